@@ -1,0 +1,1 @@
+"""Dashboard for bandits with known trends."""

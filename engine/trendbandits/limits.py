@@ -1,0 +1,14 @@
+"""Hard limits on input. Past them a request is refused before any work starts."""
+
+MAX_ARMS = 50
+MAX_HORIZON = 10_000
+MAX_GITTINS_HORIZON = 1_000
+MAX_RUNS = 1_000_000
+MAX_SEED = 2**53 - 1  # survives a trip through JavaScript
+MAX_PAYOUT = 1e12
+MIN_PRIOR, MAX_PRIOR = 1e-6, 1e12
+MAX_FORMULA_LENGTH = 200
+MAX_DRAWN_POINTS = 200
+MAX_SWEEP_POINTS = 2_500
+MAX_UPLOAD_BYTES = 2_000_000
+MAX_LINK_LENGTH = 16_000

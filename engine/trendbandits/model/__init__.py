@@ -1,0 +1,1 @@
+"""Trends, arms and problems: frozen, hashable and validated."""

@@ -1,0 +1,99 @@
+"""What every trend family shares: checked payouts, sliders and a name in scenario files."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Self, get_type_hints
+
+import numpy as np
+from pydantic import PlainSerializer, PlainValidator
+
+from trendbandits import limits
+
+FAMILIES: dict[str, type["Trend"]] = {}
+
+# The families' defaults and slider ranges that count pulls suit this horizon.
+DESIGN_HORIZON = 80
+
+
+@dataclass(frozen=True)
+class Knob:
+    """A parameter's slider. The range is a suggestion; the field's type holds the limits."""
+
+    label: str
+    low: float
+    high: float
+    pulls_power: int = 0  # 1 if the parameter is in pulls, -1 if it is per pull
+
+    def stretch(self, horizon: int) -> float:
+        return (horizon / DESIGN_HORIZON) ** self.pulls_power
+
+
+class Trend:
+    """f(n): what a success pays on an arm's own n-th pull.
+
+    A family is a frozen pydantic dataclass that derives from this class and defines `_at`.
+    """
+
+    family: ClassVar[str]
+    title: ClassVar[str]
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    def __init_subclass__(cls, family: str, title: str) -> None:
+        cls.family, cls.title = family, title
+        FAMILIES[family] = cls
+
+    def _at(self, n: np.ndarray) -> np.ndarray:
+        """f at n = 1, 2, …, given as floats."""
+        raise NotImplementedError
+
+    def payouts(self, pulls: int) -> np.ndarray:
+        """f(1), …, f(pulls)."""
+        with np.errstate(all="ignore"):
+            values = np.asarray(self._at(np.arange(1.0, pulls + 1)), dtype=float)
+        bad = np.flatnonzero(~((values >= 0) & (values <= limits.MAX_PAYOUT)))
+        if bad.size:
+            raise ValueError(
+                f"trend: pull {bad[0] + 1} pays {values[bad[0]]:.4g}; every payout must be "
+                f"a finite number from 0 to {limits.MAX_PAYOUT:g}"
+            )
+        return values + 0.0  # no negative zero
+
+    @classmethod
+    def knobs(cls) -> dict[str, Knob]:
+        hints = get_type_hints(cls, include_extras=True)
+        return {
+            name: note
+            for name, hint in hints.items()
+            for note in getattr(hint, "__metadata__", ())
+            if isinstance(note, Knob)
+        }
+
+    @classmethod
+    def for_horizon(cls, horizon: int) -> Self:
+        """The family's default shape, stretched so that all of it shows within the horizon."""
+        default, settings = cls(), {}
+        for name, knob in cls.knobs().items():
+            value = getattr(default, name)
+            stretched = value * knob.stretch(horizon)
+            whole = isinstance(value, int)
+            settings[name] = max(1, round(stretched)) if whole else float(f"{stretched:.3g}")
+        return cls(**settings)
+
+
+def _read(value: Any) -> Trend:
+    if isinstance(value, Trend):
+        return value
+    if not isinstance(value, dict):
+        raise ValueError("should be a trend, such as trends.Constant() or trends.Table([1, 0.5])")
+    settings = dict(value)
+    family = settings.pop("family", None)
+    if not isinstance(family, str) or family not in FAMILIES:
+        raise ValueError(f"family should be one of {', '.join(FAMILIES)}")
+    return FAMILIES[family](**settings)
+
+
+def _write(trend: Trend) -> dict[str, Any]:
+    return {"family": trend.family, **dataclasses.asdict(trend)}
+
+
+AnyTrend = Annotated[Trend, PlainValidator(_read), PlainSerializer(_write)]

@@ -1,0 +1,203 @@
+"""The trend families. Each gives f(n), what a success pays on an arm's own n-th pull."""
+
+from itertools import pairwise
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from trendbandits import limits
+from trendbandits.model import formula
+from trendbandits.model.trend import Knob, Trend
+from trendbandits.model.validation import Payout, record
+
+__all__ = [
+    "Boredom",
+    "Budget",
+    "Constant",
+    "Drawn",
+    "Formula",
+    "Gear",
+    "Hump",
+    "Learning",
+    "Linear",
+    "PowerLaw",
+    "SCurve",
+    "Table",
+    "Teeth",
+    "Trend",
+]
+
+_Positive = Annotated[float, Field(gt=0)]
+_Pulls = Annotated[int, Field(ge=0, le=10**9)]
+_Level = Annotated[Payout, Knob("Payout", 0, 2)]
+_Start = Annotated[Payout, Knob("Starts from", 0, 2)]
+_End = Annotated[Payout, Knob("Tends to", 0, 2)]
+
+
+@record
+class Constant(Trend, family="constant", title="Constant"):
+    """Every pull pays the same: the classical bandit."""
+
+    level: _Level = 1.0
+
+    def _at(self, n: np.ndarray) -> np.ndarray:
+        return np.full_like(n, self.level)
+
+
+@record
+class Linear(Trend, family="linear", title="Linear"):
+    """A straight line from the first pull, which stays at 0 if it gets there."""
+
+    start: _Start = 0.2
+    slope: Annotated[float, Knob("Change per pull", -0.025, 0.025, pulls_power=-1)] = 0.01
+
+    def _at(self, n: np.ndarray) -> np.ndarray:
+        return np.maximum(0, self.start + self.slope * (n - 1))
+
+
+@record
+class Learning(Trend, family="learning", title="Learning: exponential"):
+    """Practice closes the gap to the final payout by the same share with every pull."""
+
+    start: _Start = 0.2
+    end: _End = 1.0
+    scale: Annotated[_Positive, Knob("Pulls to learn", 1, 80, pulls_power=1)] = 16.0
+
+    def _at(self, n: np.ndarray) -> np.ndarray:
+        return self.end + (self.start - self.end) * np.exp(-n / self.scale)
+
+
+@record
+class PowerLaw(Trend, family="power-law", title="Learning: power law"):
+    """Fast gains at first, then a long slow approach to the final payout."""
+
+    start: _Start = 0.2
+    end: _End = 1.0
+    exponent: Annotated[_Positive, Knob("Exponent", 0.05, 2)] = 0.5
+
+    def _at(self, n: np.ndarray) -> np.ndarray:
+        return self.end + (self.start - self.end) * n**-self.exponent
+
+
+@record
+class SCurve(Trend, family="s-curve", title="Learning: S-curve"):
+    """A slow start, a breakthrough, then a plateau."""
+
+    start: _Start = 0.0
+    end: _End = 1.0
+    midpoint: Annotated[float, Knob("Breakthrough at pull", 1, 80, pulls_power=1)] = 30.0
+    width: Annotated[_Positive, Knob("Width", 0.5, 20, pulls_power=1)] = 4.0
+
+    def _at(self, n: np.ndarray) -> np.ndarray:
+        return self.start + (self.end - self.start) / (1 + np.exp((self.midpoint - n) / self.width))
+
+
+@record
+class Boredom(Trend, family="boredom", title="Boredom"):
+    """Interest fades by the same share with every pull."""
+
+    start: _Start = 1.0
+    end: _End = 0.0
+    scale: Annotated[_Positive, Knob("Pulls to fade", 1, 80, pulls_power=1)] = 25.0
+
+    _at = Learning._at  # type: ignore[assignment]
+
+
+@record
+class Budget(Trend, family="budget", title="Budget step"):
+    """A mortal arm: it pays for a fixed number of pulls and then never again."""
+
+    pulls: Annotated[_Pulls, Knob("Paying pulls", 1, 80, pulls_power=1)] = 30
+    level: _Level = 1.0
+
+    def _at(self, n: np.ndarray) -> np.ndarray:
+        return self.level * (n <= self.pulls)
+
+
+@record
+class Hump(Trend, family="hump", title="Hump"):
+    """Learning first, boredom after the peak."""
+
+    peak: Annotated[_Positive, Knob("Peak at pull", 1, 80, pulls_power=1)] = 15.0
+    level: Annotated[Payout, Knob("Peak payout", 0, 2)] = 1.0
+
+    def _at(self, n: np.ndarray) -> np.ndarray:
+        return self.level * n / self.peak * np.exp(1 - n / self.peak)
+
+
+@record
+class Gear(Trend, family="gear", title="Gear"):
+    """Pays at first, then pays nothing for a stretch, then pays for good."""
+
+    on: Annotated[_Pulls, Knob("Pulls before the gap", 1, 80, pulls_power=1)] = 20
+    off: Annotated[_Pulls, Knob("Length of the gap", 1, 80, pulls_power=1)] = 20
+    level: _Level = 1.0
+
+    def _at(self, n: np.ndarray) -> np.ndarray:
+        return self.level * ((n <= self.on) | (n > self.on + self.off))
+
+
+@record
+class Teeth(Trend, family="teeth", title="Repeating teeth"):
+    """Paying and idle stretches take turns for ever."""
+
+    on: Annotated[_Pulls, Field(ge=1), Knob("Pulls on", 1, 40, pulls_power=1)] = 10
+    off: Annotated[_Pulls, Knob("Pulls off", 1, 40, pulls_power=1)] = 10
+    level: _Level = 1.0
+
+    def _at(self, n: np.ndarray) -> np.ndarray:
+        return self.level * ((n - 1) % (self.on + self.off) < self.on)
+
+
+@record
+class Drawn(Trend, family="drawn", title="Drawn"):
+    """Straight lines through (pull, payout) points, level before the first and after the last."""
+
+    points: Annotated[
+        tuple[tuple[float, Payout], ...], Field(min_length=1, max_length=limits.MAX_DRAWN_POINTS)
+    ] = ((1.0, 1.0),)
+
+    @field_validator("points")
+    @classmethod
+    def _in_order(cls, points: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
+        ordered = tuple(sorted(set(points)))
+        for (pull, _), (following, _) in pairwise(ordered):
+            if pull == following:
+                raise ValueError(f"two points stand at pull {pull:g}; move or remove one")
+        return ordered
+
+    def _at(self, n: np.ndarray) -> np.ndarray:
+        pulls, payouts = np.transpose(self.points)
+        return np.maximum(0, np.interp(n, pulls, payouts))  # rounding can dip below a zero
+
+
+@record
+class Table(Trend, family="table", title="Table of values"):
+    """The payouts of pulls 1, 2, … as listed. The last one holds after that."""
+
+    values: Annotated[tuple[Payout, ...], Field(min_length=1, max_length=limits.MAX_HORIZON)] = (
+        1.0,
+    )
+
+    def _at(self, n: np.ndarray) -> np.ndarray:
+        return np.take(self.values, np.arange(n.size), mode="clip")
+
+
+@record
+class Formula(Trend, family="formula", title="Formula"):
+    """Any expression in the pull number n. A comparison counts as 1 where true and 0 where not."""
+
+    expression: Annotated[str, Field(max_length=limits.MAX_FORMULA_LENGTH)] = "1 - 0.8*exp(-n/16)"
+
+    @field_validator("expression")
+    @classmethod
+    def _readable(cls, expression: str) -> str:
+        formula.parse(expression)
+        return expression
+
+    def __post_init__(self) -> None:
+        self.payouts(1)
+
+    def _at(self, n: np.ndarray) -> np.ndarray:
+        return np.array(formula.tabulate(self.expression, n.size))

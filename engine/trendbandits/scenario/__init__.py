@@ -1,0 +1,1 @@
+"""Scenarios: everything that a view needs, as one versioned value."""

@@ -1,0 +1,7 @@
+"""The part of a scenario that describes the advice tab."""
+
+from trendbandits.scenario.settings import Settings
+
+
+class AdviceView(Settings):
+    pass

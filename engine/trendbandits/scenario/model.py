@@ -1,0 +1,47 @@
+"""The scenario itself. Its fields and their defaults are the stored format."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from trendbandits.model.problem import Problem
+from trendbandits.model.trend import AnyTrend
+from trendbandits.model.validation import Mean, Runs, Seed
+from trendbandits.scenario.advice import AdviceView
+from trendbandits.scenario.errors import ErrorView
+from trendbandits.scenario.lab import Lab
+from trendbandits.scenario.play import Play
+from trendbandits.scenario.settings import Settings
+from trendbandits.scenario.sweep import Sweep
+
+Tab = Literal["regret", "errors", "lab", "play", "advice", "sweep", "states"]
+
+
+class Scenario(Settings):
+    version: Literal[1] = 1
+    name: Annotated[str, Field(max_length=120)] = "Untitled"
+    note: Annotated[str, Field(max_length=1000)] = ""
+    problem: Problem
+    means: tuple[Mean, ...] | None = None  # None draws them from the priors
+    true_trends: tuple[AnyTrend, ...] | None = None  # None: the assumed trends pay
+    policies: tuple[str, ...] = ("optimal", "fh-gittins")
+    method: Literal["auto", "exact", "simulate"] = "auto"
+    runs: Runs = 1000
+    seed: Seed = 0
+    backend: Literal["auto", "cpu", "gpu"] = "auto"
+    tab: Tab = "regret"
+    errors: ErrorView = ErrorView()
+    lab: Lab = Lab()
+    play: Play = Play()
+    advice: AdviceView = AdviceView()
+    sweep: Sweep = Sweep()
+
+    @model_validator(mode="after")
+    def _one_for_each_arm(self) -> Self:
+        arms = len(self.problem.arms)
+        for name, values in (("means", self.means), ("true_trends", self.true_trends)):
+            if values is not None and len(values) != arms:
+                raise ValueError(f"{name}: give one for each of the {arms} arms")
+        for trend in set(self.true_trends or ()):
+            trend.payouts(self.problem.horizon)
+        return self

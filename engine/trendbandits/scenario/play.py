@@ -1,0 +1,7 @@
+"""The part of a scenario that describes the classroom game."""
+
+from trendbandits.scenario.settings import Settings
+
+
+class Play(Settings):
+    pass
