@@ -1,0 +1,132 @@
+"""Scenarios as JSON files and as link tokens.
+
+Both spell out every field, so what was stored keeps its meaning when a default changes.
+"""
+
+import base64
+import json
+import os
+import zlib
+from pathlib import Path
+from typing import Any
+
+from trendbandits import limits
+from trendbandits.model.validation import plain_errors
+from trendbandits.scenario.model import Scenario
+
+VERSION = 1
+_LINE_WIDTH = 100
+_MAX_FIELDS = 100
+
+
+def load_scenario(path: str | os.PathLike[str]) -> Scenario:
+    """The scenario in a JSON file. A damaged or newer one raises ValueError, naming the field."""
+    with Path(path).open("rb") as file:
+        return from_json(file.read(limits.MAX_UPLOAD_BYTES + 1))
+
+
+def save_scenario(scenario: Scenario, path: str | os.PathLike[str]) -> None:
+    """Write a JSON file that the dashboard and the command line open."""
+    Path(path).write_text(to_json(scenario), encoding="utf-8")
+
+
+def to_json(scenario: Scenario) -> str:
+    text = _readable(scenario.model_dump(mode="json")) + "\n"
+    _check_size(len(text.encode()))  # never write what could not be opened again
+    return text
+
+
+def to_line(scenario: Scenario) -> str:
+    """The same JSON without any spacing."""
+    return json.dumps(scenario.model_dump(mode="json"), ensure_ascii=False, separators=(",", ":"))
+
+
+def from_json(text: str | bytes) -> Scenario:
+    _check_size(len(text))
+    try:
+        fields = json.loads(text, object_pairs_hook=_fields)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise ValueError(f"scenario: not valid JSON at {place} ({error.msg})") from None
+    except UnicodeDecodeError:
+        raise ValueError("scenario: not a JSON text; save it as UTF-8") from None
+    except RecursionError:
+        raise ValueError("scenario: the JSON is nested too deeply to be a scenario") from None
+    _check_version(fields)
+    with plain_errors():
+        return Scenario.model_validate(fields)
+
+
+def to_link(scenario: Scenario) -> str:
+    """A URL-safe token that holds the whole scenario."""
+    line = to_line(scenario).encode()
+    token = base64.urlsafe_b64encode(zlib.compress(line, 9)).decode().rstrip("=")
+    if len(token) > limits.MAX_LINK_LENGTH or len(line) > limits.MAX_UPLOAD_BYTES:
+        raise ValueError(
+            f"link: this scenario does not fit in {limits.MAX_LINK_LENGTH:,} characters; "
+            "save it as a file instead"
+        )
+    return token
+
+
+def from_link(token: str) -> Scenario:
+    if len(token) > limits.MAX_LINK_LENGTH:
+        raise ValueError(f"link: longer than {limits.MAX_LINK_LENGTH:,} characters")
+    damaged = ValueError("link: damaged or cut short; copy the whole address again")
+    inflater = zlib.decompressobj()
+    try:
+        packed = base64.urlsafe_b64decode(token + "==")
+        text = inflater.decompress(packed, limits.MAX_UPLOAD_BYTES + 1)
+    except (ValueError, zlib.error):
+        raise damaged from None
+    _check_size(len(text))
+    if not inflater.eof:  # the checksum comes last
+        raise damaged
+    return from_json(text)
+
+
+def _check_size(size: int) -> None:
+    if size > limits.MAX_UPLOAD_BYTES:
+        raise ValueError(
+            f"scenario: larger than {limits.MAX_UPLOAD_BYTES / 1e6:g} MB; "
+            "shorten its tables of values or fit a family to them"
+        )
+
+
+def _check_version(fields: Any) -> None:
+    version = fields.get("version") if isinstance(fields, dict) else None
+    if type(version) is not int or version < 1:
+        raise ValueError(f'version: a scenario is a JSON object with "version": {VERSION}')
+    if version > VERSION:
+        raise ValueError(
+            f"version: this scenario has version {version}, and this trendbandits reads up to "
+            f"version {VERSION}; upgrade trendbandits"
+        )
+
+
+def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A JSON object. Left alone, the parser would keep the last of two equal names in silence."""
+    if len(pairs) > _MAX_FIELDS:
+        raise ValueError(f"scenario: an object has more than {_MAX_FIELDS} fields")
+    fields: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in fields:
+            raise ValueError(f"{name[:40]}: given twice; keep one")
+        fields[name] = value
+    return fields
+
+
+def _readable(value: Any, margin: str = "", taken: int = 0) -> str:
+    """Indented JSON in which short parts and lists of numbers stay on one line."""
+    line = json.dumps(value, ensure_ascii=False)
+    if len(margin) + taken + len(line) < _LINE_WIDTH:
+        return line
+    if isinstance(value, dict):
+        parts = [(f"{json.dumps(name)}: ", part) for name, part in value.items()]
+    elif isinstance(value, list) and any(isinstance(part, dict | list) for part in value):
+        parts = [("", part) for part in value]
+    else:
+        return line
+    inner = margin + "  "
+    body = ",\n".join(inner + name + _readable(part, inner, len(name)) for name, part in parts)
+    return f"{line[0]}\n{body}\n{margin}{line[-1]}"
