@@ -1,7 +1,86 @@
 """The part of a scenario that describes the μ_g lab."""
 
+from typing import Annotated, Literal, Self, get_args
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from trendbandits.control import Control
+from trendbandits.gaussian import gain, players, schedules
 from trendbandits.scenario.settings import Settings
+
+MAX_LAB_ARMS = 20
+MAX_LAB_ROUNDS = 1_000
+MAX_LAB_RUNS = 10_000
+
+Oracle = Literal["best-only", "one-arm", "round-robin", "optik"]
+Player = Literal["greedy", "epsilon-greedy", "epsilon-decreasing"]
+Strategy = Literal[Oracle, Player]
+ORACLES: tuple[Strategy, ...] = get_args(Oracle)
+PLAYERS: tuple[Strategy, ...] = get_args(Player)
+
+
+class GaussianArm(Settings):
+    mean: Annotated[float, Field(ge=-gain.MAX_SIZE, le=gain.MAX_SIZE)] = 0.0
+    sd: Annotated[float, Field(ge=0, le=gain.MAX_SIZE)] = 1.0
+    samples: Annotated[int, Field(ge=1, le=gain.MAX_COUNT)] = 1
+
+    @field_validator("sd")
+    @classmethod
+    def _zero_or_not_tiny(cls, sd: float) -> float:
+        if 0 < sd < gain.MIN_SD:
+            raise ValueError(f"give 0 in place of a value below {gain.MIN_SD:g}")
+        return sd
 
 
 class Lab(Settings):
-    pass
+    arms: Annotated[tuple[GaussianArm, ...], Field(min_length=2, max_length=MAX_LAB_ARMS)] = (
+        GaussianArm(mean=0, sd=3),
+        GaussianArm(mean=0.4, sd=3),
+        GaussianArm(mean=1, sd=5),
+    )
+    rounds: Annotated[int, Field(ge=1, le=MAX_LAB_ROUNDS)] = 200
+    strategies: tuple[Strategy, ...] = ("best-only", "round-robin", "optik", "epsilon-greedy")
+    one_arm: Annotated[int, Field(ge=0)] = 0  # the arm that "one-arm" samples
+    epsilon: Annotated[float, Field(ge=0, le=1)] = 0.1
+    epsilon_scale: Annotated[float, Field(ge=0, le=MAX_LAB_ROUNDS)] = 20.0  # ε = min(1, this / t)
+    runs: Annotated[int, Field(ge=2, le=MAX_LAB_RUNS)] = 2_000
+    focus: Strategy = "best-only"  # whose P_k and densities are shown
+    round: Annotated[int, Field(ge=0)] = 0  # of the densities
+    table: Literal[1, 2, 3] | None = None  # show this table's six cases in place of `arms`
+
+    @field_validator("strategies")
+    @classmethod
+    def _each_once_in_order(cls, chosen: tuple[Strategy, ...]) -> tuple[Strategy, ...]:
+        return tuple(name for name in (*ORACLES, *PLAYERS) if name in chosen)
+
+    @model_validator(mode="after")
+    def _choices_exist(self) -> Self:
+        if self.one_arm >= len(self.arms):
+            raise ValueError(f"one_arm: choose an arm from 0 to {len(self.arms) - 1}")
+        if self.round > self.rounds:
+            raise ValueError(f"round: choose a round from 0 to {self.rounds}")
+        return self
+
+    def gaussians(self) -> gain.Arms:
+        return gain.Arms.checked(*np.transpose([(a.mean, a.sd, a.samples) for a in self.arms]))
+
+    def curve(
+        self, strategy: Strategy, seed: int = 0, control: Control | None = None
+    ) -> schedules.Curve:
+        """μ_g and each P_k by round: exact for an oracle, simulated from `seed` for a player."""
+        if strategy in PLAYERS:
+            rounds = np.arange(1, self.rounds + 1)
+            exploration = {
+                "greedy": np.zeros(self.rounds),
+                "epsilon-greedy": np.full(self.rounds, self.epsilon),
+                "epsilon-decreasing": np.minimum(1, self.epsilon_scale / rounds),
+            }[strategy]
+            return players.simulate(self.gaussians(), exploration, self.runs, seed, control)
+        schedule: schedules.Schedule = {
+            "best-only": schedules.best_only,
+            "one-arm": schedules.only(self.one_arm),
+            "round-robin": schedules.round_robin,
+            "optik": schedules.optik,
+        }[strategy]
+        return schedules.follow(self.gaussians(), schedule, self.rounds)

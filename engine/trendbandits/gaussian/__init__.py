@@ -1,0 +1,1 @@
+"""The expected gain of a greedy choice among Gaussian arms (Caelen and Bontempi)."""
