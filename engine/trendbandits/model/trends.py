@@ -200,4 +200,4 @@ class Formula(Trend, family="formula", title="Formula"):
         self.payouts(1)
 
     def _at(self, n: np.ndarray) -> np.ndarray:
-        return np.array(formula.tabulate(self.expression, n.size))
+        return formula.tabulate(self.expression, n)

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from trendbandits import limits
 from trendbandits.model.problem import Problem
 from trendbandits.model.trend import AnyTrend
 from trendbandits.model.validation import Mean, Runs, Seed
@@ -15,6 +16,7 @@ from trendbandits.scenario.settings import Settings
 from trendbandits.scenario.sweep import Sweep
 
 Tab = Literal["regret", "errors", "lab", "play", "advice", "sweep", "states"]
+_ONE_AN_ARM = Field(max_length=limits.MAX_ARMS, fail_fast=True)
 
 
 class Scenario(Settings):
@@ -22,8 +24,8 @@ class Scenario(Settings):
     name: Annotated[str, Field(max_length=120)] = "Untitled"
     note: Annotated[str, Field(max_length=1000)] = ""
     problem: Problem
-    means: tuple[Mean, ...] | None = None  # None draws them from the priors
-    true_trends: tuple[AnyTrend, ...] | None = None  # None: the assumed trends pay
+    means: Annotated[tuple[Mean, ...], _ONE_AN_ARM] | None = None  # None: drawn from the priors
+    true_trends: Annotated[tuple[AnyTrend, ...], _ONE_AN_ARM] | None = None  # None: as assumed
     policies: tuple[str, ...] = ("optimal", "fh-gittins")
     method: Literal["auto", "exact", "simulate"] = "auto"
     runs: Runs = 1000
@@ -43,5 +45,8 @@ class Scenario(Settings):
             if values is not None and len(values) != arms:
                 raise ValueError(f"{name}: give one for each of the {arms} arms")
         for trend in set(self.true_trends or ()):
-            trend.payouts(self.problem.horizon)
+            try:
+                trend.payouts(self.problem.horizon)
+            except ValueError as error:
+                raise ValueError(f"true_trends: {error}") from None
         return self
