@@ -1,0 +1,1 @@
+"""Users' tables: payouts by pull, and logs of arm and outcome."""
