@@ -1,0 +1,103 @@
+"""Controls as plain data. A handler that raises ValueError gets the message beside its control.
+
+Every function takes `help` (a tooltip), `key` (needed only where two controls of a form share a
+label), `disabled` and `style` (class names of form.css). All text is shown as text.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from trendbandits import limits
+
+Handler = Callable[[Any], object]
+
+
+@dataclass(frozen=True)
+class Control:
+    kind: str
+    label: str
+    props: dict[str, Any] = field(default_factory=dict)
+    on: Handler | None = None
+    children: tuple["Control", ...] = ()
+
+    @property
+    def key(self) -> str:
+        return self.props.get("key") or f"{self.kind}:{self.label}"
+
+
+Children = Iterable[Control | None]  # None is left out, for controls that do not always apply
+
+
+def _box(kind: str, label: str, children: Children, props: dict[str, Any]) -> Control:
+    return Control(kind, label, props, children=tuple(child for child in children if child))
+
+
+def row(key: str, children: Children, **props: Any) -> Control:
+    return _box("row", key, children, props)
+
+
+def section(label: str, children: Children, *, open: bool = True, **props: Any) -> Control:
+    """A heading that folds its controls away."""
+    return _box("section", label, children, {"open": open, **props})
+
+
+def menu(label: str, children: Children, **props: Any) -> Control:
+    """A button that drops down buttons, uploads and `text(..., style="heading")`."""
+    return _box("menu", label, children, props)
+
+
+def text(key: str, value: str, **props: Any) -> Control:
+    """Styles: muted, heading, title, warning, error. `lead=` comes first, in bold."""
+    return Control("text", key, {"value": value, **props})
+
+
+def button(label: str, on: Callable[[], object], **props: Any) -> Control:
+    """Styles: primary, quiet. `detail=` adds a second line."""
+    return Control("button", label, props, lambda _: on())
+
+
+def slider(
+    label: str, value: float, on: Handler, low: float, high: float, step: float, **props: Any
+) -> Control:
+    """A slider with a box, in which values past the slider's ends can be typed."""
+    return Control("slider", label, dict(value=value, low=low, high=high, step=step, **props), on)
+
+
+def number(label: str, value: float, on: Handler, **props: Any) -> Control:
+    return Control("number", label, {"value": value, **props}, on)
+
+
+def entry(label: str, value: str, on: Handler, **props: Any) -> Control:
+    """A line of text, sent on Enter or on leaving it."""
+    return Control("entry", label, {"value": value, **props}, on)
+
+
+def switch(label: str, value: bool, on: Handler, **props: Any) -> Control:
+    """A checkbox. With `style="chip"` and `color=`, a pill."""
+    return Control("switch", label, {"value": value, **props}, on)
+
+
+def select(
+    label: str, value: Any, on: Handler, options: Mapping[Any, str], **props: Any
+) -> Control:
+    """One of `options` (value: label). Styles `segments` and `tabs` show them all at once."""
+    values = list(options)
+    kind = "segments" if {"segments", "tabs"} & {*props.get("style", "").split()} else "select"
+    index = values.index(value) if value in values else -1
+    props = {"value": index, "options": list(options.values()), **props}
+    return Control(kind, label, props, lambda chosen: on(values[chosen]))
+
+
+def upload(label: str, on: Callable[[bytes], object], accept: str, **props: Any) -> Control:
+    props = {"accept": accept, "limit": limits.MAX_UPLOAD_BYTES, **props}
+    return Control("upload", label, props, on)
+
+
+def progress(share: float) -> Control:
+    return Control("progress", "Progress", {"value": round(share, 3)})
+
+
+def table(label: str, head: Sequence[Any], rows: Iterable[Sequence[Any]], **props: Any) -> Control:
+    """A cell is a string, or a dict of `text` and any of `color`, `dash`, `help` and `style`."""
+    return Control("table", label, {"head": list(head), "rows": [list(r) for r in rows], **props})

@@ -1,0 +1,113 @@
+"""The header's tabs and menus, the banner below it, and the link in the address bar."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from trendbandits.scenario import files
+from trendbandits.scenario.model import Scenario
+from trendbandits.scenario.presets import DEFAULT, PRESETS
+from trendbandits_app.forms import controls as ui
+from trendbandits_app.forms.form import Form
+from trendbandits_app.state import Store
+from trendbandits_app.views.base import View
+from trendbandits_app.views.tabs import TABS
+
+
+class Header:
+    def __init__(self, link: str, current_view: Callable[[], View | None]) -> None:
+        self.current_view = current_view
+        self.bar = Form(css_classes=["bar", "top"])
+        self.banner = Form(margin=(0, 0, 4, 0))
+        self._notice, self._link_refused = "", False
+        try:
+            self.store = Store(files.from_link(link) if link else DEFAULT)
+        except ValueError as error:
+            self.store = Store(DEFAULT)
+            self._notice, self._link_refused = f"The link was not opened. {error}", True
+
+    def show(self) -> None:
+        scenario, too_long = self.store.scenario, ""
+        try:
+            link = files.to_link(scenario)
+        except ValueError:
+            link, too_long = "", "This scenario is too large for a link. Save it to keep it."
+        tabs = {key: tab.title for key, tab in TABS.items()}
+        self.bar.show(
+            [
+                ui.select("View", scenario.tab, self._go_to, tabs, style="tabs grow"),
+                ui.menu("Presets", self._presets()),
+                ui.menu("Scenario", self._scenario_menu()),
+                self._export_menu(),
+                ui.Control(
+                    "address", "s", {"value": link, "refused": self._link_refused}, self._resume
+                ),
+            ]
+        )
+        notice = [
+            ui.text("notice", self._notice, style="error grow"),
+            ui.button("Dismiss", partial(self.tell, ""), style="quiet"),
+        ]
+        self.banner.show(
+            [
+                ui.row("notice", notice) if self._notice else None,
+                ui.text("too long", too_long, style="warning") if too_long else None,
+                self._caption(scenario),
+            ]
+        )
+
+    def tell(self, notice: str) -> None:
+        """Put a message above the tab."""
+        self._notice = notice
+        self.show()
+
+    def _export_menu(self) -> ui.Control | None:
+        return None
+
+    def _caption(self, scenario: Scenario) -> ui.Control | None:
+        if scenario.tab != self.store.opened.tab or not scenario.note:
+            return None
+        return ui.text("caption", scenario.note, lead=scenario.name, style="title")
+
+    def _presets(self) -> list[ui.Control]:
+        return [
+            ui.section(
+                group,
+                [
+                    ui.button(p.name, partial(self._open, p), key=f"{group}/{i}", help=p.note)
+                    for i, p in enumerate(presets)
+                ],
+                open=len(presets) <= 8,
+            )
+            for group, presets in PRESETS.items()
+        ]
+
+    def _scenario_menu(self) -> list[ui.Control]:
+        return [
+            ui.button("Save to a file", self._save),
+            ui.upload("Open a file", self._open_file, ".json"),
+        ]
+
+    def _go_to(self, tab: str) -> None:
+        self.store.update(tab=tab)
+
+    def _open(self, scenario: Scenario) -> None:
+        self._notice = ""
+        self.store.open(scenario)
+
+    def _open_file(self, content: bytes) -> None:
+        try:
+            scenario = files.from_json(content)
+        except ValueError as error:
+            self.tell(f"The file was not opened. {error}")
+        else:
+            self._open(scenario)
+
+    def _resume(self, link: str) -> None:
+        """Go back to the work that this browser tab held before a damaged link was tried."""
+        self.store.open(files.from_link(link))
+
+    def _save(self) -> None:
+        scenario = self.store.scenario
+        stem = "-".join(re.findall(r"\w+", scenario.name.lower())) or "scenario"
+        self.bar.download(f"{stem}.json", files.to_json(scenario))

@@ -1,0 +1,1 @@
+"""Background work: one pool for the process, one runner for each view."""

@@ -1,0 +1,137 @@
+"""The process's workers. Equal jobs are computed once, whoever asks."""
+
+import logging
+import os
+import pickle
+import time
+from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from threading import Event, Lock
+from typing import Any
+
+from cachetools import LRUCache
+
+from trendbandits.control import Cancelled
+
+SHORT_SECONDS = 1.0
+CACHE_BYTES = int(float(os.environ.get("TRENDBANDITS_CACHE_MB", 128)) * 1e6)
+_PROGRESS_INTERVAL = 0.25
+_ENTRY_BYTES = 8_000  # the key and the Python objects around a result's arrays
+
+Listener = Callable[[], None]
+
+
+@dataclass(frozen=True)
+class Job:
+    """`work(progress=..., cancel=...)` runs on a worker thread, and must touch no widget.
+
+    `key` holds everything that the result depends on. Visitors share results: never change one.
+    """
+
+    key: Hashable
+    work: Callable[..., Any]
+    seconds: float = 0.0  # the estimate, which picks the lane and decides whether to wait for Run
+
+
+@dataclass(eq=False)
+class Task:
+    """A job's fate."""
+
+    done: bool = False
+    started: bool = False
+    progress: float = 0.0
+    value: Any = None
+    error: str | None = None
+    seconds: float = 0.0
+    cancel: Event = field(default_factory=Event)
+    listeners: list[Listener] = field(default_factory=list)
+
+    def notify(self) -> None:
+        for listener in list(self.listeners):
+            listener()
+
+
+class Pool:
+    def __init__(self, cache_bytes: int = CACHE_BYTES) -> None:
+        self._lock = Lock()
+        self._active: dict[Hashable, Task] = {}
+        self._finished: LRUCache[Hashable, tuple[Task, int]] = LRUCache(
+            cache_bytes, getsizeof=lambda entry: entry[1]
+        )
+        self._short = ThreadPoolExecutor(2, "short-job")
+        self._long = ThreadPoolExecutor(2, "long-job")
+
+    def knows(self, job: Job) -> bool:
+        """Whether the job is finished or under way, so that asking for it costs nothing."""
+        with self._lock:
+            return job.key in self._finished or job.key in self._active
+
+    def join(self, job: Job, listener: Listener) -> Task:
+        """Start the job, or share it. `listener` is called on the worker as it advances."""
+        with self._lock:
+            if job.key in self._finished:
+                return self._finished[job.key][0]
+            if job.key not in self._active:
+                self._active[job.key] = Task()
+                lane = self._short if job.seconds <= SHORT_SECONDS else self._long
+                lane.submit(self._run, job, self._active[job.key])
+            task = self._active[job.key]
+            task.listeners.append(listener)
+            return task
+
+    def leave(self, job: Job, task: Task, listener: Listener) -> None:
+        """Stop waiting. A job stops when nobody waits for it."""
+        with self._lock:
+            if listener in task.listeners:
+                task.listeners.remove(listener)
+                if not task.listeners and not task.done:
+                    task.cancel.set()
+                    del self._active[job.key]
+
+    def _run(self, job: Job, task: Task) -> None:
+        if task.cancel.is_set():
+            return
+        start = told = time.perf_counter()
+        task.started = True
+
+        def progress(share: float) -> None:
+            nonlocal told
+            task.progress = share
+            if time.perf_counter() - told > _PROGRESS_INTERVAL:
+                told = time.perf_counter()
+                task.notify()
+
+        try:
+            task.value = job.work(progress=progress, cancel=task.cancel)
+        except Cancelled:
+            task.error = "Cancelled."
+        except ValueError as error:
+            task.error = str(error)
+        except Exception as error:
+            logging.getLogger(__name__).exception("A job failed")
+            task.error = f"This could not be computed ({type(error).__name__}: {error})."
+        task.seconds = time.perf_counter() - start
+        size = _size(task.value)
+        with self._lock:
+            task.progress, task.done = 1.0, True
+            if not task.cancel.is_set():
+                del self._active[job.key]
+                # A refusal is not kept: the memory that it lacked may be free next time.
+                if task.error is None and size <= self._finished.maxsize:
+                    self._finished[job.key] = task, size
+        task.notify()
+        task.listeners = []
+
+
+def _size(value: Any) -> float | Any:
+    """The bytes that a result holds. Pickle walks it, and hands over arrays without copying."""
+    buffers: list[pickle.PickleBuffer] = []
+    try:
+        shell = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
+    except (pickle.PicklingError, TypeError, AttributeError):
+        return float("inf")  # what cannot be measured is not cached
+    return _ENTRY_BYTES + len(shell) + sum(memoryview(buffer).nbytes for buffer in buffers)
+
+
+POOL = Pool()

@@ -1,0 +1,113 @@
+"""One view's latest request: what of it is done, running, or waiting for Run."""
+
+from collections.abc import Callable, Hashable, Mapping
+from threading import RLock
+from typing import Any
+
+from trendbandits_app.jobs.pool import POOL, Job, Pool, Task
+
+UNASKED_SECONDS = 4.0  # this much work starts by itself; the rest waits for Run
+
+
+class Runner:
+    """Runs a set of named jobs. A new request stops whatever the last one no longer needs.
+
+    `on_results` is called when a request is made and whenever more of it has finished;
+    `on_progress` whenever anything has moved. Both go through `post`, and only ever see the
+    latest request.
+    """
+
+    def __init__(
+        self,
+        post: Callable[[Callable[[], None]], None],
+        on_results: Callable[[], None],
+        on_progress: Callable[[], None] = lambda: None,
+        pool: Pool = POOL,
+    ) -> None:
+        self._post, self._on_results, self._on_progress = post, on_results, on_progress
+        self._pool, self._lock = pool, RLock()
+        self._posted = False
+        self._reported: set[Hashable] | None = None
+        self.jobs: dict[Any, Job] = {}
+        self.tasks: dict[Any, Task] = {}
+        self.results: dict[Any, Any] = {}
+        self.errors: dict[Any, str] = {}
+
+    @property
+    def waiting(self) -> list[Any]:
+        """The jobs that wait for Run."""
+        return [name for name in self.jobs if name not in self.tasks]
+
+    @property
+    def running(self) -> list[Any]:
+        return [name for name in self.tasks if name not in self.results and name not in self.errors]
+
+    @property
+    def progress(self) -> float:
+        weights = {name: self.jobs[name].seconds + 1e-3 for name in self.tasks}
+        done = sum(weight * self.tasks[name].progress for name, weight in weights.items())
+        return done / sum(weights.values()) if weights else 0.0
+
+    def seconds(self, names: list[Any]) -> float:
+        return sum(self.jobs[name].seconds for name in names)
+
+    def request(self, jobs: Mapping[Any, Job]) -> None:
+        with self._lock:
+            old = [(self.jobs[name], task) for name, task in self.tasks.items()]
+            kept = {job.key: task for job, task in old if task.done and task.error is None}
+            self.jobs, self.tasks, self._reported = dict(jobs), {}, None
+            budget = UNASKED_SECONDS
+            for name, job in sorted(jobs.items(), key=lambda item: item[1].seconds):
+                if job.key in kept:
+                    self.tasks[name] = kept[job.key]
+                elif self._pool.knows(job) or (budget := budget - job.seconds) >= 0:
+                    self.tasks[name] = self._pool.join(job, self._wake)
+            for job, task in old:  # after joining, so that a job in both requests goes on
+                self._pool.leave(job, task, self._wake)
+            self._report()
+
+    def run(self) -> None:
+        """Start the jobs that wait."""
+        with self._lock:
+            for name in self.waiting:
+                self.tasks[name] = self._pool.join(self.jobs[name], self._wake)
+            self._report()
+
+    def cancel(self) -> None:
+        """Stop the unfinished jobs. They wait for Run again."""
+        with self._lock:
+            self._stop()
+            self._report()
+
+    def close(self) -> None:
+        """Stop for good, without touching the page."""
+        with self._lock:
+            self._on_results = self._on_progress = lambda: None
+            self.request({})
+
+    def _stop(self) -> None:
+        for name, task in list(self.tasks.items()):
+            if not task.done:
+                self._pool.leave(self.jobs[name], self.tasks.pop(name), self._wake)
+
+    def _wake(self) -> None:
+        if not self._posted:  # results that arrive together are drawn together
+            self._posted = True
+            self._post(self._woken)
+
+    def _woken(self) -> None:
+        with self._lock:
+            self._posted = False
+            self._report()
+
+    def _report(self) -> None:
+        done = {name: self.tasks[name] for name in self.jobs if self._is_done(name)}
+        if set(done) != self._reported:
+            self._reported = set(done)
+            self.results = {name: task.value for name, task in done.items() if task.error is None}
+            self.errors = {name: t.error for name, t in done.items() if t.error is not None}
+            self._on_results()
+        self._on_progress()
+
+    def _is_done(self, name: Any) -> bool:
+        return name in self.tasks and self.tasks[name].done

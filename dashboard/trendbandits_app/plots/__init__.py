@@ -1,0 +1,1 @@
+"""Charts as plain data (`specs`), and the Bokeh figure that draws them (`plot`)."""

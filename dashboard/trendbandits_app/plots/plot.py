@@ -1,0 +1,283 @@
+"""One Bokeh figure, built once, that draws any chart by swapping its data."""
+
+from collections.abc import Callable
+from typing import Any
+
+import panel as pn
+from bokeh import models
+from bokeh.core.properties import field
+from bokeh.events import Tap
+from bokeh.plotting import figure
+
+from trendbandits_app import theme
+from trendbandits_app.plots import layers
+from trendbandits_app.plots.layers import Axis, Columns
+from trendbandits_app.plots.specs import BarChart, Chart, Heatmap, LineChart
+
+_NUMBER = "{%.4g}"
+_STROKE = {"line_color": "color", "line_width": "width", "line_alpha": "alpha", "line_dash": "dash"}
+_MARK = {"marker": "marker", "size": "size", "line_color": "color", "fill_color": "color"}
+_CURVES = (models.MultiLine, {"xs": "xs", "ys": "ys", **_STROKE}, {"line_join": "round"})
+_POINTS = (models.Scatter, {"x": "x", "y": "y", "fill_alpha": "fill", **_MARK}, {"line_width": 2})
+_FILL = {"fill_color": "color", "fill_alpha": "alpha"}
+_BOX = {"x": "x", "top": "top", "width": "width", "hatch_pattern": "hatch", **_FILL}
+# For each layer, bottom first: its glyph, the properties read from columns, and the fixed ones.
+_LAYERS: dict[str, tuple[Any, dict[str, str], dict[str, Any]]] = {
+    "cells": (models.Image, {name: name for name in ("image", "x", "y", "dw", "dh")}, {}),
+    "bands": (models.Patches, {"xs": "xs", "ys": "ys", **_FILL}, {"line_color": None}),
+    "bars": (models.VBar, _BOX, {"line_color": None, "hatch_color": "white", "hatch_scale": 7}),
+    "guides": _CURVES,
+    "lines": _CURVES,
+    "dots": _POINTS,
+    "marks": _POINTS,
+    "readings": (models.Line, {"x": "x", "y": "y"}, {"line_alpha": 0}),
+}
+
+
+class Plot:
+    """Put `.panel` in a layout and call `.show(chart)` as often as needed.
+
+    With no `height` the plot fills the room that it is given. `on_click(x, y)` gets data
+    coordinates: on a heatmap, those of the cell's centre. Tests find the figure by `name`, and
+    its data sources as `name.lines`, `name.cells` and so on.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        height: int | None = None,
+        on_click: Callable[[float, float], None] | None = None,
+        hover: bool = True,
+    ) -> None:
+        self.name, self._on_click, self._hovers = name, on_click, hover
+        self.chart: Chart | None = None
+        self._x = self._y = Axis()
+        self._renderers: dict[str, Any] = {}
+        self._parts: dict[str, Any] = {}
+        self._ticks: list[Any] = [None, None]
+        self._notes: Any = ((), "")
+        self._note_models: list[Any] = []
+        size: dict[str, Any] = {"sizing_mode": "stretch_width", "height": height}
+        if height is None:
+            size = {"sizing_mode": "stretch_both", "min_height": 200}
+        cursor = ".bk-events { cursor: pointer !important }" if on_click else ""
+        self.figure: Any = figure(
+            name=name,
+            title=" ",
+            tools="",
+            toolbar_location=None,
+            min_border_right=14,
+            stylesheets=[f":host {{ font-size: {theme.PLOT_FONT_PX}px }} {cursor}"],
+            **size,
+        )
+        self.figure.x_range.range_padding = 0.02
+        if on_click:
+            self.figure.on_event(Tap, self._tapped)
+        self.panel = pn.pane.Bokeh(self.figure, margin=0, **size)
+
+    def show(self, chart: Chart) -> None:
+        self.chart, plot = chart, self.figure
+        self._x, self._y = x, y = (
+            (Axis(chart.x), Axis(chart.y)) if isinstance(chart, Heatmap) else (Axis(), Axis())
+        )
+        plot.title.text = chart.title
+        plot.xaxis.axis_label, plot.yaxis.axis_label = chart.x_label, chart.y_label
+        curves = [line for line in chart.lines if line.label and layers.floats(line.x).size]
+        data = {
+            "bands": layers.bands(chart),
+            "guides": layers.lines(chart, x, y, labelled=False),
+            "lines": layers.lines(chart, x, y, labelled=True),
+            "dots": layers.marks(chart, x, y, labelled=False),
+            "marks": layers.marks(chart, x, y, labelled=True),
+        }
+        if isinstance(chart, Heatmap):
+            data["cells"] = layers.cells(chart, x, y)
+        elif isinstance(chart, BarChart):
+            data["bars"] = layers.bars(chart)
+        elif self._hovers:
+            data["readings"] = layers.readings(curves)
+        for layer in _LAYERS:
+            self._fill(layer, data.get(layer))
+        self._frame(chart)
+        self._color_bar(chart)
+        self._legend(chart)
+        self._hover(chart, [line.label for line in curves])
+        self._annotate(chart)
+
+    def dim(self, stale: bool) -> None:
+        """Fade the plot while it shows an older scenario."""
+        self.figure.styles = {"opacity": "0.3", "transition": "opacity .2s .1s"} if stale else {}
+
+    def _fill(self, layer: str, columns: Columns | None) -> None:
+        """A layer is built when it first has something to draw, which keeps sessions cheap."""
+        if columns and len(next(iter(columns.values()))):
+            if layer not in self._renderers:
+                self._add(layer, columns)
+            else:
+                self._renderers[layer].data_source.data = columns
+        elif layer in self._renderers:
+            source = self._renderers[layer].data_source
+            if len(next(iter(source.data.values()))):
+                source.data = {column: [] for column in source.data}
+
+    def _add(self, layer: str, columns: Columns) -> None:
+        glyph, read, fixed = _LAYERS[layer]
+        self._renderers[layer] = models.GlyphRenderer(
+            data_source=models.ColumnDataSource(columns, name=f"{self.name}.{layer}"),
+            glyph=glyph(**{name: field(column) for name, column in read.items()}, **fixed),
+        )
+        ours = [self._renderers[name] for name in _LAYERS if name in self._renderers]
+        self.figure.renderers = ours + [r for r in self.figure.renderers if r not in ours]
+
+    def _frame(self, chart: Chart) -> None:
+        plot, ticks = self.figure, [self._x.ticks(), self._y.ticks()]
+        ranges: Any = (None, None), (None, None)
+        if isinstance(chart, Heatmap):
+            ranges = self._x.edges(), self._y.edges()
+        elif isinstance(chart, BarChart):
+            ranges = (-0.5, len(chart.categories) - 0.5), (0, None)
+            every = 1 + len(chart.categories) // 9
+            ticks[0] = dict(list(enumerate(chart.categories))[::every])
+        elif isinstance(chart, LineChart):
+            ranges = chart.x_range, chart.y_range
+        log = isinstance(chart, LineChart) and chart.log_y
+        if log != isinstance(plot.y_scale, models.LogScale):
+            plot.y_scale = models.LogScale() if log else models.LinearScale()
+            plot.yaxis.ticker = models.LogTicker() if log else models.BasicTicker()
+            plot.yaxis.formatter = models.LogTickFormatter() if log else models.BasicTickFormatter()
+        plot.xgrid.visible = isinstance(chart, LineChart)
+        plot.ygrid.visible = not isinstance(chart, Heatmap)
+        for name, wanted in zip(("x_range", "y_range"), ranges, strict=True):
+            self._set_range(name, wanted)
+        for axis, labels, old in zip((plot.xaxis, plot.yaxis), ticks, self._ticks, strict=True):
+            if labels != old:
+                axis.ticker = (
+                    models.FixedTicker(ticks=[*labels]) if labels else models.BasicTicker()
+                )
+                axis.major_label_overrides = labels or {}
+        self._ticks = ticks
+
+    def _set_range(self, name: str, wanted: tuple[float | None, float | None]) -> None:
+        old = self._parts.get(name, (None, None))
+        if wanted == old:
+            return
+        self._parts[name] = wanted
+        ends = {e: v for e, v in zip(("start", "end"), wanted, strict=True) if v is not None}
+        if None in wanted:
+            setattr(self.figure, name, models.DataRange1d(**ends))
+        elif None in old:
+            setattr(self.figure, name, models.Range1d(**ends))
+        else:
+            getattr(self.figure, name).update(**ends)
+
+    def _color_bar(self, chart: Chart) -> None:
+        if not isinstance(chart, Heatmap):
+            if "bar" in self._parts:
+                self._parts["bar"].visible = False
+            return
+        low, high = layers.color_range(chart)
+        palette = [color for _, color in chart.classes] or list(layers.PALETTES[chart.palette])
+        kind = models.LogColorMapper if chart.log else models.LinearColorMapper
+        mapper = kind(palette=palette, low=low, high=high, nan_color=(0, 0, 0, 0))
+        self._renderers["cells"].glyph.color_mapper = mapper
+        names = {i: label for i, (label, _) in enumerate(chart.classes)}
+        if "bar" not in self._parts:
+            self._parts["bar"] = models.ColorBar(color_mapper=mapper, width=14)
+            self.figure.add_layout(self._parts["bar"], "right")
+        self._parts["bar"].update(
+            visible=True,
+            color_mapper=mapper,
+            title=chart.value_label,
+            ticker=models.FixedTicker(ticks=[*names]) if names else "auto",
+            major_label_overrides=names,
+        )
+
+    def _legend(self, chart: Chart) -> None:
+        shown = [name for name in ("bars", "lines", "marks") if name in self._renderers]
+        if self._parts.get("keyed", ([], None)) == (shown, chart.legend):
+            return
+        self._parts["keyed"] = shown, chart.legend
+        if "legend" in self._parts:
+            self._parts.pop("legend").visible = False
+        if chart.legend and shown:
+            below = chart.legend == "below"
+            self._parts["legend"] = legend = models.Legend(
+                items=[
+                    models.LegendItem(label=field("label"), renderers=[self._renderers[name]])
+                    for name in shown
+                ],
+                location="center" if below else chart.legend,
+                ncols=3 if below else "auto",
+                label_height=14,
+                glyph_height=14,
+                padding=4,
+            )
+            self.figure.add_layout(legend, "below" if below else "center")
+
+    def _hover(self, chart: Chart, labels: list[str]) -> None:
+        tips: list[tuple[str, str]]
+        if isinstance(chart, Heatmap):
+            layer, tips = "cells", [(chart.value_label, "@value" + _NUMBER)]
+            tips = [(chart.x_label, "$x{custom}"), (chart.y_label, "$y{custom}"), *tips]
+        elif isinstance(chart, BarChart):
+            layer, tips = "bars", [("", "@label"), ("", "@category: @top" + _NUMBER)]
+        else:
+            values = [(label, f"@y{i}{_NUMBER}") for i, label in enumerate(labels)]
+            layer, tips = "readings", [(chart.x_label, "@x" + _NUMBER), *values]
+        if layer not in self._renderers:
+            return
+        columns = ["x", "top", "value", *(f"y{i}" for i in range(len(labels)))]
+        formatters: dict[str, Any] = {f"@{column}": "printf" for column in columns}
+        if isinstance(chart, Heatmap):
+            formatters |= {"$x": _cell_name(self._x), "$y": _cell_name(self._y)}
+            if chart.classes:
+                formatters["@value"] = models.CustomJSHover(
+                    args={"names": [label for label, _ in chart.classes]},
+                    code="return names[value] ?? ''",
+                )
+        if "hover" not in self._parts:
+            self._parts["hover"] = models.HoverTool(line_policy="nearest", limit=1)
+            self.figure.add_tools(self._parts["hover"])
+        self._parts["hover"].update(
+            renderers=[self._renderers[layer]],
+            tooltips=tips,
+            formatters=formatters,
+            mode="vline" if layer == "readings" else "mouse",
+        )
+
+    def _annotate(self, chart: Chart) -> None:
+        if (chart.rules, chart.message) == self._notes:
+            return
+        self._notes, notes = (chart.rules, chart.message), list[Any]()
+        text: dict[str, Any] = {"text_font": "Roboto", "text_font_size": "14px"}
+        for rule in chart.rules:
+            upright = rule.axis == "x"
+            at = float((self._x if upright else self._y).place(rule.at)[0])
+            across: Any = "height" if upright else "width"
+            stroke: dict[str, Any] = {"line_color": rule.color, "line_dash": [5, 4]}
+            notes.append(models.Span(location=at, dimension=across, line_width=1.5, **stroke))
+            if rule.label:
+                where: dict[str, Any] = {"x": 6, "x_units": "screen", "y": at, "y_offset": 3}
+                if upright:
+                    where = {"x": at, "x_offset": 5, "y": 6, "y_units": "screen"}
+                notes.append(models.Label(text=rule.label, text_color=rule.color, **where, **text))
+        if chart.message:
+            middle = models.Node(target="frame", symbol="center")
+            text |= {"text_font_size": "16px", "text_color": theme.GREY, "text_align": "center"}
+            notes.append(models.Label(x=middle, y=middle, text=chart.message, **text))
+        others = [model for model in self.figure.center if model not in self._note_models]
+        self.figure.center, self._note_models = others + notes, notes
+
+    def _tapped(self, event: Any) -> None:
+        x, y = event.x, event.y
+        if x is not None and y is not None and isinstance(self.chart, Heatmap):
+            x, y = self._x.centre_at(x), self._y.centre_at(y)
+        if x is not None and y is not None and self._on_click:
+            self._on_click(x, y)
+
+
+def _cell_name(axis: Axis) -> Any:
+    return models.CustomJSHover(
+        args={"centres": axis.centres.tolist(), "start": axis.edges()[0], "step": axis.step},
+        code="return String(+(centres[Math.floor((value - start) / step)] ?? NaN).toPrecision(6))",
+    )

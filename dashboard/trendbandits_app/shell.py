@@ -1,0 +1,101 @@
+"""The page: header, designer and whichever tab is open."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from trendbandits.scenario.model import Scenario
+from trendbandits_app import startup, theme
+from trendbandits_app.header import Header
+from trendbandits_app.state import Store
+from trendbandits_app.views.base import View
+from trendbandits_app.views.designer.view import Designer
+from trendbandits_app.views.tabs import TABS
+
+_LOGO = Path(__file__).with_name("logo.svg")
+_PAGE_STYLE = {
+    "& .header": {
+        "background": "var(--mui-palette-background-paper)",
+        "color": "text.primary",
+        "boxShadow": "none",
+        "borderBottom": "1px solid var(--mui-palette-divider)",
+    },
+    "& .MuiToolbar-root": {"minHeight": "52px", "px": 2},
+    "& .header .title": {"color": "text.primary", "fontSize": "19px", "fontWeight": 700, "mr": 2},
+    "& .header .logo": {"height": "28px !important", "mr": -1},
+    "& .header .MuiIconButton-edgeStart": {"mr": 0.5},
+}
+
+
+class Shell:
+    def __init__(self, link: str = "") -> None:
+        self.views: dict[str, View] = {}
+        self.view: View | None = None
+        self.header = Header(link, lambda: self.view)
+        self.store: Store = self.header.store
+        self._designer: Designer | None = None
+        self._beside: bool | None = None
+        self._main = pn.Column(
+            self.header.banner,
+            sizing_mode="stretch_both",
+            margin=0,
+            styles={"overflow-y": "auto", "padding": "10px 18px 6px"},
+        )
+        self.page = pmui.Page(
+            title="trendbandits",
+            logo=_LOGO,
+            favicon=_LOGO,
+            site_url="",
+            header=[self.header.bar],
+            main=[self._main],
+            sidebar_width=390,
+            busy_indicator=None,
+            theme_config=theme.MATERIAL,
+            sx=_PAGE_STYLE,
+        )
+        self.store.subscribe(self._show)
+        self._show(self.store.scenario)
+
+    def close(self, _context: Any) -> None:
+        for view in self.views.values():
+            view.close()
+
+    def _show(self, scenario: Scenario) -> None:
+        key = scenario.tab if scenario.tab in TABS else "regret"
+        self._show_designer(scenario, TABS[key].designer)
+        if key not in self.views:
+            module, name = TABS[key].view.split(":")
+            view_class = getattr(import_module(f"trendbandits_app.views.{module}"), name)
+            self.views[key] = view_class(self.store)
+        previous, self.view = self.view, self.views[key]
+        if previous is not None and previous is not self.view:
+            previous.hide()
+            previous.panel.visible = False
+        self.view.show(scenario)
+        self.view.panel.visible = True
+        if self.view.panel not in self._main:
+            self._main.append(self.view.panel)
+        self.header.show()
+
+    def _show_designer(self, scenario: Scenario, wanted: bool) -> None:
+        if wanted:
+            self._designer = self._designer or Designer(self.store)
+            self._designer.show(scenario)
+            if not self.page.sidebar:
+                self.page.sidebar = self._designer.panels
+        if wanted != self._beside:  # otherwise the user's own choice stands
+            self.page.sidebar_open = self._beside = wanted
+
+
+def create_page() -> pmui.Page:
+    """One visitor's page, opened at the scenario in the address."""
+    startup.start()
+    pn.config.reconnect = True
+    pn.config.notifications = True  # Panel reports a lost connection through them
+    shell = Shell(pn.state.session_args.get("s", [b""])[0].decode(errors="replace"))
+    if pn.state.curdoc is not None and pn.state.curdoc.session_context is not None:
+        pn.state.on_session_destroyed(shell.close)
+    return shell.page

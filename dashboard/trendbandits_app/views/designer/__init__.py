@@ -1,0 +1,1 @@
+"""The sidebar: the trend, the arms and the policies."""

@@ -1,0 +1,95 @@
+"""Trends from a CSV file of payouts: used as they are, or through a fitted family."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from trendbandits.data.fit import fit
+from trendbandits.data.payouts import Column, read_payouts
+from trendbandits.model.trend import FAMILIES, Trend
+from trendbandits_app import theme
+from trendbandits_app.forms import controls as ui
+from trendbandits_app.jobs.pool import Job
+from trendbandits_app.jobs.runner import Runner
+from trendbandits_app.plots.specs import Marks
+from trendbandits_app.session import poster
+
+_AS_IT_IS = ""
+
+
+class Measured:
+    """`use` gets a trend for each column of the file. `redraw` is called after any change."""
+
+    def __init__(self, use: Callable[[list[Trend]], None], redraw: Callable[[], None]) -> None:
+        self._use, self._redraw = use, redraw
+        self._columns: list[Column] = []
+        self._family, self._report, self._failed = _AS_IT_IS, "", False
+        self.runner = Runner(poster(), self._fitted)
+
+    def upload(self) -> ui.Control:
+        about = (
+            "A CSV file of payouts by pull: one column, the columns pull and value, or a column "
+            "for each arm. Use it as it is, or fit a family to it."
+        )
+        return ui.upload("From CSV…", self._read, ".csv,.tsv,.txt", help=about, style="quiet")
+
+    def controls(self) -> list[ui.Control]:
+        if not self._columns:
+            return []
+        fits = {name: f"Fit {kind.title}" for name, kind in FAMILIES.items() if kind.knobs()}
+        choice = ui.select(
+            "Your data",
+            self._family,
+            self._choose,
+            {_AS_IT_IS: "Use it as it is", **fits},
+            help="A fit is the family's closest member by least squares.",
+        )
+        report = ui.text("fit", self._report, style="error grow" if self._failed else "muted grow")
+        return [choice, ui.row("fit", [report, ui.button("Hide data", self._hide, style="quiet")])]
+
+    def marks(self) -> list[Marks]:
+        several = len(self._columns) > 1
+        return [
+            Marks("", c.pulls, c.values, theme.arm_color(i) if several else theme.GREY, size=4)
+            for i, c in enumerate(self._columns)
+        ]
+
+    def forget(self) -> None:
+        self._columns = []
+        self.runner.request({})
+
+    def _hide(self) -> None:
+        self.forget()
+        self._redraw()
+
+    def _read(self, content: bytes) -> None:
+        self._columns = read_payouts(content)
+        self._choose(_AS_IT_IS)
+
+    def _choose(self, family: str) -> None:
+        self._family, self._failed = family, False
+        if family == _AS_IT_IS:
+            self._report = f"{sum(len(column.pulls) for column in self._columns):,} payouts read."
+            self.runner.request({})
+            self._use([column.trend() for column in self._columns])
+        else:
+            self._report, columns = "Fitting…", tuple(self._columns)
+            self.runner.request({"fit": Job((family, columns), partial(_fit, family, columns))})
+        self._redraw()
+
+    def _fitted(self) -> None:
+        if fits := self.runner.results.get("fit"):
+            self._report = f"Typical miss: {max(each.error for each in fits):.2g} (RMS)."
+            try:
+                self._use([each.trend for each in fits])
+            except ValueError as error:
+                self._report, self._failed = str(error), True
+        elif self.runner.errors:
+            self._report, self._failed = self.runner.errors["fit"], True
+        else:
+            return
+        self._redraw()
+
+
+def _fit(family: str, columns: tuple[Column, ...], **_control: Any) -> list[Any]:
+    return [fit(family, column.pulls, column.values) for column in columns]

@@ -1,0 +1,103 @@
+"""The controls that shape a trend."""
+
+import dataclasses
+import inspect
+import math
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from trendbandits.model.formula import FUNCTIONS
+from trendbandits.model.trend import FAMILIES, Trend
+from trendbandits.model.trends import Drawn, Formula, Table
+from trendbandits_app.forms import controls as ui
+from trendbandits_app.views.designer.handles import handles
+
+_FORMULA_HELP = (
+    "The payout of an arm's n-th pull; press Enter to apply it. Use + - * / ^, comparisons such as "
+    f"(n <= 20), pi, e and {', '.join(FUNCTIONS)}."
+)
+_TYPED_VALUES = 400  # a longer table is edited in its file
+
+
+def trend_controls(
+    trend: Trend, horizon: int, use: Callable[[Trend], None]
+) -> list[ui.Control | None]:
+    titles = {family: kind.title for family, kind in FAMILIES.items()}
+    family = ui.select(
+        "Family",
+        trend.family,
+        lambda chosen: use(as_family(trend, chosen, horizon)),
+        titles,
+        help=about(trend),
+    )
+    controls: list[ui.Control | None] = [family, *_sliders(trend, horizon, use)]
+    if isinstance(trend, Formula):
+        controls.append(
+            ui.entry(
+                "f(n) =",
+                trend.expression,
+                lambda text: use(Formula(text)),
+                help=_FORMULA_HELP,
+                style="code short",
+            )
+        )
+    elif isinstance(trend, Table) and len(trend.values) <= _TYPED_VALUES:
+        controls.append(
+            ui.entry(
+                "Values",
+                " ".join(f"{value:.12g}" for value in trend.values),
+                lambda text: use(Table(_read_values(text))),
+                help="The payouts of pulls 1, 2, …, with spaces between them. The last one holds.",
+                style="code short",
+            )
+        )
+    elif isinstance(trend, Drawn):
+        hint = "Click the plot to add a point. Click a point and press Backspace to remove it."
+        controls.append(ui.text("drawing", hint, style="muted"))
+    return controls
+
+
+def about(trend: Trend) -> str:
+    return (inspect.getdoc(trend) or "").partition("\n\n")[0]
+
+
+def as_family(trend: Trend, family: str, horizon: int) -> Trend:
+    """Points and tables carry on from the present curve; other families start from their own."""
+    if family == Drawn.family:
+        return Drawn(handles(trend, horizon))
+    if family == Table.family:
+        return Table(tuple(float(f"{value:.4g}") for value in trend.payouts(horizon)))
+    return FAMILIES[family].for_horizon(horizon)
+
+
+def _read_values(text: str) -> Any:
+    """Where spaces or semicolons part the values, a comma within one is a decimal mark."""
+    words = re.split(r",?[\s;]+", text.strip(" ,;"))
+    return [word.replace(",", ".") for word in words] if len(words) > 1 else words[0].split(",")
+
+
+def _sliders(trend: Trend, horizon: int, use: Callable[[Trend], None]) -> list[ui.Control]:
+    def turn(name: str, value: float) -> None:
+        use(dataclasses.replace(trend, **{name: value}))
+
+    sliders = []
+    for name, knob in trend.knobs().items():
+        value, stretch = getattr(trend, name), knob.stretch(horizon)
+        step = 10.0 ** math.floor(math.log10((knob.high - knob.low) * stretch / 50))
+        if isinstance(value, int):
+            step = 1
+        low, high = (math.ceil(end * stretch / step) * step for end in (knob.low, knob.high))
+        sliders.append(
+            ui.slider(
+                knob.label,
+                value,
+                partial(turn, name),
+                round(low, 12),
+                round(high, 12),
+                step,
+                help=f"{about(trend)} Type in the box to go past the slider's ends.",
+            )
+        )
+    return sliders

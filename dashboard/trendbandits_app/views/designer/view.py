@@ -1,0 +1,133 @@
+"""The designer: a trend to drag, above the controls for everything else."""
+
+from trendbandits.model.trend import Trend
+from trendbandits.model.validation import describe
+from trendbandits.scenario.model import Scenario
+from trendbandits_app import theme
+from trendbandits_app.forms import controls as ui
+from trendbandits_app.forms.form import Form
+from trendbandits_app.state import Store
+from trendbandits_app.views.designer import arms, edits
+from trendbandits_app.views.designer.canvas import Canvas, trend_chart, trend_color
+from trendbandits_app.views.designer.handles import Points, dropped, handles
+from trendbandits_app.views.designer.measured import Measured
+from trendbandits_app.views.designer.trend import trend_controls
+
+_ROLES = {False: "Assumed trend", True: "True trend"}
+_HELP = {
+    "Trend of": "Whose trend the plot's points and the sliders change.",
+    "Edit": "The policies plan with the assumed trend. The true trend is the one that pays.",
+    "Wrong": "Let the trend that pays differ from the one that the policies assume.",
+}
+
+
+class Designer:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.canvas = Canvas(self._dragged)
+        self.form = Form(css_classes=["scrolls"], sizing_mode="stretch_both")
+        self.measured = Measured(self._use_columns, self.redraw)
+        self.canvas.plot.panel.margin = (6, 6, 0, 6)
+        self.panels = [self.canvas.plot.panel, self.form]
+        self._opened: Scenario | None = None
+        self._arm: int | None = None  # whose trend is edited; None for all
+        self._true = False  # whether that is the true trend or the assumed one
+        self._shared_prior = True
+        self._refusal = ""
+        self._drawn: object = None
+
+    def show(self, scenario: Scenario) -> None:
+        if self._opened is not self.store.opened:
+            self._start_afresh(scenario)
+        if self._arm is not None:
+            self._arm = min(self._arm, len(scenario.problem.arms) - 1)
+        self._true &= scenario.true_trends is not None
+        self._refusal = ""
+        self.redraw()
+
+    def redraw(self) -> None:
+        scenario, arm, true = self.store.scenario, self._arm, self._true
+        horizon, trend = scenario.problem.horizon, edits.trends(scenario, true)[arm or 0]
+        marks = self.measured.marks()
+        drawn = scenario.problem, scenario.true_trends, arm, true, [(m.x, m.y) for m in marks]
+        if drawn != self._drawn:
+            self._drawn, color = drawn, trend_color(scenario, arm, true)
+            self.canvas.show(trend_chart(scenario, arm, marks), handles(trend, horizon), color)
+        self.form.show(
+            [
+                ui.text("drag", self._refusal, style="error") if self._refusal else None,
+                *self._target_controls(scenario),
+                *trend_controls(trend, horizon, self._use),
+                *self.measured.controls(),
+                ui.row("sources", [self._wrong_trend_switch(scenario), self.measured.upload()]),
+                arms.arm_controls(self.store),
+                arms.prior_controls(self.store, self._shared_prior, self._share_prior),
+                arms.method_controls(self.store),
+            ]
+        )
+
+    def _start_afresh(self, scenario: Scenario) -> None:
+        self._opened, self._true = self.store.opened, False
+        self._arm = None if len(set(edits.trends(scenario))) == 1 else 0
+        self._shared_prior = len({arm.prior for arm in scenario.problem.arms}) == 1
+        self.form.forget_refusals()
+        self.measured.forget()
+
+    def _target_controls(self, scenario: Scenario) -> list[ui.Control | None]:
+        count = len(scenario.problem.arms)
+        whose = {None: "All arms", **{arm: theme.arm_name(arm) for arm in range(count)}}
+        style = "segments" if count <= 3 else ""
+        role = ui.select(
+            "Edit", self._true, self._edit_role, _ROLES, style="segments", help=_HELP["Edit"]
+        )
+        return [
+            ui.select(
+                "Trend of", self._arm, self._edit_arm, whose, style=style, help=_HELP["Trend of"]
+            ),
+            role if scenario.true_trends else None,
+        ]
+
+    def _wrong_trend_switch(self, scenario: Scenario) -> ui.Control:
+        label, misled = "What if the trend is wrong?", scenario.true_trends is not None
+        return ui.switch(label, misled, self._mislead, style="grow", help=_HELP["Wrong"])
+
+    def _edit_arm(self, arm: int | None) -> None:
+        self._arm = arm
+        self.redraw()
+
+    def _edit_role(self, true: bool) -> None:
+        self._true = true
+        self.redraw()
+
+    def _mislead(self, wanted: bool) -> None:
+        self._true = wanted
+        self.store.update(true_trends=edits.trends(self.store.scenario) if wanted else None)
+
+    def _share_prior(self, shared: bool) -> None:
+        self._shared_prior, scenario = shared, self.store.scenario
+        if shared:
+            self.store.update(
+                **edits.set_prior(scenario, 0, scenario.problem.arms[0].prior[0], None)
+            )
+        self.redraw()
+
+    def _use(self, trend: Trend) -> None:
+        self.store.update(**edits.set_trend(self.store.scenario, trend, self._arm, self._true))
+
+    def _use_columns(self, trends: list[Trend]) -> None:
+        """One column is the edited trend. Several are the arms, however many there were."""
+        if len(trends) == 1:
+            return self._use(trends[0])
+        self._arm = self._arm or 0
+        resized = self.store.scenario.replace(
+            **edits.set_arm_count(self.store.scenario, len(trends))
+        )
+        self.store.update(**dict(resized) | edits.set_trends(resized, trends, self._true))
+
+    def _dragged(self, points: Points) -> None:
+        self._drawn = None  # the points must snap into place even if the trend stays as it was
+        try:
+            self._use(dropped(self.canvas.points, points, self.store.scenario.problem.horizon))
+        except ValueError as error:
+            self._refusal = describe(error)
+        self.redraw()

@@ -1,0 +1,15 @@
+"""The tabs, in order. Each is imported and built when it is first opened."""
+
+from typing import NamedTuple
+
+
+class Tab(NamedTuple):
+    title: str
+    view: str  # "module:Class" under trendbandits_app.views; the class derives from base.View
+    designer: bool = True  # whether the trend designer stands beside it
+
+
+# Keyed by Scenario.tab.
+TABS = {
+    "regret": Tab("Regret", "regret.view:RegretView"),
+}

@@ -1,0 +1,142 @@
+"""One server and one browser for all browser tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from trendbandits.scenario.files import from_link, to_link
+
+APP = Path(__file__).parents[2] / "dashboard" / "app.py"
+PATIENCE_MS = 90_000  # a first start compiles the kernels
+
+expect.set_options(timeout=PATIENCE_MS)
+
+_MODEL = "Bokeh.documents[0]?.get_model_by_name"
+
+
+class Dashboard:
+    """A browser page on the app. `page` is Playwright's."""
+
+    def __init__(self, page, url):
+        self.page, self.url = page, url
+
+    def open(self, scenario=None, query=""):
+        link = f"s={to_link(scenario)}" if scenario else ""
+        self.page.goto(f"{self.url}?{'&'.join(filter(None, [link, query]))}")
+        expect(self.page.get_by_role("tab", selected=True).first).to_be_visible()
+        expect(self.page.locator("#loader")).to_be_hidden()
+        return self.page
+
+    def scenario(self):
+        """The scenario in the address bar."""
+        return from_link(self.page.evaluate("new URL(location).searchParams.get('s')"))
+
+    def data(self, source):
+        """The columns of a plot's layer, such as "regret.lines", as lists; {} if not drawn yet."""
+        return self.page.evaluate(
+            f"""name => {{
+                const plain = v => v?.length === undefined || typeof v === "string"
+                    ? v : Array.from(v, plain)
+                const columns = Object.entries({_MODEL}(name)?.data ?? {{}})
+                return Object.fromEntries(columns.map(([key, column]) => [key, plain(column)]))
+            }}""",
+            source,
+        )
+
+    def position(self, plot, x, y):
+        """Where a plot's data point is on the screen."""
+        return self.page.evaluate(
+            f"""([name, x, y]) => {{
+                const view = Bokeh.index.find_one({_MODEL}(name))
+                view.el.scrollIntoView({{block: "nearest"}})
+                const box = view.canvas_view.el.getBoundingClientRect()
+                const {{x_scale, y_scale}} = view.frame
+                return [box.left + x_scale.compute(x), box.top + y_scale.compute(y)]
+            }}""",
+            [plot, x, y],
+        )
+
+    def click(self, plot, x, y):
+        self.page.mouse.click(*self.position(plot, x, y))
+
+    def type(self, label, value):
+        box = self.page.get_by_role("textbox", name=label, exact=True)
+        box.fill(str(value))
+        box.press("Enter")
+
+    def until(self, check):
+        """Wait until `check()` is true and raises no AssertionError."""
+        deadline = time.monotonic() + PATIENCE_MS / 1000
+        while True:
+            try:
+                outcome = check()
+                assert outcome is None or outcome
+                return outcome
+            except AssertionError:
+                if time.monotonic() > deadline:
+                    raise
+                self.page.wait_for_timeout(50)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="session")
+def server_log(tmp_path_factory):
+    return tmp_path_factory.mktemp("server") / "log"
+
+
+@pytest.fixture(scope="session")
+def server(browser, server_log):
+    """The app's address."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "panel", "serve", APP, "--address", "127.0.0.1"]
+    command += ["--port", str(port), "--allow-websocket-origin", f"127.0.0.1:{port}"]
+    with server_log.open("w") as log:
+        process = subprocess.Popen(command, stdout=log, stderr=subprocess.STDOUT)
+    try:
+        while "app running at" not in server_log.read_text():
+            assert process.poll() is None, server_log.read_text()
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}/app"
+    finally:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture(scope="session")
+def context(browser):
+    """Shared, so that the scripts are fetched and compiled once."""
+    context = browser.new_context(viewport={"width": 1366, "height": 768})
+    context.set_default_timeout(PATIENCE_MS)
+    return context
+
+
+@pytest.fixture
+def app(context, server, server_log):
+    """A Dashboard. Fails on a console error, an outside request or a traceback on the server."""
+    page, faults, logged = context.new_page(), [], len(server_log.read_text())
+    inside = (server.removesuffix("app"), "data:", "blob:")
+    page.on("console", lambda said: said.type == "error" and faults.append(said.text))
+    page.on("pageerror", lambda error: faults.append(error.stack or str(error)))
+    page.on("request", lambda asked: asked.url.startswith(inside) or faults.append(asked.url))
+    yield Dashboard(page, server)
+    log = server_log.read_text()[logged:]
+    page.close()
+    assert not faults
+    assert "Traceback" not in log, log
