@@ -17,7 +17,7 @@ from trendbandits.gaussian.cases import ROUNDS, TABLES
 from trendbandits.gaussian.densities import duel
 from trendbandits.gaussian.gain import Arms
 from trendbandits.gaussian.schedules import Curve, follow
-from trendbandits.scenario.lab import PLAYERS, GaussianArm, Lab
+from trendbandits.scenario.lab import PLAYERS, Lab
 from trendbandits.stage_encoding import encode, normalised_states
 
 Claim = tuple[str, str, bool]  # what the paper says, what is measured, whether they agree
@@ -168,9 +168,7 @@ def table_3() -> Iterator[Claim]:
 
 
 def advice() -> Iterator[Claim]:
-    noisy = TABLES[2][1]
-    lab = Lab(arms=[GaussianArm(mean=m, sd=s) for m, s in zip(noisy.means, noisy.sds, strict=True)])
-    ends = {name: lab.replace(runs=10_000).curve(name) for name in PLAYERS}
+    ends = {name: Lab(runs=10_000).with_case(2, 2).curve(name) for name in PLAYERS}
     yield (
         "With noisy arms, exploring first beats exploiting early",
         "μ_g after 200 rounds on Table 2's case 2, 10,000 runs: "

@@ -12,4 +12,6 @@ class Tab(NamedTuple):
 # Keyed by Scenario.tab.
 TABS = {
     "regret": Tab("Regret", "regret.view:RegretView"),
+    "lab": Tab("μ_g lab", "lab.view:LabView", designer=False),
+    "states": Tab("State space", "states:StatesView"),
 }

@@ -1,17 +1,19 @@
 """The part of a scenario that describes the μ_g lab."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self, get_args
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from trendbandits.control import Control
-from trendbandits.gaussian import gain, players, schedules
+from trendbandits.gaussian import cases, gain, players, schedules
 from trendbandits.scenario.settings import Settings
 
 MAX_LAB_ARMS = 20
 MAX_LAB_ROUNDS = 1_000
 MAX_LAB_RUNS = 10_000
+MAX_CODE_STAGE = 12
 
 Oracle = Literal["best-only", "one-arm", "round-robin", "optik"]
 Player = Literal["greedy", "epsilon-greedy", "epsilon-decreasing"]
@@ -48,6 +50,7 @@ class Lab(Settings):
     focus: Strategy = "best-only"  # whose P_k and densities are shown
     round: Annotated[int, Field(ge=0)] = 0  # of the densities
     table: Literal[1, 2, 3] | None = None  # show this table's six cases in place of `arms`
+    stage: Annotated[int, Field(ge=1, le=MAX_CODE_STAGE)] = 4  # encoded in the state space tab
 
     @field_validator("strategies")
     @classmethod
@@ -61,6 +64,15 @@ class Lab(Settings):
         if self.round > self.rounds:
             raise ValueError(f"round: choose a round from 0 to {self.rounds}")
         return self
+
+    def with_arms(self, arms: Sequence[GaussianArm]) -> Self:
+        return self.replace(arms=arms, one_arm=min(self.one_arm, len(arms) - 1), table=None)
+
+    def with_case(self, table: int, case: int) -> Self:
+        """These settings on the arms of one of the paper's cases, counted from 1."""
+        arms = cases.TABLES[table][case - 1]
+        pairs = zip(arms.means, arms.sds, strict=True)
+        return self.with_arms([GaussianArm(mean=mean, sd=sd) for mean, sd in pairs])
 
     def gaussians(self) -> gain.Arms:
         return gain.Arms.checked(*np.transpose([(a.mean, a.sd, a.samples) for a in self.arms]))

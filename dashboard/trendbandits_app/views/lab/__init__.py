@@ -1,0 +1,1 @@
+"""The μ_g lab: what a greedy choice among Gaussian arms is worth."""

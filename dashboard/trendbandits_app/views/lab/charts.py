@@ -1,0 +1,158 @@
+"""The lab's charts, and the sentence that explains one round."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from trendbandits.gaussian.densities import Duel
+from trendbandits.gaussian.quadrature import Floats
+from trendbandits.gaussian.schedules import Curve
+from trendbandits.scenario.lab import Lab, Strategy
+from trendbandits_app import theme
+from trendbandits_app.plots.specs import Line, LineChart, Marks, Rule
+from trendbandits_app.views.lab import strategies
+
+_MOST_KEYED_ARMS = 6
+_VISIBLE = 1e-9  # of the range of the means; far above the quadrature's error
+
+
+def _band(values: Floats, errors: Floats | None) -> tuple[Floats, Floats] | None:
+    return None if errors is None else (values - 2 * errors, values + 2 * errors)
+
+
+def gain_chart(lab: Lab, curves: Mapping[Strategy, Curve]) -> LineChart:
+    arms, rounds = lab.gaussians(), np.arange(lab.rounds + 1)
+    lines = [
+        Line(
+            strategies.title(name, lab),
+            rounds,
+            curve.gain,
+            strategies.color(name),
+            strategies.dash(name),
+            # optiK often runs along another curve, which then shows on both sides of it.
+            width=2 if name == "optik" or curve.gain_se is not None else 3.5,
+            band=_band(curve.gain, curve.gain_se),
+        )
+        for name, curve in curves.items()
+    ]
+
+    def level(label: str, value: float, color: str) -> Line:
+        return Line(label, [0, lab.rounds], [value, value], color, "dotted", width=2)
+
+    levels = [level("Best mean", arms.means.max(), theme.GREY)]
+    alone: dict[Strategy, int] = {"best-only": arms.best, "one-arm": lab.one_arm}
+    for name, arm in alone.items():
+        if name in curves:
+            # With more arms a curve can come down to its limit, which is then no bound.
+            what = "Theorem 4 bound" if len(arms) == 2 else "Limit"
+            label = what if name == "best-only" else f"{what}, {theme.arm_name(arm).lower()}"
+            levels.append(level(label, arms.limit(arm), strategies.color(name)))
+    falls = [
+        Marks("μ_g falls", c.falls, c.gain[c.falls], theme.ORANGE, "inverted_triangle", size=6)
+        for c in curves.values()
+    ]
+    return LineChart(
+        title="μ_g: expected true mean of the arm that looks best",
+        x_label="Round",
+        y_label="μ_g",
+        lines=(*levels, *lines),
+        marks=tuple(falls),
+        rules=(Rule("x", lab.round),) if lab.round else (),
+        legend="below",
+    )
+
+
+def case_chart(lab: Lab, case: int, curves: Mapping[Strategy, Curve]) -> LineChart:
+    return replace(gain_chart(lab, curves), title=f"Case {case}", rules=(), legend=None)
+
+
+def chance_chart(lab: Lab, name: Strategy, curve: Curve) -> LineChart:
+    best, errors = lab.gaussians().best, curve.chances_se
+    lines = [
+        Line(
+            theme.arm_name(k) + (" (best)" if k == best else ""),
+            np.arange(lab.rounds + 1),
+            chances,
+            theme.arm_color(k),
+            width=3.5 if k == best else 2,
+            band=_band(chances, None if errors is None else errors[:, k]),
+        )
+        for k, chances in enumerate(curve.chances.T)
+    ]
+    return LineChart(
+        title=f"Chance that each arm looks best: {strategies.title(name, lab)}",
+        x_label="Round",
+        y_label="P_k",
+        lines=tuple(lines),
+        rules=(Rule("x", lab.round),) if lab.round else (),
+        y_range=(0, None),
+        legend="below" if len(lines) <= _MOST_KEYED_ARMS else None,
+    )
+
+
+def _height(*densities: Floats) -> tuple[float, float]:
+    """Room for each density but its spike, which would flatten the rest."""
+    tops = [min(values.max(), 1.5 * np.sort(values)[-4]) for values in densities]
+    real = [top for top, values in zip(tops, densities, strict=True) if top > 1e-6 * values.max()]
+    return 0, 1.25 * float(max(real or [values.max() for values in densities]))
+
+
+def _area(label: str, x: Floats, y: Floats, color: str) -> Line:
+    return Line(label, x, y, color, band=(np.zeros(len(x)), y))
+
+
+def duel_chart(lab: Lab, duel: Duel) -> LineChart:
+    best = lab.gaussians().best
+    return LineChart(
+        title=f"Sample means in round {lab.round}",
+        x_label="Sample mean",
+        y_label="Density",
+        lines=(
+            _area("Best rival", duel.x, duel.rival, theme.GREY),
+            _area(f"{theme.arm_name(best)} (best)", duel.x, duel.best, theme.arm_color(best)),
+        ),
+        y_range=_height(duel.best, duel.rival),
+    )
+
+
+def lead_chart(lab: Lab, duel: Duel, curve: Curve) -> LineChart:
+    best, wins = lab.gaussians().best, duel.margin > 0
+    return LineChart(
+        title=f"The best arm looks best with chance {curve.chances[lab.round, best]:.3f}",
+        x_label="Its lead over its best rival",
+        y_label="Density",
+        lines=(
+            Line("Density", duel.margin, duel.lead, theme.GREY),
+            _area("", duel.margin[wins], duel.lead[wins], theme.arm_color(best)),
+        ),
+        rules=(Rule("x", 0),),
+        y_range=_height(duel.lead),
+        legend=None,
+    )
+
+
+def notice(title: str, message: str) -> LineChart:
+    return LineChart(
+        title=title, x_label="", y_label="", message=message, x_range=(0, 1), y_range=(0, 1)
+    )
+
+
+def explain(lab: Lab, duel: Duel, curve: Curve) -> str:
+    """Where the best arm stands against its rivals, and what the next sample does."""
+    best, t = lab.gaussians().means.max(), lab.round
+    words = f"The best rival averages {duel.rival_mean:.3g}, "
+    if duel.rival_mean > best:
+        words += f"above the best mean of {best:.3g}: the best arm needs luck."
+    else:
+        words += f"against the best mean of {best:.3g}."
+    if t == lab.rounds:
+        return words
+    arm = theme.arm_name(int((curve.counts[t + 1] - curve.counts[t]).argmax())).lower()
+    change = curve.gain[t + 1] - curve.gain[t]
+    effect = "hardly moves μ_g"
+    if t + 1 in curve.falls:
+        effect = f"lowers μ_g by {-change:.2g}"
+    elif change > _VISIBLE * np.ptp(lab.gaussians().means):
+        effect = f"raises μ_g by {change:.2g}"
+    return f"{words} The next sample, of {arm}, {effect}."
