@@ -1,8 +1,24 @@
 """Bandits whose arms follow known trends."""
 
 from trendbandits.control import Cancelled
+from trendbandits.evaluation.evaluate import evaluate
 from trendbandits.gaussian.gain import greedy_gain, selection_probabilities
 from trendbandits.model import trends
 from trendbandits.model.problem import Arm, Problem
+from trendbandits.solver.cost import estimate
+from trendbandits.solver.index import GittinsTable, gittins_index
+from trendbandits.solver.solution import solve
 
-__all__ = ["Arm", "Cancelled", "Problem", "greedy_gain", "selection_probabilities", "trends"]
+__all__ = [
+    "Arm",
+    "Cancelled",
+    "GittinsTable",
+    "Problem",
+    "estimate",
+    "evaluate",
+    "gittins_index",
+    "greedy_gain",
+    "selection_probabilities",
+    "solve",
+    "trends",
+]

@@ -1,9 +1,9 @@
 """Field types shared by the models, and pydantic's errors as one readable line."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import Annotated, Any, TypeVar, dataclass_transform
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
@@ -41,10 +41,13 @@ def plain_errors(field: str = "") -> Iterator[None]:
         raise ValueError(describe(error, field)) from None
 
 
+_adapter: Callable[[Any], TypeAdapter[Any]] = lru_cache(maxsize=64)(TypeAdapter)
+
+
 def checked(field: str, kind: Any, value: Any) -> Any:
     """`value` as the type `kind`, or a ValueError that names `field`."""
     with plain_errors(field):
-        return TypeAdapter(kind).validate_python(value)
+        return _adapter(kind).validate_python(value)
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))

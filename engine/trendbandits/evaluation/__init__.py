@@ -1,0 +1,1 @@
+"""Regret, reward, μ_g and pulls of policies, exact or simulated."""

@@ -1,0 +1,75 @@
+"""Exact evaluation: probability is pushed through the states, round by round."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from trendbandits.backends.base import Backend
+from trendbandits.control import Control
+from trendbandits.evaluation.oracle import Oracle
+from trendbandits.evaluation.world import Curves, World, even_out
+from trendbandits.kernels import blocks, counting
+from trendbandits.kernels.blocks import PADDING, Stage
+from trendbandits.kernels.forward import Visits
+from trendbandits.model.bandit import Kinds, States
+from trendbandits.policies.base import Player
+
+JOB = "exact evaluation"
+
+
+def walk(
+    world: World,
+    kinds: Kinds,
+    player: Player,
+    backend: Backend,
+    control: Control,
+    observe: Callable[[int, Stage, Visits], None] | None = None,
+) -> np.ndarray:
+    """[round, column]: the chance of pulling each arm, the round's reward, and μ_g after it.
+
+    `observe` sees every batch of states in which a choice is made, with its round.
+    """
+    arms, horizon, xp = world.assumed.arms, world.assumed.horizon, backend.xp
+    sizes = counting.states_per_stage(kinds, horizon)
+    lengths = sizes + PADDING * counting.blocks_per_stage(kinds, horizon)
+    share_done = np.cumsum(sizes) / sizes.sum()
+    masses = {pulls % 2: xp.zeros(int(lengths[pulls])) for pulls in (horizon - 1, horizon)}
+    masses[0][0] = 1
+    truth, sums = backend.put(world.truth), xp.zeros((horizon, arms + 2))
+    here = blocks.stage(kinds, 0)
+    for pulls in range(horizon + 1):
+        batches = backend.collect(here, masses[pulls % 2])
+        if pulls < horizon:
+            following, rule = blocks.stage(kinds, pulls + 1), player(pulls + 1)
+            step = backend.put(blocks.step(kinds, here, following))
+        for visits in batches:
+            control.check()
+            if pulls:
+                sums[pulls - 1, -1] += backend.greedy_gain(visits, truth)
+            if pulls < horizon:
+                chances = rule(States(pulls + 1, visits.pulls, visits.successes))
+                sums[pulls, :-1] += backend.push(
+                    step, visits, chances, truth, masses[1 - pulls % 2]
+                )
+                if observe is not None:
+                    observe(pulls + 1, here, visits)
+        here = following
+        control.report(min(1.0, float(share_done[pulls])))
+    return backend.get(sums)
+
+
+def curves(
+    world: World, kinds: Kinds, player: Player, best: Oracle, backend: Backend, control: Control
+) -> Curves:
+    with backend.reserve(counting.two_stages_bytes(kinds, world.assumed.horizon), JOB, control):
+        sums = walk(world, kinds, player, backend, control)
+    reward = np.cumsum(sums[:, -2])
+    return Curves(
+        best.method,
+        {
+            "regret": np.maximum(0, best.reward - reward),
+            "reward": reward,
+            "greedy_gain": sums[:, -1],
+            "pulls": even_out(np.cumsum(sums[:, :-2], axis=0), kinds),
+        },
+    )

@@ -1,0 +1,38 @@
+"""Which of several Beta-distributed means is the highest."""
+
+import numpy as np
+
+_STEPS = np.array([0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48])
+_DEEP_TAIL = 600  # log-odds beyond which the mean itself underflows
+
+
+def best_of(priors: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each arm's chance of having the highest mean, and the expectation of that mean.
+
+    The integrals run over log-odds, where no Beta density has a pole, on panels cut to each arm's
+    own widths.
+    """
+    from scipy import special
+
+    alpha, beta = priors.T[..., None]
+    centre, steps = np.log((alpha + 1) / (beta + 1)), np.concatenate([-_STEPS, [0], _STEPS])
+    widths = [
+        np.sqrt(special.polygamma(1, alpha + more) + special.polygamma(1, beta + more))
+        for more in (0, 1)
+    ]
+    edges = np.unique([centre + width * steps for width in widths])
+    nodes, weights = special.roots_sh_legendre(12)
+    x = (edges[:-1, None] + np.outer(np.diff(edges), nodes)).ravel()
+
+    log_density = alpha * special.log_expit(x) + beta * special.log_expit(-x)
+    mass = np.exp(log_density - log_density.max(axis=1, keepdims=True))
+    mass *= np.outer(np.diff(edges), weights).ravel()
+    mass /= mass.sum(axis=1, keepdims=True)
+
+    near, far = np.where(x < 0, alpha, beta), np.where(x < 0, beta, alpha)
+    tail = special.betainc(near, far, special.expit(-np.minimum(abs(x), _DEEP_TAIL)))
+    tail *= np.exp(-near * np.maximum(abs(x) - _DEEP_TAIL, 0))
+    cdfs = np.where(x < 0, tail, 1 - tail)
+    wins = np.array([row * np.delete(cdfs, arm, 0).prod(axis=0) for arm, row in enumerate(mass)])
+    wins /= wins.sum()
+    return wins.sum(axis=1), float((wins * special.expit(x)).sum())

@@ -1,0 +1,128 @@
+"""One stage of backward induction on the CPU."""
+
+import numpy as np
+
+from trendbandits.kernels import simd
+from trendbandits.kernels.blocks import Step, order_axes, swapped
+from trendbandits.kernels.jit import TIE, inline, kernel
+from trendbandits.kernels.simd import LANES
+
+
+@inline
+def _read(values: np.ndarray, row: int, stride: int, lane: int, last: int) -> object:
+    """Four neighbours of a row whose final place is `last`."""
+    if stride == 1:
+        return simd.load(values, row + lane)
+    return simd.pack(
+        values[np.uint64(row + stride * lane)],
+        values[np.uint64(row + stride * min(lane + 1, last))],
+        values[np.uint64(row + stride * min(lane + 2, last))],
+        values[np.uint64(row + stride * min(lane + 3, last))],
+    )
+
+
+@inline
+def expected(mean: object, payout: float, won: object, lost: object) -> object:
+    """Q = p·(f + V(success)) + (1 − p)·V(failure)."""
+    gain = simd.subtract(simd.add(simd.spread(payout), won), lost)
+    return simd.add(simd.multiply(mean, gain), lost)
+
+
+@kernel
+def induct(
+    step: Step,
+    first: int,
+    stop: int,
+    payouts: np.ndarray,
+    priors: np.ndarray,
+    next_values: np.ndarray,
+    values: np.ndarray,
+    keep_policy: bool,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Fill `values` for the blocks from `first` to `stop`.
+
+    Returns the best arms as runs: each block's number of runs, and each run's start within its
+    block and bit mask of arms. Arrays named `by axis` follow `order_axes`.
+    """
+    counts, offsets = step.counts, step.offsets
+    arms = counts.shape[1]
+    room = offsets[stop] - offsets[first] if keep_policy else 0
+    runs_in_block = np.zeros(stop - first, np.int64)
+    starts, masks, runs = np.empty(room, np.uint32), np.empty(room, np.uint64), 0
+
+    width = payouts.shape[1] + LANES
+    posterior = np.zeros(arms * width)  # by axis and successes
+    axes, successes = np.empty(arms, np.int64), np.zeros(arms, np.int64)
+    moves = np.empty((arms, arms), np.int64)  # [axis, pulled axis]: stride in the successor
+    rows = np.empty(arms, np.int64)  # by pulled axis: where this row lies in the successor
+    means, pays, bits = np.empty(arms), np.empty(arms), np.empty(arms)
+    q, lanes = np.empty(arms * LANES), np.empty(LANES)
+
+    for block in range(first, stop):
+        order_axes(counts, block, axes)
+        for k in range(arms):
+            arm, successor = axes[k], step.successors[block, axes[k]]
+            n = counts[block, arm]
+            for s in range(n + 1):
+                posterior[k * width + s] = (priors[arm, 0] + s) / (
+                    priors[arm, 0] + priors[arm, 1] + n
+                )
+            for j in range(arms):
+                moves[j, k] = step.next_strides[
+                    successor, swapped(axes[j], arm, step.twins[block, arm])
+                ]
+            rows[k] = step.next_offsets[successor]
+            means[k], pays[k], bits[k] = posterior[k * width], payouts[arm, n], 1 << arm
+
+        last, place, current, runs_before = counts[block, axes[0]], 0, 0.0, runs
+        out = offsets[block]
+        while True:
+            for lane in range(0, last + 1, LANES):
+                stride = moves[0, 0]
+                best = expected(
+                    simd.load(posterior, lane),
+                    pays[0],
+                    _read(next_values, rows[0] + stride, stride, lane, last),
+                    _read(next_values, rows[0], stride, lane, last),
+                )
+                simd.store(q, 0, best)
+                for k in range(1, arms):
+                    stride = moves[0, k]
+                    other = expected(
+                        simd.spread(means[k]),
+                        pays[k],
+                        _read(next_values, rows[k] + moves[k, k], stride, lane, last),
+                        _read(next_values, rows[k], stride, lane, last),
+                    )
+                    simd.store(q, k * LANES, other)
+                    best = simd.maximum(best, other)
+                simd.store(values, out + place + lane, best)
+                if not keep_policy:
+                    continue
+                # The masks are sums of powers of two, which doubles hold exactly for 53 arms.
+                tied, mask = simd.multiply(best, simd.spread(1 - TIE)), simd.spread(0.0)
+                for k in range(arms):
+                    bit = simd.where_at_least(simd.load(q, k * LANES), tied, simd.spread(bits[k]))
+                    mask = simd.add(mask, bit)
+                if simd.differ(mask, simd.spread(current)):
+                    simd.store(lanes, 0, mask)
+                    for i in range(min(LANES, last + 1 - lane)):
+                        starts[runs], masks[runs] = place + lane + i, np.int64(lanes[i])
+                        runs += lanes[i] != current
+                        current = lanes[i]
+
+            place += last + 1
+            j = 1
+            while j < arms and successes[j] == counts[block, axes[j]]:
+                for k in range(arms):
+                    rows[k] -= successes[j] * moves[j, k]
+                successes[j], means[j] = 0, posterior[j * width]
+                j += 1
+            if j == arms:
+                break
+            for k in range(arms):
+                rows[k] += moves[j, k]
+            successes[j] += 1
+            means[j] = posterior[j * width + successes[j]]
+        runs_in_block[block - first] = runs - runs_before
+    return runs_in_block, starts[:runs].copy(), masks[:runs].copy()

@@ -1,0 +1,163 @@
+"""The FH-Gittins index on the CPU: bracketed for whole tables, exact where that decides.
+
+At a price λ per pull, the advantage of pulling is A = p·f − λ + p·A⁺(success) + (1 − p)·A⁺(failure)
+and the index is its root. A is convex and falling in λ.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trendbandits.kernels.jit import inline, kernel, lowest_tied, triangle, unsigned
+from trendbandits.kernels.scores import share_among_best
+
+WIDENING = 2e-7  # covers the rounding of a bound to float32
+TINY = 1e-44  # the same, below float32's normal numbers
+
+
+class Slice(NamedTuple):
+    """The indices for one number of rounds left, by kind and `triangle`."""
+
+    remaining: int
+    payouts: Any  # [kind, n]
+    priors: Any  # [kind, 2]
+    brackets: Any  # the whole table [kind, entry, 2], float32
+    start: int  # this slice's first entry in it
+    exact: Any  # [kind, triangle]: NaN until settled
+
+
+@inline
+def slice_start(horizon: int, remaining: int) -> int:
+    """Slices lie in order of rounds, and round t holds every state with fewer than t pulls."""
+    played = horizon - remaining
+    return played * (played + 1) * (played + 2) // 6
+
+
+@kernel
+def bracket(
+    payouts: np.ndarray, prior: np.ndarray, prices: np.ndarray, end: int, out: np.ndarray
+) -> None:
+    """Bound the index of every state with pulls + remaining = end.
+
+    `prices` rise from 0, and the last three are above every payout.
+    """
+    advantage = np.zeros((end + 1, prices.size))  # by successes and price
+    paying = np.zeros(end + 1, np.int64)  # by successes: how many prices have A > 0
+    for n in range(end - 1, -1, -1):
+        first = slice_start(payouts.size, end - n) + triangle(n, 0)
+        myopic = 0
+        for s in range(n + 1):
+            p = (prior[0] + s) / (prior[0] + prior[1] + n)
+            reward = p * payouts[n]
+            while prices[myopic] < reward:
+                myopic += 1
+            # No index exceeds both its own reward and its successors' indices.
+            needed = min(max(myopic, paying[s], paying[s + 1]) + 2, prices.size)
+            here, won, count = unsigned(s), unsigned(s + 1), 0
+            for j in range(unsigned(needed)):
+                ahead = p * max(advantage[won, j], 0.0) + (1 - p) * max(advantage[here, j], 0.0)
+                advantage[here, j] = reward - prices[j] + ahead
+                count += advantage[here, j] > 0
+            paying[s] = count
+            low = high = 0.0
+            if count:
+                low, high = _around_root(prices, advantage, s, count - 1)
+                low, high = max(0.0, low * (1 - WIDENING) - TINY), high * (1 + WIDENING) + TINY
+            out[first + s, 0], out[first + s, 1] = low, high
+
+
+@inline
+def _around_root(prices: np.ndarray, advantage: np.ndarray, s: int, j: int) -> tuple[float, float]:
+    """A chord lies above a convex function between its ends, and below it outside them."""
+    left, right = prices[j], prices[j + 1]
+    above, below, width = advantage[s, j], advantage[s, j + 1], right - left
+    low = left
+    # A chord much shorter than the cell would magnify its rounding.
+    if j and left - prices[j - 1] > 1e-3 * width:
+        low = left + above * (left - prices[j - 1]) / (advantage[s, j - 1] - above)
+    if prices[j + 2] - right > 1e-3 * width:
+        low = max(low, right + below * (prices[j + 2] - right) / (below - advantage[s, j + 2]))
+    return low - 1e-9 * width, left + width * (above / (above - below))
+
+
+@kernel
+def exact_index(payouts: np.ndarray, alpha: float, beta: float, price: float) -> float:
+    """Dinkelbach's iteration from a `price` not above the index, over the `payouts` ahead."""
+    reward, pulls = np.empty(payouts.size + 1), np.empty(payouts.size + 1)
+    reached = -1.0
+    while True:
+        reward[:], pulls[:] = 0, 0
+        fewest = payouts.size + 1  # with fewer successes the best rule stops
+        for n in range(payouts.size - 1, 0, -1):
+            scale, payout = 1 / (alpha + beta + n), payouts[n]
+            myopic = min(price / (payout * scale) - alpha, n + 1.0) if payout > 0 else n + 1.0
+            fewest = max(0, min(fewest - 1, int(max(myopic, 0.0))))
+            for s in range(unsigned(fewest), unsigned(n + 1)):
+                p, won = (alpha + np.int32(s)) * scale, s + unsigned(1)
+                earned = reward[s] + p * (payout + reward[won] - reward[s])
+                spent = 1 + pulls[s] + p * (pulls[won] - pulls[s])
+                goes_on = earned > price * spent
+                reward[s], pulls[s] = earned * goes_on, spent * goes_on
+            while fewest <= n and pulls[fewest] == 0:
+                fewest += 1
+        p = alpha / (alpha + beta)
+        ratio = (p * (payouts[0] + reward[1]) + (1 - p) * reward[0]) / (
+            1 + p * pulls[1] + (1 - p) * pulls[0]
+        )
+        if ratio <= reached * (1 + 1e-15):
+            return max(ratio, reached)
+        reached = price = ratio
+
+
+@kernel
+def settle(table: Slice, kind: int, n: int, s: int) -> float:
+    entry = triangle(n, s)
+    if np.isnan(table.exact[kind, entry]):
+        low, high = table.brackets[kind, table.start + entry]
+        alpha, beta = table.priors[kind, 0] + s, table.priors[kind, 1] + (n - s)
+        ahead = table.payouts[kind, n : n + table.remaining]
+        table.exact[kind, entry] = exact_index(ahead, alpha, beta, np.float64(low)) if high else 0.0
+    return table.exact[kind, entry]
+
+
+@kernel
+def settle_each(table: Slice, kinds: np.ndarray, pulls: np.ndarray, successes: np.ndarray) -> Any:
+    """[state, arm]: the exact indices."""
+    indices = np.empty(pulls.shape)
+    for state in range(pulls.shape[0]):
+        for arm in range(pulls.shape[1]):
+            n, s = np.int64(pulls[state, arm]), np.int64(successes[state, arm])
+            indices[state, arm] = settle(table, kinds[arm], n, s)
+    return indices
+
+
+@kernel
+def choose(table: Slice, kinds: np.ndarray, pulls: np.ndarray, successes: np.ndarray) -> np.ndarray:
+    """[state, arm]: the arms with the highest exact index share the pull evenly."""
+    states, arms = pulls.shape
+    brackets, exact = table.brackets, table.exact
+    scores, entries = np.empty((states, arms)), np.empty(arms, np.int64)
+    for state in range(unsigned(states)):
+        floor, leader = -1.0, unsigned(0)
+        for arm in range(unsigned(arms)):
+            entries[arm] = triangle(pulls[state, arm], successes[state, arm])
+            kind, entry = unsigned(kinds[arm]), unsigned(table.start + entries[arm])
+            scores[state, arm] = brackets[kind, entry, 1]
+            if brackets[kind, entry, 0] > floor:
+                floor, leader = brackets[kind, entry, 0], arm
+        floor, best, contested = lowest_tied(floor), scores[state, leader], False
+        for arm in range(unsigned(arms)):
+            contested |= (scores[state, arm] >= floor) & (
+                (entries[arm] != entries[leader]) | (kinds[arm] != kinds[leader])
+            )
+        if contested:
+            best = 0.0
+            for arm in range(unsigned(arms)):
+                if scores[state, arm] >= floor:
+                    index = exact[kinds[arm], entries[arm]]
+                    if np.isnan(index):
+                        n, s = np.int64(pulls[state, arm]), np.int64(successes[state, arm])
+                        index = settle(table, kinds[arm], n, s)
+                    scores[state, arm], best = index, max(best, index)
+        share_among_best(scores, state, best)
+    return scores

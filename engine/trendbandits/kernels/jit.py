@@ -1,0 +1,31 @@
+"""How every CPU kernel is compiled, and the tolerance that all of them share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+
+TIE = 1e-12  # scores this close, relative to the best, are tied
+
+# Numba vectorises a loop only if it need not check its indices for a sign.
+unsigned: Any = np.uint64
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    return numba.njit(inline="always", error_model="numpy")(function)
+
+
+@inline
+def lowest_tied(best: float) -> float:
+    return best * (1 - TIE) if best > 0 else best * (1 + TIE)
+
+
+@inline
+def triangle(pulls: int, successes: int) -> int:
+    """The place of one arm's state in a table over all pulls and successes."""
+    return ((pulls * (pulls + 1)) >> 1) + successes

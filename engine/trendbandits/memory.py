@@ -1,0 +1,73 @@
+"""One memory budget for all the jobs that run in this process."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Condition
+
+import psutil
+
+from trendbandits.control import Control
+
+_CONTAINER_LIMITS = (
+    Path("/sys/fs/cgroup/memory.max"),
+    Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
+)
+_SHARE_FOR_JOBS = 0.7  # the rest is for caches, the interpreter and the browsers' sessions
+
+_released = Condition()
+_reserved: list[float] = []
+
+
+def limit() -> float:
+    """Bytes that the process may use: the machine's, the container's or the operator's."""
+    stated = [path.read_text().strip() for path in _CONTAINER_LIMITS if path.exists()]
+    return min(
+        psutil.virtual_memory().total,
+        float(os.environ.get("TRENDBANDITS_MEMORY_GB", "inf")) * 1e9,
+        *(int(text) for text in stated if text.isdigit()),
+    )
+
+
+def budget() -> float:
+    return _SHARE_FOR_JOBS * limit()
+
+
+def in_words(size: float) -> str:
+    for unit in ("bytes", "kB", "MB", "GB"):
+        if size < 999.5:
+            return f"{size:.3g} {unit}"
+        size /= 1000
+    return f"{size:.3g} TB"
+
+
+def require(size: float, job: str, at_hand: float | None = None) -> None:
+    at_hand = budget() if at_hand is None else at_hand
+    if size > at_hand:
+        raise ValueError(
+            f"{job} needs {in_words(size)} of memory and {in_words(at_hand)} is at hand; "
+            "shorten the horizon or use fewer arms"
+        )
+
+
+@contextmanager
+def reserve(size: float, job: str, control: Control) -> Iterator[None]:
+    """Hold `size` bytes of the budget, waiting for other jobs if need be. Never nest this."""
+    require(size, job)
+    with _released:
+        while _reserved and size > min(budget() - sum(_reserved), _free()):
+            control.check()
+            _released.wait(0.1)
+        require(size, job, _free())
+        _reserved.append(size)
+    try:
+        yield
+    finally:
+        with _released:
+            _reserved.remove(size)
+            _released.notify_all()
+
+
+def _free() -> float:
+    return min(psutil.virtual_memory().available, limit() - psutil.Process().memory_info().rss)

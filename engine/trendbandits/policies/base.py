@@ -1,0 +1,52 @@
+"""What a policy is: a recipe for a player, who gives the chance of each pull in any state."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from trendbandits.backends.base import Backend
+from trendbandits.control import Control
+from trendbandits.model.bandit import Bandit, States
+
+# For the states of one round: [state, arm], each row adding up to 1.
+Rule = Callable[[States], Any]
+# The rule of a round. Players and rules are safe to share among threads.
+Player = Callable[[int], Rule]
+
+
+class Cost(NamedTuple):
+    seconds: float = 0.0  # before the first round
+    bytes: float = 0.0
+    per_choice: float = 0.0  # seconds for one state, beyond a table look-up
+
+
+@dataclass(frozen=True)
+class Policy:
+    name: str
+    title: str
+    help: str
+
+    # The rough share of the states that it reaches, for estimates.
+    reach = 0.2
+    # Whether it treats exchangeable arms alike, so that their states can be folded.
+    symmetric = True
+    on_gpu = True
+    # Whether `Cost.per_choice` is paid once for a table of scores, where that is cheaper.
+    tabulated = False
+
+    def cost(self, bandit: Bandit) -> Cost:
+        """Raises ValueError, with the reason, if the policy is out of reach."""
+        return Cost()
+
+    def why_not_exact(self, bandit: Bandit) -> str:
+        return ""
+
+    def player(self, bandit: Bandit, backend: Backend, control: Control) -> Player:
+        raise NotImplementedError
+
+    def simulated(
+        self, bandit: Bandit, backend: Backend, control: Control, seed: int
+    ) -> Callable[[int], Player]:
+        """The player of the batch of simulated runs that starts at a given run."""
+        player = self.player(bandit, backend, control)
+        return lambda _: player

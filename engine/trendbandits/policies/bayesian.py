@@ -1,0 +1,81 @@
+"""The optimal policy and the FH-Gittins policies."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trendbandits import cache, memory
+from trendbandits.backends.base import Backend
+from trendbandits.control import Control
+from trendbandits.kernels import blocks
+from trendbandits.kernels.runs import optimal_chances
+from trendbandits.model.bandit import Bandit
+from trendbandits.policies.base import Cost, Player, Policy, Rule
+from trendbandits.solver import cost, index, solution
+
+
+class Optimal(Policy):
+    def cost(self, bandit: Bandit) -> Cost:
+        needs = cost.solving(bandit, keep_policy=True)
+        memory.require(needs.bytes, solution.JOB)
+        return Cost(needs.seconds, needs.bytes, 1e-8 * bandit.arms)
+
+    def player(self, bandit: Bandit, backend: Backend, control: Control) -> Player:
+        policy = cache.shared(
+            ("optimal", bandit.key),
+            lambda: solution.solve_on(backend, bandit, True, control)[1],
+            control,
+        )
+        kinds = np.array(bandit.kinds)
+
+        def rule_of(round_: int) -> Rule:
+            stage, runs = blocks.stage(bandit.kinds, round_ - 1), policy.rounds[round_ - 1]
+            return lambda states: backend.put(
+                optimal_chances(stage, runs, kinds, *map(backend.get, states[1:]))
+            )
+
+        return rule_of
+
+
+@dataclass(frozen=True)
+class Gittins(Policy):
+    blind: bool = False
+
+    def assumed(self, bandit: Bandit) -> Bandit:
+        return Bandit(np.ones_like(bandit.payouts), bandit.priors) if self.blind else bandit
+
+    def cost(self, bandit: Bandit) -> Cost:
+        assumed = self.assumed(bandit)
+        return Cost(index.table_seconds(assumed), index.table_bytes(assumed), 1e-8 * bandit.arms)
+
+    def player(self, bandit: Bandit, backend: Backend, control: Control) -> Player:
+        assumed = self.assumed(bandit)
+        brackets = index.brackets(assumed, backend, control)
+        kinds = backend.put(np.array(assumed.kinds))
+
+        def rule_of(round_: int) -> Rule:
+            table = index.slice_of(assumed, brackets, bandit.horizon - round_ + 1, backend.xp)
+            return lambda states: backend.choose_by_index(table, kinds, states)
+
+        return rule_of
+
+
+OPTIMAL = Optimal(
+    "optimal",
+    "Bayes-optimal",
+    "Plans through every possible future. No policy earns more on average over the priors, "
+    "though another may on particular means.",
+)
+FH_GITTINS = Gittins(
+    "fh-gittins",
+    "FH-Gittins",
+    "Prices each arm alone by the best reward per pull that it can promise in the rounds left, "
+    "and pulls the dearest.",
+)
+BLIND_GITTINS = Gittins(
+    "blind-gittins",
+    "Trend-blind Gittins",
+    "FH-Gittins that believes every trend is flat. The gap between the two is what knowing the "
+    "trend buys.",
+    blind=True,
+)

@@ -1,0 +1,34 @@
+"""A scenario's curves."""
+
+from collections.abc import Sequence
+from threading import Event
+from typing import TYPE_CHECKING
+
+from trendbandits.control import Progress
+from trendbandits.evaluation.evaluate import evaluate
+from trendbandits.scenario.model import Scenario
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+def run(
+    scenario: Scenario,
+    policies: Sequence[str] | None = None,
+    *,
+    progress: Progress | None = None,
+    cancel: Event | None = None,
+) -> "xr.Dataset":
+    """`evaluate` with the scenario's settings, for its policies unless others are given."""
+    return evaluate(
+        scenario.problem,
+        scenario.policies if policies is None else policies,
+        scenario.means,
+        scenario.method,
+        runs=scenario.runs,
+        seed=scenario.seed,
+        backend=scenario.backend,
+        true_trends=scenario.true_trends,
+        progress=progress,
+        cancel=cancel,
+    )

@@ -1,0 +1,1 @@
+"""The Bayes-optimal policy and the FH-Gittins index."""

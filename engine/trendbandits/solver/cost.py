@@ -1,0 +1,47 @@
+"""What solving a problem will take. The rates are fitted by `benchmarks/estimates.py`."""
+
+from dataclasses import dataclass
+
+from trendbandits import threads
+from trendbandits.kernels import counting
+from trendbandits.model.bandit import Bandit
+from trendbandits.model.problem import Problem
+
+_SECONDS_A_STAGE = 1e-4
+_SECONDS_A_STATE_AND_ARM = 0.8e-9
+_SECONDS_A_BLOCK_AND_ARM_PAIR = 6e-9
+_POLICY_SLOWDOWN = 1.6
+
+
+@dataclass(frozen=True)
+class Estimate:
+    states: float  # stored, over all rounds
+    bytes: float
+    seconds: float  # on this machine's CPU threads
+
+
+def estimate(problem: Problem, keep_policy: bool = True) -> Estimate:
+    """The size of `solve`'s work, found in milliseconds."""
+    return solving(Bandit.of(problem), keep_policy)
+
+
+def solving(bandit: Bandit, keep_policy: bool) -> Estimate:
+    kinds, arms, last = bandit.kinds, bandit.arms, bandit.horizon - 1
+    states = float(counting.states_per_stage(kinds, last).sum())
+    blocks = float(counting.blocks_per_stage(kinds, last).sum())
+    work = _SECONDS_A_STATE_AND_ARM * states * arms * (_POLICY_SLOWDOWN if keep_policy else 1)
+    return Estimate(
+        states,
+        counting.two_stages_bytes(kinds, last) + keep_policy * policy_bytes(bandit),
+        _SECONDS_A_STAGE * bandit.horizon
+        + _SECONDS_A_BLOCK_AND_ARM_PAIR * blocks * arms**2
+        + work / threads.count() ** 0.8,  # memory bandwidth does not grow with the cores
+    )
+
+
+def policy_bytes(bandit: Bandit) -> float:
+    """A row of states holds about two runs, and is somewhat longer than the mean count."""
+    kinds, arms, last = bandit.kinds, bandit.arms, bandit.horizon - 1
+    rows = counting.states_per_stage(kinds, last).sum() / (1 + 1.1 * last / arms)
+    run_bytes = 5 if arms <= 8 else 12
+    return float(2 * run_bytes * rows + 8 * counting.blocks_per_stage(kinds, last).sum())

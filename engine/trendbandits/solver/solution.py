@@ -1,0 +1,79 @@
+"""`solve` and what it returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from threading import Event
+
+import numpy as np
+
+from trendbandits import backends
+from trendbandits.backends.base import Backend
+from trendbandits.control import Control, Progress
+from trendbandits.kernels import blocks
+from trendbandits.kernels.runs import Runs, optimal_chances
+from trendbandits.model.bandit import Bandit, one_state
+from trendbandits.model.problem import Problem
+from trendbandits.solver import cost, induction
+
+JOB = "the optimal policy"
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The best arms in every state."""
+
+    bandit: Bandit
+    rounds: list[Runs]
+
+    @property
+    def nbytes(self) -> int:
+        return sum(runs.nbytes for runs in self.rounds)
+
+
+@dataclass(frozen=True)
+class Solution:
+    value: float  # the expected total reward of the optimal policy under the priors
+    device: str
+    device_note: str  # why the GPU did not run
+    _policy: Policy = field(repr=False, compare=False)
+
+    def best_arms(self, successes: Sequence[int], failures: Sequence[int]) -> tuple[int, ...]:
+        """The arms, from 0, that are optimal to pull after these outcomes."""
+        bandit, rounds = self._policy.bandit, self._policy.rounds
+        if not rounds:
+            raise ValueError("keep_policy: the policy was not kept; solve with keep_policy=True")
+        round_, pulls, won = one_state(bandit, successes, failures)
+        stage = blocks.stage(bandit.kinds, round_ - 1)
+        chances = optimal_chances(stage, rounds[round_ - 1], np.array(bandit.kinds), pulls, won)
+        return tuple(np.flatnonzero(chances).tolist())
+
+
+def solve(
+    problem: Problem,
+    backend: str = "auto",
+    keep_policy: bool = True,
+    *,
+    progress: Progress | None = None,
+    cancel: Event | None = None,
+) -> Solution:
+    """The Bayes-optimal policy and its value, by backward induction.
+
+    `progress` is called with the share done. Setting `cancel` raises `Cancelled`.
+    """
+    bandit, control = Bandit.of(problem), Control(progress, cancel)
+    needs = cost.solving(bandit, keep_policy)
+    (value, policy), device, note = backends.run_on(
+        backend,
+        lambda device: solve_on(device, bandit, bool(keep_policy), control),
+        needs.seconds,
+        needs.bytes,
+    )
+    return Solution(value, device, note, policy)
+
+
+def solve_on(
+    backend: Backend, bandit: Bandit, keep_policy: bool, control: Control
+) -> tuple[float, Policy]:
+    with backend.reserve(cost.solving(bandit, keep_policy).bytes, JOB, control):
+        value, rounds = induction.induct(bandit, backend, keep_policy, control)
+    return value, Policy(bandit, rounds)

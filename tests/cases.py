@@ -1,0 +1,42 @@
+"""Reference values and seeded random problems, each beside its literal twin."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+import literal
+import trendbandits as tb
+
+REFERENCE = json.loads((Path(__file__).parent / "reference.json").read_text())
+
+
+def flat(arms, horizon):
+    return tb.Problem([tb.Arm()] * arms, horizon)
+
+
+def problem_of(trends, priors, horizon, **_):
+    arms = [tb.Arm(tb.trends.Table(f), prior) for f, prior in zip(trends, priors, strict=True)]
+    return tb.Problem(arms, horizon)
+
+
+def random_case(seed):
+    """2 to 4 arms: all alike, all unlike or mixed, with gaps, repeats and payouts above 1."""
+    rng = np.random.default_rng(seed)
+    arms = 2 + seed % 3
+    horizon = int(rng.integers(*{2: (7, 12), 3: (5, 8), 4: (4, 7)}[arms]))
+    kinds = [[0] * arms, range(arms), rng.integers(2, size=arms)][seed // 3 % 3]
+    shapes = [
+        lambda: 2 * rng.random(horizon),
+        lambda: rng.choice([0.0, 0.6, 1.0], horizon),
+        lambda: np.sort(rng.random(horizon)),
+        lambda: np.sort(rng.random(horizon))[::-1],
+    ]
+    trends = [shapes[seed % 4]().tolist() for _ in range(arms)]
+    priors = [(1, 1), (2, 3), (1, 2), (3, 1)] if seed % 2 else (3 * rng.random((4, 2))).tolist()
+    trends, priors = [trends[k] for k in kinds], [tuple(priors[k]) for k in kinds]
+    return problem_of(trends, priors, horizon), literal.Bandit(trends, priors, horizon)
+
+
+def counts(state):
+    return tuple(s for _, s in state), tuple(n - s for n, s in state)

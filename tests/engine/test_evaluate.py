@@ -1,0 +1,203 @@
+import threading
+
+import numpy as np
+import pytest
+import xarray as xr
+from numpy.testing import assert_allclose
+
+import trendbandits as tb
+from cases import REFERENCE, flat, problem_of, random_case
+from trendbandits import cache
+from trendbandits.backends.cpu import CPU
+from trendbandits.control import Control
+from trendbandits.evaluation.exact import walk
+from trendbandits.evaluation.plan import plan
+from trendbandits.evaluation.world import World
+from trendbandits.kernels.scores import kl_bounds
+from trendbandits.model.bandit import States
+from trendbandits.policies import POLICIES
+
+WITH_LITERAL = [name for name in POLICIES if name not in ("thompson", "planning-gittins")]
+GEAR = tb.Problem([tb.Arm(tb.trends.Gear(5, 5))] * 2, 20)
+
+
+def close(actual, expected, tolerance=1e-9):
+    assert_allclose(actual, expected, rtol=0, atol=tolerance)
+
+
+@pytest.mark.parametrize("case", REFERENCE["trend_cases"], ids=lambda case: case["name"])
+def test_reference_trend_cases(case):
+    problem, names = problem_of(**case), list(case["final_regret"])
+    fixed = tb.evaluate(problem, names, means=case["means"], method="exact")
+    drawn = tb.evaluate(problem, names, method="exact")
+    for result, variable, key in (
+        (fixed, "regret", "final_regret"),
+        (fixed, "greedy_gain", "final_greedy_gain"),
+        (drawn, "reward", "final_reward_under_prior"),
+    ):
+        close(result[variable].sel(round=case["horizon"]), [case[key][name] for name in names])
+    close(fixed["regret"].sel(policy="optimal"), case["optimal_regret_by_round"])
+
+
+def test_published_rewards():
+    reward = tb.evaluate(flat(2, 60), ["optimal"], (0.3, 0.5))["reward"][0, -1]
+    close(reward, REFERENCE["published"]["reward_2x60_at_means_0.3_0.5"])
+    reward = tb.evaluate(flat(2, 200), ["optimal"], (0.45, 0.6))["reward"][0, -1]
+    close(reward, REFERENCE["peer_runs"]["reward_2x200_at_means_0.45_0.6"])
+
+
+def test_published_variance_follows_from_the_states_reached():
+    world, moments = World.of(flat(2, 60), (0.3, 0.5)), np.zeros(2)
+    player = POLICIES["optimal"].player(world.assumed, CPU, Control())
+
+    def add_last_round(round_, _, visits):
+        if round_ == 60:
+            p = player(60)(States(60, visits.pulls, visits.successes)) @ world.means
+            wins = visits.successes.sum(axis=1)
+            moments[:] += np.array([wins + p, wins**2 + (2 * wins + 1) * p]) @ visits.mass
+
+    walk(world, world.kinds, player, CPU, Control(), add_last_round)
+    close(moments[1] - moments[0] ** 2, REFERENCE["published"]["variance_2x60_at_means_0.3_0.5"])
+
+
+def test_kl_bound():
+    bound = kl_bounds(np.array([10]), np.array([0]), np.log(100))
+    close(bound, REFERENCE["small"]["kl_ucb_0_of_10_round_100"], 1e-14)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_exact_curves_match_the_literal_reference(seed):
+    problem, slow = random_case(seed)
+    fixed = np.random.default_rng(seed).choice([0, 0.3, 0.55, 0.55, 1], slow.arms).tolist()
+    names = WITH_LITERAL + ["thompson"] * (seed in (1, 3, 9))
+    for means in None, fixed:
+        result = tb.evaluate(problem, names, means, "exact")
+        for name in names:
+            curves, expected = result.sel(policy=name), slow.evaluate(name, means)
+            for variable in "reward", "greedy_gain", "pulls":
+                close(curves[variable], expected[variable], 1e-11)
+            if means:
+                close(curves["regret"] + curves["reward"], slow.oracle(means), 1e-11)
+
+
+@pytest.mark.parametrize("means", [None, (0.5, 0.5, 0.7)])
+def test_a_wrong_trend(means):
+    problem, slow = random_case(1)
+    paying = [[0, 1, 2, 0, 0, 1, 1, 1], [1] * 8, [1] * 8]
+    trends = [tb.trends.Table(payouts) for payouts in paying]
+    result = tb.evaluate(problem, ["optimal", "a-ucb"], means, true_trends=trends)
+    for name in "optimal", "a-ucb":
+        close(result["reward"].sel(policy=name), slow.evaluate(name, means, paying)["reward"])
+    informed = tb.evaluate(problem_of(paying, slow.priors, slow.horizon), ["optimal"], means)
+    close((result["regret"] + result["reward"])[0], (informed["regret"] + informed["reward"])[0])
+
+
+def test_a_score_function_gives_the_curves_of_its_built_in_twin():
+    def mine(arms):
+        rate = arms.successes / (arms.successes + arms.failures)
+        return (rate + np.sqrt(2 * np.log(arms.round) / arms.pulls)) * arms.payout_ahead
+
+    for method in "exact", "simulate":
+        result = tb.evaluate(GEAR, [mine, "modified-ucb"], (0.4, 0.6), method)
+        close(result["regret"].sel(policy="mine"), result["regret"].sel(policy="modified-ucb"))
+
+
+@pytest.mark.parametrize("means", [None, (0.4, 0.6)])
+def test_simulation_agrees_with_exact_within_its_standard_errors(means):
+    exact = tb.evaluate(GEAR, list(POLICIES), means, "exact")
+    simulated = tb.evaluate(GEAR, list(POLICIES), means, "simulate", runs=20_000, seed=3)
+    for name in "regret", "reward", "greedy_gain":
+        assert (abs(simulated[name] - exact[name]) <= 4.5 * simulated[f"{name}_se"] + 1e-9).all()
+    close(simulated["pulls"], exact["pulls"], 0.25)
+    assert set(simulated["method"].values) == {"simulate"}
+    assert set(exact["method"].values) == {"exact"}
+
+
+def test_standard_errors_match_the_spread_over_seeds():
+    results = [tb.evaluate(GEAR, ["ucb1"], None, "simulate", runs=1000, seed=s) for s in range(40)]
+    final = xr.concat(results, "seed", data_vars="all").sel(round=20)
+    assert float(final["regret"].std() / final["regret_se"].mean()) == pytest.approx(1, abs=0.25)
+
+
+def test_one_seed_gives_the_same_numbers_on_any_threads_and_in_any_company(monkeypatch):
+    def simulate(threads, names, seed=7):
+        monkeypatch.setenv("TRENDBANDITS_THREADS", threads)
+        cache.clear()
+        result = tb.evaluate(GEAR, names, None, "simulate", runs=3001, seed=seed)
+        return result.sel(policy=["thompson", "kl-ucb"])
+
+    alone = simulate("1", ["thompson", "kl-ucb"])
+    xr.testing.assert_identical(alone, simulate("5", ["greedy", "kl-ucb", "optimal", "thompson"]))
+    assert not alone.equals(simulate("1", ["thompson", "kl-ucb"], seed=8))
+
+
+def test_policies_share_their_draws():
+    # On a flat trend these make the same choices, so equal draws give equal curves.
+    result = tb.evaluate(flat(3, 30), ["ucb1", "a-ucb"], None, "simulate", runs=50)
+    close(result["regret"][0], result["regret"][1], 0)
+
+
+def test_auto_simulates_what_it_cannot_afford_and_says_why_the_optimal_is_out_of_reach():
+    result = tb.evaluate(flat(50, 1200), ["ucb1"], runs=4)
+    assert result["method"].item() == "simulate"
+    assert result["oracle"].item() == "per-run"
+    assert result["pulls"].sel(round=1200).sum() == pytest.approx(1200)
+    with pytest.raises(ValueError, match="optimal policy needs"):
+        plan(flat(50, 1200), "optimal")
+    with pytest.raises(ValueError, match="1,000 rounds"):
+        plan(flat(50, 1200), "fh-gittins")
+
+
+@pytest.mark.parametrize("method", ["exact", "simulate"])
+@pytest.mark.parametrize(
+    ("problem", "means"),
+    [
+        (tb.Problem([tb.Arm(tb.trends.Constant(0))] * 2, 6), None),
+        (flat(2, 6), (0, 1)),
+        (flat(2, 1), None),
+        (flat(1, 5), None),
+        (flat(7, 3), None),
+        (tb.Problem([tb.Arm(prior=(0.01, 0.01)), tb.Arm(prior=(1e6, 1e6))], 6), None),
+        (tb.Problem([tb.Arm(tb.trends.Gear(1, 2), (0.01, 1e6))] * 3, 6), None),
+    ],
+)
+def test_corner_cases_are_finite_and_add_up(problem, means, method):
+    names = [name for name in POLICIES if name != "thompson" or method == "simulate"]
+    result = tb.evaluate(problem, names, means, method, runs=50)
+    assert all(np.isfinite(array).all() for array in result.data_vars.values())
+    close(result["pulls"].sum("arm") - result["round"], 0)
+    close(result["oracle_pulls"].sum("arm") - result["round"], 0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "field"),
+    [
+        ({"means": (0.5, 1.2)}, "means"),
+        ({"means": (0.5, float("nan"))}, "means"),
+        ({"means": (0.5,)}, "means"),
+        ({"policies": ["ucb9"]}, "policies"),
+        ({"policies": []}, "policies"),
+        ({"policies": ["ucb1", "ucb1"]}, "policies"),
+        ({"policies": [lambda arms: np.zeros(1000)]}, "one score"),
+        ({"policies": [lambda arms: arms.pulls * np.nan]}, "NaN"),
+        ({"method": "guess"}, "method"),
+        ({"runs": 10**9}, "runs"),
+        ({"seed": -1}, "seed"),
+        ({"backend": "tpu"}, "backend"),
+        ({"true_trends": [tb.trends.Constant()]}, "true_trends"),
+        ({"problem": flat(9, 400), "method": "exact"}, "memory"),
+    ],
+)
+def test_bad_input_names_its_field(arguments, field):
+    with pytest.raises(ValueError, match=field):
+        tb.evaluate(**{"problem": GEAR, "policies": ["ucb1"], **arguments})
+
+
+@pytest.mark.parametrize("method", ["exact", "simulate"])
+def test_progress_and_cancel(method):
+    shares, cancel, names = [], threading.Event(), ["optimal", "fh-gittins", "ucb1"]
+    tb.evaluate(GEAR, names, method=method, progress=shares.append)
+    assert shares == sorted(shares)
+    assert shares[-1] == pytest.approx(1)
+    with pytest.raises(tb.Cancelled):
+        tb.evaluate(GEAR, names, method=method, progress=lambda _: cancel.set(), cancel=cancel)

@@ -1,0 +1,65 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import trendbandits as tb
+from cases import flat
+from trendbandits import cache, memory, threads
+from trendbandits.control import Control
+
+
+def test_the_budget_covers_running_jobs_together():
+    size, cancel = 0.6 * 0.7 * 4e9, threading.Event()
+    cancel.set()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(memory, "limit", lambda: 4e9)
+        patch.setattr(memory, "_free", lambda: 4e9)
+        with (
+            memory.reserve(size, "one", Control()),
+            pytest.raises(tb.Cancelled),  # it was waiting for the first
+            memory.reserve(size, "another", Control(cancel=cancel)),
+        ):
+            pass
+        with memory.reserve(size, "another", Control(cancel=cancel)):
+            pass
+
+
+def test_limits_of_the_container_and_the_operator(monkeypatch, tmp_path):
+    stated = tmp_path / "memory.max"
+    monkeypatch.setattr(memory, "_CONTAINER_LIMITS", (stated,))
+    stated.write_text("max\n")
+    assert memory.limit() > 5e8
+    stated.write_text("500000000\n")
+    with pytest.raises(ValueError, match="350 MB is at hand"):
+        tb.solve(flat(2, 1000))
+    monkeypatch.setenv("TRENDBANDITS_MEMORY_GB", "0.2")
+    assert memory.limit() == 2e8
+
+
+def test_equal_calls_compute_once_and_the_cache_is_bounded():
+    calls, gate = [], threading.Barrier(4)
+
+    def compute():
+        calls.append(1)
+        return np.empty(10**7)
+
+    def ask(_):
+        gate.wait()
+        return cache.shared("one key", compute, Control())
+
+    with ThreadPoolExecutor(4) as pool:
+        assert len({id(value) for value in pool.map(ask, range(4))}) == len(calls) == 1
+    for key in range(5):
+        cache.shared(key, compute, Control())
+    cache.shared("one key", compute, Control())
+    assert len(calls) == 7
+    cache.clear()
+
+
+def test_parallel_nests_keeps_order_and_passes_failures_on():
+    table = threads.parallel(lambda i: threads.parallel(lambda j: i * j, range(9)), range(9))
+    assert table == np.outer(range(9), range(9)).tolist()
+    with pytest.raises(ZeroDivisionError):
+        threads.parallel(lambda i: 1 / (i - 5), range(9))
