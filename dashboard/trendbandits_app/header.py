@@ -1,8 +1,9 @@
 """The header's tabs and menus, the banner below it, and the link in the address bar."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 from trendbandits.scenario import files
 from trendbandits.scenario.model import Scenario
@@ -13,25 +14,27 @@ from trendbandits_app.state import Store
 from trendbandits_app.views.base import View
 from trendbandits_app.views.tabs import TABS
 
+_DESCRIBED = ("problem", "means", "true_trends", "lab")  # what a note tells of
+
 
 class Header:
-    def __init__(self, link: str, current_view: Callable[[], View | None]) -> None:
+    def __init__(self, links: Mapping[str, str], current_view: Callable[[], View | None]) -> None:
+        """`links` are the address's arguments: `s` is the scenario, `pin` the pinned one."""
         self.current_view = current_view
         self.bar = Form(css_classes=["bar", "top"])
         self.banner = Form(margin=(0, 0, 4, 0))
+        self.store = Store(DEFAULT)
         self._notice, self._link_refused = "", False
         try:
-            self.store = Store(files.from_link(link) if link else DEFAULT)
+            self._open_links(links)
         except ValueError as error:
-            self.store = Store(DEFAULT)
             self._notice, self._link_refused = f"The link was not opened. {error}", True
 
     def show(self) -> None:
-        scenario, too_long = self.store.scenario, ""
-        try:
-            link = files.to_link(scenario)
-        except ValueError:
-            link, too_long = "", "This scenario is too large for a link. Save it to keep it."
+        scenario = self.store.scenario
+        links = {"s": _link(scenario), "pin": _link(self.store.pinned)}
+        too_long = "" if links["s"] else "This scenario is too large for a link. Save it to a file."
+        address = {"links": links, "refused": self._link_refused}
         tabs = {key: tab.title for key, tab in TABS.items()}
         self.bar.show(
             [
@@ -39,9 +42,7 @@ class Header:
                 ui.menu("Presets", self._presets()),
                 ui.menu("Scenario", self._scenario_menu()),
                 self._export_menu(),
-                ui.Control(
-                    "address", "s", {"value": link, "refused": self._link_refused}, self._resume
-                ),
+                ui.Control("address", "Address", address, self._browser_says),
             ]
         )
         notice = [
@@ -67,7 +68,10 @@ class Header:
     def _caption(self, scenario: Scenario) -> ui.Control | None:
         if scenario.tab != self.store.opened.tab or not scenario.note:
             return None
-        return ui.text("caption", scenario.note, lead=scenario.name, style="title")
+        opened = self.store.opened
+        edited = any(getattr(scenario, part) != getattr(opened, part) for part in _DESCRIBED)
+        lead = scenario.name + (" (edited)" if edited and scenario.name == opened.name else "")
+        return ui.text("caption", scenario.note, lead=lead, style="title")
 
     def _presets(self) -> list[ui.Control]:
         return [
@@ -83,7 +87,10 @@ class Header:
         ]
 
     def _scenario_menu(self) -> list[ui.Control]:
+        store = self.store
         return [
+            ui.entry("Name", store.scenario.name, lambda v: store.update(name=v), style="short"),
+            ui.entry("Note", store.scenario.note, lambda v: store.update(note=v), style="short"),
             ui.button("Save to a file", self._save),
             ui.upload("Open a file", self._open_file, ".json"),
         ]
@@ -103,11 +110,25 @@ class Header:
         else:
             self._open(scenario)
 
-    def _resume(self, link: str) -> None:
-        """Go back to the work that this browser tab held before a damaged link was tried."""
-        self.store.open(files.from_link(link))
+    def _open_links(self, links: Mapping[str, str]) -> None:
+        scenario = files.from_link(links["s"]) if links.get("s") else DEFAULT
+        self.store.pinned = files.from_link(links["pin"]) if links.get("pin") else None
+        self.store.open(scenario)
+
+    def _browser_says(self, message: dict[str, Any]) -> None:
+        if "resume" in message:  # what this browser tab held before a damaged link was tried
+            self._open_links(message["resume"])
+        elif view := self.current_view():  # the tab is closing; its session lingers a while
+            view.hide()
 
     def _save(self) -> None:
         scenario = self.store.scenario
         stem = "-".join(re.findall(r"\w+", scenario.name.lower())) or "scenario"
         self.bar.download(f"{stem}.json", files.to_json(scenario))
+
+
+def _link(scenario: Scenario | None) -> str:
+    try:
+        return files.to_link(scenario) if scenario else ""
+    except ValueError:  # too long
+        return ""

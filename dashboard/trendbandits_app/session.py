@@ -20,8 +20,13 @@ def poster() -> Post:
 
     def post(callback: Callable[[], None]) -> None:
         async def run() -> None:
-            with set_curdoc(document), pn.io.hold(document):
-                callback()
+            # Bokeh's hold, not Panel's, which drops changes made while the browser is loading.
+            document.hold("combine")
+            try:
+                with set_curdoc(document):
+                    callback()
+            finally:
+                document.unhold()
 
         with suppress(AttributeError):  # a closed session's document has lost its callbacks
             document.add_next_tick_callback(run)

@@ -1,5 +1,6 @@
 """The page: header, designer and whichever tab is open."""
 
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ _PAGE_STYLE = {
         "boxShadow": "none",
         "borderBottom": "1px solid var(--mui-palette-divider)",
     },
-    "& .MuiToolbar-root": {"minHeight": "52px", "px": 2},
+    "& .MuiToolbar-root": {"minHeight": "52px", "height": "52px", "px": 2},
     "& .header .title": {"color": "text.primary", "fontSize": "19px", "fontWeight": 700, "mr": 2},
     "& .header .logo": {"height": "28px !important", "mr": -1},
     "& .header .MuiIconButton-edgeStart": {"mr": 0.5},
@@ -31,10 +32,10 @@ _PAGE_STYLE = {
 
 
 class Shell:
-    def __init__(self, link: str = "") -> None:
+    def __init__(self, links: Mapping[str, str]) -> None:
         self.views: dict[str, View] = {}
         self.view: View | None = None
-        self.header = Header(link, lambda: self.view)
+        self.header = Header(links, lambda: self.view)
         self.store: Store = self.header.store
         self._designer: Designer | None = None
         self._beside: bool | None = None
@@ -51,7 +52,7 @@ class Shell:
             site_url="",
             header=[self.header.bar],
             main=[self._main],
-            sidebar_width=390,
+            sidebar_width=400,
             busy_indicator=None,
             theme_config=theme.MATERIAL,
             sx=_PAGE_STYLE,
@@ -93,9 +94,8 @@ class Shell:
 def create_page() -> pmui.Page:
     """One visitor's page, opened at the scenario in the address."""
     startup.start()
-    pn.config.reconnect = True
-    pn.config.notifications = True  # Panel reports a lost connection through them
-    shell = Shell(pn.state.session_args.get("s", [b""])[0].decode(errors="replace"))
+    arguments = pn.state.session_args.items()
+    shell = Shell({name: values[0].decode(errors="replace") for name, values in arguments})
     if pn.state.curdoc is not None and pn.state.curdoc.session_context is not None:
         pn.state.on_session_destroyed(shell.close)
     return shell.page

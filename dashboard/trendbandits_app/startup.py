@@ -3,18 +3,34 @@
 from functools import cache
 from threading import Event, Thread
 
+from trendbandits import warmup
+from trendbandits.model.problem import Problem
+from trendbandits.scenario.presets import DEFAULT
+from trendbandits.scenario.run import run
+from trendbandits_app.jobs.pool import POOL
+
 _compiling = Event()
 
 
 def compiling() -> bool:
-    """Whether the kernels are being compiled, which only the very first start has to do."""
     return _compiling.is_set()
 
 
 @cache
 def start() -> None:
+    """Load the kernels in the background. The very first start has to compile them."""
+    if not warmup.is_compiled():
+        _compiling.set()
+    POOL.ready.clear()
     Thread(target=_warm_up, name="warm-up", daemon=True).start()
 
 
 def _warm_up() -> None:
-    pass
+    try:
+        run(DEFAULT.replace(problem=Problem(DEFAULT.problem.arms, horizon=4), backend="cpu"))
+        POOL.ready.set()  # the opening page has what it needs
+        if compiling():
+            warmup.warm_up()
+    finally:
+        POOL.ready.set()
+        _compiling.clear()

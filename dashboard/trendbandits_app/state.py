@@ -12,6 +12,7 @@ class Store:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.opened = scenario  # the last preset, file or link, before any edit
+        self.pinned: Scenario | None = None  # what the current one is compared with
         self._listeners: list[Callable[[Scenario], None]] = []
 
     def subscribe(self, listener: Callable[[Scenario], None]) -> None:
@@ -27,6 +28,10 @@ class Store:
         """Replace the whole scenario."""
         self.opened = scenario.model_copy()  # a new object, so that opening twice shows as such
         self._publish(scenario)
+
+    def pin(self, scenario: Scenario | None) -> None:
+        self.pinned = scenario
+        self._publish(self.scenario)
 
     def _publish(self, scenario: Scenario) -> None:
         self.scenario = scenario

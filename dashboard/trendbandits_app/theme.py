@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from trendbandits.policies import POLICIES
+
 # Okabe and Ito's colour-blind-safe set, with violet and olive for its black and yellow.
 BLUE, VERMILION, GREEN, PINK = "#1479BE", "#D55E00", "#009E73", "#CC79A7"
 SKY, ORANGE, VIOLET, OLIVE = "#56B4E9", "#E69F00", "#8460D6", "#8F8F2E"
@@ -10,7 +12,24 @@ PALETTE = (BLUE, VERMILION, GREEN, PINK, SKY, ORANGE, VIOLET, OLIVE)
 _DASHES = ("solid", "dashed", "dotdash")
 _ARM_COLORS = (VIOLET, ORANGE, SKY, PINK, OLIVE, GREEN, VERMILION, BLUE)
 
-PLOT_FONT_PX = 15
+# Large enough for a projector. The Material page colours the plots, and would make their type small.
+PLOT_CSS = """
+:host {
+  font-size: 15px;
+  --bk-major-label-text-font-size: 14px;
+  --bk-axis-label-text-font-size: 14.5px;
+  --bk-label-text-font-size: 14.5px;
+  --bk-title-text-font-size: 14px;
+}
+.bk-Legend {
+  background: color-mix(in srgb, var(--mui-palette-background-paper) 80%, transparent) !important;
+  border-radius: 6px;
+  gap: 0 12px !important;
+}
+.bk-Canvas { --outline-width: 0 }
+"""
+
+TITLE_STYLE = {"--bk-text-font-size": "15px", "--bk-text-font-style": "bold"}
 
 MATERIAL: dict[str, Any] = {
     mode: {
@@ -22,19 +41,13 @@ MATERIAL: dict[str, Any] = {
 }
 
 
-def _place(policy: str) -> int:
-    from trendbandits.policies import POLICIES
-
-    return list(POLICIES).index(policy)
-
-
 def policy_color(name: str) -> str:
-    return PALETTE[_place(name) % len(PALETTE)]
+    return PALETTE[list(POLICIES).index(name) % len(PALETTE)]
 
 
 def policy_dash(name: str) -> str:
     """Policies that share a colour differ in this."""
-    return _DASHES[_place(name) // len(PALETTE) % len(_DASHES)]
+    return _DASHES[list(POLICIES).index(name) // len(PALETTE) % len(_DASHES)]
 
 
 def arm_color(arm: int) -> str:

@@ -55,7 +55,9 @@ const KINDS = {
     const button = make("button", {popoverTargetElement: box}, node.label)
     button.onclick = () => {
       const {bottom, right} = button.getBoundingClientRect()
-      Object.assign(box.style, {top: `${bottom + 6}px`, right: `${Math.max(8, innerWidth - right)}px`})
+      const top = Math.min(bottom + 6, innerHeight - 280)
+      const margin = node.style === "link" ? 16 : Math.max(8, innerWidth - right)
+      Object.assign(box.style, {top: `${top}px`, right: `${margin}px`, maxHeight: `${innerHeight - top - 12}px`})
     }
     box.onclick = (event) => { if (event.target.closest("button")) box.hidePopover() }
     return {parts: [button, box], box}
@@ -76,13 +78,15 @@ const KINDS = {
     const box = field(node, send, typed)
     const range = make("input", {type: "range", ariaLabel: `${node.label} slider`})
     let held = false
-    range.oninput = () => { held = true; box.input.value = range.value }
+    const paint = () => range.style.setProperty("--share", `${100 * (range.value - range.min) / (range.max - range.min)}%`)
+    range.oninput = () => { held = true; box.input.value = range.value; paint() }
     range.onchange = () => { held = false; send(Number(range.value)) }
     range.onpointerup = range.onblur = () => { held = false }
     const update = (now) => {
       if (held) return
       Object.assign(range, {min: now.low, max: now.high, step: now.step, value: now.value})
       box.update(now)
+      paint()
     }
     return {parts: [box.parts[0], range, box.input], update}
   },
@@ -137,17 +141,24 @@ const KINDS = {
     )
     return {parts: [table], update}
   },
-  // Keeps the address bar on the scenario. After a refused link, offers this tab's last good one.
+  // Keeps the address bar on the scenario, so a reload loses nothing. That is also how a lost
+  // connection recovers: Bokeh's own reconnection could land in a new session on the opening link.
   address(node, send) {
-    const last = sessionStorage.getItem(node.label)
-    if (node.refused && last) send(last)
-    const update = (now) => {
+    const last = sessionStorage.getItem("last link")
+    if (node.refused && last) send({resume: JSON.parse(last)})
+    const notice = make("div", {className: "lost", role: "alert", popover: "manual"}, "The connection was lost. Reconnecting…")
+    const recover = () => fetch(document.querySelector("script[src]").src, {method: "HEAD", cache: "no-store"})
+      .then((reply) => reply.ok ? location.reload() : Promise.reject())
+      .catch(() => setTimeout(recover, 2000))
+    Bokeh.documents[0].on_event("connection_lost", () => { notice.showPopover(); setTimeout(recover, 1000) })
+    addEventListener("pagehide", () => send({left: true}))
+    const update = ({links}) => {
       const url = new URL(location)
-      now.value ? url.searchParams.set(node.label, now.value) : url.searchParams.delete(node.label)
+      for (const [name, link] of Object.entries(links)) link ? url.searchParams.set(name, link) : url.searchParams.delete(name)
       history.replaceState(null, "", url)
-      sessionStorage.setItem(node.label, now.value)
+      sessionStorage.setItem("last link", JSON.stringify(links))
     }
-    return {parts: [], update}
+    return {parts: [notice], update}
   },
 }
 

@@ -39,7 +39,7 @@ class Task:
     """A job's fate."""
 
     done: bool = False
-    started: bool = False
+    started: float | None = None  # on the clock of time.perf_counter
     progress: float = 0.0
     value: Any = None
     error: str | None = None
@@ -54,6 +54,8 @@ class Task:
 
 class Pool:
     def __init__(self, cache_bytes: int = CACHE_BYTES) -> None:
+        self.ready = Event()  # while it is clear, jobs wait and their clocks do not run
+        self.ready.set()
         self._lock = Lock()
         self._active: dict[Hashable, Task] = {}
         self._finished: LRUCache[Hashable, tuple[Task, int]] = LRUCache(
@@ -90,10 +92,10 @@ class Pool:
                     del self._active[job.key]
 
     def _run(self, job: Job, task: Task) -> None:
+        self.ready.wait()
         if task.cancel.is_set():
             return
-        start = told = time.perf_counter()
-        task.started = True
+        task.started = start = told = time.perf_counter()
 
         def progress(share: float) -> None:
             nonlocal told
@@ -124,7 +126,7 @@ class Pool:
         task.listeners = []
 
 
-def _size(value: Any) -> float | Any:
+def _size(value: Any) -> Any:
     """The bytes that a result holds. Pickle walks it, and hands over arrays without copying."""
     buffers: list[pickle.PickleBuffer] = []
     try:

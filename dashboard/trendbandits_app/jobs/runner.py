@@ -1,6 +1,6 @@
 """One view's latest request: what of it is done, running, or waiting for Run."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from threading import RLock
 from typing import Any
 
@@ -50,6 +50,16 @@ class Runner:
 
     def seconds(self, names: list[Any]) -> float:
         return sum(self.jobs[name].seconds for name in names)
+
+    def elapsed(self, names: Iterable[Any]) -> float:
+        """How long these finished jobs took. Time in which several ran counts once."""
+        total = until = 0.0
+        for start, seconds in sorted(
+            (t.started or 0, t.seconds) for t in map(self.tasks.__getitem__, names)
+        ):
+            total += max(start + seconds - max(start, until), 0)
+            until = max(until, start + seconds)
+        return total
 
     def request(self, jobs: Mapping[Any, Job]) -> None:
         with self._lock:

@@ -53,7 +53,7 @@ class Axis:
 
 
 def lines(chart: Chart, x: Axis, y: Axis, labelled: bool) -> Columns:
-    chosen = [line for line in chart.lines if bool(line.label) == labelled]
+    chosen = [line for line in chart.lines if (bool(line.label) and line.in_legend) == labelled]
     return {
         "xs": [x.place(line.x) for line in chosen],
         "ys": [y.place(line.y) for line in chosen],

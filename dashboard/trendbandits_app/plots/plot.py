@@ -6,6 +6,8 @@ from typing import Any
 import panel as pn
 from bokeh import models
 from bokeh.core.properties import field
+from bokeh.core.validation import silence
+from bokeh.core.validation.warnings import MISSING_RENDERERS
 from bokeh.events import Tap
 from bokeh.plotting import figure
 
@@ -14,6 +16,9 @@ from trendbandits_app.plots import layers
 from trendbandits_app.plots.layers import Axis, Columns
 from trendbandits_app.plots.specs import BarChart, Chart, Heatmap, LineChart
 
+silence(MISSING_RENDERERS)  # a plot is empty until its first result
+
+_PADDING = {"x_range": 0.02, "y_range": 0.1}
 _NUMBER = "{%.4g}"
 _STROKE = {"line_color": "color", "line_width": "width", "line_alpha": "alpha", "line_dash": "dash"}
 _MARK = {"marker": "marker", "size": "size", "line_color": "color", "fill_color": "color"}
@@ -51,6 +56,7 @@ class Plot:
     ) -> None:
         self.name, self._on_click, self._hovers = name, on_click, hover
         self.chart: Chart | None = None
+        self.legend = True  # False leaves the legend to exports, where the chart stands alone
         self._x = self._y = Axis()
         self._renderers: dict[str, Any] = {}
         self._parts: dict[str, Any] = {}
@@ -60,17 +66,21 @@ class Plot:
         size: dict[str, Any] = {"sizing_mode": "stretch_width", "height": height}
         if height is None:
             size = {"sizing_mode": "stretch_both", "min_height": 200}
-        cursor = ".bk-events { cursor: pointer !important }" if on_click else ""
+        cursor = ".bk-Canvas { cursor: pointer }" if on_click else ""
         self.figure: Any = figure(
             name=name,
             title=" ",
+            x_range=(0, 1),
+            y_range=(0, 1),
             tools="",
             toolbar_location=None,
+            outline_line_color=None,
             min_border_right=14,
-            stylesheets=[f":host {{ font-size: {theme.PLOT_FONT_PX}px }} {cursor}"],
+            stylesheets=[theme.PLOT_CSS + cursor],
             **size,
         )
-        self.figure.x_range.range_padding = 0.02
+        self.figure.yaxis.ticker.desired_num_ticks = 4
+        self.figure.title.styles = theme.TITLE_STYLE
         if on_click:
             self.figure.on_event(Tap, self._tapped)
         self.panel = pn.pane.Bokeh(self.figure, margin=0, **size)
@@ -106,7 +116,7 @@ class Plot:
 
     def dim(self, stale: bool) -> None:
         """Fade the plot while it shows an older scenario."""
-        self.figure.styles = {"opacity": "0.3", "transition": "opacity .2s .1s"} if stale else {}
+        self.figure.styles = {"opacity": "0.3" if stale else "1", "transition": "opacity .15s"}
 
     def _fill(self, layer: str, columns: Columns | None) -> None:
         """A layer is built when it first has something to draw, which keeps sessions cheap."""
@@ -141,6 +151,12 @@ class Plot:
         elif isinstance(chart, LineChart):
             ranges = chart.x_range, chart.y_range
         log = isinstance(chart, LineChart) and chart.log_y
+        if not (
+            chart.lines or chart.marks or isinstance(chart, Heatmap) or getattr(chart, "bars", ())
+        ):
+            ranges = [
+                (int(log), 1 + log) if None in ends else ends for ends in ranges
+            ]  # nothing to follow
         if log != isinstance(plot.y_scale, models.LogScale):
             plot.y_scale = models.LogScale() if log else models.LinearScale()
             plot.yaxis.ticker = models.LogTicker() if log else models.BasicTicker()
@@ -158,13 +174,13 @@ class Plot:
         self._ticks = ticks
 
     def _set_range(self, name: str, wanted: tuple[float | None, float | None]) -> None:
-        old = self._parts.get(name, (None, None))
+        old = self._parts.get(name, (0, 1))
         if wanted == old:
             return
         self._parts[name] = wanted
         ends = {e: v for e, v in zip(("start", "end"), wanted, strict=True) if v is not None}
         if None in wanted:
-            setattr(self.figure, name, models.DataRange1d(**ends))
+            setattr(self.figure, name, models.DataRange1d(range_padding=_PADDING[name], **ends))
         elif None in old:
             setattr(self.figure, name, models.Range1d(**ends))
         else:
@@ -199,7 +215,7 @@ class Plot:
         self._parts["keyed"] = shown, chart.legend
         if "legend" in self._parts:
             self._parts.pop("legend").visible = False
-        if chart.legend and shown:
+        if chart.legend and shown and self.legend:
             below = chart.legend == "below"
             self._parts["legend"] = legend = models.Legend(
                 items=[

@@ -23,6 +23,7 @@ class Line:
     width: float = 2.5
     alpha: float = 1.0
     band: tuple[ArrayLike, ArrayLike] | None = None  # shaded from low to high
+    in_legend: bool = True  # False keeps a labelled curve to the hover
 
 
 @dataclass(frozen=True, eq=False)

@@ -70,7 +70,7 @@ class View:
 
     def summary(self) -> str:
         """The status line when there is nothing left to do."""
-        seconds = sum(task.seconds for task in self.runner.tasks.values())
+        seconds = self.runner.elapsed(self.runner.results)
         return f"Computed in {theme.duration(seconds)}." if self.runner.results else ""
 
     def problems(self) -> list[str]:
@@ -87,7 +87,7 @@ class View:
             words = "Computing…"
             if compiling():
                 words = "Compiling the engine for this machine. Only the first start does this…"
-            elif not any(runner.tasks[name].started for name in running):
+            elif runner.seconds(running) > 1 and not any(runner.tasks[n].started for n in running):
                 words = "Waiting for the server's other jobs…"
             elif (seconds := runner.seconds(running)) > 1:
                 words = f"Computing, about {theme.duration(seconds)} in all…"

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from trendbandits.policies import POLICIES
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
@@ -92,9 +93,7 @@ def prior_controls(store: Store, shared: bool, share: Callable[[bool], None]) ->
     return ui.section("Priors", [same, *rows], open={arm.prior for arm in arms} != {(1, 1)})
 
 
-def policy_controls(store: Store) -> ui.Control:
-    from trendbandits.policies import POLICIES
-
+def policy_chips(store: Store) -> ui.Control:
     def choose(name: str, wanted: bool) -> None:
         chosen = store.scenario.policies
         store.update(policies=[p for p in POLICIES if (wanted if p == name else p in chosen)])
@@ -110,7 +109,7 @@ def policy_controls(store: Store) -> ui.Control:
         )
         for name, policy in POLICIES.items()
     ]
-    return ui.section("Policies", [ui.row("policies", chips, style="chips")])
+    return ui.row("policies", chips, style="chips")
 
 
 def method_controls(store: Store) -> ui.Control:

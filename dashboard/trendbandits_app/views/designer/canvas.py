@@ -15,6 +15,8 @@ from trendbandits_app.session import poster
 from trendbandits_app.views.designer import edits
 from trendbandits_app.views.designer.handles import Points
 
+_HEIGHT = 235  # without a legend
+
 
 def trend_color(scenario: Scenario, arm: int | None, true: bool) -> str:
     if len(set(edits.trends(scenario, true))) == 1 and arm is None:
@@ -22,7 +24,9 @@ def trend_color(scenario: Scenario, arm: int | None, true: bool) -> str:
     return theme.arm_color(arm or 0)
 
 
-def trend_chart(scenario: Scenario, arm: int | None, marks: Sequence[Marks] = ()) -> LineChart:
+def trend_chart(
+    scenario: Scenario, arm: int | None, marks: Sequence[Marks], pinned: Scenario | None
+) -> LineChart:
     """Every distinct trend. Where the policies are misled, what they assume is dashed."""
     horizon, misled = scenario.problem.horizon, scenario.true_trends is not None
     pulls, lines = np.arange(1, horizon + 1), []
@@ -39,6 +43,10 @@ def trend_chart(scenario: Scenario, arm: int | None, marks: Sequence[Marks] = ()
             dash = "dashed" if misled and not true else "solid"
             color = trend_color(scenario, owner, true)
             lines.append(Line(name, pulls, trend.payouts(horizon), color, dash, width=3))
+    legend = 1 < len(lines) <= 6
+    for trend in dict.fromkeys(edits.trends(pinned, true=True)) if pinned else ():
+        payouts = trend.payouts((pinned or scenario).problem.horizon)
+        lines.insert(0, Line("", np.arange(1, payouts.size + 1), payouts, theme.GREY, "dotted"))
     top = max(float(np.max(curve.y)) for curve in (*lines, *marks))
     top = 1.0 if top == 0 or 0.2 < top < 1 else top
     margin = max(0.03 * horizon, 0.5)
@@ -50,7 +58,7 @@ def trend_chart(scenario: Scenario, arm: int | None, marks: Sequence[Marks] = ()
         marks=tuple(marks),
         x_range=(1 - margin, horizon + margin),
         y_range=(-0.1 * top, 1.25 * top),
-        legend="below" if 1 < len(lines) <= 6 else None,
+        legend="below" if legend else None,
     )
 
 
@@ -58,7 +66,7 @@ class Canvas:
     """`on_edit` gets all the points after one is dragged, added or deleted."""
 
     def __init__(self, on_edit: Callable[[Points], None]) -> None:
-        self.plot = Plot("trend", height=215, hover=False)
+        self.plot = Plot("trend", height=_HEIGHT, hover=False)
         self.points: Points = ()
         self._on_edit, self._post = on_edit, poster()
         self._source = models.ColumnDataSource({"x": [], "y": []}, name="trend.handles")
@@ -76,11 +84,12 @@ class Canvas:
         figure.renderers += [joins, dots]
         figure.add_tools(tool)
         figure.toolbar.active_tap = tool
-        figure.stylesheets += [".bk-events { cursor: crosshair !important; touch-action: none }"]
         self._source.on_change("data", self._changed)
 
     def show(self, chart: LineChart, points: Points, color: str) -> None:
         self.plot.show(chart)
+        keyed = sum(bool(line.label) for line in chart.lines) if chart.legend else 0
+        self.plot.panel.height = self.plot.figure.height = _HEIGHT + (keyed + 2) // 3 * 34
         self._joins.line_color = self._dots.line_color = color
         self.points = points
         if self._held() != points:

@@ -48,11 +48,21 @@ class Designer:
     def redraw(self) -> None:
         scenario, arm, true = self.store.scenario, self._arm, self._true
         horizon, trend = scenario.problem.horizon, edits.trends(scenario, true)[arm or 0]
-        marks = self.measured.marks()
-        drawn = scenario.problem, scenario.true_trends, arm, true, [(m.x, m.y) for m in marks]
+        marks, pinned = self.measured.marks(), self.store.pinned
+        drawn = (
+            scenario.problem,
+            scenario.true_trends,
+            pinned,
+            arm,
+            true,
+            [(m.x, m.y) for m in marks],
+        )
         if drawn != self._drawn:
             self._drawn, color = drawn, trend_color(scenario, arm, true)
-            self.canvas.show(trend_chart(scenario, arm, marks), handles(trend, horizon), color)
+            self.canvas.show(
+                trend_chart(scenario, arm, marks, pinned), handles(trend, horizon), color
+            )
+        policies = ui.section("Policies", [arms.policy_chips(self.store)], open=False)
         self.form.show(
             [
                 ui.text("drag", self._refusal, style="error") if self._refusal else None,
@@ -62,6 +72,7 @@ class Designer:
                 ui.row("sources", [self._wrong_trend_switch(scenario), self.measured.upload()]),
                 arms.arm_controls(self.store),
                 arms.prior_controls(self.store, self._shared_prior, self._share_prior),
+                None if scenario.tab == "regret" else policies,  # that tab has them by its ranking
                 arms.method_controls(self.store),
             ]
         )

@@ -1,0 +1,106 @@
+"""The regret tab's charts, from one evaluated dataset for each policy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from trendbandits.policies import POLICIES
+from trendbandits.scenario.model import Scenario
+from trendbandits_app import theme
+from trendbandits_app.plots.specs import BarChart, Bars, Line, LineChart, Marks, Rule
+
+Curves = Mapping[str, Any]  # policy: its xarray.Dataset, with the policy dimension selected away
+
+STANDARD_ERRORS = 1.96  # a 95% band
+_LEGEND_ROWS = 8  # beyond this the ranking beside the plot is the only key
+
+
+@dataclass(frozen=True)
+class Shown:
+    scenario: Scenario
+    current: Curves
+    pinned: Curves = field(default_factory=dict)
+    fading: Curves = field(default_factory=dict)  # older curves whose successors are on their way
+
+
+def regret_chart(shown: Shown) -> LineChart:
+    keys = [" · dotted: pinned"] if shown.pinned else []
+    if any("regret_se" in curves for curves in shown.current.values()):
+        keys.append(" · shaded: 95% confidence")
+    return LineChart(
+        title="Regret: reward lost against the oracle" + "".join(keys),
+        x_label="Round",
+        y_label="Expected regret",
+        lines=_lines(shown, "regret"),
+        legend="top_left" if len(shown.current) <= _LEGEND_ROWS else None,
+        message="" if shown.current or shown.pinned else "No curves to show",
+        **_single_round(shown, "regret"),
+    )
+
+
+def gain_chart(shown: Shown) -> LineChart:
+    means, lines = shown.scenario.means, _lines(shown, "greedy_gain")
+    top = None
+    if means and lines:  # leave room for the best mean's line and its label
+        values = np.concatenate([[max(means)], *(line.y for line in lines)])
+        top = float(values.max() + 0.2 * np.ptp(values) + 1e-3)
+    return LineChart(
+        title="μ_g: true mean of the arm that looks best",
+        x_label="Round",
+        y_label="μ_g",
+        lines=lines,
+        y_range=(None, top),
+        rules=(Rule("y", max(means), "best mean"),) if means and shown.current else (),
+        legend="bottom_right",
+        **_single_round(shown, "greedy_gain"),
+    )
+
+
+def pulls_chart(shown: Shown) -> BarChart:
+    bars = [
+        Bars(POLICIES[name].title, curves["pulls"].values[-1], theme.policy_color(name), alpha)
+        for name, curves in shown.current.items()
+        for alpha in [1.0 if theme.policy_dash(name) == "solid" else 0.55]
+    ]
+    if shown.current:
+        oracle = next(iter(shown.current.values()))["oracle_pulls"].values[-1]
+        bars.insert(0, Bars("Oracle", oracle, theme.GREY, hatched=True))
+    return BarChart(
+        title="Pulls of each arm · hatched: the oracle",
+        x_label="",
+        y_label="Expected pulls",
+        categories=tuple(map(theme.arm_name, range(len(shown.scenario.problem.arms)))),
+        bars=tuple(bars),
+        legend="top_right",
+    )
+
+
+def _lines(shown: Shown, variable: str) -> tuple[Line, ...]:
+    fading = [replace(line, label="", alpha=0.15) for line in _curves(shown.fading, variable)]
+    pinned = [
+        replace(line, label=f"{line.label}, pinned", dash="dotted", band=None, in_legend=False)
+        for line in _curves(shown.pinned, variable)
+    ]
+    return (*_curves(shown.current, variable), *pinned, *fading)
+
+
+def _curves(by_policy: Curves, variable: str) -> list[Line]:
+    lines = []
+    for name, curves in by_policy.items():
+        y, band = curves[variable].values, None
+        if f"{variable}_se" in curves:
+            margin = STANDARD_ERRORS * curves[f"{variable}_se"].values
+            band = y - margin, y + margin
+        style = theme.policy_color(name), theme.policy_dash(name)
+        lines.append(Line(POLICIES[name].title, np.arange(1, y.size + 1), y, *style, band=band))
+    return lines
+
+
+def _single_round(shown: Shown, variable: str) -> dict[str, Any]:
+    """A curve of one point has no length, so it is drawn as a mark."""
+    if shown.scenario.problem.horizon > 1:
+        return {}
+    lines = _curves(shown.current, variable)
+    return {"marks": tuple(Marks("", line.x, line.y, line.color) for line in lines)}
