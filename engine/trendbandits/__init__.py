@@ -1,6 +1,7 @@
 """Bandits whose arms follow known trends."""
 
 from trendbandits.control import Cancelled
+from trendbandits.errors.survey import gittins_errors
 from trendbandits.evaluation.evaluate import evaluate
 from trendbandits.gaussian.gain import greedy_gain, selection_probabilities
 from trendbandits.model import trends
@@ -16,6 +17,7 @@ __all__ = [
     "Problem",
     "estimate",
     "evaluate",
+    "gittins_errors",
     "gittins_index",
     "greedy_gain",
     "selection_probabilities",

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from trendbandits.errors.survey import gittins_errors
 from trendbandits.evaluation.evaluate import evaluate
 from trendbandits.kernels import backward, forward, gittins
 from trendbandits.model.problem import Arm, Problem
@@ -23,3 +24,4 @@ def warm_up() -> None:
     problem = Problem((Arm(Table((1, 0, 1))),) * 2, horizon=4)
     for method in ("exact", "simulate"):
         evaluate(problem, list(POLICIES), method=method, runs=10, backend="cpu")
+    gittins_errors(problem)

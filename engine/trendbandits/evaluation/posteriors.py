@@ -20,9 +20,9 @@ def best_of(priors: np.ndarray) -> tuple[np.ndarray, float]:
         np.sqrt(special.polygamma(1, alpha + more) + special.polygamma(1, beta + more))
         for more in (0, 1)
     ]
-    edges = np.unique([centre + width * steps for width in widths])
+    edges: np.ndarray = np.unique([centre + width * steps for width in widths])
     nodes, weights = special.roots_sh_legendre(12)
-    x = (edges[:-1, None] + np.outer(np.diff(edges), nodes)).ravel()
+    x: np.ndarray = (edges[:-1, None] + np.outer(np.diff(edges), nodes)).ravel()
 
     log_density = alpha * special.log_expit(x) + beta * special.log_expit(-x)
     mass = np.exp(log_density - log_density.max(axis=1, keepdims=True))

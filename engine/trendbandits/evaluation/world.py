@@ -59,7 +59,8 @@ class World:
         shape = (runs, self.assumed.arms)
         if self.means is not None:
             return np.broadcast_to(self.means, shape)
-        return np.random.default_rng(seed).beta(*self.paying.priors.T, size=shape)
+        alpha, beta = self.paying.priors.T
+        return np.random.default_rng(seed).beta(alpha, beta, size=shape)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Where a policy departs from the Bayes-optimal one."""

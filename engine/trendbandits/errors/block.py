@@ -1,0 +1,69 @@
+"""Every state with given pull counts: what is optimal there, and what a policy does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from trendbandits import memory, policies
+from trendbandits.backends.cpu import CPU
+from trendbandits.control import Control
+from trendbandits.errors import stage as stages
+from trendbandits.errors import survey
+from trendbandits.kernels import forward
+from trendbandits.kernels.scores import split_ties
+from trendbandits.model.bandit import Bandit, States, one_state
+from trendbandits.model.problem import Problem
+from trendbandits.solver import induction
+
+
+@dataclass(frozen=True)
+class Block:
+    """Arrays by each arm's successes. The first three have a last axis for the arm pulled."""
+
+    q: np.ndarray
+    optimal: np.ndarray  # the chance of each pull
+    policy: np.ndarray
+    wrong: np.ndarray  # the policy's chance of erring
+    shortfall: np.ndarray  # V − Q of its pick
+    visits: np.ndarray  # its chance of being in the state, under the priors
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in vars(self).values())
+
+
+def open_block(problem: Problem, policy: str, pulls: Sequence[int], control: Control) -> Block:
+    bandit = Bandit.of(problem)
+    round_ = one_state(bandit, pulls, [0] * len(pulls)).round
+    size = survey.plan(problem, policy).bytes
+    player = policies.find(policy).player(bandit, CPU, control.silent())
+    with memory.reserve(size, survey.JOB, control):
+        trails = stages.follow(bandit, player, range(round_, round_ + 1), control.part(0, 0.7))
+        for solved in induction.stages(bandit, CPU, keep_policy=False):
+            control.check()
+            if solved.pulls < round_:
+                break
+        stage, axis_of = solved.step.stage, stored_axes(bandit, pulls)
+        block = int((stage.counts[:, axis_of] == pulls).all(axis=1).argmax())
+        rule, batches = player(round_), []
+        for states, q in stages.action_values(bandit, solved, (block, block + 1)):
+            batches.append((q, rule(States(round_, states.pulls, states.successes))))
+        q, chances = map(np.concatenate, zip(*batches, strict=True))
+        places = slice(*stages.block_starts(stage)[block : block + 2])
+        visits = stages.visit_chances(stage, bandit.kinds, trails[round_])[places]
+    visits = visits / stages.mirror_images(stage, bandit.kinds)[block]
+    by_arm = [array[:, axis_of] for array in (q, split_ties(q.copy()), chances)]
+    return Block(
+        *(
+            np.moveaxis(stages.as_block(array, stage, block), axis_of, range(bandit.arms))
+            for array in (*by_arm, *forward.shortfalls(q, chances), visits)
+        )
+    )
+
+
+def stored_axes(bandit: Bandit, pulls: Sequence[int]) -> list[int]:
+    """For each arm, its axis in the stored block, where exchangeable arms' counts descend."""
+    axes = np.empty(bandit.arms, int)
+    axes[np.lexsort((np.negative(pulls), bandit.kinds))] = np.argsort(bandit.kinds, kind="stable")
+    return axes.tolist()
