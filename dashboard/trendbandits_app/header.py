@@ -119,7 +119,7 @@ class Header:
         if "resume" in message:  # what this browser tab held before a damaged link was tried
             self._open_links(message["resume"])
         elif view := self.current_view():  # the tab is closing; its session lingers a while
-            view.hide()
+            view.runner.stop()
 
     def _save(self) -> None:
         scenario = self.store.scenario

@@ -7,6 +7,7 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.util import edit_readonly
 
 from trendbandits.scenario.model import Scenario
 from trendbandits_app import startup, theme
@@ -57,6 +58,9 @@ class Shell:
             theme_config=theme.MATERIAL,
             sx=_PAGE_STYLE,
         )
+        with edit_readonly(self.page):
+            # Left linked to Panel's busy flag, the page walks all of its models twice an event.
+            self.page.busy = False
         self.store.subscribe(self._show)
         self._show(self.store.scenario)
 

@@ -1,5 +1,6 @@
 """What happens once in a server's life."""
 
+import gc
 from functools import cache
 from threading import Event, Thread
 
@@ -19,6 +20,7 @@ def compiling() -> bool:
 @cache
 def start() -> None:
     """Load the kernels in the background. The very first start has to compile them."""
+    gc.freeze()  # Bokeh collects garbage as each session ends; the libraries need not be walked
     if not warmup.is_compiled():
         _compiling.set()
     POOL.ready.clear()

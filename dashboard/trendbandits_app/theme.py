@@ -12,7 +12,7 @@ PALETTE = (BLUE, VERMILION, GREEN, PINK, SKY, ORANGE, VIOLET, OLIVE)
 _DASHES = ("solid", "dashed", "dotdash")
 _ARM_COLORS = (VIOLET, ORANGE, SKY, PINK, OLIVE, GREEN, VERMILION, BLUE)
 
-# Large enough for a projector. The Material page colours the plots, and would make their type small.
+# Type large enough for a projector. The Material page colours the plots.
 PLOT_CSS = """
 :host {
   font-size: 15px;

@@ -228,7 +228,7 @@ function save({filename, content}) {
 
 export function render({model, el}) {
   const root = {box: make("div", {className: "form"}), items: new Map()}
-  const draw = () => reconcile(root, model.tree, model)
+  const draw = () => reconcile(root, JSON.parse(model.tree), model)
   model.on("tree", draw)
   model.on("msg:custom", save)
   draw()

@@ -5,6 +5,7 @@ page all at once. A form also keeps no state that could drift from the scenario:
 describes it afresh after each change, and the browser updates what differs.
 """
 
+import json
 from base64 import b64decode, b64encode
 from pathlib import Path
 from typing import Any, ClassVar
@@ -23,7 +24,7 @@ _HERE = Path(__file__).parent
 class Form(JSComponent):
     """`Form(css_classes=["bar"])` lays its controls out in a row."""
 
-    tree = param.List()
+    tree = param.String("[]")  # JSON: Bokeh is slow to walk and encode nested lists
 
     _esm = (_HERE / "form.js").read_text("utf-8")
     _stylesheets: ClassVar[list[Any]] = [(_HERE / "form.css").read_text("utf-8")]
@@ -35,11 +36,15 @@ class Form(JSComponent):
         self._controls: dict[str, Control] = {}
         self._refusals: dict[str, tuple[Any, str]] = {}  # key: (the value that stood, why)
 
+    @property
+    def _linked_properties(self) -> tuple[str, ...]:
+        return ()  # the browser only ever sends messages
+
     def show(self, controls: Children) -> None:
         self._top, self._controls = [control for control in controls if control], {}
         tree = [self._describe(control) for control in self._top]
         self._refusals = {k: v for k, v in self._refusals.items() if k in self._controls}
-        self.tree = tree
+        self.tree = json.dumps(tree, default=_plain)
 
     def forget_refusals(self) -> None:
         self._refusals = {}
@@ -74,6 +79,10 @@ class Form(JSComponent):
 
     def _handle_msg(self, message: Any) -> None:
         self._post(lambda: self.act(message["key"], message.get("value")))
+
+
+def _plain(number: Any) -> Any:
+    return number.item()  # one of NumPy's
 
 
 def _read_upload(file: dict[str, Any]) -> bytes:

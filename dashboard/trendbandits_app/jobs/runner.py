@@ -1,12 +1,14 @@
 """One view's latest request: what of it is done, running, or waiting for Run."""
 
+import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from threading import RLock
+from threading import RLock, Timer
 from typing import Any
 
 from trendbandits_app.jobs.pool import POOL, Job, Pool, Task
 
 UNASKED_SECONDS = 4.0  # this much work starts by itself; the rest waits for Run
+_GATHER_SECONDS = 0.6
 
 
 class Runner:
@@ -26,7 +28,8 @@ class Runner:
     ) -> None:
         self._post, self._on_results, self._on_progress = post, on_results, on_progress
         self._pool, self._lock = pool, RLock()
-        self._posted = False
+        self._posted = self._gathering = False
+        self._asked = 0.0
         self._reported: set[Hashable] | None = None
         self.jobs: dict[Any, Job] = {}
         self.tasks: dict[Any, Task] = {}
@@ -66,7 +69,7 @@ class Runner:
             old = [(self.jobs[name], task) for name, task in self.tasks.items()]
             kept = {job.key: task for job, task in old if task.done and task.error is None}
             self.jobs, self.tasks, self._reported = dict(jobs), {}, None
-            budget = UNASKED_SECONDS
+            self._asked, budget = time.monotonic(), UNASKED_SECONDS
             for name, job in sorted(jobs.items(), key=lambda item: item[1].seconds):
                 if job.key in kept:
                     self.tasks[name] = kept[job.key]
@@ -86,24 +89,37 @@ class Runner:
     def cancel(self) -> None:
         """Stop the unfinished jobs. They wait for Run again."""
         with self._lock:
-            self._stop()
+            self.stop()
             self._report()
 
     def close(self) -> None:
-        """Stop for good, without touching the page."""
+        """Stop for good, and let go of the results."""
         with self._lock:
             self._on_results = self._on_progress = lambda: None
             self.request({})
 
-    def _stop(self) -> None:
-        for name, task in list(self.tasks.items()):
-            if not task.done:
-                self._pool.leave(self.jobs[name], self.tasks.pop(name), self._wake)
+    def stop(self) -> None:
+        """Cancel without touching the page."""
+        with self._lock:
+            for name, task in list(self.tasks.items()):
+                if not task.done:
+                    self._pool.leave(self.jobs[name], self.tasks.pop(name), self._wake)
 
     def _wake(self) -> None:
-        if not self._posted:  # results that arrive together are drawn together
+        """Quick results are drawn together, since drawing takes longer than many a job."""
+        early = self._asked + _GATHER_SECONDS - time.monotonic()
+        if early > 0 and not all(task.done for task in list(self.tasks.values())):
+            if not self._gathering:
+                self._gathering = True
+                Timer(early, self._gathered).start()
+        elif not self._posted:
             self._posted = True
             self._post(self._woken)
+
+    def _gathered(self) -> None:
+        self._gathering = False
+        if self.running:
+            self._wake()
 
     def _woken(self) -> None:
         with self._lock:

@@ -9,17 +9,17 @@ from bokeh.core.properties import field
 from bokeh.core.validation import silence
 from bokeh.core.validation.warnings import MISSING_RENDERERS
 from bokeh.events import Tap
-from bokeh.plotting import figure
 
 from trendbandits_app import theme
-from trendbandits_app.plots import layers
+from trendbandits_app.plots import extras, layers
 from trendbandits_app.plots.layers import Axis, Columns
-from trendbandits_app.plots.specs import BarChart, Chart, Heatmap, LineChart
+from trendbandits_app.plots.specs import BarChart, Chart, Heatmap, Line, LineChart
 
 silence(MISSING_RENDERERS)  # a plot is empty until its first result
 
 _PADDING = {"x_range": 0.02, "y_range": 0.1}
-_NUMBER = "{%.4g}"
+# What the browser changes by itself (theme colours, ranges) need not be sent to the server.
+_QUIET: dict[str, Any] = {"syncable": False}
 _STROKE = {"line_color": "color", "line_width": "width", "line_alpha": "alpha", "line_dash": "dash"}
 _MARK = {"marker": "marker", "size": "size", "line_color": "color", "fill_color": "color"}
 _CURVES = (models.MultiLine, {"xs": "xs", "ys": "ys", **_STROKE}, {"line_join": "round"})
@@ -67,20 +67,29 @@ class Plot:
         if height is None:
             size = {"sizing_mode": "stretch_both", "min_height": 200}
         cursor = ".bk-Canvas { cursor: pointer }" if on_click else ""
-        self.figure: Any = figure(
+        self._axes: Any = [models.LinearAxis(**_QUIET) for _ in "xy"]
+        self._axes[1].ticker.desired_num_ticks = 5
+        self._grids = [
+            models.Grid(axis=axis, dimension=i, **_QUIET) for i, axis in enumerate(self._axes)
+        ]
+        self.figure: Any = models.Plot(
             name=name,
-            title=" ",
-            x_range=(0, 1),
-            y_range=(0, 1),
-            tools="",
+            title=models.Title(styles=theme.TITLE_STYLE, **_QUIET),
+            x_range=models.Range1d(0, 1, **_QUIET),
+            y_range=models.Range1d(0, 1, **_QUIET),
+            below=self._axes[:1],
+            left=self._axes[1:],
+            center=self._grids,
+            toolbar=models.Toolbar(**_QUIET),
             toolbar_location=None,
+            background_fill_color=None,
+            border_fill_color=None,
             outline_line_color=None,
             min_border_right=14,
             stylesheets=[theme.PLOT_CSS + cursor],
+            **_QUIET,
             **size,
         )
-        self.figure.yaxis.ticker.desired_num_ticks = 4
-        self.figure.title.styles = theme.TITLE_STYLE
         if on_click:
             self.figure.on_event(Tap, self._tapped)
         self.panel = pn.pane.Bokeh(self.figure, margin=0, **size)
@@ -91,7 +100,7 @@ class Plot:
             (Axis(chart.x), Axis(chart.y)) if isinstance(chart, Heatmap) else (Axis(), Axis())
         )
         plot.title.text = chart.title
-        plot.xaxis.axis_label, plot.yaxis.axis_label = chart.x_label, chart.y_label
+        self._axes[0].axis_label, self._axes[1].axis_label = chart.x_label, chart.y_label
         curves = [line for line in chart.lines if line.label and layers.floats(line.x).size]
         data = {
             "bands": layers.bands(chart),
@@ -111,7 +120,7 @@ class Plot:
         self._frame(chart)
         self._color_bar(chart)
         self._legend(chart)
-        self._hover(chart, [line.label for line in curves])
+        self._hover(chart, curves)
         self._annotate(chart)
 
     def dim(self, stale: bool) -> None:
@@ -159,13 +168,15 @@ class Plot:
             ]  # nothing to follow
         if log != isinstance(plot.y_scale, models.LogScale):
             plot.y_scale = models.LogScale() if log else models.LinearScale()
-            plot.yaxis.ticker = models.LogTicker() if log else models.BasicTicker()
-            plot.yaxis.formatter = models.LogTickFormatter() if log else models.BasicTickFormatter()
-        plot.xgrid.visible = isinstance(chart, LineChart)
-        plot.ygrid.visible = not isinstance(chart, Heatmap)
+            self._axes[1].ticker = models.LogTicker() if log else models.BasicTicker()
+            self._axes[1].formatter = (
+                models.LogTickFormatter() if log else models.BasicTickFormatter()
+            )
+        self._grids[0].visible = isinstance(chart, LineChart)
+        self._grids[1].visible = not isinstance(chart, Heatmap)
         for name, wanted in zip(("x_range", "y_range"), ranges, strict=True):
             self._set_range(name, wanted)
-        for axis, labels, old in zip((plot.xaxis, plot.yaxis), ticks, self._ticks, strict=True):
+        for axis, labels, old in zip(self._axes, ticks, self._ticks, strict=True):
             if labels != old:
                 axis.ticker = (
                     models.FixedTicker(ticks=[*labels]) if labels else models.BasicTicker()
@@ -180,9 +191,13 @@ class Plot:
         self._parts[name] = wanted
         ends = {e: v for e, v in zip(("start", "end"), wanted, strict=True) if v is not None}
         if None in wanted:
-            setattr(self.figure, name, models.DataRange1d(range_padding=_PADDING[name], **ends))
+            setattr(
+                self.figure,
+                name,
+                models.DataRange1d(range_padding=_PADDING[name], **ends, **_QUIET),
+            )
         elif None in old:
-            setattr(self.figure, name, models.Range1d(**ends))
+            setattr(self.figure, name, models.Range1d(**ends, **_QUIET))
         else:
             getattr(self.figure, name).update(**ends)
 
@@ -198,7 +213,7 @@ class Plot:
         self._renderers["cells"].glyph.color_mapper = mapper
         names = {i: label for i, (label, _) in enumerate(chart.classes)}
         if "bar" not in self._parts:
-            self._parts["bar"] = models.ColorBar(color_mapper=mapper, width=14)
+            self._parts["bar"] = models.ColorBar(color_mapper=mapper, width=14, **_QUIET)
             self.figure.add_layout(self._parts["bar"], "right")
         self._parts["bar"].update(
             visible=True,
@@ -227,62 +242,25 @@ class Plot:
                 label_height=14,
                 glyph_height=14,
                 padding=4,
+                **_QUIET,
             )
             self.figure.add_layout(legend, "below" if below else "center")
 
-    def _hover(self, chart: Chart, labels: list[str]) -> None:
-        tips: list[tuple[str, str]]
-        if isinstance(chart, Heatmap):
-            layer, tips = "cells", [(chart.value_label, "@value" + _NUMBER)]
-            tips = [(chart.x_label, "$x{custom}"), (chart.y_label, "$y{custom}"), *tips]
-        elif isinstance(chart, BarChart):
-            layer, tips = "bars", [("", "@label"), ("", "@category: @top" + _NUMBER)]
-        else:
-            values = [(label, f"@y{i}{_NUMBER}") for i, label in enumerate(labels)]
-            layer, tips = "readings", [(chart.x_label, "@x" + _NUMBER), *values]
+    def _hover(self, chart: Chart, curves: list[Line]) -> None:
+        layer, settings = extras.hover(chart, curves, self._x, self._y)
         if layer not in self._renderers:
             return
-        columns = ["x", "top", "value", *(f"y{i}" for i in range(len(labels)))]
-        formatters: dict[str, Any] = {f"@{column}": "printf" for column in columns}
-        if isinstance(chart, Heatmap):
-            formatters |= {"$x": _cell_name(self._x), "$y": _cell_name(self._y)}
-            if chart.classes:
-                formatters["@value"] = models.CustomJSHover(
-                    args={"names": [label for label, _ in chart.classes]},
-                    code="return names[value] ?? ''",
-                )
         if "hover" not in self._parts:
-            self._parts["hover"] = models.HoverTool(line_policy="nearest", limit=1)
+            self._parts["hover"] = models.HoverTool(line_policy="nearest", limit=1, **_QUIET)
             self.figure.add_tools(self._parts["hover"])
-        self._parts["hover"].update(
-            renderers=[self._renderers[layer]],
-            tooltips=tips,
-            formatters=formatters,
-            mode="vline" if layer == "readings" else "mouse",
-        )
+        self._parts["hover"].update(renderers=[self._renderers[layer]], **settings)
 
     def _annotate(self, chart: Chart) -> None:
-        if (chart.rules, chart.message) == self._notes:
-            return
-        self._notes, notes = (chart.rules, chart.message), list[Any]()
-        text: dict[str, Any] = {"text_font": "Roboto", "text_font_size": "14px"}
-        for rule in chart.rules:
-            upright = rule.axis == "x"
-            at = float((self._x if upright else self._y).place(rule.at)[0])
-            across: Any = "height" if upright else "width"
-            stroke: dict[str, Any] = {"line_color": rule.color, "line_dash": [5, 4]}
-            notes.append(models.Span(location=at, dimension=across, line_width=1.5, **stroke))
-            if rule.label:
-                where: dict[str, Any] = {"x": 6, "x_units": "screen", "y": at, "y_offset": 3}
-                if upright:
-                    where = {"x": at, "x_offset": 5, "y": 6, "y_units": "screen"}
-                notes.append(models.Label(text=rule.label, text_color=rule.color, **where, **text))
-        if chart.message:
-            middle = models.Node(target="frame", symbol="center")
-            text |= {"text_font_size": "16px", "text_color": theme.GREY, "text_align": "center"}
-            notes.append(models.Label(x=middle, y=middle, text=chart.message, **text))
-        others = [model for model in self.figure.center if model not in self._note_models]
-        self.figure.center, self._note_models = others + notes, notes
+        if (chart.rules, chart.message) != self._notes:
+            self._notes = chart.rules, chart.message
+            others = [model for model in self.figure.center if model not in self._note_models]
+            self._note_models = extras.notes(chart, self._x, self._y)
+            self.figure.center = others + self._note_models
 
     def _tapped(self, event: Any) -> None:
         x, y = event.x, event.y
@@ -290,10 +268,3 @@ class Plot:
             x, y = self._x.centre_at(x), self._y.centre_at(y)
         if x is not None and y is not None and self._on_click:
             self._on_click(x, y)
-
-
-def _cell_name(axis: Axis) -> Any:
-    return models.CustomJSHover(
-        args={"centres": axis.centres.tolist(), "start": axis.edges()[0], "step": axis.step},
-        code="return String(+(centres[Math.floor((value - start) / step)] ?? NaN).toPrecision(6))",
-    )

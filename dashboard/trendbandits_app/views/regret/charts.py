@@ -9,7 +9,7 @@ import numpy as np
 from trendbandits.policies import POLICIES
 from trendbandits.scenario.model import Scenario
 from trendbandits_app import theme
-from trendbandits_app.plots.specs import BarChart, Bars, Line, LineChart, Marks, Rule
+from trendbandits_app.plots.specs import BarChart, Bars, Line, LineChart, Marks, Range, Rule
 
 Curves = Mapping[str, Any]  # policy: its xarray.Dataset, with the policy dimension selected away
 
@@ -42,16 +42,17 @@ def regret_chart(shown: Shown) -> LineChart:
 
 def gain_chart(shown: Shown) -> LineChart:
     means, lines = shown.scenario.means, _lines(shown, "greedy_gain")
-    top = None
+    span: Range = None, None
     if means and lines:  # leave room for the best mean's line and its label
         values = np.concatenate([[max(means)], *(line.y for line in lines)])
-        top = float(values.max() + 0.2 * np.ptp(values) + 1e-3)
+        room = np.ptp(values) + 0.01
+        span = float(values.min() - 0.05 * room), float(values.max() + 0.2 * room)
     return LineChart(
         title="μ_g: true mean of the arm that looks best",
         x_label="Round",
         y_label="μ_g",
         lines=lines,
-        y_range=(None, top),
+        y_range=span,
         rules=(Rule("y", max(means), "best mean"),) if means and shown.current else (),
         legend="bottom_right",
         **_single_round(shown, "greedy_gain"),
