@@ -6,21 +6,30 @@ from trendbandits.evaluation.evaluate import evaluate
 from trendbandits.gaussian.gain import greedy_gain, selection_probabilities
 from trendbandits.model import trends
 from trendbandits.model.problem import Arm, Problem
+from trendbandits.scenario.files import load_scenario, save_scenario
+from trendbandits.scenario.model import Scenario
+from trendbandits.scenario.run import run
 from trendbandits.solver.cost import estimate
 from trendbandits.solver.index import GittinsTable, gittins_index
 from trendbandits.solver.solution import solve
+from trendbandits.sweeps.run import sweep
 
 __all__ = [
     "Arm",
     "Cancelled",
     "GittinsTable",
     "Problem",
+    "Scenario",
     "estimate",
     "evaluate",
     "gittins_errors",
     "gittins_index",
     "greedy_gain",
+    "load_scenario",
+    "run",
+    "save_scenario",
     "selection_probabilities",
     "solve",
+    "sweep",
     "trends",
 ]

@@ -1,0 +1,1 @@
+"""Sweeps: one scenario over a grid of one or two parameters."""

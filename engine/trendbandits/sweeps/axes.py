@@ -1,0 +1,114 @@
+"""What an axis can vary, and what it does to a scenario."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from trendbandits import limits
+from trendbandits.model.problem import Arm, Problem
+from trendbandits.model.validation import plain_errors
+from trendbandits.scenario.model import Scenario
+from trendbandits.scenario.sweep import Axis
+
+_PRIOR = ("alpha", "beta")
+_TYPED = re.compile(r"(?P<parameter>\w+)(@(?P<arm>[1-9]\d{0,5}))?=(?P<numbers>[^:]+(:[^:]+){1,2})")
+
+
+class Parameter(NamedTuple):
+    label: str
+    first: float  # a range worth looking at
+    last: float
+    whole: bool = False
+
+
+def parameters(scenario: Scenario, arm: int | None = None) -> dict[str, Parameter]:
+    """What can be varied for one arm, or for all the arms that have it."""
+    horizon, arms = scenario.problem.horizon, scenario.problem.arms
+    found: dict[str, Parameter] = {}
+    for trend in dict.fromkeys(a.trend for a in (arms if arm is None else arms[arm : arm + 1])):
+        for name, knob in trend.knobs().items():
+            whole = isinstance(getattr(trend, name), int)
+            low, high = (float(f"{e * knob.stretch(horizon):.3g}") for e in (knob.low, knob.high))
+            ends = (max(round(low), 1), max(round(high), 2)) if whole else (low, high)
+            found.setdefault(name, Parameter(knob.label, *ends, whole))
+    if arm is None:
+        found["horizon"] = Parameter("Horizon", max(horizon // 10, 1), max(horizon, 2), whole=True)
+    if scenario.means is not None:
+        found["mean"] = Parameter("Mean", 0.1, 0.9)
+    return found | {"alpha": Parameter("Prior α", 1, 9), "beta": Parameter("Prior β", 1, 9)}
+
+
+def describe(scenario: Scenario, axis: Axis) -> Parameter:
+    """The axis's parameter, or a ValueError if this scenario does not have it."""
+    arms, known = len(scenario.problem.arms), parameters(scenario, axis.arm)
+    if axis.arm is not None and axis.arm >= arms:
+        raise ValueError(f"{axis.name}: there are only {arms} arms")
+    if axis.parameter == "mean" and scenario.means is None:
+        raise ValueError(f"{axis.name}: the means are drawn from the priors; fix them to vary one")
+    if axis.parameter not in known:
+        raise ValueError(f"{axis.name}: no such parameter here; choose from {', '.join(known)}")
+    parameter = known[axis.parameter]
+    if axis.arm is None:
+        return parameter
+    return parameter._replace(label=f"{parameter.label}, arm {axis.arm + 1}")
+
+
+def values(scenario: Scenario, axis: Axis) -> tuple[float, ...]:
+    """Rising and distinct. Where only whole numbers will do, there may be fewer than `steps`."""
+    spaced = np.linspace(axis.first, axis.last, axis.steps)
+    if describe(scenario, axis).whole:
+        return tuple(dict.fromkeys(round(value) for value in spaced))
+    places = 12 - int(np.log10(max(-axis.first, axis.last)))  # 0.3, not 0.30000000000000004
+    return tuple(dict.fromkeys(round(float(value), places) + 0.0 for value in spaced))
+
+
+def vary(scenario: Scenario, axis: Axis, value: float) -> Scenario:
+    arms, horizon = scenario.problem.arms, scenario.problem.horizon
+    chosen = range(len(arms)) if axis.arm is None else [axis.arm]
+    try:
+        if axis.parameter == "horizon":
+            return scenario.replace(problem=Problem(arms, int(value)))
+        if axis.parameter == "mean":
+            means = [value if k in chosen else old for k, old in enumerate(scenario.means or ())]
+            return scenario.replace(means=means)
+        varied = [_arm(a, axis.parameter, value) if k in chosen else a for k, a in enumerate(arms)]
+        return scenario.replace(problem=Problem(tuple(varied), horizon))
+    except ValueError as error:
+        raise ValueError(f"{axis.name} cannot be {value:g} ({error})") from None
+
+
+def _arm(arm: Arm, parameter: str, value: float) -> Arm:
+    if parameter in _PRIOR:
+        alpha, beta = arm.prior
+        return Arm(arm.trend, (value, beta) if parameter == "alpha" else (alpha, value))
+    if parameter not in arm.trend.__dataclass_fields__:
+        return arm
+    return Arm(dataclasses.replace(arm.trend, **{parameter: value}), arm.prior)
+
+
+def with_axes(scenario: Scenario, typed: Sequence[str]) -> Scenario:
+    """The scenario with axes typed as NAME[@ARM]=FIRST:LAST[:STEPS], if any are."""
+    if not typed:
+        return scenario
+    return scenario.replace(sweep=scenario.sweep.replace(axes=[_parse(text) for text in typed]))
+
+
+def spell(axis: Axis) -> str:
+    first, last = (repr(end).removesuffix(".0") for end in (axis.first, axis.last))
+    return f"{axis.name}={first}:{last}:{axis.steps}"
+
+
+def _parse(text: str) -> Axis:
+    match = _TYPED.fullmatch("".join(str(text).lower().split()))
+    if match is None or int(match["arm"] or 1) > limits.MAX_ARMS:
+        raise ValueError(
+            f"axes: {text!r} should be NAME=FIRST:LAST:STEPS, such as horizon=10:100:10, "
+            "or mean@2=0.1:0.9:9 for arm 2 alone (arms count from 1)"
+        )
+    numbers = dict(zip(("first", "last", "steps"), match["numbers"].split(":"), strict=False))
+    arm = int(match["arm"]) - 1 if match["arm"] else None
+    with plain_errors(match["parameter"]):
+        return Axis.model_validate({"parameter": match["parameter"], "arm": arm, **numbers})

@@ -1,0 +1,70 @@
+"""Running a sweep, here or on a cluster."""
+
+from collections.abc import Container, Iterator, Mapping
+from threading import Event
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from trendbandits.control import Control, Progress
+from trendbandits.scenario.model import Scenario
+from trendbandits.sweeps import cluster
+from trendbandits.sweeps.axes import with_axes
+from trendbandits.sweeps.grid import Grid
+from trendbandits.sweeps.points import Point, run_point
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+def sweep(
+    scenario: Scenario,
+    *axes: str,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    cancel: Event | None = None,
+) -> "xr.Dataset":
+    """Each policy's final regret and reward over one or two axes, by default the scenario's own.
+
+    An axis reads "horizon=10:100:10" (first, last, steps), or "mean@2=0.1:0.9:9" for the second
+    arm alone. Where a policy is out of reach its numbers are NaN and `note` says why.
+    `scheduler` is the address of a Dask scheduler.
+    """
+    grid = Grid(with_axes(scenario, axes))
+    points = stream(grid, scheduler=scheduler, control=Control(progress, cancel))
+    return _dataset(grid, {point.number: point for point in points})
+
+
+def stream(
+    grid: Grid, *, control: Control, done: Container[int] = (), scheduler: str | None = None
+) -> Iterator[Point]:
+    """The points that are not done yet, as they finish."""
+    numbers = [number for number in range(grid.size) if number not in done]
+    points: Iterator[Point] = (run_point(grid, number, control.cancel) for number in numbers)
+    if scheduler and numbers:
+        points = cluster.stream(grid, numbers, scheduler, control)
+    control.report(1 - len(numbers) / grid.size)
+    for count, point in enumerate(points, start=grid.size - len(numbers) + 1):
+        yield point
+        control.report(count / grid.size)
+
+
+def _dataset(grid: Grid, found: Mapping[int, Point]) -> "xr.Dataset":
+    import xarray as xr
+
+    points, names = [found[number] for number in range(grid.size)], [a.name for a in grid.axes]
+
+    def by_policy(table: list[list[Any]]) -> tuple[list[str], np.ndarray]:
+        return ["policy", *names], np.reshape(table, (-1, *grid.shape))
+
+    variables = {
+        field: by_policy(
+            [[getattr(p.scores[name], field) for p in points] for name in grid.policies]
+        )
+        for field in ("regret", "regret_se", "reward", "method", "note")
+    }
+    if "optimal" in grid.policies:
+        variables["loss"] = by_policy([[p.loss(name) for p in points] for name in grid.policies])
+    variables["winner"] = names, np.reshape([" = ".join(p.winners) for p in points], grid.shape)
+    coordinates = {name: list(values) for name, values in zip(names, grid.values, strict=True)}
+    return xr.Dataset(variables, {"policy": list(grid.policies), **coordinates})
