@@ -1,0 +1,22 @@
+"""The server behind `trendbandits serve`."""
+
+from typing import Any
+
+from panel.io.server import get_server
+
+from trendbandits_app import startup
+from trendbandits_app.shell import create_page
+
+
+def listen(address: str, port: int, origins: list[str]) -> Any:
+    """A server that is bound to its port. Its `run_until_shutdown()` answers visitors."""
+    server = get_server(
+        create_page,
+        address=address,
+        port=port,
+        websocket_origin=origins,
+        title="trendbandits",
+        location=False,
+    )
+    startup.start()
+    return server

@@ -1,0 +1,115 @@
+"""The options that several commands share, and the problem that they describe."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from trendbandits import limits
+from trendbandits.model.problem import Arm, Problem
+from trendbandits.model.trend import FAMILIES, Trend
+from trendbandits.model.trends import Constant, Formula
+from trendbandits.scenario import files
+from trendbandits.scenario.model import Scenario
+
+_SLIDING = ", ".join(name for name, family in FAMILIES.items() if family.knobs())
+
+ScenarioFile = Annotated[
+    Path, Argument(metavar="SCENARIO", help="A JSON file, as the dashboard saves it.")
+]
+ProblemFile = Annotated[
+    Path | None,
+    Argument(metavar="SCENARIO", help="A JSON file to start from. Options override its parts."),
+]
+Trends = Annotated[
+    list[str] | None,
+    Option(
+        "--trend",
+        help=f"A formula in n, or a family ({_SLIDING}) with any parameters, as in "
+        "gear:on=20,off=10. Once for all arms or once for each. Constant unless given.",
+    ),
+]
+Priors = Annotated[
+    list[str] | None,
+    Option(
+        "--prior",
+        metavar="A,B",
+        help="A Beta prior, once for all arms or once for each. 1,1 unless given.",
+    ),
+]
+Policies = Annotated[
+    list[str] | None,
+    Option("--policy", "-p", metavar="NAME", help="In place of the scenario's. Repeat for more."),
+]
+Backend = Annotated[
+    str | None, Option(metavar="auto|cpu|gpu", help="Where to compute.", show_default=False)
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Scheduler = Annotated[
+    str | None,
+    Option(
+        metavar="ADDRESS",
+        envvar="TRENDBANDITS_SCHEDULER",
+        help="Run sweeps on the Dask cluster with this scheduler.",
+    ),
+]
+
+
+def scenario(path: Path, policies: list[str] | None = None, backend: str | None = None) -> Scenario:
+    try:
+        loaded = files.load_scenario(path)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    names = [name for typed in policies or () for name in listed(typed)]
+    return loaded.replace(policies=names or loaded.policies, backend=backend or loaded.backend)
+
+
+def problem(
+    base: Problem | None,
+    arms: int | None,
+    horizon: int | None,
+    trends: list[str] | None,
+    priors: list[str] | None,
+) -> Problem:
+    if horizon is None:
+        if base is None:
+            raise ValueError("horizon: give --horizon or a scenario file")
+        horizon = base.horizon
+    old = base.arms if base else (Arm(Constant()),) * max(2, len(trends or ()), len(priors or ()))
+    count = len(old) if arms is None else arms
+    if not 1 <= count <= limits.MAX_ARMS:
+        raise ValueError(f"arms: should be from 1 to {limits.MAX_ARMS}")
+    each_trend = _each("trend", [*map(_trend, trends or ())] or [a.trend for a in old], count)
+    each_prior = _each("prior", [*map(_prior, priors or ())] or [a.prior for a in old], count)
+    return Problem(tuple(map(Arm, each_trend, each_prior)), horizon)
+
+
+def listed(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def _each(name: str, given: list[Any], count: int) -> list[Any]:
+    if len(set(given)) == 1:
+        return given[:1] * count
+    if len(given) != count:
+        raise ValueError(f"{name}: {len(given)} are given for {count} arms; give one, or one each")
+    return given
+
+
+def _prior(text: str) -> tuple[str, ...]:
+    if len(parts := tuple(listed(text))) != 2:
+        raise ValueError(f"prior: {text!r} should be two numbers, such as 1,1")
+    return parts
+
+
+def _trend(text: str) -> Trend:
+    name, colon, settings = text.lower().replace(" ", "").partition(":")
+    family = FAMILIES.get(name)
+    if family is None or not family.knobs():
+        if colon:
+            raise ValueError(f"trend: {name!r} should be one of {_SLIDING}")
+        return Formula(text)
+    values = dict(setting.partition("=")[::2] for setting in listed(settings))
+    if unknown := values.keys() - family.knobs():
+        raise ValueError(f"trend: {name} has {', '.join(family.knobs())}, but no {min(unknown)!r}")
+    return family(**values)

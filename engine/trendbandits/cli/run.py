@@ -1,0 +1,65 @@
+"""`trendbandits run`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from trendbandits.cli import options, output
+from trendbandits.control import Control
+from trendbandits.scenario import results
+from trendbandits.scenario import run as engine
+from trendbandits.scenario.model import Scenario
+
+
+def run(
+    file: options.ScenarioFile,
+    policies: options.Policies = None,
+    csv: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write every round to this CSV file.")
+    ] = None,
+    backend: options.Backend = None,
+    as_json: options.Json = False,
+) -> None:
+    """Evaluate a scenario's policies and rank them by their regret after the last round.
+
+    A policy that is out of reach is named on standard error, and the others still run.
+    """
+    scenario = options.scenario(file, policies, backend)
+    if csv is not None and (
+        not csv.parent.is_dir() or csv.is_dir() or csv.resolve() == file.resolve()
+    ):
+        raise ValueError(f"output: cannot write to {csv}; name another file in an existing folder")
+    curves, skipped = _evaluate(scenario)
+    if csv is not None:
+        csv.write_bytes(results.curves_csv(scenario, curves).encode())
+    finals = {name: _final(data) for name, data in curves.items()}
+    for name, reason in skipped.items():
+        output.tell(f"no result for {name}: {reason}")
+    if as_json:
+        horizon = scenario.problem.horizon
+        output.print_json(scenario=scenario.name, horizon=horizon, policies=finals, skipped=skipped)
+        return
+    head = ["regret", "regret_se", "reward", "greedy_gain", "method"]
+    ranked = sorted(finals.items(), key=lambda item: item[1]["regret"])
+    output.print_table(["policy", *head], ([name, *map(f.get, head)] for name, f in ranked))
+
+
+def _evaluate(scenario: Scenario) -> tuple[dict[str, Any], dict[str, str]]:
+    curves, skipped, count = {}, {}, len(scenario.policies)
+    with output.progress_bar("Evaluating") as progress:
+        for k, name in enumerate(scenario.policies):
+            part = Control(progress).part(k / count, (k + 1) / count)
+            try:
+                curves[name] = engine.run(scenario, [name], progress=part.report).isel(policy=0)
+            except ValueError as error:
+                skipped[name] = str(error)
+    if not curves:
+        raise ValueError(next(iter(skipped.values()), "policies: choose at least one"))
+    return curves, skipped
+
+
+def _final(curves: Any) -> dict[str, Any]:
+    last = curves.isel(round=-1)
+    names = "regret", "regret_se", "reward", "greedy_gain", "pulls", "method", "oracle", "device"
+    return {name: last[name].values.tolist() if name in last else 0.0 for name in names}

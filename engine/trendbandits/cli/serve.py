@@ -1,0 +1,79 @@
+"""`trendbandits serve`: the one place where the engine's package starts the dashboard."""
+
+import os
+import socket
+from typing import Annotated
+
+import psutil
+import typer
+
+from trendbandits.cli import options
+
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_EVERYWHERE = ("0.0.0.0", "::")
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 5006,
+    address: Annotated[
+        str,
+        typer.Option(help="The address to listen on. With 0.0.0.0 the whole network can connect."),
+    ] = "127.0.0.1",
+    origins: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--allow-origin",
+            metavar="HOST[:PORT]",
+            help="Another name that visitors type, such as a proxy's. Repeat for more.",
+        ),
+    ] = None,
+    memory_gb: Annotated[
+        float | None,
+        typer.Option(
+            min=0.5,
+            envvar="TRENDBANDITS_MEMORY_GB",
+            help="The most memory that the server may use. Larger jobs are refused.",
+        ),
+    ] = None,
+    scheduler: options.Scheduler = None,
+    show: Annotated[bool, typer.Option("--show", help="Open a browser.")] = False,
+) -> None:
+    """Start the dashboard.
+
+    For a class: trendbandits serve --address 0.0.0.0 --memory-gb 8. There is no login.
+    """
+    for name, value in (("MEMORY_GB", memory_gb), ("SCHEDULER", scheduler)):
+        if value:
+            os.environ[f"TRENDBANDITS_{name}"] = str(value)
+
+    from trendbandits_app.server import listen
+
+    hosts = visible_as(address)
+    allowed = [f"{host}:{port}" for host in hosts]
+    for origin in origins or ():
+        host = origin.rpartition("//")[2].partition("/")[0].lower()
+        allowed += [host] if ":" in host else [host, f"{host}:{port}"]
+    try:
+        server = listen(address, port, allowed)
+    except OSError as error:
+        raise ValueError(
+            f"cannot listen on {address}, port {port} ({error.strerror}); "
+            "choose another --port or --address"
+        ) from None
+    for host in hosts[:1] if address in _LOOPBACK else hosts:
+        typer.echo(f"The dashboard is at http://{host}:{port}/")
+    if show:
+        typer.launch(f"http://{hosts[0]}:{port}/")
+    server.run_until_shutdown()
+
+
+def visible_as(address: str) -> list[str]:
+    """The names under which browsers reach a server that listens on this address."""
+    if address not in _LOOPBACK + _EVERYWHERE:
+        return [address.lower()]
+    hosts = ["localhost", "127.0.0.1"]
+    if address in _EVERYWHERE:
+        cards = [entry for card in psutil.net_if_addrs().values() for entry in card]
+        hosts += [entry.address for entry in cards if entry.family == socket.AF_INET]
+        hosts.append(socket.gethostname().lower())
+    return list(dict.fromkeys(hosts))
