@@ -27,6 +27,7 @@ def after(state, arm, success):
     return (*state[:arm], (n + 1, s + success), *state[arm + 1 :])
 
 
+@cache
 def splits(total, arms):
     return [m for m in itertools.product(range(total + 1), repeat=arms) if sum(m) == total]
 
@@ -38,15 +39,16 @@ def states_after(pulls, arms):
 
 
 def bisect(holds, low, high):
-    for _ in range(64):
+    for _ in range(80):
         middle = (low + high) / 2
         low, high = (middle, high) if holds(middle) else (low, middle)
     return low
 
 
 @cache
-def index(payouts, alpha, beta):
+def index(payouts, alpha, beta, costs=None):
     """The price a pull at which the arm is just worth starting, given the payouts ahead."""
+    costs = costs or (1,) * len(payouts)
 
     def worth_starting(price):
         @cache
@@ -55,11 +57,11 @@ def index(payouts, alpha, beta):
                 return 0.0
             p = (alpha + s) / (alpha + beta + n)
             ahead = p * max(0, advantage(n + 1, s + 1)) + (1 - p) * max(0, advantage(n + 1, s))
-            return p * payouts[n] - price + ahead
+            return p * payouts[n] - price * costs[n] + ahead
 
         return advantage(0, 0) >= 0
 
-    return bisect(worth_starting, 0.0, max(payouts))
+    return bisect(worth_starting, 0.0, max(f / c for f, c in zip(payouts, costs, strict=True)))
 
 
 @cache
@@ -121,6 +123,8 @@ class Bandit:
             return index(ahead, *self.posterior(state, arm))
         if policy == "blind-gittins":
             return index((1.0,) * len(ahead), *self.posterior(state, arm))
+        if policy == "planning-gittins":
+            return index(ahead, *self.posterior(state, arm), self.displaced(state, arm))
         if policy == "random":
             return 0
         if policy == "round-robin":
@@ -142,6 +146,19 @@ class Bandit:
             "epsilon-greedy": s / n,
             "epsilon-decreasing": s / n,
         }[policy]
+
+    def displaced(self, state, arm):
+        others, rounds = [a for a in range(self.arms) if a != arm], self.remaining(state)
+        hopes = [self.score("blind-gittins", state, a) for a in others]
+
+        def plan(split):
+            arms = zip(hopes, others, split, strict=True)
+            return sum(hope * sum(self.ahead(state, a)[:m]) for hope, a, m in arms)
+
+        best = [max(map(plan, splits(m, len(others)))) for m in range(rounds + 1)]
+        top = max(max(self.ahead(state, a)) for a in range(self.arms))
+        floor = 1e-6 * max(hopes) * (top or 1)
+        return tuple(max(best[m] - best[m - 1], floor) for m in range(rounds, 0, -1))
 
     def chances(self, policy, state):
         arms = range(self.arms)

@@ -1,5 +1,6 @@
 """Bandits whose arms follow known trends."""
 
+from trendbandits.advice import advise
 from trendbandits.control import Cancelled
 from trendbandits.errors.survey import gittins_errors
 from trendbandits.evaluation.evaluate import evaluate
@@ -20,6 +21,7 @@ __all__ = [
     "GittinsTable",
     "Problem",
     "Scenario",
+    "advise",
     "estimate",
     "evaluate",
     "gittins_errors",

@@ -25,3 +25,4 @@ def warm_up() -> None:
     for method in ("exact", "simulate"):
         evaluate(problem, list(POLICIES), method=method, runs=10, backend="cpu")
     gittins_errors(problem)
+    evaluate(Problem(problem.arms[:1] * 3, horizon=2), ["planning-gittins"], backend="cpu")

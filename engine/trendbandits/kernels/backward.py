@@ -9,7 +9,7 @@ from trendbandits.kernels.simd import LANES
 
 
 @inline
-def _read(values: np.ndarray, row: int, stride: int, lane: int, last: int) -> object:
+def _read(values: np.ndarray, row: int, stride: int, lane: int, last: int) -> simd.Vector:
     """Four neighbours of a row whose final place is `last`."""
     if stride == 1:
         return simd.load(values, row + lane)
@@ -19,13 +19,6 @@ def _read(values: np.ndarray, row: int, stride: int, lane: int, last: int) -> ob
         values[np.uint64(row + stride * min(lane + 2, last))],
         values[np.uint64(row + stride * min(lane + 3, last))],
     )
-
-
-@inline
-def expected(mean: object, payout: float, won: object, lost: object) -> object:
-    """Q = p·(f + V(success)) + (1 − p)·V(failure)."""
-    gain = simd.subtract(simd.add(simd.spread(payout), won), lost)
-    return simd.add(simd.multiply(mean, gain), lost)
 
 
 @kernel
@@ -79,7 +72,7 @@ def induct(
         while True:
             for lane in range(0, last + 1, LANES):
                 stride = moves[0, 0]
-                best = expected(
+                best = simd.expected(
                     simd.load(posterior, lane),
                     pays[0],
                     _read(next_values, rows[0] + stride, stride, lane, last),
@@ -88,7 +81,7 @@ def induct(
                 simd.store(q, 0, best)
                 for k in range(1, arms):
                     stride = moves[0, k]
-                    other = expected(
+                    other = simd.expected(
                         simd.spread(means[k]),
                         pays[k],
                         _read(next_values, rows[k] + moves[k, k], stride, lane, last),

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trendbandits.kernels.jit import inline, kernel, lowest_tied, triangle, unsigned
+from trendbandits.kernels import simd
+from trendbandits.kernels.jit import inline, kernel, lowest_tied, signed, triangle, unsigned
 from trendbandits.kernels.scores import share_among_best
+from trendbandits.kernels.simd import LANES
 
 WIDENING = 2e-7  # covers the rounding of a bound to float32
 TINY = 1e-44  # the same, below float32's normal numbers
@@ -81,32 +83,56 @@ def _around_root(prices: np.ndarray, advantage: np.ndarray, s: int, j: int) -> t
 
 
 @kernel
-def exact_index(payouts: np.ndarray, alpha: float, beta: float, price: float) -> float:
-    """Dinkelbach's iteration from a `price` not above the index, over the `payouts` ahead."""
-    reward, pulls = np.empty(payouts.size + 1), np.empty(payouts.size + 1)
-    reached = -1.0
+def best_rule(
+    payouts: np.ndarray, costs: np.ndarray, alpha: float, beta: float, price: float
+) -> tuple[float, float]:
+    """E[reward] and E[cost] of the stopping rule with the most reward − price·cost.
+
+    The rule makes the first pull, and pull n + 1 pays `payouts[n]` and costs `costs[n]` > 0.
+    """
+    reward, spent = np.zeros(payouts.size + LANES), np.zeros(payouts.size + LANES)  # by successes
+    fewest = payouts.size + 1  # with fewer successes the rule stops
+    for n in range(payouts.size - 1, 0, -1):
+        scale, payout, cost = 1 / (alpha + beta + n), payouts[n], costs[n]
+        myopic = min(price * cost / (payout * scale) - alpha, n + 1.0) if payout > 0 else n + 1.0
+        fewest = max(0, min(fewest - 1, int(max(myopic, 0.0))))
+        # A vector that runs past n successes spoils only places that no earlier pull reads.
+        for s in range(fewest, n + 1, LANES):
+            p = simd.multiply(simd.count_from(alpha + s), simd.spread(scale))
+            earned = simd.expected(p, payout, simd.load(reward, s + 1), simd.load(reward, s))
+            paid = simd.expected(p, 0.0, simd.load(spent, s + 1), simd.load(spent, s))
+            paid = simd.add(paid, simd.spread(cost))
+            asked = simd.multiply(paid, simd.spread(price))
+            simd.store(reward, s, simd.where_at_least(earned, asked, earned))
+            simd.store(spent, s, simd.where_at_least(earned, asked, paid))
+        while fewest <= n and spent[fewest] == 0:
+            fewest += 1
+    p = alpha / (alpha + beta)
+    return (
+        p * (payouts[0] + reward[1]) + (1 - p) * reward[0],
+        costs[0] + p * spent[1] + (1 - p) * spent[0],
+    )
+
+
+@kernel
+def best_ratio(
+    payouts: np.ndarray, costs: np.ndarray, alpha: float, beta: float, price: float
+) -> float:
+    """The largest E[reward] / E[cost] by Dinkelbach's iteration, if it is at least `price`.
+
+    Otherwise some ratio below `price`.
+    """
     while True:
-        reward[:], pulls[:] = 0, 0
-        fewest = payouts.size + 1  # with fewer successes the best rule stops
-        for n in range(payouts.size - 1, 0, -1):
-            scale, payout = 1 / (alpha + beta + n), payouts[n]
-            myopic = min(price / (payout * scale) - alpha, n + 1.0) if payout > 0 else n + 1.0
-            fewest = max(0, min(fewest - 1, int(max(myopic, 0.0))))
-            for s in range(unsigned(fewest), unsigned(n + 1)):
-                p, won = (alpha + np.int32(s)) * scale, s + unsigned(1)
-                earned = reward[s] + p * (payout + reward[won] - reward[s])
-                spent = 1 + pulls[s] + p * (pulls[won] - pulls[s])
-                goes_on = earned > price * spent
-                reward[s], pulls[s] = earned * goes_on, spent * goes_on
-            while fewest <= n and pulls[fewest] == 0:
-                fewest += 1
-        p = alpha / (alpha + beta)
-        ratio = (p * (payouts[0] + reward[1]) + (1 - p) * reward[0]) / (
-            1 + p * pulls[1] + (1 - p) * pulls[0]
-        )
-        if ratio <= reached * (1 + 1e-15):
-            return max(ratio, reached)
-        reached = price = ratio
+        reward, spent = best_rule(payouts, costs, alpha, beta, price)
+        if reward / spent <= price * (1 + 1e-14):
+            return reward / spent
+        price = reward / spent
+
+
+@kernel
+def exact_index(payouts: np.ndarray, alpha: float, beta: float, price: float) -> float:
+    """The index over the `payouts` ahead, from a `price` that is not above it."""
+    return best_ratio(payouts, np.ones(payouts.size), alpha, beta, price)
 
 
 @kernel
@@ -126,7 +152,7 @@ def settle_each(table: Slice, kinds: np.ndarray, pulls: np.ndarray, successes: n
     indices = np.empty(pulls.shape)
     for state in range(pulls.shape[0]):
         for arm in range(pulls.shape[1]):
-            n, s = np.int64(pulls[state, arm]), np.int64(successes[state, arm])
+            n, s = signed(pulls[state, arm]), signed(successes[state, arm])
             indices[state, arm] = settle(table, kinds[arm], n, s)
     return indices
 
@@ -156,7 +182,7 @@ def choose(table: Slice, kinds: np.ndarray, pulls: np.ndarray, successes: np.nda
                 if scores[state, arm] >= floor:
                     index = exact[kinds[arm], entries[arm]]
                     if np.isnan(index):
-                        n, s = np.int64(pulls[state, arm]), np.int64(successes[state, arm])
+                        n, s = signed(pulls[state, arm]), signed(successes[state, arm])
                         index = settle(table, kinds[arm], n, s)
                     scores[state, arm], best = index, max(best, index)
         share_among_best(scores, state, best)

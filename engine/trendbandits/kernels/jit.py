@@ -10,6 +10,8 @@ TIE = 1e-12  # scores this close, relative to the best, are tied
 
 # Numba vectorises a loop only if it need not check its indices for a sign.
 unsigned: Any = np.uint64
+signed: Any = np.int64
+intrinsic: Callable[[Callable[..., Any]], Any] = numba.extending.intrinsic
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trendbandits.kernels.blocks import Stage
-from trendbandits.kernels.jit import kernel
+from trendbandits.kernels.jit import kernel, signed
 
 
 class Runs(NamedTuple):
@@ -63,7 +63,7 @@ def optimal_chances(
                 middle = (run + stop) >> 1
                 run, stop = (middle, stop) if runs.starts[middle] <= place else (run, middle)
 
-        mask, tied = np.int64(runs.masks[run]), 0
+        mask, tied = signed(runs.masks[run]), 0
         for axis in range(arms):
             tied += (mask >> axis) & 1
         for axis in range(arms):

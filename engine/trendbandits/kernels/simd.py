@@ -11,8 +11,11 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
+from trendbandits.kernels.jit import inline, intrinsic
+
+Vector = Any
 LANES = 4
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
@@ -120,3 +123,14 @@ def differ(_typing: Any, left: Any, right: Any) -> Any:
         return builder.icmp_unsigned("!=", lanes, lanes.type(0))
 
     return _emitting(types.boolean(_vector, _vector), emit)
+
+
+@inline
+def count_from(first: float) -> Vector:
+    return add(spread(first), pack(0.0, 1.0, 2.0, 3.0))
+
+
+@inline
+def expected(mean: Vector, payout: float, won: Vector, lost: Vector) -> Vector:
+    """p·(f + V(success)) + (1 − p)·V(failure)."""
+    return add(multiply(mean, subtract(add(spread(payout), won), lost)), lost)

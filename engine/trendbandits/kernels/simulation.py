@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trendbandits.kernels.jit import inline, kernel, unsigned
+from trendbandits.kernels.jit import inline, kernel, signed, unsigned
 
 CHOICE_STREAM = 255
 
@@ -41,7 +41,7 @@ def run_keys(seed: int, first: int, stop: int) -> np.ndarray:
 
 @kernel
 def uniform(key: int, stream: int, count: int) -> float:
-    return np.int64(_mix(key, (count << 8) + stream + 1) >> unsigned(11)) * 2.0**-53
+    return signed(_mix(key, (count << 8) + stream + 1) >> unsigned(11)) * 2.0**-53
 
 
 @kernel
@@ -54,10 +54,10 @@ def advance(players: Players, chances: np.ndarray, payouts: np.ndarray, round_: 
         draw, below, chosen = uniform(keys[run], CHOICE_STREAM, round_), 0.0, 0
         for arm in range(unsigned(arms)):
             # The last arm with a chance takes what rounding leaves over.
-            chosen = np.int64(arm) if (chances[run, arm] > 0) & (below <= draw) else chosen
+            chosen = signed(arm) if (chances[run, arm] > 0) & (below <= draw) else chosen
             below += chances[run, arm]
         at = unsigned(chosen)
-        n = np.int64(pulls[run, at])
+        n = signed(pulls[run, at])
         successes[run, at] += uniform(keys[run], chosen, n) < means[run, at]
         pulls[run, at] += 1
         reward[run] += means[run, at] * payouts[at, unsigned(n)]

@@ -3,11 +3,13 @@
 from trendbandits.policies.base import Policy
 from trendbandits.policies.bayesian import BLIND_GITTINS, FH_GITTINS, OPTIMAL
 from trendbandits.policies.classic import CLASSIC
+from trendbandits.policies.planning import PLANNING_GITTINS
 from trendbandits.policies.scoring import IndexPolicy, Score
 from trendbandits.policies.thompson import THOMPSON
 
 POLICIES: dict[str, Policy] = {
-    policy.name: policy for policy in (OPTIMAL, FH_GITTINS, *CLASSIC, THOMPSON, BLIND_GITTINS)
+    policy.name: policy
+    for policy in (OPTIMAL, FH_GITTINS, PLANNING_GITTINS, *CLASSIC, THOMPSON, BLIND_GITTINS)
 }
 
 

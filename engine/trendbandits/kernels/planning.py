@@ -1,0 +1,143 @@
+"""The planning index on the CPU: reward per unit of what the other arms would have earned."""
+
+import numpy as np
+
+from trendbandits.kernels import simd
+from trendbandits.kernels.gittins import best_ratio
+from trendbandits.kernels.jit import kernel, lowest_tied, triangle
+from trendbandits.kernels.simd import LANES
+
+FLOOR = 1e-6  # no pull displaces less than this share of the best payout ahead
+_TILE = 2 * LANES
+
+
+@kernel
+def _combine(plans: np.ndarray, out: int, first: int, second: int, rounds: int) -> None:
+    """plans[out + t] = max over m of plans[first + m] + plans[second + t − m], for t ≤ rounds.
+
+    Each plan has a tile of −∞ before it and a tile of room after it.
+    """
+    for t in range(0, rounds + 1, _TILE):
+        low = high = simd.spread(0.0)
+        for m in range(min(t + _TILE, rounds + 1)):
+            own, rest = simd.spread(plans[np.uint64(first + m)]), second + t - m
+            low = simd.maximum(simd.add(own, simd.load(plans, rest)), low)
+            high = simd.maximum(simd.add(own, simd.load(plans, rest + LANES)), high)
+        simd.store(plans, out + t, low)
+        simd.store(plans, out + t + LANES, high)
+
+
+@kernel
+def displaced(payouts: np.ndarray, pulls: np.ndarray, hopes: np.ndarray, rounds: int) -> np.ndarray:
+    """[arm, j]: what the arm's (j + 1)-th pull from now takes from the best plan for the others.
+
+    The others are taken to have the means `hopes`.
+    """
+    arms, width = pulls.size, rounds + 1 + 2 * _TILE
+    # A plan is the most that some arms earn with 0, 1, … pulls. These are the rows of `plans`:
+    alone, up_to, onwards, others = _TILE, _TILE + arms * width, _TILE + 2 * arms * width, 3 * arms
+    plans, top = np.full((others + 1) * width, -np.inf), 0.0
+    others = _TILE + others * width
+    for arm in range(arms):
+        total, plans[alone + arm * width] = 0.0, 0.0
+        for m in range(rounds):
+            total += payouts[arm, pulls[arm] + m]
+            top = max(top, payouts[arm, pulls[arm] + m])
+            plans[alone + arm * width + m + 1] = hopes[arm] * total
+    last = (arms - 1) * width
+    for m in range(rounds + 1):
+        plans[up_to + m], plans[onwards + last + m] = plans[alone + m], plans[alone + last + m]
+    for row in range(width, last, width):
+        _combine(plans, up_to + row, alone + row, up_to + row - width, rounds)
+        back = last - row
+        _combine(plans, onwards + back, alone + back, onwards + back + width, rounds)
+
+    costs = np.empty((arms, rounds))
+    for arm in range(arms):
+        plan = onwards + width if arm == 0 else up_to + last - width if arm == arms - 1 else others
+        if plan == others:
+            _combine(plans, others, up_to + (arm - 1) * width, onwards + (arm + 1) * width, rounds)
+        rival = 0.0
+        for other in range(arms):
+            rival = max(rival, hopes[other] * (other != arm))
+        floor = FLOOR * rival * (top if top > 0 else 1.0)
+        for j in range(rounds):
+            costs[arm, j] = max(plans[plan + rounds - j] - plans[plan + rounds - j - 1], floor)
+    return costs
+
+
+@kernel
+def _without_learning(payouts: np.ndarray, costs: np.ndarray, mean: float) -> float:
+    """The best ratio among rules with a fixed number of pulls: a lower bound."""
+    reward = spent = best = 0.0
+    for j in range(costs.size):
+        reward, spent = reward + payouts[j], spent + costs[j]
+        if reward > best * spent:
+            best = reward / spent
+    return mean * best
+
+
+@kernel
+def leading_indices(
+    payouts: np.ndarray,
+    priors: np.ndarray,
+    pulls: np.ndarray,
+    successes: np.ndarray,
+    hopes: np.ndarray,
+    rounds: int,
+) -> np.ndarray:
+    """[state, arm]: exact for the arms tied for the highest index, and lower for the rest."""
+    states, arms = pulls.shape
+    indices = np.empty((states, arms))
+    for state in range(states):
+        costs = displaced(payouts, pulls[state], hopes[state], rounds)
+        first = 0
+        for arm in range(arms):
+            ahead = payouts[arm, pulls[state, arm] :]
+            mean = (priors[arm, 0] + successes[state, arm]) / (
+                priors[arm, 0] + priors[arm, 1] + pulls[state, arm]
+            )
+            indices[state, arm] = _without_learning(ahead, costs[arm], mean)
+            first = arm if indices[state, arm] > indices[state, first] else first
+        best = indices[state, first]
+        # One pass dismisses an arm that cannot reach the best so far.
+        for turn in range(arms):
+            arm = (first + turn) % arms
+            n, s = pulls[state, arm], successes[state, arm]
+            alpha, beta = priors[arm, 0] + s, priors[arm, 1] + (n - s)
+            ahead = payouts[arm, n : n + rounds]
+            indices[state, arm] = best_ratio(ahead, costs[arm], alpha, beta, lowest_tied(best))
+            best = max(best, indices[state, arm])
+    return indices
+
+
+@kernel
+def two_arm_indices(
+    payouts: np.ndarray,
+    priors: np.ndarray,
+    pulls: np.ndarray,
+    successes: np.ndarray,
+    hopes: np.ndarray,
+    rounds: int,
+    kinds: np.ndarray,
+    known: np.ndarray,
+) -> np.ndarray:
+    """[state, arm]. The one rival's hope only scales the costs, so an arm's states share the work.
+
+    `known` [kind, triangle] keeps the indices against a hope of 1, and starts as NaN.
+    """
+    indices = np.empty(pulls.shape)
+    for state in range(pulls.shape[0]):
+        for arm in range(2):
+            n, s = pulls[state, arm], successes[state, arm]
+            kind, entry = kinds[arm], triangle(n, s)
+            if np.isnan(known[kind, entry]):
+                ahead, costs = (
+                    payouts[arm, n : n + rounds],
+                    displaced(payouts, pulls[state], np.ones(2), rounds)[arm],
+                )
+                alpha, beta = priors[arm, 0] + s, priors[arm, 1] + (n - s)
+                price = _without_learning(ahead, costs, alpha / (alpha + beta))
+                known[kind, entry] = best_ratio(ahead, costs, alpha, beta, price)
+            indices[state, arm] = known[kind, entry] / hopes[state, 1 - arm]
+    return indices
