@@ -108,7 +108,7 @@ def table_1() -> Iterator[Claim]:
     yield (
         "With two arms, round-robin takes μ_g to the best mean",
         f"At least {min(ends):.9f} of 1 after 1,000 samples an arm, in Table 1",
-        min(ends) > 1 - 1e-9,
+        bool(min(ends) > 1 - 1e-9),
     )
 
 
@@ -121,7 +121,7 @@ def table_2() -> Iterator[Claim]:
         return f"{gain[0]:.4f}{dip} → {gain[-1]:.4f}"
 
     def dips(curve: Curve) -> bool:
-        return 0 < len(curve.falls) == curve.gain.argmin() < ROUNDS[2]
+        return 0 < len(curve.falls) == int(curve.gain.argmin()) < ROUNDS[2]
 
     shapes: list[tuple[tuple[int, ...], str, Callable[[Curve], bool]]] = [
         ((1, 5), "raises μ_g", lambda curve: bool(np.all(np.diff(curve.gain) > 0))),

@@ -38,8 +38,10 @@ _COUNTS = {
 }
 _STYLE = """
 .code td, .code th { padding: 2px 0; text-align: center; }
-.decoded { overflow-x: auto; }
-.decoded td, .decoded th { padding: 2px 5px; text-align: center; }
+.code table { table-layout: fixed; }
+.code th:first-child { width: 56px; }
+.decoded td, .decoded th { padding: 2px 0; text-align: left; white-space: normal; }
+.decoded th:first-child { width: 70px; }
 """
 
 
@@ -68,11 +70,14 @@ def _sizes(counts: dict[str, np.ndarray]) -> ui.Control:
             "These are the largest two; the stage after the last pull is worth 0 and not stored.",
         },
     ]
+    distinct, stored, normalised = (states.sum() for states in counts.values())
+    # Like arms always leave some mirror states in the blocks, so equal counts are only a bound.
+    at_least = {"Sorted by pulls": "≥ " if 1e13 < stored == normalised < distinct else ""}
     rows = [
         [
             {"text": label, "color": color, "dash": dash, "help": why},
-            _number(counts[label].sum()),
-            f"{counts['No symmetry'].sum() / counts[label].sum():.4g} ×",
+            at_least.get(label, "") + _number(counts[label].sum()),
+            f"{distinct / counts[label].sum():.3g} ×",
             memory.in_words(8 * counts[label][-3:-1].sum()),
         ]
         for label, (color, dash, why) in _COUNTS.items()
@@ -88,7 +93,10 @@ def _code_tables(stage: int) -> list[ui.Control]:
         for i, row in enumerate(code, 1)
     ]
     groups = [list(g) for _, g in groupby(stage_encoding.decode(code), lambda state: state[:2])]
-    states = [[f"{group[0][:2]}", "  ".join(f"{state[2:]}" for state in group)] for group in groups]
+    states = [
+        [f"{group[0][:2]}", " ".join(f"({a},\u00a0{b})" for _, _, a, b in group)]
+        for group in groups
+    ]
     return [
         ui.table("Stage code", head, rows, style="code"),
         ui.section(

@@ -37,9 +37,10 @@ class GaussianArm(Settings):
 
 class Lab(Settings):
     arms: Annotated[tuple[GaussianArm, ...], Field(min_length=2, max_length=MAX_LAB_ARMS)] = (
-        GaussianArm(mean=0, sd=3),
-        GaussianArm(mean=0.4, sd=3),
-        GaussianArm(mean=1, sd=5),
+        GaussianArm(mean=0, sd=5),
+        GaussianArm(mean=0.3, sd=3),
+        GaussianArm(mean=0.6, sd=0.3),
+        GaussianArm(mean=1, sd=4),
     )
     rounds: Annotated[int, Field(ge=1, le=MAX_LAB_ROUNDS)] = 200
     strategies: tuple[Strategy, ...] = ("best-only", "round-robin", "optik", "epsilon-greedy")

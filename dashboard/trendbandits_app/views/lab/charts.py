@@ -1,9 +1,10 @@
 """The lab's charts, and the sentence that explains one round."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trendbandits.gaussian.densities import Duel
 from trendbandits.gaussian.quadrature import Floats
@@ -13,7 +14,7 @@ from trendbandits_app import theme
 from trendbandits_app.plots.specs import Line, LineChart, Marks, Rule
 from trendbandits_app.views.lab import strategies
 
-_MOST_KEYED_ARMS = 6
+_LEAST_SHARE = 0.3  # of the height; curves are not squeezed into less to fit the best mean in
 _VISIBLE = 1e-9  # of the range of the means; far above the quadrature's error
 
 
@@ -21,50 +22,71 @@ def _band(values: Floats, errors: Floats | None) -> tuple[Floats, Floats] | None
     return None if errors is None else (values - 2 * errors, values + 2 * errors)
 
 
+def _level(lab: Lab, label: str, value: float, color: str) -> Line:
+    return Line(label, [0, lab.rounds], [value, value], color, "dotted", width=2)
+
+
+def _limits(lab: Lab, shown: Iterable[Strategy]) -> Iterator[Line]:
+    arms = lab.gaussians()
+    # With more arms a curve can come down to its limit, which is then no bound.
+    what = "Theorem 4 bound" if len(arms) == 2 else "Limit"
+    if "best-only" in shown:
+        yield _level(lab, what, arms.limit(arms.best), strategies.color("best-only"))
+    if "one-arm" in shown:
+        label = f"{what}, {theme.arm_name(lab.one_arm).lower()}"
+        yield _level(lab, label, arms.limit(lab.one_arm), strategies.color("one-arm"))
+
+
+def _ticks(name: Strategy, falls: NDArray[np.intp], top: float, length: float) -> Line:
+    """A row of ticks under the curves. On its curve, a long run of marks would hide it."""
+    ys = np.tile([top, top - length, np.nan], falls.size)
+    return Line("", np.repeat(falls, 3), ys, strategies.color(name), width=1.2)
+
+
 def gain_chart(lab: Lab, curves: Mapping[Strategy, Curve]) -> LineChart:
-    arms, rounds = lab.gaussians(), np.arange(lab.rounds + 1)
-    lines = [
+    means = lab.gaussians().means
+    lines = [*_limits(lab, curves)] + [
         Line(
             strategies.title(name, lab),
-            rounds,
+            np.arange(lab.rounds + 1),
             curve.gain,
             strategies.color(name),
             strategies.dash(name),
             # optiK often runs along another curve, which then shows on both sides of it.
-            width=2 if name == "optik" or curve.gain_se is not None else 3.5,
+            width=2 if name == "optik" or curve.gain_se is not None else 4,
             band=_band(curve.gain, curve.gain_se),
         )
         for name, curve in curves.items()
     ]
-
-    def level(label: str, value: float, color: str) -> Line:
-        return Line(label, [0, lab.rounds], [value, value], color, "dotted", width=2)
-
-    levels = [level("Best mean", arms.means.max(), theme.GREY)]
-    alone: dict[Strategy, int] = {"best-only": arms.best, "one-arm": lab.one_arm}
-    for name, arm in alone.items():
-        if name in curves:
-            # With more arms a curve can come down to its limit, which is then no bound.
-            what = "Theorem 4 bound" if len(arms) == 2 else "Limit"
-            label = what if name == "best-only" else f"{what}, {theme.arm_name(arm).lower()}"
-            levels.append(level(label, arms.limit(arm), strategies.color(name)))
-    falls = [
-        Marks("μ_g falls", c.falls, c.gain[c.falls], theme.ORANGE, "inverted_triangle", size=6)
-        for c in curves.values()
-    ]
+    best = top = float(means.max())
+    drawn = np.array([y for line in lines for y in np.array(line.band or line.y).flat] or [best])
+    if 0 < np.ptp(drawn) < _LEAST_SHARE * (best - drawn.min()):
+        top = drawn.max() + 0.2 * np.ptp(drawn)
+    # A flat curve gets some room too, so that the axis does not magnify rounding noise.
+    span = max(top - drawn.min(), 1e-3 * np.ptp(means), _VISIBLE * abs(best)) or 1
+    marks = []
+    if top == best:
+        lines.insert(0, _level(lab, "Best mean", best, theme.GREY))
+    else:
+        label = f"Best mean of {best:g}, off the scale"
+        marks.append(Marks(label, [lab.rounds / 2], [top], theme.GREY, "triangle"))
+    falling = [name for name, curve in curves.items() if curve.falls.size]
+    for row, name in enumerate(falling):
+        lines.append(_ticks(name, curves[name].falls, top - span * (1.04 + 0.06 * row), span / 22))
     return LineChart(
-        title="μ_g: expected true mean of the arm that looks best",
-        x_label="Round",
+        title="μ_g: the expected true mean of the arm that looks best",
+        x_label="Round (ticks: μ_g falls)" if falling else "Round",
         y_label="μ_g",
-        lines=(*levels, *lines),
-        marks=tuple(falls),
+        lines=tuple(lines),
+        marks=tuple(marks),
         rules=(Rule("x", lab.round),) if lab.round else (),
+        y_range=(top - span * (1.04 + 0.06 * len(falling)), top + 0.04 * span),
         legend="below",
     )
 
 
 def case_chart(lab: Lab, case: int, curves: Mapping[Strategy, Curve]) -> LineChart:
-    return replace(gain_chart(lab, curves), title=f"Case {case}", rules=(), legend=None)
+    return replace(gain_chart(lab, curves), title=f"Case {case}", rules=())
 
 
 def chance_chart(lab: Lab, name: Strategy, curve: Curve) -> LineChart:
@@ -87,7 +109,7 @@ def chance_chart(lab: Lab, name: Strategy, curve: Curve) -> LineChart:
         lines=tuple(lines),
         rules=(Rule("x", lab.round),) if lab.round else (),
         y_range=(0, None),
-        legend="below" if len(lines) <= _MOST_KEYED_ARMS else None,
+        legend="below",
     )
 
 
@@ -110,7 +132,7 @@ def duel_chart(lab: Lab, duel: Duel) -> LineChart:
         y_label="Density",
         lines=(
             _area("Best rival", duel.x, duel.rival, theme.GREY),
-            _area(f"{theme.arm_name(best)} (best)", duel.x, duel.best, theme.arm_color(best)),
+            _area("Best arm", duel.x, duel.best, theme.arm_color(best)),
         ),
         y_range=_height(duel.best, duel.rival),
     )
@@ -119,7 +141,7 @@ def duel_chart(lab: Lab, duel: Duel) -> LineChart:
 def lead_chart(lab: Lab, duel: Duel, curve: Curve) -> LineChart:
     best, wins = lab.gaussians().best, duel.margin > 0
     return LineChart(
-        title=f"The best arm looks best with chance {curve.chances[lab.round, best]:.3f}",
+        title=f"The best arm leads with chance {curve.chances[lab.round, best]:.3f}",
         x_label="Its lead over its best rival",
         y_label="Density",
         lines=(
@@ -141,8 +163,10 @@ def notice(title: str, message: str) -> LineChart:
 def explain(lab: Lab, duel: Duel, curve: Curve) -> str:
     """Where the best arm stands against its rivals, and what the next sample does."""
     best, t = lab.gaussians().means.max(), lab.round
-    words = f"The best rival averages {duel.rival_mean:.3g}, "
-    if duel.rival_mean > best:
+    error = 1e-6 * np.ptp(duel.x)  # of the rival's mean
+    rival = duel.rival_mean if abs(duel.rival_mean) > error else 0
+    words = f"The best rival averages {rival:.3g}, "
+    if rival > best + error:
         words += f"above the best mean of {best:.3g}: the best arm needs luck."
     else:
         words += f"against the best mean of {best:.3g}."

@@ -32,7 +32,7 @@ _STYLE = """
 .arm .number > input { width: 100%; min-width: 0; min-height: 28px; text-align: right; }
 .arm .number > .refusal { order: 1; grid-column: 1 / -1; }
 .arm .muted { text-align: right; padding-right: 8px; }
-.name > p::before { content: "● "; color: var(--color); }
+.name > p::before { content: "● "; color: var(--tone); }
 .name > p { white-space: nowrap; }
 .case > button { flex: 1; padding: 3px 10px; text-align: left; white-space: normal; }
 """

@@ -1,5 +1,6 @@
 """How the lab names, explains and colours its strategies."""
 
+from trendbandits.policies import POLICIES
 from trendbandits.scenario.lab import PLAYERS, Lab, Strategy
 from trendbandits_app import theme
 
@@ -13,7 +14,11 @@ HELP: dict[Strategy, str] = {
     "epsilon-greedy": "Samples a random arm with chance ε, and otherwise the leader.",
     "epsilon-decreasing": "Explores always at first, and then with a chance that falls as 1/t.",
 }
-_OWN_COLORS = {"best-only": theme.VERMILION, "one-arm": theme.OLIVE, "optik": theme.VIOLET}
+# A strategy that is also a policy keeps that policy's colour; the others take colours left over.
+_COLORS = {name: theme.policy_color(name) for name in HELP if name in POLICIES}
+_SPARE = (theme.VERMILION, theme.VIOLET, theme.ORANGE, *theme.PALETTE)
+for _name in ("best-only", "optik", "one-arm"):
+    _COLORS[_name] = next(color for color in _SPARE if color not in _COLORS.values())
 
 
 def title(name: Strategy, lab: Lab) -> str:
@@ -26,8 +31,7 @@ def title(name: Strategy, lab: Lab) -> str:
 
 
 def color(name: Strategy) -> str:
-    """A strategy that is also a policy keeps that policy's colour."""
-    return _OWN_COLORS.get(name) or theme.policy_color(name)
+    return _COLORS[name]
 
 
 def dash(name: Strategy) -> str:

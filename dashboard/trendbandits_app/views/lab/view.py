@@ -4,7 +4,6 @@ from functools import cached_property, partial
 from threading import Event
 from typing import Any
 
-import numpy as np
 import panel as pn
 
 from trendbandits.control import Control, Progress
@@ -15,20 +14,14 @@ from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.jobs.pool import Job
 from trendbandits_app.plots.plot import Plot
+from trendbandits_app.plots.specs import Chart
 from trendbandits_app.state import Store
 from trendbandits_app.views.base import View
 from trendbandits_app.views.lab import charts, strategies
 from trendbandits_app.views.lab.controls import LabControls
+from trendbandits_app.views.lab.key import Key
 
 _FILL: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
-_KEY_STYLE = """
-.keyed { margin-left: 14px; }
-.keyed::before { content: ""; width: 22px; border-top: 3px solid var(--color); }
-.keyed.dashed::before { border-top-style: dashed; }
-.keyed.dotted::before { border-top-style: dotted; }
-.keyed.falls::before { content: "▼"; width: auto; border: 0; color: var(--color); }
-.keyed > p { flex: auto; }
-"""
 _OWN = 0  # stands for the user's arms where a case's number would
 
 
@@ -60,8 +53,8 @@ class LabView(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.controls = LabControls(store)
-        self._round, self._words = Form(), Form(min_height=44, margin=(4, 0, 0, 0))
-        self._key = Form(css_classes=["bar"], stylesheets=[_KEY_STYLE])
+        self._round, self._words = Form(), Form(min_height=62, margin=(4, 0, 0, 0))
+        self._key, self._arm_key, self._grid_key = Key(), Key(), Key()
         self._body = pn.Column(**_FILL)
         self._labs: dict[int, Lab] = {}
         self._focus: Strategy | None = None
@@ -73,17 +66,21 @@ class LabView(View):
     def _one_case(self) -> tuple[dict[str, Plot], list[Any]]:
         gain, chances = (Plot(name, on_click=self._go_to) for name in ("gain", "chances"))
         means, lead = Plot("sample-means"), Plot("lead")
-        by_round = pn.Column(gain.panel, chances.panel, **_FILL)
+        gain.legend = chances.legend = False
+        larger = {"flex-grow": "1.4"}
+        top = pn.Column(gain.panel, self._key.form, styles=larger, **_FILL)
+        by_round = pn.Column(top, chances.panel, self._arm_key.form, styles=larger, **_FILL)
         one_round = pn.Column(self._round, self._words, means.panel, lead.panel, **_FILL)
-        gain.panel.styles = by_round.styles = {"flex-grow": "1.45"}
         plots = {plot.name: plot for plot in (gain, chances, means, lead)}
         return plots, [pn.Row(by_round, one_round, styles={"gap": "14px"}, **_FILL)]
 
     @cached_property
     def _six_cases(self) -> tuple[dict[str, Plot], list[Any]]:
         plots = [Plot(f"case-{case}", on_click=partial(self._open, case)) for case in range(1, 7)]
+        for plot in plots:
+            plot.legend = False
         rows = [pn.Row(*(plot.panel for plot in row), **_FILL) for row in (plots[:3], plots[3:])]
-        return {plot.name: plot for plot in plots}, [self._key, *rows]
+        return {plot.name: plot for plot in plots}, [*rows, self._grid_key.form]
 
     def show(self, scenario: Scenario) -> None:
         lab = scenario.lab
@@ -105,6 +102,9 @@ class LabView(View):
             if self._focus in ORACLES:
                 jobs["duel"] = _duel_job(lab, self._focus)
         self.runner.request(jobs)
+
+    def charts(self) -> dict[str, Chart]:
+        return {name: c for name, c in super().charts().items() if self.plots[name].panel.visible}
 
     def stale(self) -> bool:
         """The exact curves take moments, so they are drawn together and the axes do not jump."""
@@ -129,12 +129,13 @@ class LabView(View):
                 name: results[case, name] for name in lab.strategies if (case, name) in results
             }
             if case == _OWN:
-                self.plots["gain"].show(charts.gain_chart(lab, curves))
+                self.plots["gain"].show(chart := charts.gain_chart(lab, curves))
+                self._key.show([chart])
                 self._draw_focus(lab)
             else:
                 self.plots[f"case-{case}"].show(charts.case_chart(lab, case, curves))
         if _OWN not in self._labs:
-            self._show_key()
+            self._grid_key.show(self.charts().values())
 
     def _draw_focus(self, lab: Lab) -> None:
         curve, found = (self.runner.results.get(name) for name in ((_OWN, self._focus), "duel"))
@@ -144,6 +145,8 @@ class LabView(View):
         else:
             why = "Not computed yet." if self._focus else "Choose an oracle or a player."
             self.plots["chances"].show(charts.notice("Chance that each arm looks best", why))
+        # Past this many arms the key would crowd out its plot; the table and the hover name them.
+        self._arm_key.show([self.charts()["chances"]] if len(lab.arms) <= 8 else [])
         if curve and found:
             self.plots["sample-means"].show(charts.duel_chart(lab, found))
             self.plots["lead"].show(charts.lead_chart(lab, found, curve))
@@ -168,18 +171,6 @@ class LabView(View):
             "Round", lab.round, self.controls.setter("round"), 0, lab.rounds, 1, style="short"
         )
         self._round.show([follow, at])
-
-    def _show_key(self) -> None:
-        """One key for the six plots, which have no room for their own."""
-        shown = self.charts().values()
-        keys = {line.label: (line.color, line.dash) for chart in shown for line in chart.lines}
-        keys |= {m.label: (m.color, "falls") for c in shown for m in c.marks if np.size(m.x)}
-        self._key.show(
-            [
-                ui.text(label, label, color=color, style=f"keyed {kind}")
-                for label, (color, kind) in keys.items()
-            ]
-        )
 
     def _go_to(self, x: float, _y: float) -> None:
         self.controls.setter("round")(min(max(round(x), 0), self.store.scenario.lab.rounds))

@@ -18,7 +18,8 @@ _TEXTS = {
         (
             "two arms",
             "With two arms no sample lowers μ_g, and no schedule beats optiK2. Sampling only the "
-            "best arm stalls under Theorem 4's bound, unless its rival has almost no noise.",
+            "best arm stays under Theorem 4's bound, which is well short of the best mean unless "
+            "the rival has almost no noise.",
         ),
         (
             "equal noise",
@@ -127,7 +128,7 @@ _TEXTS = {
         (
             "the two best are known",
             "The two best arms are nearly known, so the gains come from ruling out the noisy "
-            "pair. μ_g rises in every round, from 0.396 to 0.863.",
+            "pair. μ_g climbs from 0.396 to 0.863 and never falls.",
         ),
     ],
 }

@@ -1,0 +1,82 @@
+import time
+
+import numpy as np
+import pytest
+
+import trendbandits as tb
+from trendbandits.scenario.lab import ORACLES, PLAYERS, GaussianArm, Lab
+from trendbandits.scenario.presets import DEFAULT
+from trendbandits_app.state import Store
+from trendbandits_app.views import states
+from trendbandits_app.views.lab import strategies
+from trendbandits_app.views.lab.view import LabView
+
+SMALL = Lab(rounds=8, runs=20, strategies=ORACLES + PLAYERS)
+
+
+def opened(lab):
+    store = Store(DEFAULT.replace(tab="lab", lab=lab))
+    view = LabView(store)
+    store.subscribe(view.show)
+    view.show(store.scenario)
+    return view
+
+
+def finished(view):
+    while view.runner.running:
+        time.sleep(0.01)
+    view.close()  # waits for a draw in progress
+    return view.charts()
+
+
+@pytest.mark.parametrize(
+    "arms",
+    [
+        [(1, 0), (1, 0)],
+        [(0, 0), (0, 0), (-1, 0)],
+        [(0, 1e-4), (1e6, 1e6), (1, 0)],
+        [(1e12, 1e-50), (1e12, 1e-50)],
+        [(-1e12, 1e12), (0, 1e-4)],
+    ],
+)
+def test_extreme_arms_draw_finite_charts(arms):
+    lab = SMALL.with_arms([GaussianArm(mean=mean, sd=sd) for mean, sd in arms])
+    charts = finished(opened(lab))
+    assert len(charts) == 4
+    for chart in charts.values():
+        assert all(np.isfinite(line.y).all() for line in chart.lines if line.label)
+        low, high = chart.y_range
+        assert high is None or low < high < np.inf
+
+
+def test_every_strategy_has_its_own_colour():
+    assert len({strategies.color(name) for name in ORACLES + PLAYERS}) == 7
+
+
+def test_choices_follow_the_arms_and_rounds_that_remain():
+    view = opened(SMALL.replace(strategies=["one-arm"], one_arm=3, round=8))
+    view.controls.form.act("remove 0")
+    view.controls.form.act("slider:Rounds", 5)
+    lab = view.store.scenario.lab
+    assert (lab.arms[lab.one_arm], lab.round) == (SMALL.arms[3], 5)
+    assert finished(view)["chances"].title.endswith("Arm 3 only")
+
+
+def test_no_strategy_is_said_in_words():
+    charts = finished(opened(SMALL.replace(strategies=[])))
+    assert charts["chances"].message
+
+
+def test_a_player_has_no_densities_to_export():
+    view = opened(SMALL)
+    view.store.update(lab=SMALL.replace(focus="greedy"))
+    assert list(finished(view)) == ["gain", "chances"]
+
+
+def test_the_three_counts_of_states():
+    counts, _ = states.count(tb.Problem([tb.Arm()] * 2, horizon=3))
+    assert [column.tolist() for column in counts.values()] == [
+        [1, 4, 10, 20],
+        [1, 2, 7, 10],
+        [1, 2, 6, 10],
+    ]
