@@ -8,6 +8,7 @@ from typing import Any
 from trendbandits.scenario import files
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.presets import DEFAULT, PRESETS
+from trendbandits_app.export.menu import export_menu
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.state import Store
@@ -63,12 +64,15 @@ class Header:
         self.show()
 
     def _export_menu(self) -> ui.Control | None:
-        return None
+        view = self.current_view()
+        return export_menu(view, self.bar, self.tell) if view else None
 
     def _caption(self, scenario: Scenario) -> ui.Control | None:
-        if scenario.tab != self.store.opened.tab or not scenario.note:
+        """The note, on the tab that it was written for. A link to an edited preset knows both."""
+        presets = (preset for group in PRESETS.values() for preset in group)
+        opened = next((p for p in presets if p.note == scenario.note), self.store.opened)
+        if scenario.tab != opened.tab or not scenario.note:
             return None
-        opened = self.store.opened
         edited = any(getattr(scenario, part) != getattr(opened, part) for part in _DESCRIBED)
         lead = scenario.name + (" (edited)" if edited and scenario.name == opened.name else "")
         return ui.text("caption", scenario.note, lead=lead, style="title")

@@ -220,8 +220,9 @@ function tooltip(root) {
   return tip
 }
 
-function save({filename, content}) {
-  const href = URL.createObjectURL(new Blob([Uint8Array.from(atob(content), (c) => c.charCodeAt(0))]))
+async function save({filename, content, copy}) {
+  if (copy && await navigator.clipboard?.writeText(copy).then(() => true, () => false)) return
+  const href = URL.createObjectURL(new Blob([copy ?? Uint8Array.from(atob(content), (c) => c.charCodeAt(0))]))
   make("a", {href, download: filename}).click()
   setTimeout(() => URL.revokeObjectURL(href), 60000)
 }

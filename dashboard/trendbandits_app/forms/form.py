@@ -40,7 +40,7 @@ class Form(JSComponent):
     def _linked_properties(self) -> tuple[str, ...]:
         return ()  # the browser only ever sends messages
 
-    def show(self, controls: Children) -> None:
+    def show(self, controls: Children) -> None:  # type: ignore[override]
         self._top, self._controls = [control for control in controls if control], {}
         tree = [self._describe(control) for control in self._top]
         self._refusals = {k: v for k, v in self._refusals.items() if k in self._controls}
@@ -65,6 +65,10 @@ class Form(JSComponent):
         """Have the browser save a file."""
         data = content.encode() if isinstance(content, str) else content
         self._send_msg({"filename": filename, "content": b64encode(data).decode()})
+
+    def copy(self, filename: str, text: bytes | str) -> None:
+        """Put text on the clipboard, or save it where the browser does not allow that."""
+        self._send_msg({"filename": filename, "copy": text})
 
     def _describe(self, control: Control) -> dict[str, Any]:
         key = control.key

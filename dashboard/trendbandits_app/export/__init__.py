@@ -1,0 +1,1 @@
+"""What leaves the dashboard: figures, numbers, a report and a script."""

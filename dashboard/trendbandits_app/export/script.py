@@ -1,0 +1,105 @@
+"""A Python script that reproduces a tab's numbers through the public API."""
+
+import dataclasses
+import textwrap
+from collections.abc import Callable, Sequence
+
+from trendbandits.model.trend import Trend
+from trendbandits.scenario.lab import ORACLES
+from trendbandits.scenario.model import Scenario
+from trendbandits.sweeps.axes import spell
+from trendbandits.sweeps.grid import Grid
+from trendbandits.version import version
+
+
+def script(scenario: Scenario) -> str:
+    """Users' text enters only through repr(), so none of it can become code."""
+    head = f"# {scenario.name!r}, from trendbandits {version()}\nimport trendbandits as tb\n"
+    return "\n".join([head, *BODIES[scenario.tab](scenario), ""])
+
+
+def _call(start: str, arguments: Sequence[str], end: str = ")") -> str:
+    if len(line := f"{start}{', '.join(arguments)}{end}") <= 88 and "\n" not in line:
+        return line
+    return start + "\n" + textwrap.indent(",\n".join(arguments), "    ") + f",\n{end}"
+
+
+def _trend(trend: Trend) -> str:
+    settings = [f"{name}={value!r}" for name, value in dataclasses.asdict(trend).items()]
+    return _call(f"tb.trends.{type(trend).__name__}(", settings)
+
+
+def _list(items: list[str]) -> str:
+    return f"[{items[0]}] * {len(items)}" if len(set(items)) == 1 else _call("[", items, "]")
+
+
+def _problem(scenario: Scenario) -> list[str]:
+    problem = scenario.problem
+    arms = [_call("tb.Arm(", [_trend(arm.trend), f"prior={arm.prior!r}"]) for arm in problem.arms]
+    return [f"arms = {_list(arms)}", f"problem = tb.Problem(arms, horizon={problem.horizon})"]
+
+
+def _settings(scenario: Scenario, policies: Sequence[str]) -> list[str]:
+    settings = [f"policies={list(policies)!r}"]
+    settings += [f"{n}={getattr(scenario, n)!r}" for n in ("means", "method", "runs", "seed")]
+    if scenario.true_trends:
+        settings.append(f"true_trends={_list([_trend(trend) for trend in scenario.true_trends])}")
+    return settings
+
+
+def _regret(scenario: Scenario) -> list[str]:
+    return [
+        *_problem(scenario),
+        _call("result = tb.evaluate(", ["problem", *_settings(scenario, scenario.policies)]),
+        'print(result["regret"].isel(round=-1).to_series())',
+    ]
+
+
+def _sweep(scenario: Scenario) -> list[str]:
+    settings = _settings(scenario, Grid(scenario).policies)
+    return [
+        *_problem(scenario),
+        _call("scenario = tb.Scenario(", ["problem=problem", *settings]),
+        _call("result = tb.sweep(", ["scenario", *(repr(spell(a)) for a in scenario.sweep.axes)]),
+        f"print(result[{scenario.sweep.measure!r}].to_series().to_string())",
+    ]
+
+
+def _lab(scenario: Scenario) -> list[str]:
+    lab = scenario.lab
+    labs = {"arms": lab}
+    if lab.table:
+        labs = {f"case {case}": lab.with_case(lab.table, case) for case in range(1, 7)}
+    lines = [
+        "# Exact curves only. Each list holds the arm that is sampled in each round.",
+        "def greedy_gains(means, sds, counts, sampled):",
+        "    gains = [tb.greedy_gain(means, sds, counts)]",
+        "    for arm in sampled:",
+        "        counts = [n + (k == arm) for k, n in enumerate(counts)]",
+        "        gains.append(tb.greedy_gain(means, sds, counts))",
+        "    return gains\n\n\nresult = {}",
+    ]
+    for name, each in labs.items():
+        means, sds, counts = ([getattr(a, f) for a in each.arms] for f in ("mean", "sd", "samples"))
+        lines.append(f"means, sds, counts = {means}, {sds}, {counts}")
+        for strategy in (strategy for strategy in lab.strategies if strategy in ORACLES):
+            taken = each.curve(strategy).counts
+            sampled = _list([str(arm) for arm in (taken[1:] - taken[:-1]).argmax(axis=1)])
+            sampled = textwrap.fill(" ".join(sampled.split()), 88, subsequent_indent="    ")
+            lines.append(f"sampled = {sampled}")
+            lines.append(
+                f"result[{name!r}, {strategy!r}] = greedy_gains(means, sds, counts, sampled)"
+            )
+    return [*lines, "print({key: gains[-1] for key, gains in result.items()})"]
+
+
+def _states(scenario: Scenario) -> list[str]:
+    return [*_problem(scenario), "result = tb.estimate(problem)", "print(result)"]
+
+
+BODIES: dict[str, Callable[[Scenario], list[str]]] = {
+    "regret": _regret,
+    "lab": _lab,
+    "sweep": _sweep,
+    "states": _states,
+}

@@ -1,0 +1,112 @@
+"""The sweep tab's controls: what varies, and what is shown of it."""
+
+from functools import partial
+from typing import Any
+
+from trendbandits.policies import POLICIES
+from trendbandits.scenario.model import Scenario
+from trendbandits.scenario.sweep import Axis
+from trendbandits.sweeps import axes
+from trendbandits.sweeps.grid import Grid
+from trendbandits_app import theme
+from trendbandits_app.forms import controls as ui
+from trendbandits_app.state import Store
+from trendbandits_app.views.designer.arms import policy_chips
+
+_SIDES = ("Across", "Up")
+_MEASURES = {"regret": "Regret", "loss": "Loss against optimal", "winner": "Winner"}
+_MEASURE_HELP = (
+    "All after the last round. The loss is the optimal policy's reward minus this one's. It can be "
+    "negative with fixed means, since the optimal policy is best on average over the priors. "
+    "The winner has the least regret."
+)
+_VARY_HELP = "A parameter of the trend, the horizon, a prior, or a mean if the means are fixed."
+
+
+def with_an_axis(scenario: Scenario) -> Scenario:
+    """Until the user chooses, vary what shapes the trend, or else the horizon."""
+    if scenario.sweep.axes:
+        return scenario
+    knobs = [pair for arm in scenario.problem.arms for pair in arm.trend.knobs().items()]
+    name = next((name for name, knob in knobs if knob.pulls_power), "horizon")
+    return scenario.replace(sweep=scenario.sweep.replace(axes=[_suggested(scenario, name)]))
+
+
+def shown_policy(scenario: Scenario) -> str:
+    if scenario.sweep.policy in scenario.policies:
+        return str(scenario.sweep.policy)
+    return next((name for name in scenario.policies if name != "optimal"), "optimal")
+
+
+def _suggested(scenario: Scenario, name: str, arm: int | None = None) -> Axis:
+    parameter = axes.parameters(scenario, arm)[name]
+    steps = 10 if name == "horizon" else 9
+    return Axis(parameter=name, arm=arm, first=parameter.first, last=parameter.last, steps=steps)
+
+
+class SweepControls:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    @property
+    def _scenario(self) -> Scenario:
+        return with_an_axis(self.store.scenario)
+
+    def describe(self) -> list[ui.Control]:
+        scenario = self._scenario
+        sweep, titles = scenario.sweep, {name: POLICIES[name].title for name in scenario.policies}
+        measure = partial(self._set, "measure")
+        whose = ui.select("Of", shown_policy(scenario), partial(self._set, "policy"), titles)
+        showing = [
+            ui.select(
+                "Show", sweep.measure, measure, _MEASURES, style="segments", help=_MEASURE_HELP
+            ),
+            whose if len(sweep.axes) == 2 and sweep.measure != "winner" else None,
+            ui.menu("Choose policies", [policy_chips(self.store)], style="link"),
+        ]
+        return [self._axis_row(0), self._axis_row(1), ui.row("showing", showing, style="sweep")]
+
+    def _axis_row(self, side: int) -> ui.Control:
+        scenario, word = self._scenario, _SIDES[side]
+        axis = scenario.sweep.axes[side] if side < len(scenario.sweep.axes) else None
+        options: dict[str | None, str] = {None: "Nothing"} if side else {}
+        for name, parameter in axes.parameters(scenario).items():
+            options[name] = parameter.label
+        chosen = axis.parameter if axis else None
+        row = [ui.select(word, chosen, partial(self._choose, side), options, help=_VARY_HELP)]
+        if axis is None:
+            return ui.row(word, row, style="sweep")
+        if axis.parameter != "horizon":
+            arms = {None: "all arms"} | {
+                arm: theme.arm_name(arm).lower() for arm in range(len(scenario.problem.arms))
+            }
+            edit = partial(self._edit, side, "arm")
+            row.append(ui.select("of", axis.arm, edit, arms, key=f"{word} arm"))
+        for label, field in (("from", "first"), ("to", "last"), ("steps", "steps")):
+            edit = partial(self._edit, side, field)
+            row.append(ui.number(label, getattr(axis, field), edit, key=f"{word} {label}"))
+        return ui.row(word, row, style="sweep")
+
+    def _choose(self, side: int, name: str | None) -> None:
+        scenario = self._scenario
+        chosen = list(scenario.sweep.axes)
+        other = chosen[1 - side] if 1 - side < len(chosen) else None
+        arm = 0 if name == "mean" else None  # equal means leave nothing to learn
+        if other and other.parameter == name and other.arm is not None:
+            arm = (other.arm + 1) % len(scenario.problem.arms)
+        fits = name in axes.parameters(scenario, arm)
+        chosen[side : side + 1] = (
+            [_suggested(scenario, name, arm if fits else None)] if name else []
+        )
+        self._set("axes", chosen)
+
+    def _edit(self, side: int, field: str, value: Any) -> None:
+        scenario = self._scenario
+        chosen = list(scenario.sweep.axes)
+        chosen[side] = chosen[side].replace(**{field: value})
+        alone = scenario.sweep.replace(axes=[chosen[side]])
+        Grid(scenario.replace(sweep=alone, policies=["optimal"]))  # refuse beside the control
+        self._set("axes", chosen)
+
+    def _set(self, field: str, value: Any) -> None:
+        self.store.update(sweep=self.store.scenario.sweep.replace(**{field: value}))

@@ -1,0 +1,81 @@
+"""The sweep tab and the Export menu."""
+
+import csv
+import io
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import expect
+
+import trendbandits as tb
+
+NAME = "=1+1 <b>$x$</b>"
+SCENARIO = tb.Scenario(
+    name=NAME,
+    problem=tb.Problem([tb.Arm(tb.trends.Gear(3, 3))] * 2, 12),
+    means=(0.4, 0.6),
+    policies=("optimal", "greedy"),
+)
+
+
+def download(page, button):
+    page.get_by_role("button", name="Export").click()
+    with page.expect_download() as arrival:
+        button.click()
+    return arrival.value.suggested_filename, Path(arrival.value.path()).read_bytes()
+
+
+def test_a_sweep_fills_in_and_a_cell_opens_its_scenario(app):
+    page = app.open(SCENARIO.replace(tab="sweep"))
+    expect(page.get_by_text("9 points, all exact")).to_be_visible()
+    app.type("steps", 3)
+    expect(page.get_by_text("3 points, all exact")).to_be_visible()
+    app.type("from", -4)
+    expect(page.get_by_text("on cannot be -4")).to_be_visible()
+    page.get_by_role("combobox", name="Up").select_option(label="Mean")
+    expect(page.get_by_text("27 points, all exact")).to_be_visible()
+    expected = tb.sweep(SCENARIO, "on=1:12:3", "mean@1=0.1:0.9:9")["regret"].sel(policy="greedy")
+    cells = np.ravel(app.data("sweep.cells")["value"])
+    np.testing.assert_allclose(cells, expected.values.T.ravel(), rtol=1e-6, atol=1e-9)
+
+    _, content = download(page, page.get_by_role("button", name="Numbers as CSV"))
+    rows = [
+        row for row in csv.DictReader(io.StringIO(content.decode())) if row["policy"] == "greedy"
+    ]
+    assert [float(row["regret"]) for row in rows] == expected.values.ravel().tolist()
+
+    app.click("sweep", 2, 0.3)  # unevenly spaced cells stand at 0, 1, 2
+    expect(page.get_by_role("tab", name="Regret", selected=True)).to_be_visible()
+    app.until(lambda: app.scenario().means == (0.3, 0.6))
+    assert app.scenario().problem.arms[0].trend == tb.trends.Gear(12, 3)
+
+
+def test_each_export_downloads(app, tmp_path):
+    page = app.open(SCENARIO)
+    expect(page.get_by_text("Exact curves")).to_be_visible()
+    expected = tb.run(SCENARIO)
+    for kind, start in (("SVG", b"<?xml"), ("PDF", b"%PDF"), ("PNG", b"\x89PNG")):
+        name, content = download(page, page.get_by_role("button", name=kind).first)
+        assert name == f"1-1-b-x-b-regret.{kind.lower()}"
+        assert content.startswith(start)
+
+    _, content = download(page, page.get_by_role("button", name="Numbers as CSV"))
+    rows = list(csv.DictReader(io.StringIO(content.decode())))
+    assert [float(row["regret"]) for row in rows] == expected["regret"].values.ravel().tolist()
+    assert {(row["scenario"], row["method"]) for row in rows} == {("'" + NAME, "exact")}
+
+    _, script = download(page, page.get_by_role("button", name="Save as Python"))
+    exec(script, variables := {})
+    assert variables["result"].equals(expected)
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Export").click()
+    page.get_by_role("button", name="Copy as Python").click()
+    app.until(lambda: page.evaluate("navigator.clipboard.readText()") == script.decode())
+
+    _, report = download(page, page.get_by_role("button", name="Report as HTML"))
+    (tmp_path / "report.html").write_bytes(report)
+    with page.context.browser.new_context(offline=True) as offline:
+        reader = offline.new_page()
+        reader.goto((tmp_path / "report.html").as_uri())
+        expect(reader.get_by_role("heading", level=1)).to_have_text(NAME)
+        assert reader.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 4
