@@ -13,8 +13,10 @@ Columns = dict[str, Any]
 PALETTES = {
     "viridis": palettes.Viridis256,
     "heat": palettes.interp_palette(palettes.YlOrRd9[::-1], 256),
+    "cost": palettes.interp_palette(("#FCEBA9", "#F9B171", "#E5598F", "#9A1FA8"), 256),
     "diverging": palettes.interp_palette(palettes.RdBu11, 256),
 }
+MUTED = (138, 144, 153, 0.2)
 _DASHES = {"solid": [], "dashed": [8, 5], "dotted": [2, 4], "dotdash": [2, 4, 8, 4]}
 
 
@@ -101,8 +103,13 @@ def cells(chart: Heatmap, x: Axis, y: Axis) -> Columns:
     (left, right), (bottom, top) = x.edges(), y.edges()
     values = np.array(chart.values, dtype=np.float32)
     low = color_range(chart)[0]
+    image = np.maximum(values, low) if chart.log else values
+    if chart.muted is not None:  # only these fall below the colour scale
+        floor = np.nextafter(np.float32(low), np.float32(np.inf))
+        image = np.maximum(values, floor)
+        image[np.asarray(chart.muted)] = low / 2 if chart.log else low - abs(low) - 1
     return {
-        "image": [np.maximum(values, low) if chart.log else values],
+        "image": [image],
         "value": [values],
         "x": [left],
         "y": [bottom],

@@ -1,5 +1,8 @@
 """One Bokeh figure, built once, that draws any chart by swapping its data."""
 
+# Bokeh's type stubs lack many of its models.
+# mypy: disable-error-code="attr-defined, arg-type"
+
 from collections.abc import Callable
 from typing import Any
 
@@ -125,7 +128,8 @@ class Plot:
 
     def dim(self, stale: bool) -> None:
         """Fade the plot while it shows an older scenario."""
-        self.figure.styles = {"opacity": "0.3" if stale else "1", "transition": "opacity .15s"}
+        opacity = "1" if not stale else "0.3" if self.chart else "0"
+        self.figure.styles = {"opacity": opacity, "transition": "opacity .15s"}
 
     def _fill(self, layer: str, columns: Columns | None) -> None:
         """A layer is built when it first has something to draw, which keeps sessions cheap."""
@@ -210,6 +214,7 @@ class Plot:
         palette = [color for _, color in chart.classes] or list(layers.PALETTES[chart.palette])
         kind = models.LogColorMapper if chart.log else models.LinearColorMapper
         mapper = kind(palette=palette, low=low, high=high, nan_color=(0, 0, 0, 0))
+        mapper.low_color = None if chart.muted is None else layers.MUTED
         self._renderers["cells"].glyph.color_mapper = mapper
         names = {i: label for i, (label, _) in enumerate(chart.classes)}
         if "bar" not in self._parts:
@@ -242,6 +247,8 @@ class Plot:
                 label_height=14,
                 glyph_height=14,
                 padding=4,
+                border_line_color=None,
+                label_text_font="Roboto",
                 **_QUIET,
             )
             self.figure.add_layout(legend, "below" if below else "center")

@@ -91,7 +91,9 @@ class Heatmap(Chart):
     y: ArrayLike
     values: ArrayLike  # [y, x]
     value_label: str
-    palette: Literal["viridis", "heat", "diverging"] = "viridis"  # heat: pale for 0, dark red
+    # heat: pale for 0, dark red. cost: pale to purple, which stands out on either page.
+    palette: Literal["viridis", "heat", "cost", "diverging"] = "viridis"
+    muted: ArrayLike | None = None  # [y, x]: True where a cell is grey, whatever its value
     value_range: Range = (None, None)
     log: bool = False  # then cells of 0 or less take the lowest colour
     classes: tuple[tuple[str, str], ...] = ()  # (label, colour): values are indices into this
