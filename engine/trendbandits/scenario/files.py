@@ -112,6 +112,8 @@ def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     for name, value in pairs:
         if name in fields:
             raise ValueError(f"{name[:40]}: given twice; keep one")
+        if name.startswith("__"):  # these would collide with pydantic's own arguments
+            raise ValueError(f"{name[:40]}: no such field")
         fields[name] = value
     return fields
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from trendbandits import limits
 from trendbandits.model.problem import Problem
@@ -11,6 +11,7 @@ from trendbandits.model.validation import Mean, Runs, Seed
 from trendbandits.scenario.advice import AdviceView
 from trendbandits.scenario.errors import ErrorView
 from trendbandits.scenario.lab import Lab
+from trendbandits.scenario.names import PolicyName
 from trendbandits.scenario.play import Play
 from trendbandits.scenario.settings import Settings
 from trendbandits.scenario.sweep import Sweep
@@ -26,7 +27,7 @@ class Scenario(Settings):
     problem: Problem
     means: Annotated[tuple[Mean, ...], _ONE_AN_ARM] | None = None  # None: drawn from the priors
     true_trends: Annotated[tuple[AnyTrend, ...], _ONE_AN_ARM] | None = None  # None: as assumed
-    policies: tuple[str, ...] = ("optimal", "fh-gittins")
+    policies: Annotated[tuple[PolicyName, ...], Field(fail_fast=True)] = ("optimal", "fh-gittins")
     method: Literal["auto", "exact", "simulate"] = "auto"
     runs: Runs = 1000
     seed: Seed = 0
@@ -37,6 +38,13 @@ class Scenario(Settings):
     play: Play = Play()
     advice: AdviceView = AdviceView()
     sweep: Sweep = Sweep()
+
+    @field_validator("policies")
+    @classmethod
+    def _each_once(cls, policies: tuple[str, ...]) -> tuple[str, ...]:
+        if len(set(policies)) < len(policies):
+            raise ValueError("one is listed twice")
+        return policies
 
     @model_validator(mode="after")
     def _one_for_each_arm(self) -> Self:
