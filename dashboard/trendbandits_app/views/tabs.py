@@ -12,6 +12,10 @@ class Tab(NamedTuple):
 # Keyed by Scenario.tab.
 TABS = {
     "regret": Tab("Regret", "regret.view:RegretView"),
+    "errors": Tab("Errors", "errors.view:ErrorsView"),
     "lab": Tab("μ_g lab", "lab.view:LabView", designer=False),
+    "play": Tab("Play", "play.view:PlayView"),
+    "advice": Tab("Advice", "advice.view:AdviceTab"),
+    "sweep": Tab("Sweep", "sweep.view:SweepView"),
     "states": Tab("State space", "states:StatesView"),
 }

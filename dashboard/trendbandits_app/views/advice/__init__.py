@@ -1,0 +1,1 @@
+"""Advice on the next pull of a real experiment."""

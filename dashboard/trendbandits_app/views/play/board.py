@@ -1,0 +1,108 @@
+"""The scoreboard and one card for each arm, drawn by the browser so that a pull feels instant."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import param
+from panel.custom import JSComponent
+
+from trendbandits.game.game import Game
+from trendbandits_app import theme
+from trendbandits_app.plots.beta import density
+from trendbandits_app.session import poster
+
+_HERE = Path(__file__).parent
+_STRIP_ROUNDS = 100
+_TREND_POINTS = 200
+_LOWEST_CEILING = 3.0  # so that a flat prior stays low and a posterior is seen to grow
+
+
+class Board(JSComponent):
+    state = param.String("null")  # JSON
+
+    _esm = (_HERE / "board.js").read_text("utf-8")
+    _stylesheets: ClassVar[list[Any]] = [(_HERE / "board.css").read_text("utf-8")]
+
+    def __init__(self, on_pull: Callable[[int], None]) -> None:
+        super().__init__(margin=0, sizing_mode="stretch_both")
+        self._post, self._on_pull = poster(), on_pull
+
+    @property
+    def _linked_properties(self) -> tuple[str, ...]:
+        return ()  # the browser only ever sends messages
+
+    def show(self, game: Game, verdict: str) -> None:
+        self.state = json.dumps(describe(game, verdict))
+
+    def _handle_msg(self, arm: Any) -> None:
+        self._post(lambda: self._on_pull(int(arm)))
+
+
+def amount(value: float) -> str:
+    if value >= 1e7 or 0 < value < 0.01:
+        return f"{value:.3g}"
+    return f"{value:,.2f}".rstrip("0").rstrip(".")
+
+
+def describe(game: Game, verdict: str) -> dict[str, Any]:
+    """All that the browser gets. The means and the true trends are in it only after the end."""
+    played, horizon = len(game.moves), game.assumed.horizon
+    first = max(0, min(played - _STRIP_ROUNDS + 10, horizon - _STRIP_ROUNDS))
+    news, tone = "Click an arm to pull it.", "muted"
+    if played:
+        won = game.outcomes[-1]
+        news = f"{theme.arm_name(game.moves[-1])}: "
+        news += f"success, +{amount(game.paid[-1])}" if won else "failure"
+        tone = "won" if won else "lost"
+    return {
+        "round": f"{min(played + 1, horizon):,}",
+        "horizon": f"of {horizon:,}",
+        "over": not game.remaining,
+        "score": amount(game.score),
+        "news": verdict or news,
+        "tone": "" if verdict else tone,
+        "played": played,
+        "last": game.moves[-1] if played and game.remaining else None,
+        "slots": min(horizon, _STRIP_ROUNDS),
+        "strip": list(zip(game.moves[first:], game.outcomes[first:].tolist(), strict=True)),
+        "cards": [_card(game, arm) for arm in range(game.assumed.arms)],
+    }
+
+
+def _card(game: Game, arm: int) -> dict[str, Any]:
+    pulls, won = int(game.pulls[-1, arm]), int(game.successes[-1, arm])
+    (alpha, beta), horizon = game.ahead.priors[arm], game.assumed.horizon
+    x, y = density(alpha, beta)
+    told = game.assumed.payouts[arm]
+    real = game.paying.payouts[arm, : pulls if game.remaining else horizon]
+    top = max(game.assumed.payouts.max(), real.max(initial=0)) or 1.0
+    card = {
+        "name": theme.arm_name(arm),
+        "color": theme.arm_color(arm),
+        "won": won,
+        "lost": pulls - won,
+        "estimate": alpha / (alpha + beta),
+        "belief": f"Beta({amount(alpha)}, {amount(beta)})",
+        "posterior": _points(x, y / max(y.max(), _LOWEST_CEILING)),
+        "trend": _steps(told / top, horizon),
+        "real": "" if np.array_equal(real, told[: real.size]) else _steps(real / top, horizon),
+        "used": pulls / horizon,
+    }
+    if game.remaining:
+        place = [(pulls + 0.5) / horizon, told[pulls] / top]
+        return {**card, "place": place, "pull": f"{pulls + 1:,}", "pays": amount(told[pulls])}
+    return {**card, "mean": game.means[arm], "best": bool(game.means[arm] == game.means.max())}
+
+
+def _steps(values: np.ndarray, horizon: int) -> str:
+    edges = np.unique(np.linspace(0, values.size, _TREND_POINTS).round().astype(int))
+    return _points(edges.repeat(2)[1:-1] / horizon, values[edges[:-1]].repeat(2))
+
+
+def _points(x: np.ndarray, y: np.ndarray) -> str:
+    """For an SVG of 1000 by 100, from shares of its width and height."""
+    corners = zip((1000 * x).tolist(), (100 - 100 * y).tolist(), strict=True)
+    return " ".join(f"{across:.1f},{down:.1f}" for across, down in corners)

@@ -1,0 +1,125 @@
+"""The ending: the players against every policy on the same draws, and what each choice cost."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trendbandits.control import Control
+from trendbandits.game.autoplay import play_out
+from trendbandits.game.game import Game
+from trendbandits.policies import POLICIES
+from trendbandits_app import theme
+from trendbandits_app.forms import controls as ui
+from trendbandits_app.plots.specs import Line, LineChart, Marks
+from trendbandits_app.views.play.board import amount
+from trendbandits_app.views.play.hints import policy_cell
+
+YOU = "You"
+_HEAD = {
+    "Score": "What the successes paid. An arm's n-th pull has the same outcome for everybody.",
+    "Regret": "How much less these pulls earn on average than the oracle's, given the true means.",
+    "Pulls": "Of each arm; with many arms, of the one with the best mean.",
+}
+_COSTS = {
+    "known": "Expected cost of your choices, on what you knew",
+    "hindsight": "Expected cost of your choices, given the true means",
+}
+
+
+class Record(NamedTuple):
+    scores: np.ndarray  # [rounds played]
+    reward: float
+    pulls: np.ndarray  # [arm]
+
+
+def record(game: Game) -> Record:
+    return Record(np.cumulative_sum(game.paid, include_initial=True), game.reward, game.pulls[-1])
+
+
+def policy_record(game: Game, name: str, control: Control) -> Record:
+    return record(play_out(game, POLICIES[name], control))
+
+
+def verdict(records: Mapping[str, Record]) -> str:
+    yours = records[YOU].scores[-1]
+    others = np.array([each.scores[-1] for name, each in records.items() if name != YOU])
+    if not others.size:
+        return ""
+    tied = np.isclose(others, yours, rtol=1e-9, atol=0)
+    words = f"You beat {(~tied & (others < yours)).sum()} of {others.size} policies"
+    return words + (f" and tied with {tied.sum()}" if tied.any() else "")
+
+
+def ranking(
+    game: Game, records: Mapping[str, Record], oracle: float | None, missing: Mapping[str, Any]
+) -> ui.Control:
+    """`missing` has a cell that says why for each policy without a record."""
+    few, rows = game.assumed.arms <= 3, []
+    whole = all(each.scores[-1] % 1 == 0 for each in records.values())
+    for name in sorted(records, key=lambda n: -float(f"{records[n].scores[-1]:.9g}")):
+        scores, reward, pulls = records[name]
+        you = {"text": YOU, "color": theme.GREY, "style": "you"}
+        rows.append(
+            [
+                you if name == YOU else policy_cell(name),
+                amount(scores[-1]) if whole else _figure(scores[-1]),
+                "" if oracle is None else _figure(max(0.0, oracle - reward)),
+                " · ".join(map(str, pulls if few else [pulls[game.means.argmax()]])),
+            ]
+        )
+    rows += [[policy_cell(name), "", "", why] for name, why in missing.items()]
+    head = [{"text": title, "help": about} for title, about in _HEAD.items()]
+    head[-1]["text"] = "Pulls" if few else "★ pulls"
+    return ui.table("Final ranking", ["Player", *head], rows)
+
+
+def race_chart(records: Mapping[str, Record], chosen: tuple[str, ...]) -> LineChart:
+    rounds = np.arange(records[YOU].scores.size)
+    lines = [Line(YOU, rounds, records[YOU].scores, theme.GREY, width=7, alpha=0.8)]
+    lines += [
+        Line(cell["text"], rounds, records[name].scores, cell["color"], cell["dash"])
+        for name in chosen
+        if name in records
+        for cell in [policy_cell(name)]
+    ]
+    return LineChart(
+        title="Score on the same draws · thick: you",
+        x_label="Round",
+        y_label="Score",
+        lines=tuple(lines),
+    )
+
+
+def cost_chart(game: Game, costs: np.ndarray | None, measure: str, why_not: str) -> LineChart:
+    """A stem for each round, in the colour of the arm that was pulled."""
+    stems, marks, message = [], [], why_not
+    if costs is not None:
+        message = "" if costs.any() else "Every choice was the best one"
+        for arm in sorted(set(game.moves)):
+            at, color = np.flatnonzero(np.equal(game.moves, arm)), theme.arm_color(arm)
+            heights = np.outer(costs[at], [0, 1, np.nan]).ravel()
+            stems.append(Line("", (at + 1).repeat(3), heights, color, width=3))
+            marks.append(Marks(theme.arm_name(arm), at + 1, costs[at], color, size=5))
+        stems.append(Line("Cost", np.arange(costs.size) + 1, costs, alpha=0, in_legend=False))
+    return LineChart(
+        title=_COSTS[measure],
+        x_label="Round",
+        y_label="Cost",
+        lines=tuple(stems),
+        marks=tuple(marks),
+        x_range=(0, game.assumed.horizon + 1),
+        y_range=(-0.05, 1) if message else (None, None),
+        legend="top_right",
+        message=message,
+    )
+
+
+def cost_summary(costs: np.ndarray) -> str:
+    if not costs.any():
+        return ""
+    return f"{_figure(costs.sum())} in all, most in round {costs.argmax() + 1:,}"
+
+
+def _figure(value: float) -> str:
+    return f"{value:.2g}" if value >= 1e7 or 1e-9 < value < 0.01 else f"{value:,.2f}"

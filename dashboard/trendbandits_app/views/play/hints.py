@@ -1,0 +1,83 @@
+"""The table of what each chosen policy would pull, and why."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from trendbandits.game.hints import Hint
+from trendbandits.policies import POLICIES
+from trendbandits_app import theme
+from trendbandits_app.forms import controls as ui
+
+_ROOMY = 5  # arms, up to which the reasons fit in full
+# What the numbers are, and in a word.
+_REASONS = {
+    "optimal": ("Q: expected total from here on", "Q value"),
+    "fh-gittins": ("index: best reward per pull", "index"),
+    "blind-gittins": ("index, as if the trend were flat", "flat index"),
+    "planning-gittins": ("index: promise ÷ what it displaces", "index"),
+    "ucb1": ("success rate + bonus", "bound"),
+    "kl-ucb": ("upper bound on the mean", "bound"),
+    "a-ucb": ("UCB1 × the next payout", "bound × f"),
+    "modified-ucb": ("UCB1 × all payouts ahead", "bound × Σf"),
+    "modified-kl-ucb": ("KL-UCB × all payouts ahead", "bound × Σf"),
+    "greedy": ("success rate so far", "rate"),
+    "epsilon-greedy": ("success rate, unless it explores", "rate"),
+    "epsilon-decreasing": ("success rate, unless it explores", "rate"),
+    "thompson": ("chance of having the best mean", "P(best)"),
+}
+
+
+def policy_cell(name: str) -> dict[str, Any]:
+    policy, color, dash = POLICIES[name], theme.policy_color(name), theme.policy_dash(name)
+    return {"text": policy.title, "help": policy.help, "color": color, "dash": dash}
+
+
+def hint_table(arms: int, hints: Mapping[str, Hint | dict[str, str]]) -> ui.Control:
+    """A policy without a hint has a cell that says why."""
+    rows = [
+        [policy_cell(name), *_cells(name, hint, arms)]
+        if isinstance(hint, Hint)
+        else [policy_cell(name), *[""] * (arms + 1), hint]
+        for name, hint in hints.items()
+    ]
+    names = [
+        {"text": theme.arm_name(a) if arms <= _ROOMY else str(a + 1), "color": theme.arm_color(a)}
+        for a in range(arms)
+    ]
+    return ui.table("Hints", ["Policy", "Pulls", *names, "Why"], rows)
+
+
+def _cells(name: str, hint: Hint, arms: int) -> list[Any]:
+    likeliest = np.isclose(hint.chances, hint.chances.max())
+    numbers = [str(arm + 1) for arm in np.flatnonzero(likeliest)]
+    pull = f"Arm {' or '.join(numbers)}"
+    if len(numbers) > 1 and likeliest.all():
+        pull = "Any"
+    elif len(numbers) > 2:
+        pull = f"Any of {len(numbers)}"
+    chance = hint.chances[likeliest].sum()
+    pull += f" ({chance:.0%})" if chance < 0.995 else ""
+
+    if hint.scores is None:
+        texts, reason = [f"{c:.0%}" for c in hint.chances], ("chance of being pulled", "chance")
+    else:
+        texts, reason = _told_apart(hint.scores), ("its score", "score")
+    long, short = _REASONS.get(name, reason)
+    if hint.scores is not None and np.isinf(hint.scores).any() and name != "planning-gittins":
+        long, short = "tries every arm once first", "untried first"
+    return [
+        {"text": pull, "style": "pull"},
+        *({"text": t, "style": "chosen" * bool(c)} for t, c in zip(texts, likeliest, strict=True)),
+        {"text": long if arms <= _ROOMY else short, "help": long, "style": "muted"},
+    ]
+
+
+def _told_apart(scores: np.ndarray) -> list[str]:
+    """With as many digits as it takes to see which is highest."""
+    rivals = scores[~np.isclose(scores, scores.max(), rtol=1e-12, atol=0)]
+    for digits in range(3, 8):
+        if not rivals.size or f"{rivals.max():.{digits}g}" != f"{scores.max():.{digits}g}":
+            break
+    return ["∞" if np.isinf(score) else f"{score:#.{digits}g}".rstrip(".") for score in scores]

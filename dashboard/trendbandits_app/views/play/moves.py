@@ -1,0 +1,121 @@
+"""Every way in which the game moves on or back. No widgets here."""
+
+from collections.abc import Callable
+from math import ceil
+from threading import Timer
+from typing import Any
+
+from trendbandits import limits
+from trendbandits.game.game import Game
+from trendbandits.scenario.model import Scenario
+from trendbandits_app.session import Post
+from trendbandits_app.state import Store
+
+STEP_SECONDS = 0.45
+_MOST_STEPS = 100  # longer games make several pulls a step
+
+
+class Moves:
+    """Keeps `game` on the scenario. A changed design replays the same pulls, if they fit it."""
+
+    def __init__(self, store: Store, post: Post, redraw: Callable[[], None]) -> None:
+        self._store, self._post, self._redraw = store, post, redraw
+        self.game, self.notice = _game_of(store.scenario)
+        self.taken_over: Game | None = None  # where the running autoplay began
+        self._script: tuple[int, ...] = ()
+        self._timer: Timer | None = None
+        self._jump: tuple[dict[str, Any], dict[str, Any]] | None = None  # from, to
+
+    def follow(self, scenario: Scenario) -> None:
+        old, (game, misfit) = self.game, _game_of(scenario)
+        if game.key != old.key:
+            replayed = game.moves and (game.moves, game.seed) == (old.moves, old.seed)
+            self.game = game
+            self.notice = "The design changed, and your pulls were replayed on it." * bool(replayed)
+            self.stop()
+        if misfit or not game.moves:
+            self.notice = misfit
+
+    def pull(self, arm: int) -> None:
+        if self.game.remaining and 0 <= arm < self.game.assumed.arms:
+            self.set(moves=(*self.game.moves, arm))
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self.game.moves or self._before_jump())
+
+    def undo(self) -> None:
+        self.set(**self._before_jump() or {"moves": self.game.moves[:-1]})
+
+    def jump(self, **changes: Any) -> None:
+        """Change the game by more than a pull, in a way that one Undo takes back."""
+        before = self._position()
+        self._store.scenario.play.replace(**changes)  # a refusal keeps the last jump
+        if {**before, **changes} != before:
+            self._jump = before, {**before, **changes}
+            self.set(**changes)
+
+    def new_game(self) -> None:
+        self.jump(seed=(self.game.seed + 1) % limits.MAX_SEED, moves=())
+
+    def set(self, **changes: Any) -> None:
+        self._store.update(play=self._store.scenario.play.replace(**changes))
+
+    def setter(self, field: str) -> Callable[[Any], None]:
+        return lambda value: self.set(**{field: value})
+
+    def autoplay(self, wanted: bool) -> None:
+        self.stop()
+        self.taken_over = self.game if wanted else None
+        self._redraw()
+
+    def run(self, script: tuple[int, ...]) -> None:
+        """Autoplay's moves have been computed."""
+        if not self._script:
+            self._script = script
+            self._step_later(0)
+
+    @property
+    def scripted(self) -> bool:
+        return bool(self._script)
+
+    def skip(self) -> None:
+        self.jump(moves=self._script)
+
+    def stop(self) -> None:
+        self.taken_over, self._script, self._timer = None, (), None
+
+    def _step_later(self, seconds: float) -> None:
+        timer = self._timer = Timer(seconds, self._post, [lambda: self._step(timer)])
+        timer.daemon = True
+        timer.start()
+
+    def _step(self, timer: Timer) -> None:
+        if timer is not self._timer:
+            return
+        moves = self._script[: len(self.game.moves) + ceil(len(self._script) / _MOST_STEPS)]
+        self.game = self.game.with_moves(moves)  # ahead of the store, so that `follow` lets it run
+        if self.game.remaining:
+            self._step_later(STEP_SECONDS)
+        else:
+            self.stop()
+        self.set(moves=moves)
+
+    def _position(self) -> dict[str, Any]:
+        return self._store.scenario.play.model_dump(include={"seed", "means", "moves"})
+
+    def _before_jump(self) -> dict[str, Any] | None:
+        return self._jump[0] if self._jump and self._jump[1] == self._position() else None
+
+
+def _game_of(scenario: Scenario) -> tuple[Game, str]:
+    play = scenario.play
+    means = scenario.means if play.means == "shuffled" else None
+    game = Game.deal(scenario.problem, play.seed, means, scenario.true_trends)
+    try:
+        return game.with_moves(play.moves), ""
+    except ValueError as error:
+        return game, (
+            f"Your game does not fit this design ({str(error).removeprefix('moves: ')}). Change "
+            "the design back to go on with it, or pull an arm to start afresh."
+        )

@@ -1,0 +1,90 @@
+"""The controls above the game."""
+
+from functools import partial
+
+from trendbandits.data.outcomes import read_log
+from trendbandits.policies import POLICIES
+from trendbandits.scenario.advice import AdviceView
+from trendbandits_app.forms import controls as ui
+from trendbandits_app.forms.form import Form
+from trendbandits_app.state import Store
+from trendbandits_app.views.play.moves import Moves
+
+_HELP = {
+    "Undo": "Take the last pull back. Making it again gives the same outcome.",
+    "Hint": "What each chosen policy would pull now, and the numbers that it compares.",
+    "Autoplay": "Let a policy play on from here. Its pulls count as yours.",
+    "Game": (
+        "The seed of the hidden means and of every outcome. It is in the page's address, so "
+        "that link gives everybody the same game."
+    ),
+    "Means": (
+        "Hide the designer's fixed means, shuffled among arms with the same trend and prior, "
+        "instead of means drawn from the priors. This starts the game again."
+    ),
+}
+
+
+def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.Control | None]:
+    scenario, game, running = store.scenario, moves.game, moves.taken_over is not None
+    play, over = scenario.play, not game.remaining
+
+    def choose_policy(name: str) -> None:
+        moves.stop()
+        moves.set(autoplay=name)
+
+    def shuffle(wanted: bool) -> None:
+        moves.jump(means="shuffled" if wanted else "drawn", moves=())
+
+    def export() -> None:
+        form.download(f"game-{game.seed}.csv", game.log())
+
+    def advise() -> None:
+        log = read_log(game.log().encode(), game.assumed.arms)
+        store.update(tab="advice", advice=AdviceView().with_log(log))
+
+    titles = {name: policy.title for name, policy in POLICIES.items()}
+    more = [
+        ui.button("Start this game again", partial(moves.jump, moves=()), disabled=not game.moves),
+        ui.button("Export the log", export, disabled=not game.moves),
+        ui.button("Open the log in Advice", advise, disabled=not game.moves),
+        ui.switch(
+            "Hide the designed means",
+            play.means == "shuffled" and scenario.means is not None,
+            shuffle,
+            disabled=scenario.means is None,
+            help=_HELP["Means"],
+            style="text",
+        ),
+    ]
+    playing = [
+        ui.button("Undo", moves.undo, disabled=not moves.can_undo, help=_HELP["Undo"]),
+        ui.button(
+            "Hide hint" if play.hint else "Hint",
+            partial(moves.set, hint=not play.hint),
+            key="hint",
+            disabled=over,
+            help=_HELP["Hint"],
+        ),
+        ui.button(
+            "Stop" if running else "Autoplay",
+            partial(moves.autoplay, not running),
+            key="autoplay",
+            disabled=over,
+            style="primary" * running,
+            help=_HELP["Autoplay"],
+        ),
+        ui.select(
+            "Policy to autoplay", play.autoplay, choose_policy, titles, disabled=over, style="bare"
+        ),
+        ui.button("Skip to the end", moves.skip, style="quiet") if moves.scripted else None,
+    ]
+    return [
+        *playing,
+        ui.text("gap", "", style="grow"),
+        ui.number(
+            "Game", play.seed, lambda seed: moves.jump(seed=seed, moves=()), help=_HELP["Game"]
+        ),
+        ui.button("New game", moves.new_game, style="primary" * over),
+        ui.menu("More", more),
+    ]

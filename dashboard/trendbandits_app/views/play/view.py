@@ -1,0 +1,168 @@
+"""The play tab: the class plays the designed bandit with hidden means."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import panel as pn
+
+from trendbandits.game.game import Game
+from trendbandits.policies import POLICIES
+from trendbandits.scenario.model import Scenario
+from trendbandits_app.forms import controls as ui
+from trendbandits_app.forms.form import Form
+from trendbandits_app.jobs.pool import Job
+from trendbandits_app.plots.specs import Chart
+from trendbandits_app.state import Store
+from trendbandits_app.views.base import View
+from trendbandits_app.views.designer.arms import policy_chips
+from trendbandits_app.views.play import ending, jobs
+from trendbandits_app.views.play.board import Board
+from trendbandits_app.views.play.hints import hint_table
+from trendbandits_app.views.play.moves import Moves
+from trendbandits_app.views.play.toolbar import toolbar
+
+Work = Callable[[Game, str], Job]
+
+_TABLES = [Path(__file__).with_name("tables.css").read_text("utf-8")]
+_MEASURES = {"known": "On what you knew", "hindsight": "With hindsight"}
+_MEASURES_HELP = (
+    "On what you knew: the best pull's Q value minus yours, from the priors and the outcomes so "
+    "far. With hindsight: the same given the true means; these add up to your regret."
+)
+
+
+class PlayView(View):
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self.moves = Moves(store, self.post, lambda: self.show(store.scenario))
+        self.board = Board(self.moves.pull)
+        self.toolbar = Form(css_classes=["bar"], margin=(0, 0, 4, 0))
+        self._refused: dict[tuple[Work, str], str] = {}
+        self._measure = "known"
+        self._hints = Form(css_classes=["hints"], stylesheets=_TABLES, margin=(6, 0, 0, 0))
+        self._ranking = Form(
+            css_classes=["scrolls"], stylesheets=_TABLES, width=390, sizing_mode="stretch_height"
+        )
+        self._judging = Form(css_classes=["bar"], margin=(0, 0, 0, 12))
+        fill: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
+        self._ending = pn.Row(styles={"flex": "5 0 380px", "padding-top": "6px"}, **fill)
+        parts = self.toolbar, self.board, self._hints, self._ending, self.status
+        self.panel = pn.Column(*parts, **fill)
+
+    def show(self, scenario: Scenario) -> None:
+        self.moves.follow(scenario)
+        game, play, wanted, self._refused = self.moves.game, scenario.play, {}, {}
+
+        def want(work: Work, name: str, start: Game = game) -> bool:
+            try:
+                wanted[work, name] = work(start, name)
+            except ValueError as error:
+                self._refused[work, name] = str(error)
+            return (work, name) in wanted
+
+        if not game.remaining:
+            for name in POLICIES:
+                want(jobs.record, name)
+            want(jobs.oracle, "")
+            self._measure = next(m for m in (play.cost, "hindsight") if want(jobs.cost, m))
+        elif play.hint:
+            for name in self._chosen():
+                want(jobs.hint, name)
+        if self.moves.taken_over and not want(jobs.script, play.autoplay, self.moves.taken_over):
+            self.moves.stop()
+        self.runner.request(wanted)
+
+    def draw(self) -> None:
+        game, play = self.moves.game, self.store.scenario.play
+        script = self.runner.results.get((jobs.script, play.autoplay))
+        if script and self.moves.taken_over:
+            self.moves.run(script.moves)
+        self.toolbar.show(toolbar(self.store, self.moves, self.toolbar))
+        self._hints.visible = play.hint and game.remaining > 0
+        self._ending.visible = not game.remaining
+        self.board.styles = {"flex": "1 0 260px" if game.remaining else "1 0 185px"}
+        self.board.show(game, "" if game.remaining else self._draw_ending(game))
+        if self._hints.visible:
+            found = self._results(jobs.hint)
+            hints = {n: found.get(n) or self._why_none(jobs.hint, n) for n in self._chosen()}
+            self._hints.show([hint_table(game.assumed.arms, hints)])
+
+    def hide(self) -> None:
+        self.moves.stop()
+        super().hide()
+
+    def close(self) -> None:
+        self.moves.stop()
+        super().close()
+
+    def charts(self) -> dict[str, Chart]:
+        return {} if self.moves.game.remaining else super().charts()
+
+    def stale(self) -> bool:
+        return False  # every draw starts from the game as it stands
+
+    def summary(self) -> str:
+        scenario = self.store.scenario
+        if not self.moves.game.remaining:
+            if self._measure != scenario.play.cost:
+                return "The optimal policy is out of reach, so choices are judged with hindsight."
+            return "One game is mostly luck; the Regret tab has the averages."
+        if scenario.means is None:
+            return "The hidden means are drawn from the priors."
+        if scenario.play.means == "shuffled":
+            return "The hidden means are the designed ones, shuffled among arms that are alike."
+        return "The hidden means are drawn from the priors: they are not the designer's."
+
+    def problems(self) -> list[str]:
+        failed = [
+            f"{POLICIES[name].title} cannot play this game: {why}."
+            for (work, name), why in self._refused.items()
+            if work is jobs.script
+        ]
+        return [*filter(None, [self.moves.notice]), *failed, *super().problems()]
+
+    def actions(self) -> list[ui.Control | None]:
+        if self.moves.game.remaining and not self.store.scenario.play.hint:
+            return []
+        return [ui.menu("Choose policies", [policy_chips(self.store)], style="link")]
+
+    def _draw_ending(self, game: Game) -> str:
+        if not self.plots:  # built late, so that a class starts its games quickly
+            race, cost = self.plot("race"), self.plot("cost")
+            for plot in (race, cost):
+                plot.legend, plot.figure.min_height, plot.panel.min_height = False, 160, 160
+            right = race.panel, cost.panel, self._judging
+            self._ending[:] = self._ranking, pn.Column(*right, sizing_mode="stretch_both", margin=0)
+        records = {ending.YOU: ending.record(game), **self._results(jobs.record)}
+        missing = {n: self._why_none(jobs.record, n) for n in POLICIES if n not in records}
+        oracle = self._results(jobs.oracle).get("")
+        self._ranking.show([ending.ranking(game, records, oracle, missing)])
+        self.plots["race"].show(ending.race_chart(records, self._chosen()))
+
+        measure, costs = self._measure, self._results(jobs.cost).get(self._measure)
+        why_not = self._why_none(jobs.cost, measure)["text"]
+        self.plots["cost"].show(ending.cost_chart(game, costs, measure, why_not))
+        choose = self.moves.setter("cost")
+        total = "" if costs is None else ending.cost_summary(costs)
+        self._judging.show(
+            [
+                ui.select(
+                    "Cost", measure, choose, _MEASURES, style="segments bare", help=_MEASURES_HELP
+                ),
+                ui.text("total", total, style="muted grow"),
+            ]
+        )
+        return ending.verdict(records)
+
+    def _chosen(self) -> tuple[str, ...]:
+        return tuple(name for name in self.store.scenario.policies if name in POLICIES)
+
+    def _results(self, work: Work) -> dict[str, Any]:
+        return {name: value for (of, name), value in self.runner.results.items() if of is work}
+
+    def _why_none(self, work: Work, name: str) -> dict[str, str]:
+        """A table's cell."""
+        if why := (self._refused | self.runner.errors).get((work, name)):
+            return {"text": "out of reach", "help": why, "style": "muted"}
+        return {"text": "on Run" if (work, name) in self.runner.waiting else "…", "style": "muted"}

@@ -1,0 +1,1 @@
+"""One game with hidden means, played by hand and compared with the policies."""
