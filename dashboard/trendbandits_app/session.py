@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import panel as pn
 from panel.io.state import set_curdoc
@@ -14,11 +15,13 @@ def poster() -> Post:
 
     Without a server, as in tests, the callback runs at once.
     """
-    document = pn.state.curdoc
+    document: Any = pn.state.curdoc
     if document is None or document.session_context is None:
         return lambda callback: callback()
+    loop = document.session_context.server_context.application_context.io_loop
+    loop = getattr(loop, "asyncio_loop", loop)  # Tornado's wraps asyncio's
 
-    def post(callback: Callable[[], None]) -> None:
+    def schedule(callback: Callable[[], None]) -> None:
         async def run() -> None:
             # Bokeh's hold, not Panel's, which drops changes made while the browser is loading.
             document.hold("combine")
@@ -28,7 +31,8 @@ def poster() -> Post:
             finally:
                 document.unhold()
 
-        with suppress(AttributeError):  # a closed session's document has lost its callbacks
+        with suppress(RuntimeError, AttributeError):  # the session has ended
             document.add_next_tick_callback(run)
 
-    return post
+    # Scheduled straight from a worker, a callback could be lost as a hold ends.
+    return lambda callback: loop.call_soon_threadsafe(schedule, callback)

@@ -44,7 +44,8 @@ class Shell:
             self.header.banner,
             sizing_mode="stretch_both",
             margin=0,
-            styles={"overflow-y": "auto", "padding": "10px 18px 6px"},
+            # Panel would add up the least heights of all tabs, the hidden ones too.
+            styles={"min-height": "0", "overflow-y": "auto", "padding": "10px 18px 6px"},
         )
         self.page = pmui.Page(
             title="trendbandits",

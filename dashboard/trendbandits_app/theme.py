@@ -21,14 +21,13 @@ PLOT_CSS = """
   --bk-label-text-font-size: 14.5px;
   --bk-title-text-font-size: 14px;
 }
-.bk-Legend {
-  background: color-mix(in srgb, var(--mui-palette-background-paper) 80%, transparent) !important;
-  border-radius: 6px;
-  gap: 0 12px !important;
-}
 .bk-Canvas { --outline-width: 0 }
 """
 
+LEGEND_STYLE = {
+    "background": "color-mix(in srgb, var(--mui-palette-background-paper) 80%, transparent)",
+    "gap": "2px 14px",
+}
 TITLE_STYLE = {"--bk-text-font-size": "15px", "--bk-text-font-style": "bold"}
 
 MATERIAL: dict[str, Any] = {

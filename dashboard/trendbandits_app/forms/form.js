@@ -85,7 +85,7 @@ const KINDS = {
     const update = (now) => {
       if (held) return
       Object.assign(range, {min: now.low, max: now.high, step: now.step, value: now.value})
-      box.update(now)
+      box.update({...now, value: Number.isInteger(now.value) ? now.value : +now.value.toPrecision(4)})
       paint()
     }
     return {parts: [box.parts[0], range, box.input], update}

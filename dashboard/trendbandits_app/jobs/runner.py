@@ -14,9 +14,8 @@ _GATHER_SECONDS = 0.6
 class Runner:
     """Runs a set of named jobs. A new request stops whatever the last one no longer needs.
 
-    `on_results` is called when a request is made and whenever more of it has finished;
-    `on_progress` whenever anything has moved. Both go through `post`, and only ever see the
-    latest request.
+    `on_results` is called on a request, Run and Cancel, and as jobs finish; `on_progress` whenever
+    anything has moved. Workers reach them through `post`. They only ever see the latest request.
     """
 
     def __init__(
@@ -84,12 +83,14 @@ class Runner:
         with self._lock:
             for name in self.waiting:
                 self.tasks[name] = self._pool.join(self.jobs[name], self._wake)
+            self._reported = None
             self._report()
 
     def cancel(self) -> None:
         """Stop the unfinished jobs. They wait for Run again."""
         with self._lock:
             self.stop()
+            self._reported = None
             self._report()
 
     def close(self) -> None:

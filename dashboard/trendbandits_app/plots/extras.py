@@ -1,5 +1,8 @@
 """What a Bokeh figure shows besides its data: the hover, rules and a message."""
 
+# Bokeh's type stubs lack many of its models.
+# mypy: disable-error-code="attr-defined, arg-type"
+
 import html
 from typing import Any
 

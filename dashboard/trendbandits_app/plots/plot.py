@@ -90,7 +90,6 @@ class Plot:
             outline_line_color=None,
             min_border_right=14,
             stylesheets=[theme.PLOT_CSS + cursor],
-            **_QUIET,
             **size,
         )
         if on_click:
@@ -247,8 +246,7 @@ class Plot:
                 label_height=14,
                 glyph_height=14,
                 padding=4,
-                border_line_color=None,
-                label_text_font="Roboto",
+                styles=theme.LEGEND_STYLE,
                 **_QUIET,
             )
             self.figure.add_layout(legend, "below" if below else "center")

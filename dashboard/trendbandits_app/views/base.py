@@ -44,7 +44,7 @@ class View:
 
     def hide(self) -> None:
         """Another tab has opened."""
-        self.runner.cancel()
+        self.runner.stop()
 
     def close(self) -> None:
         """The visitor has left."""

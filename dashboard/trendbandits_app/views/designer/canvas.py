@@ -1,5 +1,8 @@
 """The trend's plot, with points to drag."""
 
+# Bokeh's type stubs lack many of its models.
+# mypy: disable-error-code="attr-defined, arg-type"
+
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,7 +18,7 @@ from trendbandits_app.session import poster
 from trendbandits_app.views.designer import edits
 from trendbandits_app.views.designer.handles import Points
 
-_HEIGHT = 235  # without a legend
+_HEIGHT = "clamp(215px, 29vh, 360px)"  # without a legend
 
 
 def trend_color(scenario: Scenario, arm: int | None, true: bool) -> str:
@@ -47,7 +50,7 @@ def trend_chart(
     for trend in dict.fromkeys(edits.trends(pinned, true=True)) if pinned else ():
         payouts = trend.payouts((pinned or scenario).problem.horizon)
         lines.insert(0, Line("", np.arange(1, payouts.size + 1), payouts, theme.GREY, "dotted"))
-    top = max(float(np.max(curve.y)) for curve in (*lines, *marks))
+    top = max(float(np.max(y)) for y in [line.y for line in lines] + [mark.y for mark in marks])
     top = 1.0 if top == 0 or 0.2 < top < 1 else top
     margin = max(0.03 * horizon, 0.5)
     return LineChart(
@@ -66,7 +69,7 @@ class Canvas:
     """`on_edit` gets all the points after one is dragged, added or deleted."""
 
     def __init__(self, on_edit: Callable[[Points], None]) -> None:
-        self.plot = Plot("trend", height=_HEIGHT, hover=False)
+        self.plot = Plot("trend", hover=False)
         self.points: Points = ()
         self._on_edit, self._post = on_edit, poster()
         self._source = models.ColumnDataSource({"x": [], "y": []}, name="trend.handles")
@@ -89,7 +92,7 @@ class Canvas:
     def show(self, chart: LineChart, points: Points, color: str) -> None:
         self.plot.show(chart)
         keyed = sum(bool(line.label) for line in chart.lines) if chart.legend else 0
-        self.plot.panel.height = self.plot.figure.height = _HEIGHT + (keyed + 2) // 3 * 34
+        self.plot.panel.styles = {"flex": f"0 0 calc({_HEIGHT} + {(keyed + 2) // 3 * 34}px)"}
         self._joins.line_color = self._dots.line_color = color
         self.points = points
         if self._held() != points:

@@ -86,7 +86,8 @@ class Designer:
 
     def _target_controls(self, scenario: Scenario) -> list[ui.Control | None]:
         count = len(scenario.problem.arms)
-        whose = {None: "All arms", **{arm: theme.arm_name(arm) for arm in range(count)}}
+        whose: dict[int | None, str] = {None: "All arms"}
+        whose.update((arm, theme.arm_name(arm)) for arm in range(count))
         style = "segments" if count <= 3 else ""
         role = ui.select(
             "Edit", self._true, self._edit_role, _ROLES, style="segments", help=_HELP["Edit"]

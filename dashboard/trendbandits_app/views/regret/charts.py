@@ -14,6 +14,7 @@ from trendbandits_app.plots.specs import BarChart, Bars, Line, LineChart, Marks,
 Curves = Mapping[str, Any]  # policy: its xarray.Dataset, with the policy dimension selected away
 
 STANDARD_ERRORS = 1.96  # a 95% band
+_WIDTHS = {"optimal": 5.5}  # it must show beneath the policies that match it
 _LEGEND_ROWS = 8  # beyond this the ranking beside the plot is the only key
 
 
@@ -81,7 +82,14 @@ def pulls_chart(shown: Shown) -> BarChart:
 def _lines(shown: Shown, variable: str) -> tuple[Line, ...]:
     fading = [replace(line, label="", alpha=0.15) for line in _curves(shown.fading, variable)]
     pinned = [
-        replace(line, label=f"{line.label}, pinned", dash="dotted", band=None, in_legend=False)
+        replace(
+            line,
+            label=f"{line.label}, pinned",
+            dash="dotted",
+            width=2.5,
+            band=None,
+            in_legend=False,
+        )
         for line in _curves(shown.pinned, variable)
     ]
     return (*_curves(shown.current, variable), *pinned, *fading)
@@ -94,7 +102,7 @@ def _curves(by_policy: Curves, variable: str) -> list[Line]:
         if f"{variable}_se" in curves:
             margin = STANDARD_ERRORS * curves[f"{variable}_se"].values
             band = y - margin, y + margin
-        style = theme.policy_color(name), theme.policy_dash(name)
+        style = theme.policy_color(name), theme.policy_dash(name), _WIDTHS.get(name, 2.5)
         lines.append(Line(POLICIES[name].title, np.arange(1, y.size + 1), y, *style, band=band))
     return lines
 

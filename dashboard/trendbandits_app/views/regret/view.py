@@ -79,8 +79,7 @@ class RegretView(View):
             for name in scenario.policies
             if name not in current and name in POLICIES
         }
-        chooser = ui.menu("Choose policies", [policy_chips(self.store)], style="link")
-        self._ranking.show([ranking(shown, missing), chooser])
+        self._ranking.show([ranking(shown, missing)])
 
     def stale(self) -> bool:
         unfinished = [*self.runner.running, *self.runner.waiting]
@@ -109,7 +108,7 @@ class RegretView(View):
             by_reason.setdefault(reason, []).append(
                 POLICIES[name].title if name in POLICIES else name
             )
-        return [f"No curve for {', '.join(names)}. {why}" for why, names in by_reason.items()]
+        return [f"No curve for {', '.join(names)}: {why}." for why, names in by_reason.items()]
 
     def actions(self) -> list[ui.Control | None]:
         store = self.store
@@ -117,6 +116,7 @@ class RegretView(View):
         label = "Pin these instead" if store.pinned else "Pin to compare"
         return [
             None if self.runner.running else self._device(),
+            ui.menu("Choose policies", [policy_chips(store)], style="link"),
             ui.button(label, pin, key="pin", help=_PIN_HELP, disabled=not self._results(_CURRENT)),
             ui.button("Unpin", partial(store.pin, None)) if store.pinned else None,
         ]

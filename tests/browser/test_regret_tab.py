@@ -1,0 +1,160 @@
+import numpy as np
+from playwright.sync_api import expect
+
+import trendbandits as tb
+from trendbandits.policies import POLICIES
+from trendbandits.scenario.files import from_json
+from trendbandits.scenario.presets import DEFAULT
+from trendbandits.scenario.run import run
+
+SMALL = DEFAULT.replace(
+    name="<b>Small</b>",
+    problem=tb.Problem([tb.Arm(tb.trends.Gear(4, 4))] * 2, horizon=16),
+    policies=("optimal", "ucb1"),
+)
+
+
+def shows(app, scenario, layer="lines"):
+    """Wait until the regret curves are the engine's for this scenario, at full strength."""
+    expected = run(scenario)["regret"].values
+
+    def check():
+        drawn = np.array(app.data(f"regret.{layer}").get("ys", []))
+        assert drawn.shape == expected.shape
+        np.testing.assert_allclose(drawn, expected, atol=1e-12)
+        assert opacity(app) == "1"
+
+    app.until(check)
+
+
+def opacity(app):
+    return app.page.evaluate(
+        "Bokeh.index.find_one(Bokeh.documents[0].get_model_by_name('regret'))?.el.style.opacity"
+    )
+
+
+def changed(app, act):
+    before = app.scenario()
+    act()
+    app.until(lambda: app.scenario() != before)
+    return app.scenario()
+
+
+def drag(app, start, end):
+    mouse = app.page.mouse
+    mouse.move(*app.position("trend", *start))
+    mouse.down()
+    mouse.move(*app.position("trend", *end), steps=4)
+    mouse.up()
+
+
+def file(name, content):
+    return {"name": name, "mimeType": "text/plain", "buffer": content}
+
+
+def test_dragging_a_point_redraws_the_regret_and_a_reload_loses_nothing(app):
+    page = app.open()
+    shows(app, DEFAULT)
+    for corner in (app.position("trend", 1, 0), app.position("regret", 60, 0)):
+        assert corner[0] < 1366 and corner[1] < 768
+    page.get_by_role("button", name="Pin to compare").click()
+    expect(page.get_by_role("button", name="Unpin")).to_be_visible()
+
+    dragged = changed(app, lambda: drag(app, (25, 0), (27, 0.8)))
+    trend = dragged.problem.arms[1].trend
+    assert abs(dict(trend.points)[27] - 0.8) < 0.02
+    assert trend.payouts(60)[[14, 15, 34, 35]].tolist() == [1, 0, 0, 1]
+    shows(app, dragged)
+    shows(app, DEFAULT, layer="guides")
+
+    page.reload()
+    shows(app, dragged)
+    shows(app, DEFAULT, layer="guides")
+    assert app.data("trend.handles")["x"] == [pull for pull, _ in trend.points]
+
+
+def test_bad_input_leaves_the_result_and_the_edit_in_place(app):
+    page = app.open(SMALL)
+    expect(page.get_by_text("<b>Small</b>")).to_be_visible()
+    good = changed(app, lambda: page.get_by_label("Family").select_option("Formula"))
+    app.type("f(n) =", "3 - n")
+    expect(page.get_by_role("alert").filter(has_text="pull 4 pays -1")).to_be_visible()
+    app.type("Mean of arm 1", "1.5")
+    expect(page.get_by_role("alert").filter(has_text="less than or equal to 1")).to_be_visible()
+    assert app.scenario() == good
+    shows(app, good)
+
+    mended = changed(app, lambda: app.type("Mean of arm 1", "0,25"))
+    assert mended.means[0] == 0.25
+    expect(page.get_by_label("f(n) =")).to_have_value("3 - n")
+    shows(app, mended)
+
+    page.get_by_role("button", name="Choose policies").click()
+    more = changed(app, page.get_by_label(POLICIES["greedy"].title, exact=True).click)
+    assert more.policies == ("optimal", "ucb1", "greedy")
+    shows(app, more)
+
+
+def test_a_true_trend_is_fitted_to_a_file(app):
+    page = app.open(SMALL)
+    changed(app, page.get_by_label("What if the trend is wrong?").click)
+    csv = file("payouts.csv", b"pull;value\n1;0,2\n2;0,3\n3;0,4\n4;0,5\n")
+    as_it_is = changed(app, lambda: page.get_by_label("From CSV").set_input_files(csv))
+    assert as_it_is.true_trends[0].payouts(5).tolist() == [0.2, 0.3, 0.4, 0.5, 0.5]
+    fitted = changed(app, lambda: page.get_by_label("Your data").select_option("Fit Linear"))
+    assert fitted.true_trends[0] == tb.trends.Linear(0.2, 0.1)
+    assert fitted.problem == SMALL.problem
+    shows(app, fitted)
+    assert app.data("trend.lines")["label"] == ["Assumed", "True"]
+    assert app.data("trend.dots")["y"] == [0.2, 0.3, 0.4, 0.5]
+
+
+def test_files_and_links_restore_the_work_and_damaged_ones_leave_it(app):
+    page = app.open(SMALL)
+    page.get_by_role("button", name="Scenario").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save to a file").click()
+    saved = download.value.path().read_bytes()
+    assert from_json(saved) == SMALL
+
+    edited = changed(app, lambda: app.type("Horizon", 12))
+    opener = page.get_by_label("Open a file")
+    opener.set_input_files(file("s.json", saved.replace(b'"horizon": 16', b'"horizon": -1')))
+    expect(page.get_by_text("The file was not opened. problem.horizon")).to_be_visible()
+    page.goto(page.url[:-20])
+    expect(page.get_by_text("The link was not opened.")).to_be_visible()
+    shows(app, edited)
+    assert changed(app, lambda: opener.set_input_files(file("s.json", saved))) == SMALL
+
+
+def test_a_long_job_waits_for_run_and_an_impossible_one_says_why(app):
+    page = app.open(SMALL.replace(method="simulate", runs=50))
+    app.until(lambda: len(app.data("regret.bands").get("ys", [])) == 2)
+    app.type("Horizon", 500)
+    app.type("Arms", 6)
+    expect(page.get_by_text("No curve for Bayes-optimal")).to_be_visible()
+    shows(app, app.scenario().replace(policies=["ucb1"]))
+
+    page.get_by_text("Computation").click()
+    app.type("Horizon", 10_000)
+    app.type("Runs", 1_000_000)
+    app.until(lambda: app.scenario().runs == 1_000_000)
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.get_by_role("progressbar", name="Progress")).to_be_visible()
+    assert opacity(app) == "0.3"
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("This takes about")).to_be_visible()
+
+
+def test_a_dropped_connection_recovers(app):
+    app.page.add_init_script(
+        """const send = WebSocket.prototype.send
+        WebSocket.prototype.send = function (data) { window.socket = this; send.call(this, data) }"""
+    )
+    page = app.open(SMALL)
+    edited = changed(app, lambda: app.type("Horizon", 12))
+    with page.expect_event("load"):
+        page.evaluate("socket.close()")
+        expect(page.get_by_text("The connection was lost")).to_be_visible()
+    shows(app, edited)
+    shows(app, changed(app, lambda: app.type("Horizon", 10)))

@@ -1,0 +1,124 @@
+import json
+from base64 import b64encode
+
+import numpy as np
+import pytest
+
+import trendbandits as tb
+from trendbandits import limits
+from trendbandits.model.trend import FAMILIES
+from trendbandits.scenario.presets import DEFAULT
+from trendbandits_app.state import Store
+from trendbandits_app.views.designer.handles import dropped, handles
+from trendbandits_app.views.designer.view import Designer
+
+
+@pytest.fixture
+def designer():
+    store = Store(DEFAULT)
+    designer = Designer(store)
+    store.subscribe(designer.show)
+    designer.show(store.scenario)
+    return designer
+
+
+def controls(designer):
+    def walk(nodes):
+        for node in nodes:
+            yield node["key"], node
+            yield from walk(node["children"])
+
+    return dict(walk(json.loads(designer.form.tree)))
+
+
+def choose(designer, key, option):
+    designer.form.act(key, controls(designer)[key]["options"].index(option))
+
+
+def upload(designer, content):
+    file = {"size": len(content), "content": b64encode(content).decode()}
+    designer.form.act("upload:From CSV…", file)
+
+
+def trends(designer):
+    return [arm.trend for arm in designer.store.scenario.problem.arms]
+
+
+@pytest.mark.parametrize("horizon", [1, 7, 60, 10_000])
+def test_every_family_can_be_chosen_and_its_sliders_reach_both_ends(designer, horizon):
+    designer.form.act("slider:Horizon", horizon)
+    for kind in FAMILIES.values():
+        choose(designer, "select:Family", kind.title)
+        assert type(trends(designer)[1]) is kind
+        for name, knob in kind.knobs().items():
+            key = f"slider:{knob.label}"
+            for end in ("low", "high"):
+                designer.form.act(key, value := controls(designer)[key][end])
+                assert getattr(trends(designer)[1], name) == value, (kind, name)
+
+
+@pytest.mark.parametrize("kind", FAMILIES.values())
+def test_handles_keep_the_shape_of_a_trend(kind):
+    payouts = (trend := kind.for_horizon(80)).payouts(80)
+    joined = tb.trends.Drawn(handles(trend, 80)).payouts(80)
+    assert np.abs(joined - payouts).max() <= 0.03 * payouts.max()
+
+
+@pytest.mark.parametrize(
+    ("moved", "expected"),
+    [
+        ((4.4, 0.12345), ((1, 1), (4, 0.123), (9, 1))),
+        ((8.8, 0.5), ((1, 1), (9, 0.5))),  # onto its neighbour
+        ((99, -3), ((1, 1), (9, 1), (10, 0))),  # across it and out of range
+    ],
+)
+def test_a_dropped_point_lands_in_range(moved, expected):
+    before = ((1, 1), (5, 1), (9, 1))
+    assert dropped(before, [before[0], moved, before[2]], horizon=10).points == expected
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "words"),
+    [
+        ("slider:Mean of arm 2", 1.5, "less than or equal to 1"),
+        ("slider:Payout", -1, "greater than or equal to 0"),
+        ("slider:Horizon", "soon", "horizon"),
+        ("slider:Horizon", 10**9, "10000"),
+        ("slider:Arms", 10**9, "50"),
+        ("Every arm α", 0, "prior"),
+        ("number:Runs", 1, "runs"),
+        ("upload:From CSV…", {"size": limits.MAX_UPLOAD_BYTES + 1}, "too large"),
+        ("upload:From CSV…", {"size": 4, "content": b64encode(b"none").decode()}, "no numbers"),
+    ],
+)
+def test_bad_input_is_refused_beside_its_control(designer, key, value, words):
+    designer.form.act(key, value)
+    assert designer.store.scenario == DEFAULT
+    assert {k for k, node in controls(designer).items() if "error" in node} == {key}
+    assert words in controls(designer)[key]["error"]
+
+
+def test_one_arm_and_the_true_trend_are_edited_apart(designer):
+    gear = trends(designer)[0]
+    choose(designer, "segments:Trend of", "Arm 2")
+    choose(designer, "select:Family", "Constant")
+    designer.form.act("switch:What if the trend is wrong?", True)
+    designer.form.act("slider:Payout", 0.5)
+    designer.form.act("slider:Arms", 3)
+    half, one = tb.trends.Constant(0.5), tb.trends.Constant(1)
+    assert trends(designer) == [gear, one, one]
+    assert designer.store.scenario.true_trends == (gear, half, half)
+    assert len(designer.canvas.plot.chart.lines) == 6
+
+
+@pytest.mark.parametrize("typed", ["1 0.5 0", "1, 0.5, 0", "1,0.5,0", "1; 0,5; 0"])
+def test_a_table_is_read_however_it_is_typed(designer, typed):
+    choose(designer, "select:Family", "Table of values")
+    designer.form.act("entry:Values", typed)
+    assert trends(designer)[0].values == (1, 0.5, 0)
+
+
+def test_a_file_with_a_column_an_arm_sets_the_arms(designer):
+    upload(designer, b"pull;a;b;c\n1;1;0,5;0\n2;2;0,5;3\n")
+    assert [trend.payouts(2).tolist() for trend in trends(designer)] == [[1, 2], [0.5, 0.5], [0, 3]]
+    assert len(designer.store.scenario.means) == len(designer.canvas.plot.chart.marks) == 3
