@@ -1,0 +1,43 @@
+"""Time and peak memory of one call."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+import psutil
+
+import trendbandits as tb
+from trendbandits import cache
+
+
+class Measured(NamedTuple):
+    seconds: float
+    peak_bytes: int  # the whole process
+    added_bytes: int
+
+
+def alike(arms: int, horizon: int, trend: tb.trends.Trend | None = None) -> tb.Problem:
+    return tb.Problem([tb.Arm(trend or tb.trends.Constant())] * arms, horizon)
+
+
+def measure(work: Callable[[], object]) -> Measured:
+    """Nothing is cached beforehand, so every problem is one not seen before."""
+    cache.clear()
+    process, done = psutil.Process(), threading.Event()
+    samples = [process.memory_info().rss]
+
+    def watch() -> None:
+        while not done.wait(0.02):
+            samples.append(process.memory_info().rss)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    start = time.perf_counter()
+    try:
+        work()
+        seconds = time.perf_counter() - start
+    finally:
+        done.set()
+        watcher.join()
+    return Measured(seconds, max(samples), max(samples) - samples[0])

@@ -1,0 +1,61 @@
+"""The share of the Bayes value that FH-Gittins and planning-gittins lose. Exact, uniform priors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+import trendbandits as tb
+from trendbandits.model.trends import Boredom, Budget, Constant, Gear, Hump, Learning, SCurve, Teeth
+
+NAMED = {
+    "constant": [Constant()],
+    "learning": [Learning(0.2, 1, 16)],
+    "S-curve": [SCurve(0, 1, 30, 4)],
+    "boredom": [Boredom(1, 0, 25)],
+    "budget of 30": [Budget(30)],
+    "hump at 15": [Hump(15)],
+    "gear, 20 on and 20 off": [Gear(20, 20)],
+    "gear, 27 on and 27 off": [Gear(27, 27)],
+    "teeth, 10 on and 10 off": [Teeth(10, 10)],
+    "0.6 against the S-curve": [Constant(0.6), SCurve(0, 1, 30, 4)],
+    "boredom against the S-curve": [Boredom(1, 0, 25), SCurve(0, 1, 30, 4)],
+    "the first gear against 0.7": [Gear(20, 20), Constant(0.7)],
+}
+SEED = 2  # the rule was chosen on the curves of seed 1
+
+
+def losses(trends: Sequence[tb.trends.Trend], arms: int, horizon: int) -> np.ndarray:
+    """In per cent. The trends repeat if there are more arms."""
+    problem = tb.Problem([tb.Arm(trends[arm % len(trends)]) for arm in range(arms)], horizon)
+    result = tb.evaluate(problem, ["fh-gittins", "planning-gittins"], method="exact")
+    value = tb.solve(problem, keep_policy=False).value
+    return np.maximum(0, 100 * (1 - result["reward"].values[:, -1] / value))
+
+
+def drawn(rng: np.random.Generator, horizon: int) -> tb.trends.Drawn:
+    return tb.trends.Drawn(np.column_stack([np.linspace(1, horizon, 6), rng.random(6) ** 2]))
+
+
+def main() -> None:
+    print("| Trends | FH, 2 × 80 | Planning, 2 × 80 | FH, 3 × 45 | Planning, 3 × 45 |")
+    print("|---|---|---|---|---|")
+    for name, trends in NAMED.items():
+        squeezed = [tb.trends.Table(t.payouts(80)[np.arange(45) * 80 // 45]) for t in trends]
+        row = (*losses(trends, 2, 80), *losses(squeezed, 3, 45))
+        print(f"| {name} | " + " | ".join(f"{loss:.3f}%" for loss in row) + " |", flush=True)
+
+    print("\n| Random curves | FH, mean | FH, worst | Planning, mean | Planning, worst ", end="")
+    print("| Planning is worse in | By at most |\n|---|---|---|---|---|---|---|")
+    rng = np.random.default_rng(SEED)
+    for arms, horizon, cases in (2, 50, 400), (3, 24, 200):
+        curves = [[drawn(rng, horizon) for _ in range(arms if i % 2 else 1)] for i in range(cases)]
+        plain, planning = np.transpose([losses(trends, arms, horizon) for trends in curves])
+        print(
+            f"| {cases} of {arms} × {horizon} | {plain.mean():.3f}% | {plain.max():.2f}% "
+            f"| {planning.mean():.3f}% | {planning.max():.2f}% "
+            f"| {(planning > plain + 1e-9).sum()} | {(planning - plain).max():.3f} points |"
+        )
+
+
+if __name__ == "__main__":
+    main()
