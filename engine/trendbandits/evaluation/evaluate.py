@@ -48,6 +48,8 @@ def evaluate(
     chosen = _choose(policies)
     runs, seed = checked("runs", Runs, runs), checked("seed", Seed, seed)
     backend = checked("backend", backends.Choice, backend)
+    if backend == "gpu":
+        backends.require_gpu()
     plans = [plan_in(world, policy, method, runs) for policy in chosen]
     control = Control(progress, cancel)
     controls = control.side_by_side([plan.seconds for plan in plans])
@@ -60,8 +62,8 @@ def evaluate(
             return _curves(world, policy, plan, runs, seed, best, device, controls[number])
 
         if policy.on_gpu:
-            return backends.run_on(backend, job, plan.seconds, plan.bytes)
-        return job(CPU), CPU.name, f"{policy.title} runs on the CPU only"
+            return backends.run_on(backend, job, plan.seconds, plan.bytes, problem.horizon)
+        return job(CPU), CPU.name, "" if backend == "cpu" else f"{policy.title} has no GPU version"
 
     longest_first = sorted(range(len(chosen)), key=lambda number: -plans[number].seconds)
     done = dict(zip(longest_first, threads.parallel(run, longest_first), strict=True))

@@ -6,11 +6,13 @@ noise. Under the prior each run's regret is taken against that run's own oracle.
 
 from collections.abc import Callable
 from itertools import count, pairwise
+from typing import Any
 
 import numpy as np
 
-from trendbandits import cache, threads
+from trendbandits import backends, cache, threads
 from trendbandits.backends.base import Backend
+from trendbandits.backends.gpu import Gpu
 from trendbandits.control import Control
 from trendbandits.evaluation import oracle
 from trendbandits.evaluation.world import Curves, World
@@ -22,6 +24,7 @@ JOB = "the simulation"
 _MEASURES = ("regret", "reward", "greedy_gain")
 _BATCH_CELLS = 1 << 17  # runs × arms
 _BATCH_ORACLE_CELLS = 1 << 23  # runs × rounds
+_ORACLE_CELLS_A_CELL = 4  # on a card
 
 
 def batches(world: World, runs: int) -> list[tuple[int, int]]:
@@ -35,11 +38,21 @@ def batches(world: World, runs: int) -> list[tuple[int, int]]:
     return list(pairwise(runs * part // number for part in range(number + 1)))
 
 
-def working_bytes(world: World, runs: int) -> float:
+def _teams(world: World, runs: int, backend: Backend) -> list[list[tuple[int, int]]]:
+    """The batches that play as one: each alone on the CPU, and on a card as many as fit."""
+    arms, horizon = world.assumed.payouts.shape
+    parts, size = batches(world, runs), 1
+    if isinstance(backend, Gpu):
+        cells_a_run = arms + horizon // _ORACLE_CELLS_A_CELL * (world.means is None)
+        size = max(1, backend.cells // cells_a_run // (parts[-1][1] - parts[-1][0]))
+    return [parts[first : first + size] for first in range(0, len(parts), size)]
+
+
+def working_bytes(world: World, runs: int, batches_at_once: int | None = None) -> float:
     arms, horizon = world.assumed.payouts.shape
     parts, drawn = batches(world, runs), world.means is None
-    one_batch = parts[-1][1] - parts[-1][0]
-    at_once = min(len(parts), threads.count()) * one_batch * (100 * arms + 8 * horizon * drawn)
+    playing = min(len(parts), batches_at_once or threads.count()) * (parts[-1][1] - parts[-1][0])
+    at_once = playing * (100 * arms + 8 * horizon * drawn)
     return at_once + 8 * runs * arms * drawn + 16 * len(parts) * horizon * (arms + 6)
 
 
@@ -62,34 +75,49 @@ def curves(
 ) -> Curves:
     """`player_for` gives the player of the batch that starts at a run."""
     (arms, horizon), xp = world.assumed.payouts.shape, backend.xp
-    parts, rounds_done = batches(world, runs), count(1)
+    teams, rounds_done = _teams(world, runs, backend), count(1)
+    card = backend if isinstance(backend, Gpu) else None
 
-    def play(part: tuple[int, int]) -> list[np.ndarray]:
-        players = new_players(seed, part[0], means[slice(*part)])
-        targets = best.reward[:, None]
-        if world.means is None:
-            targets = cache.shared(
-                ("oracle by run", world.paying.key, seed, part),
-                lambda: oracle.by_run(world.paying, players.means, control),
-                control,
-            )
-        players, targets, player = backend.put(players), backend.put(targets), player_for(part[0])
+    def row_sums(samples: Any) -> Any:
+        return card.row_sums(samples, arms) if card else samples.sum(axis=1)
+
+    def oracle_by_run(part: tuple[int, int]) -> np.ndarray:
+        return cache.shared(
+            ("oracle by run", world.paying.key, seed, part),
+            lambda: oracle.by_run(world.paying, means[slice(*part)], control),
+            control,
+        )
+
+    def play(team: list[tuple[int, int]]) -> list[np.ndarray]:
+        first, stop = team[0][0], team[-1][1]
+        players, player = (
+            backend.put(new_players(seed, first, means[first:stop])),
+            player_for(first),
+        )
+        drawn = world.means is None
+        rewards = threads.parallel(oracle_by_run, team) if drawn else [best.reward[:, None]]
+        targets = xp.hstack([*map(backend.put, rewards)]) if rewards[1:] else backend.put(*rewards)
         pulled, (average, squares) = xp.zeros((horizon, arms)), xp.zeros((2, horizon, 3))
         for t in range(horizon):
             chances = player(t + 1)(States(t + 1, players.pulls, players.successes))
             pulled[t] = backend.advance(players, chances, payouts, t + 1)
             samples = xp.stack([targets[t] - players.reward, players.reward, players.greedy_gain])
-            average[t] = samples.mean(axis=1)
+            average[t] = row_sums(samples) / (stop - first)
             samples -= average[t, :, None]
             samples *= samples
-            squares[t] = samples.sum(axis=1)
-            control.report(next(rounds_done) / (horizon * len(parts)))
+            squares[t] = row_sums(samples)
+            control.report(next(rounds_done) / (horizon * len(teams)))
         return [backend.get(array) for array in (pulled, average, squares)]
 
-    with backend.reserve(working_bytes(world, runs), JOB, control):
+    size = working_bytes(world, runs, len(teams[0]) if card else None)
+    with (
+        backend.reserve(0 if card else size, JOB, control),  # a card always has room for one team
+        backends.reserve_on_host(backend, size, JOB, control),
+    ):
         means, payouts = world.draw_means(seed, runs), backend.put(world.paying.payouts)
-        pulled, averages, squares = map(np.array, zip(*threads.parallel(play, parts), strict=True))
-    sizes = np.diff(parts)[:, :, None]
+        played = list(map(play, teams)) if card else threads.parallel(play, teams)
+    pulled, averages, squares = map(np.array, zip(*played, strict=True))
+    sizes = np.array([team[-1][1] - team[0][0] for team in teams])[:, None, None]
     mean = (sizes * averages).sum(axis=0) / runs
     spread = (squares + sizes * (averages - mean) ** 2).sum(axis=0)
     values = dict(zip(_MEASURES, np.maximum(0, mean.T), strict=True))

@@ -6,6 +6,7 @@ import numpy as np
 
 from trendbandits import cache, memory
 from trendbandits.backends.base import Backend
+from trendbandits.backends.gpu import Gpu
 from trendbandits.control import Control
 from trendbandits.kernels import blocks
 from trendbandits.kernels.runs import optimal_chances
@@ -26,13 +27,13 @@ class Optimal(Policy):
             lambda: solution.solve_on(backend, bandit, True, control)[1],
             control,
         )
-        kinds = np.array(bandit.kinds)
+        kinds = backend.put(np.array(bandit.kinds))
 
         def rule_of(round_: int) -> Rule:
             stage, runs = blocks.stage(bandit.kinds, round_ - 1), policy.rounds[round_ - 1]
-            return lambda states: backend.put(
-                optimal_chances(stage, runs, kinds, *map(backend.get, states[1:]))
-            )
+            if isinstance(backend, Gpu):
+                return backend.optimal_rule(stage, runs, kinds)
+            return lambda states: optimal_chances(stage, runs, kinds, *states[1:])
 
         return rule_of
 

@@ -2,27 +2,39 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from trendbandits.backends.base import Backend
+from trendbandits.backends.cpu import CPU
 from trendbandits.control import Control
 from trendbandits.model.bandit import Bandit, States
 from trendbandits.policies.base import Cost, Player, Policy, Rule
+
+_ROUNDS_A_TRIANGLE = 64
+
+
+class _Tables(NamedTuple):
+    """A bandit's arrays, on the device that computes the scores."""
+
+    payouts: Any
+    priors: Any
+    cumulative: Any
+    cumulative_error: Any
 
 
 class ArmStates:
     """What a score function sees: many states of single arms, as flat arrays of one length."""
 
     def __init__(
-        self, bandit: Bandit, round_: int, arm: np.ndarray, pulls: np.ndarray, successes: np.ndarray
+        self, bandit: Bandit | _Tables, round_: int, arm: Any, pulls: Any, successes: Any
     ) -> None:
         self._bandit, self._arm = bandit, arm
         self.round = round_
-        self.remaining = bandit.horizon - round_ + 1
-        self.arm_count = bandit.arms
+        self.arm_count, horizon = bandit.payouts.shape
+        self.remaining = horizon - round_ + 1
         self.pulls = pulls.astype(np.int64)
         self.successes = successes.astype(np.int64)
 
@@ -67,54 +79,63 @@ class IndexPolicy(Policy):
     reach: float = Policy.reach
     seconds_a_score: float = 1e-8
     tabulated = True
+    # Whether `score` takes CuPy's arrays too. A user's is promised NumPy's, and runs on the host.
+    portable = False
 
     def cost(self, bandit: Bandit) -> Cost:
         return Cost(per_choice=self.seconds_a_score * bandit.arms)
 
-    def scores(self, bandit: Bandit, states: States) -> np.ndarray:
-        """[state, arm], for states on the host."""
-        arm = np.broadcast_to(np.arange(bandit.arms), states.pulls.shape)
-        arms = ArmStates(bandit, states.round, *map(np.ravel, (arm, *states[1:])))
-        return self._checked(arms).reshape(arm.shape)
+    def scores(self, bandit: Bandit | _Tables, states: States, xp: Any = np) -> np.ndarray:
+        """[state, arm], for states in arrays of `xp`."""
+        shape = states.pulls.shape
+        each = xp.broadcast_to(xp.arange(shape[1]), shape), *states[1:]
+        arms = ArmStates(bandit, states.round, *(array.ravel() for array in each))
+        return self._checked(arms, xp).reshape(shape)
 
-    def _table(self, bandit: Bandit, round_: int) -> np.ndarray:
-        """[kind, triangle]: the score of every state that one arm can be in."""
-        first = np.unique(bandit.kinds, return_index=True)[1]
-        pulls = np.repeat(np.arange(round_), np.arange(1, round_ + 1))
-        successes = np.arange(pulls.size) - pulls * (pulls + 1) // 2
-        each = (first.repeat(pulls.size), *(np.tile(n, first.size) for n in (pulls, successes)))
-        return self._checked(ArmStates(bandit, round_, *each)).reshape(first.size, -1)
-
-    def _checked(self, arms: ArmStates) -> np.ndarray:
-        tried = arms.pulls > 0
+    def _checked(self, arms: ArmStates, xp: Any) -> np.ndarray:
+        shape = arms.pulls.shape
         with np.errstate(divide="ignore", invalid="ignore"):
-            scores = np.asarray(self.score(arms), dtype=float)
-        if scores.shape not in ((), tried.shape):
+            scores = xp.asarray(self.score(arms), dtype=float)
+        if scores.shape not in ((), shape):
             raise ValueError(f"policies: {self.name} must return one score for each of arms.pulls")
-        undefined = np.broadcast_to(np.isnan(scores), tried.shape)
-        if (undefined & tried).any():
+        undefined = xp.broadcast_to(xp.isnan(scores), shape)
+        if not self.portable and (undefined & (arms.pulls > 0)).any():
             raise ValueError(f"policies: {self.name} scores a tried arm NaN in round {arms.round}")
-        return np.where(undefined, np.inf, scores)
+        return xp.where(undefined, np.inf, scores)
 
     def player(self, bandit: Bandit, backend: Backend, control: Control) -> Player:
-        kinds = backend.put(np.array(bandit.kinds))
+        scorer: Backend = backend if self.portable else CPU
+        kinds, xp = backend.put(np.array(bandit.kinds)), scorer.xp
+        first = scorer.put(np.unique(bandit.kinds, return_index=True)[1])
+        tables = scorer.put(_Tables(*(getattr(bandit, name) for name in _Tables._fields)))
+
+        @lru_cache(maxsize=2)
+        def triangle(rounds: int) -> Any:
+            return scorer.put(np.array(np.tril_indices(rounds)))
+
+        def table_of(round_: int, size: int) -> Any:
+            """[kind, triangle]: the score of every state that one arm can be in."""
+            counts = triangle(min(bandit.horizon, round_ + -round_ % _ROUNDS_A_TRIANGLE))[:, :size]
+            arms = ArmStates(tables, round_, first.repeat(size), *xp.tile(counts, first.size))
+            return backend.put(self._checked(arms, xp).reshape(first.size, size))
 
         def rule_of(round_: int) -> Rule:
-            table, asked = None, 0
-            entries = bandit.one_of_each_kind.arms * round_ * (round_ + 1) // 2
+            table, asked, size = None, 0, round_ * (round_ + 1) // 2
             epsilon = self.exploration(round_, bandit.arms) if self.exploration else 0
 
             def rule(states: States) -> Any:
                 nonlocal table, asked
                 asked += states.pulls.size
                 # A table pays once more states have been asked about than it holds.
-                if table is None and asked >= entries:
-                    table = backend.put(self._table(bandit, round_))
-                if table is None:
+                if table is None and asked >= first.size * size:
+                    table = table_of(round_, size)
+                if table is not None:
+                    scores = backend.look_up(table, kinds, states)
+                elif scorer is backend:
+                    scores = self.scores(tables, states, xp)
+                else:
                     on_host = States(round_, *map(backend.get, states[1:]))
                     scores = backend.put(self.scores(bandit, on_host))
-                else:
-                    scores = backend.look_up(table, kinds, states)
                 chances = backend.split_ties(scores)
                 return (1 - epsilon) * chances + epsilon / bandit.arms if epsilon else chances
 

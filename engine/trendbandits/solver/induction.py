@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from trendbandits import backends
 from trendbandits.backends.base import Backend
 from trendbandits.control import Control
 from trendbandits.kernels import blocks, counting
@@ -16,6 +17,7 @@ from trendbandits.kernels.blocks import PADDING, Step
 from trendbandits.kernels.forward import Truth
 from trendbandits.kernels.runs import Runs
 from trendbandits.model.bandit import Bandit
+from trendbandits.solver import cost
 
 
 class Solved(NamedTuple):
@@ -59,13 +61,15 @@ def induct(
     share_left = np.cumsum(sizes) / sizes.sum()
     policy: list[Runs | None] = []
     previous = None
-    for solved in stages(bandit, backend, keep_policy):
-        # One stage behind, so that a GPU has its next stage queued while this waits.
-        if previous is not None:
-            policy.append(previous.finish())
-        control.report(max(0.0, 1 - float(share_left[solved.pulls])))
-        previous = solved
-    policy.append(solved.finish())
+    kept = cost.policy_bytes(bandit) if keep_policy else 0
+    with backends.reserve_on_host(backend, kept, "keeping the optimal policy", control):
+        for solved in stages(bandit, backend, keep_policy):
+            # One stage behind, so that a GPU has its next stage queued while this waits.
+            if previous is not None:
+                policy.append(previous.finish())
+            control.report(max(0.0, 1 - float(share_left[solved.pulls])))
+            previous = solved
+        policy.append(solved.finish())
     control.report(1.0)
     value = float(backend.get(solved.values[:1])[0])
     return value, [runs for runs in reversed(policy) if runs is not None]

@@ -1,0 +1,30 @@
+"""The CUDA kernels' source. It is compiled once for each number of arms."""
+
+from importlib.resources import files
+
+from trendbandits import limits
+from trendbandits.kernels import blocks, forward, gittins, jit, runs, simulation
+
+THREADS = 128  # in a thread block
+PIECE = 64  # neighbouring masks that one thread turns into runs
+
+_FILES = ("common", "backward", "runs", "forward", "scores", "gittins", "simulation")
+OPTIONS = ("--std=c++17",)
+
+
+def source(arms: int) -> str:
+    constants = {
+        "ARMS": arms,
+        "THREADS": THREADS,
+        "PIECE": PIECE,
+        "MASK_BYTES": runs.mask_type(arms)().itemsize,
+        "PADDING": blocks.PADDING,
+        "TIE": jit.TIE,
+        "NEGLIGIBLE": forward.NEGLIGIBLE,
+        "WIDENING": gittins.WIDENING,
+        "MOST_REMAINING": limits.MAX_GITTINS_HORIZON,
+        "CHOICE_STREAM": simulation.CHOICE_STREAM,
+    }
+    defined = [f"#define {name} {value!r}" for name, value in constants.items()]
+    texts = [files(__name__).joinpath(f"{name}.cu").read_text("ascii") for name in _FILES]
+    return "\n".join(defined + texts)

@@ -1,0 +1,30 @@
+import os
+import shutil
+import sys
+
+import pytest
+
+from gpu import device, stand_in
+from trendbandits import backends, cache
+
+
+@pytest.fixture(scope="session")
+def need():
+    def need(present, what):
+        if not present:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+    return need
+
+
+@pytest.fixture
+def card(monkeypatch, need):
+    """Puts the stand-in in CuPy's place, and gives the pretend card's state."""
+    need(shutil.which("g++"), "g++")
+    monkeypatch.setitem(sys.modules, "cupy", stand_in)
+    monkeypatch.setattr(backends, "_gpu", None)
+    monkeypatch.setattr(device.Card, "capacity", device.CAPACITY)
+    monkeypatch.setattr(device.Card, "log", [])
+    cache.clear()
+    yield device.Card
+    cache.clear()

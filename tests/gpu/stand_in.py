@@ -1,0 +1,153 @@
+"""Stands in for the module `cupy`: the real kernels, built by g++, behind the real launch code.
+
+A launch checks what CuPy takes on trust, where a mistake would silently corrupt the result: the
+number and types of the arguments, and that arrays are contiguous.
+"""
+
+import ctypes
+import os
+import re
+import subprocess
+import tempfile
+from contextlib import nullcontext
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+
+from gpu import device
+from gpu.device import Card, current_stream, ndarray, on_card
+
+NAME = "Pretend H100"
+_PLAIN = "-O1 -march=native -ffp-contract=fast"  # fused multiply-adds, as on a card
+_FOLDER = tempfile.TemporaryDirectory()
+_TYPES = {
+    "double": np.float64,
+    "float": np.float32,
+    "long long int": np.int64,
+    "long long unsigned int": np.uint64,
+    "int": np.int32,
+    "unsigned int": np.uint32,
+    "signed char": np.int8,
+    "unsigned char": np.uint8,
+}
+
+broadcast_to, hstack, isnan, stack, tile, where, arange, full = map(
+    on_card, (np.broadcast_to, np.hstack, np.isnan, np.stack, np.tile, np.where, np.arange, np.full)
+)
+copyto = on_card(np.copyto, writes_first=True)
+
+
+def empty(shape, dtype=float):
+    return device.allocate(shape, dtype, zeros=False)
+
+
+def zeros(shape, dtype=float):
+    return device.allocate(shape, dtype, zeros=True)
+
+
+def asarray(array, dtype=None, order="K"):
+    if isinstance(array, ndarray):
+        return on_card(np.asarray)(array, dtype, order)
+    copy = np.array(array, dtype, order=order)
+    sent = ndarray(copy, device.Memory(copy.nbytes))
+    current_stream().queue([], [sent], f"put {copy.nbytes}")
+    return sent
+
+
+class CUDARuntimeError(RuntimeError):
+    pass
+
+
+class CUDADriverError(RuntimeError):
+    pass
+
+
+class CompileException(Exception):
+    pass
+
+
+def kernels_in(code):
+    """Each kernel's name, and whether it has barriers."""
+    bodies = re.findall(r"^KERNEL (\w+)(.*?)^}", code, re.MULTILINE | re.DOTALL)
+    return {name: "__syncthreads" in body for name, body in bodies}
+
+
+@cache
+def _build(code):
+    exports = [f"EXPORT({name}, {int(barriers)})" for name, barriers in kernels_in(code).items()]
+    flags = os.environ.get("STAND_IN_FLAGS", _PLAIN).split()
+    header, library = Path(__file__).with_name("host.h"), f"{_FOLDER.name}/{hash(code):x}.so"
+    # -Bsymbolic, or the C library's own `advance` would take the kernel's place.
+    command = ["g++", "-std=c++17", "-shared", "-fPIC", "-Wl,-Bsymbolic", *flags]
+    command += ["-include", header, "-o", library, "-xc++", "-"]
+    text, clean = "\n".join([code, *exports]), {**os.environ, "LD_PRELOAD": ""}
+    subprocess.run(command, input=text, text=True, check=True, env=clean)
+    return ctypes.CDLL(library)
+
+
+class RawModule:
+    def __init__(self, *, code, options):
+        assert isinstance(options, tuple)
+        self.code = code
+
+    def get_function(self, name):
+        return Kernel(_build(self.code), name)
+
+
+class Kernel:
+    def __init__(self, library, name):
+        describe, self.launch = library[f"describe_{name}"], library[f"launch_{name}"]
+        describe.restype, self.launch.restype = ctypes.c_char_p, ctypes.c_bool
+        self.name, self.types = name, re.search("{(.*)}", describe().decode())[1].split(", ")
+
+    def __call__(self, grid, block, arguments):
+        assert type(grid) is type(block) is type(arguments) is tuple
+        (blocks,), (threads,) = grid, block
+        if not (0 < blocks < 2**31 and 0 < threads <= 1024):
+            raise CUDADriverError("CUDA_ERROR_INVALID_VALUE: invalid argument")
+        if len(arguments) != len(self.types):
+            raise TypeError(f"{self.name} takes {len(self.types)} arguments, not {len(arguments)}")
+        values = list(map(self._value, arguments, self.types))
+        pointers = (ctypes.c_void_p * len(values))(*(value.ctypes.data for value in values))
+        arrays = [pair for pair in zip(arguments, self.types, strict=True) if "*" in pair[1]]
+        written = [array for array, type_ in arrays if "const" not in type_]
+        with Card.lock:
+            current_stream().queue([array for array, _ in arrays], written, self.name)
+            assert self.launch(int(blocks), threads, pointers), "threads missed a barrier"
+
+    def _value(self, argument, type_):
+        wanted = _TYPES[type_.removeprefix("const ").removesuffix("*")]
+        if type_.endswith("*"):
+            fits = isinstance(argument, ndarray) and argument.dtype == wanted
+            if fits and argument.host.flags.c_contiguous and argument.host.flags.aligned:
+                return np.array(argument.host.ctypes.data, np.uint64)
+        elif {int: np.int64, float: np.float64}.get(type(argument), type(argument)) is wanted:
+            return np.array(argument, wanted)
+        raise TypeError(f"{self.name} takes {type_}, not {argument!r}")
+
+
+def _properties(number):
+    assert number == 0
+    return {"name": NAME.encode(), "totalGlobalMem": int(Card.capacity)}
+
+
+def get_default_memory_pool():
+    return SimpleNamespace(free_bytes=lambda: 0, free_all_blocks=lambda: None)
+
+
+get_default_pinned_memory_pool = get_default_memory_pool
+cuda = SimpleNamespace(
+    Device=nullcontext,
+    Event=device.Event,
+    Stream=device.Stream,
+    compiler=SimpleNamespace(CompileException=CompileException),
+    driver=SimpleNamespace(CUDADriverError=CUDADriverError),
+    memory=SimpleNamespace(OutOfMemoryError=device.OutOfMemoryError),
+    runtime=SimpleNamespace(
+        CUDARuntimeError=CUDARuntimeError,
+        getDeviceProperties=_properties,
+        memGetInfo=lambda: (int(Card.capacity - Card.used), int(Card.capacity)),
+    ),
+)
