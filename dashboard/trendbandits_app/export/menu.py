@@ -14,6 +14,10 @@ from trendbandits_app.views.base import View
 
 _WORKER = ThreadPoolExecutor(1, "export")
 _PLOT_NAMES = {"greedy_gain": "μ_g", "gain": "μ_g"}
+_STYLE = """
+.menu .text.plot { flex: 1 0 130px; padding: 0 10px; }
+.menu .text.plot ~ .button > button { padding: 5px 8px; color: var(--accent); }
+"""
 
 Maker = Callable[[Snapshot], bytes | str]
 
@@ -35,7 +39,7 @@ def export_menu(view: View, form: Form, tell: Callable[[str], None]) -> ui.Contr
             )
             for kind in ("svg", "pdf", "png")
         ]
-        return ui.row(f"export {name}", [ui.text(f"plot {name}", title, style="grow"), *buttons])
+        return ui.row(f"export {name}", [ui.text(f"plot {name}", title, style="plot"), *buttons])
 
     scenario = view.store.scenario
     python = [
@@ -45,6 +49,11 @@ def export_menu(view: View, form: Form, tell: Callable[[str], None]) -> ui.Contr
         button("Save as Python", ".py", _script),
     ]
     plots = [*view.plots, *["trend"] * (scenario.tab == "regret")]
+    if scenario.tab == "errors":
+        on_index = scenario.errors.page == "index"
+        plots = [name for name in plots if (name == "gittins_index") == on_index]
+    if _STYLE not in form.stylesheets:
+        form.stylesheets = [*form.stylesheets, _STYLE]
     return ui.menu(
         "Export",
         [

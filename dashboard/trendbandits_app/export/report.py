@@ -38,7 +38,7 @@ def report(shown: Snapshot) -> str:
         f"<p>{escape(scenario.note)}</p>",
         *(_bandit(scenario) if tab.designer else _gaussians(scenario)),
         "<h2>Results</h2>",
-        *(f"<p>{escape(remark)}</p>" for remark in shown.remarks),
+        *(f"<p>{escape(remark)}</p>" for remark in (shown.finding, *shown.gaps)),
         _table(shown.table),
         *map(_image, shown.charts.values()),
         "<h2>Reproduce this</h2>",
@@ -79,7 +79,8 @@ def trends_chart(scenario: Scenario) -> LineChart:
 
 def _bandit(scenario: Scenario) -> list[str]:
     arms = scenario.problem.arms
-    means = [f"{mean:g}" for mean in scenario.means or ()] or ["from the prior"] * len(arms)
+    known = scenario.means if scenario.tab in ("regret", "sweep") else None  # the rest use none
+    means = [f"{mean:g}" for mean in known or ()] or ["unknown"] * len(arms)
     rows = [
         [theme.arm_name(k), _in_words(arm.trend), "Beta({:g}, {:g})".format(*arm.prior), means[k]]
         for k, arm in enumerate(arms)

@@ -4,6 +4,7 @@ import dataclasses
 import textwrap
 from collections.abc import Callable, Sequence
 
+from trendbandits.model.problem import Problem
 from trendbandits.model.trend import Trend
 from trendbandits.scenario.lab import ORACLES
 from trendbandits.scenario.model import Scenario
@@ -33,8 +34,7 @@ def _list(items: list[str]) -> str:
     return f"[{items[0]}] * {len(items)}" if len(set(items)) == 1 else _call("[", items, "]")
 
 
-def _problem(scenario: Scenario) -> list[str]:
-    problem = scenario.problem
+def _problem(problem: Problem) -> list[str]:
     arms = [_call("tb.Arm(", [_trend(arm.trend), f"prior={arm.prior!r}"]) for arm in problem.arms]
     return [f"arms = {_list(arms)}", f"problem = tb.Problem(arms, horizon={problem.horizon})"]
 
@@ -49,7 +49,7 @@ def _settings(scenario: Scenario, policies: Sequence[str]) -> list[str]:
 
 def _regret(scenario: Scenario) -> list[str]:
     return [
-        *_problem(scenario),
+        *_problem(scenario.problem),
         _call("result = tb.evaluate(", ["problem", *_settings(scenario, scenario.policies)]),
         'print(result["regret"].isel(round=-1).to_series())',
     ]
@@ -58,7 +58,7 @@ def _regret(scenario: Scenario) -> list[str]:
 def _sweep(scenario: Scenario) -> list[str]:
     settings = _settings(scenario, Grid(scenario).policies)
     return [
-        *_problem(scenario),
+        *_problem(scenario.problem),
         _call("scenario = tb.Scenario(", ["problem=problem", *settings]),
         _call("result = tb.sweep(", ["scenario", *(repr(spell(a)) for a in scenario.sweep.axes)]),
         f"print(result[{scenario.sweep.measure!r}].to_series().to_string())",
@@ -93,13 +93,37 @@ def _lab(scenario: Scenario) -> list[str]:
     return [*lines, "print({key: gains[-1] for key, gains in result.items()})"]
 
 
+def _errors(scenario: Scenario) -> list[str]:
+    view = scenario.errors.within(scenario.problem)
+    if view.page == "index":
+        table = f"tb.GittinsTable(arms[{view.index_arm}], problem.horizon)"
+        work = f"result = {table}.exact({view.remaining})  # [successes, failures]"
+    else:
+        work = f"result = tb.gittins_errors(problem, {view.policy!r})"
+    return [*_problem(scenario.problem), work, "print(result)"]
+
+
+def _advice(scenario: Scenario) -> list[str]:
+    problem, settings = scenario.problem, scenario.advice
+    histories = settings.histories(problem)
+    won, lost = [past.successes for past in histories], [past.failures for past in histories]
+    try:
+        problem = Problem(problem.arms, settings.played(problem) + settings.rounds_left(problem))
+    except ValueError:  # too long a past for one horizon: it goes into the trends and priors
+        problem, won, lost = settings.ahead(problem), [0] * len(won), [0] * len(won)
+    work = _call("result = tb.advise(", ["problem", f"successes={won}", f"failures={lost}"])
+    return [*_problem(problem), work, "print(result)"]
+
+
 def _states(scenario: Scenario) -> list[str]:
-    return [*_problem(scenario), "result = tb.estimate(problem)", "print(result)"]
+    return [*_problem(scenario.problem), "result = tb.estimate(problem)", "print(result)"]
 
 
 BODIES: dict[str, Callable[[Scenario], list[str]]] = {
     "regret": _regret,
+    "errors": _errors,
     "lab": _lab,
+    "advice": _advice,
     "sweep": _sweep,
     "states": _states,
 }

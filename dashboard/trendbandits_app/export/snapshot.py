@@ -1,7 +1,7 @@
 """What a tab shows at one moment, as plain data that a worker thread can export."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -15,63 +15,111 @@ from trendbandits_app.plots.specs import BarChart, Chart, Heatmap
 from trendbandits_app.views.base import View
 from trendbandits_app.views.regret.charts import Shown
 from trendbandits_app.views.regret.ranking import ranking
-from trendbandits_app.views.regret.view import RegretView
-from trendbandits_app.views.sweep.view import SweepView
 
 
 @dataclass(frozen=True)
 class Snapshot:
     scenario: Scenario
     charts: Mapping[str, Chart]
-    remarks: list[str]  # how the numbers were made, and which are missing
     csv: Callable[[], str]
-    table: list[list[str]]  # the head comes first
+    gaps: Sequence[str]  # why some numbers are missing
+    finding: str = ""
+    table: Sequence[Sequence[str]] = ()  # the head comes first
 
 
 def snapshot(view: View) -> Snapshot:
     """Raises ValueError unless the plots show the current scenario."""
-    if view.runner.running or view.stale():
+    scenario, charts, runner = view.store.scenario, view.charts(), view.runner
+    if runner.running or view.stale() or not (charts or runner.results):
         raise ValueError("The results are not there yet. Export them when they are drawn.")
-    scenario, charts = view.store.scenario, view.charts()
-    table: list[list[str]] = []
-    csv: Callable[[], str] = partial(charts_csv, scenario, charts)
-    if isinstance(view, SweepView) and view.grid:
-        scenario, csv = view.grid.scenario, partial(sweep_csv, view.grid, view.points)
-    elif isinstance(view, RegretView):
-        curves = {
-            name: data for (role, name), data in view.runner.results.items() if role == "current"
-        }
-        scenario = scenario.replace(policies=list(curves))
-        csv = partial(results.curves_csv, view.store.scenario, curves)
-        ranked = ranking(Shown(scenario, curves), {}).props
-        rows = [ranked["head"], *ranked["rows"]]
-        table = [[c if isinstance(c, str) else c["text"] for c in row] for row in rows]
-    sentences = view.summary().split(". ")
-    about = ". ".join(words for words in sentences if not words.startswith("Click")).rstrip(".")
-    return Snapshot(scenario, charts, [f"{about}."] * bool(about) + view.problems(), csv, table)
+    gaps = view.problems() + ["Some of the work has not been run."] * bool(runner.waiting)
+    method = "one game" if scenario.tab == "play" else "exact"
+    shown = Snapshot(scenario, charts, partial(charts_csv, scenario, charts, method), gaps)
+    return _PARTICULARS[scenario.tab](view, shown) if scenario.tab in _PARTICULARS else shown
 
 
-def charts_csv(scenario: Scenario, charts: Mapping[str, Chart]) -> str:
-    """Every labelled series of the plots. A curve is simulated if it has a confidence band."""
+def _regret(view: View, shown: Snapshot) -> Snapshot:
+    curves = {name: data for (role, name), data in view.runner.results.items() if role == "current"}
+    if not curves:
+        raise ValueError("There are no curves to export.")
+    ranked = ranking(Shown(shown.scenario, curves), {}).props
+    rows = [ranked["head"], *ranked["rows"]]
+    return replace(
+        shown,
+        scenario=shown.scenario.replace(policies=list(curves)),
+        csv=partial(results.curves_csv, shown.scenario, curves),
+        finding=view.summary(),
+        table=[[cell if isinstance(cell, str) else cell["text"] for cell in row] for row in rows],
+    )
+
+
+def _errors(view: View, shown: Snapshot) -> Snapshot:
+    from trendbandits_app.views.errors.words import headline  # tabs load when first opened
+
+    if "findings" not in view.runner.results:
+        return shown
+    words = headline(view.runner.results["findings"].survey, shown.scenario.errors.policy).props
+    return replace(shown, finding=f"{words['lead']} {words['value']}")
+
+
+def _advice(view: View, shown: Snapshot) -> Snapshot:
+    from trendbandits_app.views.advice.entry import names
+
+    scenario, advice = shown.scenario, view.runner.results.get("advice")
+    if advice is None:
+        raise ValueError("There is no advice to export yet.")
+    arms, pasts = names(scenario), scenario.advice.histories(scenario.problem)
+    rows = [
+        [name, past.successes, past.failures, chance, cost, advice.method]
+        for name, past, chance, cost in zip(
+            arms, pasts, advice.chance_best, advice.cost, strict=True
+        )
+    ]
+    head = ["arm", "successes", "failures", "chance_best", "cost", "method"]
+    return replace(
+        shown,
+        csv=partial(results.to_csv, scenario, head, rows),
+        finding=f"Pull {' or '.join(arms[arm] for arm in advice.best_arms)} next.",
+        table=[
+            ["Arm", "Successes", "Failures", "Chance it is best", "Cost of pulling it", "Method"],
+            *([f"{c:.3g}" if isinstance(c, float) else str(c) for c in row] for row in rows),
+        ],
+    )
+
+
+def _sweep(view: Any, shown: Snapshot) -> Snapshot:
+    csv = partial(sweep_csv, view.grid, view.points)
+    return replace(shown, scenario=view.grid.scenario, csv=csv, finding=view.method())
+
+
+_PARTICULARS = {"regret": _regret, "errors": _errors, "advice": _advice, "sweep": _sweep}
+
+
+def charts_csv(scenario: Scenario, charts: Mapping[str, Chart], method: str) -> str:
+    """The plots' series. A curve with a confidence band is simulated; the rest are by `method`."""
     head = ["plot", "series", "x", "y", "value", "low", "high", "method"]
-    rows = ([name, *row] for name, chart in charts.items() for row in _series(chart))
+    rows = (
+        [name, *row, *(band or ("", "")), "simulate" if band else method]
+        for name, chart in charts.items()
+        for *row, band in _series(chart)
+    )
     return results.to_csv(scenario, head, rows)
 
 
 def _series(chart: Chart) -> Iterator[list[Any]]:
     if isinstance(chart, Heatmap):
-        xs, ys, values = floats(chart.x), floats(chart.y), floats(chart.values)
+        xs, ys, values = floats(chart.x).tolist(), floats(chart.y).tolist(), floats(chart.values)
         for row, column in np.argwhere(np.isfinite(values)):
             value = values[row, column].item()
             value = chart.classes[int(value)][0] if chart.classes else value
-            yield [chart.value_label, xs[column].item(), ys[row].item(), value, "", "", "exact"]
-    for bars in chart.bars if isinstance(chart, BarChart) else ():
-        for category, value in zip(chart.categories, floats(bars.values).tolist(), strict=True):  # type: ignore[attr-defined]
-            yield [bars.label, category, "", value, "", "", "exact"]
-    labelled = [series for series in (*chart.lines, *chart.marks) if series.label]
-    for series in labelled or chart.lines:
-        band = getattr(series, "band", None)
-        columns = [floats(column).tolist() for column in (series.x, series.y, *(band or ()))]
-        for x, y, *ends in zip(*columns, strict=True):
-            method = "simulate" if band else "exact"
-            yield [series.label or chart.y_label, x, "", y, *(ends or ("", "")), method]
+            yield [chart.value_label, xs[column], ys[row], value, ()]
+        return  # its lines and marks only point at cells
+    if isinstance(chart, BarChart):
+        for bars in chart.bars:
+            for category, value in zip(chart.categories, floats(bars.values).tolist(), strict=True):
+                yield [bars.label, category, "", value, ()]
+    curves: list[Any] = [*chart.lines, *chart.marks]
+    for curve in [curve for curve in curves if curve.label] or chart.lines:
+        columns = (curve.x, curve.y, *(getattr(curve, "band", None) or ()))
+        for x, y, *band in zip(*(floats(column).tolist() for column in columns), strict=True):
+            yield [curve.label or chart.y_label, x, "", y, band]

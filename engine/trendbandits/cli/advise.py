@@ -5,11 +5,13 @@ from typing import Annotated
 
 import typer
 
-import trendbandits as tb
+from trendbandits import advice as engine
 from trendbandits import limits
 from trendbandits.cli import options, output
-from trendbandits.data.outcomes import read_log
-from trendbandits.model.validation import Count, checked
+from trendbandits.data.outcomes import Log, read_log
+from trendbandits.model.validation import Horizon, checked
+from trendbandits.scenario.advice import AdviceView, History, Tally
+from trendbandits.scenario.model import Scenario
 
 
 def advise(
@@ -28,7 +30,8 @@ def advise(
         int | None, typer.Option(min=1, help="The rounds still to play, in place of --horizon.")
     ] = None,
     arms: Annotated[
-        int | None, typer.Option(min=1, help="How many arms, if the log does not show them all.")
+        int | None,
+        typer.Option(min=1, max=limits.MAX_ARMS, help="How many arms, if the log lacks some."),
     ] = None,
     trends: options.Trends = None,
     priors: options.Priors = None,
@@ -39,22 +42,19 @@ def advise(
     \b
     trendbandits advise --successes 3,9 --failures 2,5 --remaining 40
     """
-    base = options.scenario(file).problem if file else None
-    if horizon is not None and remaining is not None:
-        raise ValueError("horizon: give --horizon or --remaining, not both")
-    described = max(len(base.arms) if base else 0, len(trends or ()), len(priors or ()))
-    names, won, lost = _history(
-        log, successes, failures, arms or (described > 1 and described) or None
-    )
-    if remaining is not None:
-        horizon = sum(won + lost) + remaining
-    problem = options.problem(base, arms or (None if base else len(won)), horizon, trends, priors)
+    base = options.scenario(file) if file else None
+    described = max(len(base.problem.arms) if base else 0, len(trends or ()), len(priors or ()))
+    past = _history(base, log, successes, failures, arms or (described if described > 1 else None))
+    count, played = len(past.arms), sum(arm.pulls for arm in past.arms)
+    left = _rounds_left(base, horizon, remaining, played)
+    problem = options.problem(base.problem if base else None, count, left, trends, priors)
+    ahead = past.replace(remaining=left).ahead(problem)  # so that no horizon bounds the past
     with output.progress_bar("Solving") as progress:
-        advice = tb.advise(problem, won, lost, progress=progress)
+        advice = engine.advise(ahead, [0] * count, [0] * count, progress=progress)
+    names = [arm.name or f"Arm {k + 1}" for k, arm in enumerate(past.arms)]
+    won, lost = [arm.successes for arm in past.arms], [arm.failures for arm in past.arms]
     head = ["name", "successes", "failures", "chance_best", "cost"]
-    rows = list(
-        zip(names, won, lost, map(float, advice.chance_best), map(float, advice.cost), strict=True)
-    )
+    rows = list(zip(names, won, lost, advice.chance_best, advice.cost, strict=True))
     if as_json:
         output.print_json(
             arm=advice.arm + 1,
@@ -66,25 +66,56 @@ def advise(
         )
         return
     typer.echo(f"Pull {' or '.join(names[arm] for arm in advice.best_arms)} next.")
-    typer.echo(f"Rounds left: {advice.remaining:,}. Method: {advice.method}. {advice.reason}\n")
+    because = f", because {advice.reason}" if advice.reason else ""
+    typer.echo(f"Rounds left: {advice.remaining:,}. Method: {advice.method}{because}.\n")
     output.print_table(["arm", "successes", "failures", "chance of best mean", "cost"], rows)
 
 
+def _rounds_left(
+    base: Scenario | None, horizon: int | None, remaining: int | None, played: int
+) -> int:
+    if horizon is not None and remaining is not None:
+        raise ValueError("horizon: give --horizon or --remaining, not both")
+    if horizon is None and base is not None:
+        horizon, remaining = base.problem.horizon, remaining or base.advice.remaining
+    if remaining is None:
+        if horizon is None:
+            raise ValueError("horizon: give --remaining, --horizon or a scenario file")
+        if horizon <= played:
+            raise ValueError(f"horizon: {played:,} pulls use up all {horizon:,}; give --remaining")
+        remaining = horizon - played
+    return checked("remaining", Horizon, remaining)
+
+
 def _history(
-    log: Path | None, successes: str | None, failures: str | None, arms: int | None
-) -> tuple[tuple[str, ...], tuple[int, ...], tuple[int, ...]]:
-    if log is not None and successes is None and failures is None:
-        with log.open("rb") as file:
-            content = file.read(limits.MAX_UPLOAD_BYTES + 1)
-        try:
-            read = read_log(content, arms)
-        except ValueError as error:
-            raise ValueError(f"{log}: {error}") from None
-        if arms is None and len(read.names) < 2:
-            raise ValueError(f"{log}: it shows fewer than two arms; say how many with --arms")
-        return read.names, read.successes, read.failures
+    base: Scenario | None,
+    log: Path | None,
+    successes: str | None,
+    failures: str | None,
+    arms: int | None,
+) -> AdviceView:
+    if successes is None and failures is None:
+        if log is not None:
+            return AdviceView().with_log(_read(log, arms))
+        if base is not None:
+            return AdviceView(arms=base.advice.histories(base.problem))
     if log is not None or successes is None or failures is None:
         raise ValueError("give either --log, or both --successes and --failures")
-    won = checked("successes", tuple[Count, ...], options.listed(successes))
-    lost = checked("failures", tuple[Count, ...], options.listed(failures))
-    return tuple(f"Arm {arm + 1}" for arm in range(len(won))), won, lost
+    won = checked("successes", tuple[Tally, ...], options.listed(successes))
+    lost = checked("failures", tuple[Tally, ...], options.listed(failures))
+    if not len(won) == len(lost) == (arms or len(won)):
+        raise ValueError(f"successes, failures: give {arms or 'equally many'} of each, one an arm")
+    pairs = zip(won, lost, strict=True)
+    return AdviceView(arms=tuple(History(successes=s, failures=f) for s, f in pairs))
+
+
+def _read(path: Path, arms: int | None) -> Log:
+    with path.open("rb") as file:
+        content = file.read(limits.MAX_UPLOAD_BYTES + 1)
+    try:
+        log = read_log(content, arms)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    if arms is None and len(log.names) < 2:
+        raise ValueError(f"{path}: it shows fewer than two arms; say how many with --arms")
+    return log

@@ -56,7 +56,7 @@ class SweepControls:
         scenario = self._scenario
         sweep, titles = scenario.sweep, {name: POLICIES[name].title for name in scenario.policies}
         measure = partial(self._set, "measure")
-        whose = ui.select("Of", shown_policy(scenario), partial(self._set, "policy"), titles)
+        whose = ui.select("for", shown_policy(scenario), partial(self._set, "policy"), titles)
         showing = [
             ui.select(
                 "Show", sweep.measure, measure, _MEASURES, style="segments", help=_MEASURE_HELP

@@ -89,12 +89,15 @@ class SweepView(View):
         return self.grid is None or not self._drawn
 
     def summary(self) -> str:
+        return f"{self.method()} Click one to open its scenario." if self.points else ""
+
+    def method(self) -> str:
         if not self.grid or not self.points:
             return ""
         scenario, words = self.grid.scenario, "all exact"
         if any(s.method == "simulate" for p in self.points.values() for s in p.scores.values()):
             words = f"with simulations of {scenario.runs:,} runs, seed {scenario.seed}"
-        return f"{len(self.points):,} points, {words}. Click one to open its scenario."
+        return f"{len(self.points):,} points, {words}."
 
     def problems(self) -> list[str]:
         gaps: dict[str, list[str]] = {}

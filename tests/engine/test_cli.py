@@ -1,0 +1,167 @@
+"""The command line, and the commands in its docs."""
+
+import csv
+import json
+import re
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+import trendbandits as tb
+from trendbandits.cli import main
+from trendbandits.cli.serve import visible_as
+from trendbandits.scenario import files
+from trendbandits.sweeps import run as sweeping
+
+ROOT = Path(__file__).parents[2]
+GEAR = tb.load_scenario(ROOT / "assets/gear.json")
+SWEEP = "sweep assets/gear.json -p greedy -p ucb1 --vary horizon=2:7:6 -o out.csv"
+
+
+def blocks(language):
+    pages = [ROOT / "docs" / f"{name}.md" for name in ("command-line", "sweeps", "scenarios")]
+    return re.findall(
+        rf"```{language}\n(.*?)```", "".join(p.read_text("utf-8") for p in pages), re.S
+    )
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs a command line beside a copy of assets/, and returns what it printed."""
+    shutil.copytree(ROOT / "assets", tmp_path / "assets")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("TRENDBANDITS_SCHEDULER", raising=False)
+
+    def run(line, status=0):
+        with pytest.raises(SystemExit) as ending:
+            main(shlex.split(line.removeprefix("trendbandits ")))
+        printed = capsys.readouterr()
+        assert ending.value.code == status, printed.err
+        return json.loads(printed.out) if "--json" in line else printed
+
+    return run
+
+
+@pytest.mark.parametrize("line", "".join(blocks("sh")).splitlines())
+def test_the_commands_in_the_docs_run(command, line):
+    printed = command(line)
+    assert printed["version"] if "--json" in line else printed.out and not printed.err
+
+
+def test_the_file_in_the_docs_opens():
+    (text,) = blocks("json")
+    assert files.from_json(text).problem.arms[0].trend == tb.trends.Gear(10, 10)
+
+
+def test_solve_prints_the_value(command):
+    assert command("solve --arms 2 --horizon 2 --json")["value"] == pytest.approx(13 / 12)
+    arms = [tb.Arm(tb.trends.Gear(2, 3), (2, 1)), tb.Arm(tb.trends.Formula("1/n"), (2, 1))]
+    printed = command("solve --horizon 9 --trend gear:on=2,off=3 --trend 1/n --prior 2,1 --json")
+    assert printed["value"] == tb.solve(tb.Problem(arms, 9)).value
+
+
+def test_run_prints_and_writes_the_engines_numbers(command):
+    printed = command("run assets/gear.json -o out.csv --json")
+    regret = tb.run(GEAR)["regret"]
+    assert [p["regret"] for p in printed["policies"].values()] == regret.values[:, -1].tolist()
+    rows = list(csv.DictReader(Path("out.csv").read_text().splitlines()))
+    assert [float(row["regret"]) for row in rows] == regret.values.ravel().tolist()
+    assert files.from_json(rows[0]["scenario_json"]) == GEAR
+
+
+def test_run_goes_on_without_a_policy_that_is_out_of_reach(command):
+    crowd = tb.Scenario(problem=tb.Problem([tb.Arm()] * 6, 400), means=[0.5] * 6, runs=2)
+    tb.save_scenario(crowd, "crowd.json")
+    printed = command("run crowd.json -p optimal,greedy --json")
+    assert (list(printed["policies"]), list(printed["skipped"])) == (["greedy"], ["optimal"])
+
+
+def test_advice_from_a_log_or_from_counts(command):
+    Path("log.csv").write_text("Variant;Outcome\nred;yes\nblue;no\nred;no\nred;yes\n")
+    expected = tb.advise(tb.Problem(GEAR.problem.arms, 24), (0, 2), (1, 1))
+    for past in ("--log log.csv --horizon 24", "--successes 0,2 --failures 1,1 --remaining 20"):
+        printed = command(f"advise assets/gear.json {past} --json")
+        assert (printed["arm"], printed["remaining"]) == (expected.arm + 1, 20)
+        assert [arm["cost"] for arm in printed["arms"]] == pytest.approx(expected.cost)
+    long_past = "advise --successes 9000,9900 --failures 9000,9000 --remaining 5"
+    assert command(long_past).out.startswith("Pull Arm 2 next.")
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("solve --horizon 0", 1, "horizon: "),
+        ("solve --horizon x", 2, "--horizon"),
+        ("solve --arms 9 --horizon 900", 1, "memory"),
+        ("solve --horizon 5 --trend 9**9**9", 1, "payout"),
+        ("solve --horizon 5 --trend gear:gap=1", 1, "gear has on, off, level"),
+        ("solve --horizon 5 --prior 1", 1, "prior: "),
+        ("solve --horizon 5 --arms 3 --prior 1,1 --prior 2,2", 1, "2 are given for 3 arms"),
+        ("run missing.json", 1, "missing.json: No such file"),
+        ("run assets/outcomes.csv", 1, "not valid JSON"),
+        ("run assets/gear.json -p ucb9", 1, "'ucb9' is unknown"),
+        ("run assets/gear.json -o assets/gear.json", 1, "cannot write"),
+        ("sweep assets/gear.json", 1, "nothing to vary"),
+        ("advise --successes 1,2 --failures 1 --remaining 5", 1, "equally many"),
+        ("advise --log assets/outcomes.csv --horizon 24", 1, "use up"),
+        ("frobnicate", 2, "No such command"),
+    ],
+)
+def test_an_error_is_one_line(command, line, status, message):
+    printed = command(line, status)
+    assert re.fullmatch(rf"error: .*{re.escape(message)}.*\n", printed.err)
+    assert not printed.out
+
+
+def test_an_interrupted_sweep_resumes(command, monkeypatch):
+    command(SWEEP.replace("out.csv", "whole.csv"))
+    started, run_point = [], sweeping.run_point
+
+    def interrupted_once(grid, number, cancel):
+        started.append(number)
+        if len(started) == 5:
+            raise KeyboardInterrupt
+        return run_point(grid, number, cancel)
+
+    monkeypatch.setattr(sweeping, "run_point", interrupted_once)
+    assert "stopped at 4 of 6" in command(SWEEP, 130).err
+    Path("out.csv").write_bytes(Path("out.csv").read_bytes()[:-9])  # as a kill in mid-write would
+    assert command(SWEEP + " --json")["resumed"] == 3
+    assert started == [0, 1, 2, 3, 4, 3, 4, 5]
+    assert Path("out.csv").read_bytes() == Path("whole.csv").read_bytes()
+
+
+def test_a_sweep_leaves_other_files_alone(command):
+    command(SWEEP)
+    tb.save_scenario(GEAR.replace(means=(0.1, 0.2)), "assets/gear.json")
+    for content in (Path("out.csv").read_bytes(), b"my notes", b"\xff\n\0\n"):
+        Path("out.csv").write_bytes(content)
+        assert "not a result of this sweep" in command(SWEEP, 1).err
+        assert Path("out.csv").read_bytes() == content
+    assert command(SWEEP + " --restart --json")["resumed"] == 0
+
+
+def test_a_class_reaches_the_server_by_the_machines_name():
+    assert visible_as("127.0.0.1") == ["localhost", "127.0.0.1"]
+    assert socket.gethostname().lower() in visible_as("0.0.0.0")
+
+
+def test_serve_starts_the_dashboard_from_any_folder(tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    line = [sys.executable, "-m", "trendbandits", "serve", "--port", str(port)]
+    with subprocess.Popen(line, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert f"http://localhost:{port}/" in server.stdout.readline()
+            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            with direct.open(f"http://127.0.0.1:{port}/", timeout=120) as page:
+                assert "<title>trendbandits</title>" in page.read().decode()
+        finally:
+            server.kill()
