@@ -23,7 +23,9 @@ def poster() -> Post:
 
     def schedule(callback: Callable[[], None]) -> None:
         async def run() -> None:
-            # Bokeh's hold, not Panel's, which drops changes made while the browser is loading.
+            # Until the page has rendered, Panel drops changes as if the browser had yet to fetch
+            # the document. It may have fetched it already, and would wait for a result for ever.
+            pn.state._connected[document] = True
             document.hold("combine")
             try:
                 with set_curdoc(document):

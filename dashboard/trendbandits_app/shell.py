@@ -7,6 +7,7 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.io.resources import LOCAL_DIST
 from panel.util import edit_readonly
 
 from trendbandits.scenario.model import Scenario
@@ -103,4 +104,6 @@ def create_page() -> pmui.Page:
     shell = Shell({name: values[0].decode(errors="replace") for name, values in arguments})
     if pn.state.curdoc is not None and pn.state.curdoc.session_context is not None:
         pn.state.on_session_destroyed(shell.close)
+        # A session made anew for a browser that was slow to connect would take styles from a CDN.
+        pn.state.curdoc.template_variables.setdefault("dist_url", LOCAL_DIST)
     return shell.page

@@ -146,10 +146,13 @@ def test_a_long_job_waits_for_run_and_an_impossible_one_says_why(app):
     expect(page.get_by_text("This takes about")).to_be_visible()
 
 
-def test_a_dropped_connection_recovers(app):
-    app.page.add_init_script(
+def test_results_reach_a_page_that_is_slow_to_load_and_a_dropped_connection_recovers(app):
+    app.page.add_init_script(  # the server never hears that the page has finished loading
         """const send = WebSocket.prototype.send
-        WebSocket.prototype.send = function (data) { window.socket = this; send.call(this, data) }"""
+        WebSocket.prototype.send = function (data) {
+            window.socket = this
+            send.call(this, data.includes?.("document_ready") ? '{"events": []}' : data)
+        }"""
     )
     page = app.open(SMALL)
     edited = changed(app, lambda: app.type("Horizon", 12))

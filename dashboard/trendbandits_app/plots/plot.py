@@ -224,6 +224,7 @@ class Plot:
             color_mapper=mapper,
             title=chart.value_label,
             ticker=models.FixedTicker(ticks=[*names]) if names else "auto",
+            formatter="auto" if chart.log else models.PrintfTickFormatter(format="%.4g"),
             major_label_overrides=names,
         )
 
