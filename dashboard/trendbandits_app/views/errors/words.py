@@ -1,0 +1,169 @@
+"""The errors in words: the headline, and the explanation of one state."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from trendbandits.errors.survey import Survey
+from trendbandits.model.bandit import Bandit, States
+from trendbandits.model.problem import Arm
+from trendbandits.policies import POLICIES, planning
+from trendbandits.policies.bayesian import Gittins
+from trendbandits.policies.scoring import IndexPolicy
+from trendbandits.solver.index import gittins_index
+from trendbandits_app import theme
+from trendbandits_app.forms import controls as ui
+from trendbandits_app.views.errors.focus import Focus
+
+_HEAD = {
+    "Won": "Successes out of pulls so far.",
+    "Posterior": "The belief about the arm's chance of success.",
+    "Mean": "The posterior mean: the chance that the next pull succeeds.",
+    "Pays": "What a success pays on the arm's next pull.",
+    "Index": "The FH-Gittins index: the best reward per pull that this arm alone can promise.",
+    "Score": "The policy's own score. It favours the highest.",
+    "Q": "The expected reward from now to the end, after pulling this arm and playing optimally.",
+}
+_AVERAGED = (
+    "The Bayes value is the optimal policy's expected reward. Both are averaged over the priors "
+    "on the trends that the policies assume, so fixed means play no part in this tab."
+)
+
+
+def arm(number: int) -> str:
+    return theme.arm_name(number).lower()
+
+
+def favoured(chances: np.ndarray) -> np.ndarray:
+    """Which arms are the likeliest to be pulled."""
+    return chances >= chances.max(axis=-1, keepdims=True) - 1e-12
+
+
+def arms(chosen: np.ndarray) -> str:
+    *others, last = (str(number + 1) for number in np.flatnonzero(chosen))
+    return f"arm {', '.join(others)} or {last}" if others else f"arm {last}"
+
+
+def headline(survey: Survey, policy: str) -> ui.Control:
+    title, value = POLICIES[policy].title, survey.bayes_value
+    lost = survey.by_round("value_lost").sum()
+    if lost:
+        lead = f"{title} loses {_short(lost)},"
+        rest = f"which is {_percent(lost / value)} of the Bayes value of {value:,.4g}."
+    elif survey.costliest:
+        lead, rest = f"{title} loses nothing:", "it errs only in states that it never reaches."
+    else:
+        lead, rest = f"{title} makes no errors.", f"It earns the full Bayes value of {value:,.4g}."
+    return ui.text("headline", rest, lead=lead, style="title grow", help=_AVERAGED)
+
+
+def faultless(survey: Survey, policy: str) -> str:
+    return (
+        f"In every one of the {survey.by_round('states').sum():,.0f} states that have a round "
+        f"left, {POLICIES[policy].title} pulls an arm that is optimal or tied for it. To see "
+        "errors, examine another policy, or give the arms a gear or unlike trends."
+    )
+
+
+def explanation(focus: Focus, survey: Survey) -> list[ui.Control]:
+    block, at, policy = focus.block, focus.successes, focus.view.policy
+    left, mistake = focus.problem.horizon - focus.round + 1, survey.costliest
+    wrong, shortfall, visits = block.wrong[at], block.shortfall[at], block.visits[at]
+    lead = "3. An error" if wrong else "3. No error"
+    if mistake and (mistake.pulls, mistake.successes) == (focus.pulls, at):
+        lead = "3. The costliest error"
+    reach = f"It gets here in {_percent(visits)} of games" if visits else "It never gets here"
+    verdict = f"{reach}."
+    if wrong:
+        cost = (
+            f"which costs {_short(visits * shortfall)} in all" if visits else "so nothing is lost"
+        )
+        verdict = f"That gives up {_short(shortfall)} of expected reward. {reach}, {cost}."
+    choices = (
+        f"Bayes-optimal pulls {arms(block.optimal[at] > 0)}. "
+        f"{POLICIES[policy].title} pulls {_picks(block.policy[at])}."
+    )
+    when = f"in round {focus.round}, with {left} left." if left > 1 else "in the last round."
+    sides = (("optimal", block.optimal, "solid"), (policy, block.policy, "dashed"))
+    return [
+        ui.table("Boundaries", [], [_sides(focus, *each) for each in sides], style="legend"),
+        ui.text("state", when, lead=lead, style="step"),
+        _table(focus, left),
+        ui.text("verdict", verdict, lead=choices, style="warning" if wrong else "fine"),
+    ]
+
+
+def _sides(focus: Focus, policy: str, chances: np.ndarray, dash: str) -> list[Any]:
+    """The key to one boundary of the block's map."""
+    plane = favoured(focus.plane(chances))
+    first, last = "top left", "bottom right"
+    if 1 in plane.shape[:2]:
+        first, last = ("left", "right") if len(plane) == 1 else ("top", "bottom")
+    sides = f"pulls {arms(plane[-1, 0])} at {first}, {arms(plane[0, -1])} at {last}"
+    if (plane == plane[0, 0]).all():
+        sides = f"pulls {arms(plane[0, 0])} in all these states"
+    return [
+        {"text": POLICIES[policy].title, "color": theme.policy_color(policy), "dash": dash},
+        sides,
+    ]
+
+
+def _picks(chances: np.ndarray) -> str:
+    if (favoured(chances) == (chances > 0)).all():
+        return arms(chances > 0)
+    return ", ".join(f"{arm(k)} {_percent(chances[k])}" for k in np.flatnonzero(chances))
+
+
+def _table(focus: Focus, left: int) -> ui.Control:
+    counts = list(zip(focus.problem.arms, focus.successes, focus.pulls, strict=True))
+    beliefs = [(each.prior[0] + won, each.prior[1] + n - won) for each, won, n in counts]
+    scored, scores = _scores(focus, left)
+    columns = {
+        "Won": [f"{won} of {n}" for _, won, n in counts],
+        "Posterior": [f"Beta({alpha:.4g}, {beta:.4g})" for alpha, beta in beliefs],
+        "Mean": [f"{alpha / (alpha + beta):.2f}" for alpha, beta in beliefs],
+        "Pays": [f"{each.trend.payouts(n + 1)[n]:.3g}" for each, _, n in counts],
+        scored: _told_apart(scores),
+        "Q": _told_apart(focus.block.q[focus.successes]),
+    }
+    head = ["Arm", *({"text": title, "help": _HEAD[title]} for title in columns)]
+    rows = zip(map(str, range(1, len(counts) + 1)), *columns.values(), strict=True)
+    return ui.table("State", head, rows)
+
+
+def _scores(focus: Focus, left: int) -> tuple[str, np.ndarray]:
+    """The policy's own scores where it has them, and otherwise the FH-Gittins indices."""
+    policy, problem = POLICIES[focus.view.policy], focus.problem
+    if isinstance(policy, IndexPolicy):
+        state = States(focus.round, np.array([focus.pulls]), np.array([focus.successes]))
+        return "Score", policy.scores(Bandit.of(problem), state)[0]
+    if isinstance(policy, planning.Planning):
+        successes = np.array(focus.successes)
+        ahead = Bandit.of(problem).after(successes, focus.pulls - successes)
+        return "Score", planning.explain(ahead).indices
+    blind = isinstance(policy, Gittins) and policy.blind
+    indices = [
+        gittins_index(Arm(prior=each.prior) if blind else each, won, n - won, left)
+        for each, won, n in zip(problem.arms, focus.successes, focus.pulls, strict=True)
+    ]
+    return "Score" if blind else "Index", np.array(indices)
+
+
+def _told_apart(values: np.ndarray) -> list[str]:
+    """With enough digits to show which is the highest."""
+    finite = values[np.isfinite(values)]
+    top = np.abs(finite).max(initial=0)
+    gaps = [gap for gap in finite.max(initial=0) - finite if gap > 1e-12 * top]
+    digits = max(4, 2 + math.floor(math.log10(top / min(gaps)))) if gaps else 4
+    return [f"{value:#.{digits}g}" if np.isfinite(value) else "untried" for value in values]
+
+
+def _short(value: float) -> str:
+    if 1e-4 <= value < 1e9:
+        return np.format_float_positional(value, 3, fractional=False, trim="-")
+    return f"{value:.3g}"
+
+
+def _percent(share: float) -> str:
+    return f"{_short(100 * share)}%"

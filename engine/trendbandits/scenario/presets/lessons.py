@@ -1,0 +1,66 @@
+"""Short lessons, each on one idea."""
+
+from trendbandits.model.problem import Arm, Problem
+from trendbandits.model.trends import Boredom, Budget, Constant, Gear, SCurve
+from trendbandits.scenario.model import Scenario
+
+GREEDY = Scenario(
+    name="Greedy locks in",
+    note=(
+        "One unlucky start and Greedy never tries the better arm again, so its regret climbs in a "
+        "straight line and its μ_g stalls at 0.54. It gives the worse arm 31 pulls on average, "
+        "twice as many as the optimal policy. A little exploring bends the curve."
+    ),
+    problem=Problem((Arm(),) * 2, horizon=100),
+    means=(0.6, 0.4),
+    policies=("optimal", "greedy", "epsilon-greedy", "thompson"),
+)
+
+SLOW_STARTER = Scenario(
+    name="The slow starter wins",
+    note=(
+        "The arms succeed equally often, but arm 2 pays little for 20 pulls and then twice as much "
+        "as arm 1. FH-Gittins falls behind to get it there, and ends with a regret of 1.7. A-UCB "
+        "sees only the next pull, tries arm 2 once and ends at 18.6."
+    ),
+    problem=Problem((Arm(Constant(0.5)), Arm(SCurve(midpoint=20, width=3))), horizon=100),
+    means=(0.6, 0.6),
+    policies=("optimal", "fh-gittins", "ucb1", "a-ucb"),
+)
+
+BOREDOM = Scenario(
+    name="Boredom",
+    note=(
+        "Every pull makes an arm duller, so even the oracle gives the worse arm 33 of the 80 "
+        "pulls. KL-UCB finds the better arm and wears it out, for a regret of 2.7. The policies "
+        "that know the trend switch in time and all end below 0.1."
+    ),
+    problem=Problem((Arm(Boredom()),) * 2, horizon=80),
+    means=(0.7, 0.4),
+    policies=("optimal", "fh-gittins", "kl-ucb", "a-ucb"),
+)
+
+MORTAL = Scenario(
+    name="Mortal arms",
+    note=(
+        "Each arm dies after 20 pulls, so the oracle uses up the best two and gives the third the "
+        "last 5. Trend-blind Gittins keeps pulling a dead favourite and ends with a regret of 9.2. "
+        "The same index, told the trend, ends at 0.9."
+    ),
+    problem=Problem((Arm(Budget(pulls=20)),) * 3, horizon=45),
+    means=(0.7, 0.5, 0.3),
+    policies=("optimal", "fh-gittins", "kl-ucb", "blind-gittins"),
+)
+
+GITTINS_FALLS = Scenario(
+    name="Gittins falls for the gear",
+    note=(
+        "At the edge of the gap FH-Gittins leaves even a perfect arm, as if the other could pay "
+        "for ever, while the optimal policy starts to cross. That costs 9.7% of the value. Examine "
+        "Planning Gittins, which loses under 0.2%."
+    ),
+    problem=Problem((Arm(Gear(on=27, off=27)),) * 2, horizon=80),
+    tab="errors",
+)
+
+PRESETS = (GREEDY, SLOW_STARTER, BOREDOM, MORTAL, GITTINS_FALLS)

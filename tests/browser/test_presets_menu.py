@@ -1,0 +1,16 @@
+from playwright.sync_api import expect
+
+from trendbandits.scenario.presets import PRESETS
+
+
+def test_every_preset_opens_from_the_menu(app):
+    page = app.open()
+    for group, presets in PRESETS.items():
+        for preset in presets:
+            page.get_by_role("button", name="Presets").click()
+            button = page.get_by_role("button", name=preset.name, exact=True)
+            if not button.is_visible():
+                page.get_by_text(group, exact=True).and_(page.locator("summary")).click()
+            button.click()
+            expect(page.get_by_text(preset.note).and_(page.locator("p"))).to_be_visible()
+            assert app.scenario() == preset

@@ -1,0 +1,124 @@
+import json
+import time
+
+import numpy as np
+import pytest
+
+import trendbandits as tb
+from cases import counts, flat, random_case
+from trendbandits.policies import POLICIES
+from trendbandits.scenario.errors import ErrorView
+from trendbandits.scenario.model import Scenario
+from trendbandits_app.state import Store
+from trendbandits_app.views.errors.charts import edges
+from trendbandits_app.views.errors.view import ErrorsView
+
+GEAR = tb.Arm(tb.trends.Gear(2, 3))
+
+
+def opened(problem, **choices):
+    store = Store(Scenario(problem=problem, tab="errors", errors=ErrorView(**choices)))
+    view = ErrorsView(store)
+    store.subscribe(view.show)
+    view.show(store.scenario)
+    return settled(view)
+
+
+def settled(view):
+    while view.runner.running:
+        time.sleep(0.005)
+    view.runner.run()  # waits for a draw in progress
+    assert not view.runner.errors
+    return view
+
+
+def said(form):
+    return json.dumps(json.loads(form.tree), ensure_ascii=False)
+
+
+def test_a_boundary_runs_between_the_cells_that_differ():
+    first_arm = np.array([[False, True, True], [False, False, True]])
+    x, y = edges(np.stack([first_arm, ~first_arm], axis=-1))
+    sides = {tuple(side) for side in np.column_stack([x[::3], y[::3], x[1::3], y[1::3]])}
+    assert sides == {(0.5, -0.5, 0.5, 0.5), (0.5, 0.5, 1.5, 0.5), (1.5, 0.5, 1.5, 1.5)}
+
+
+@pytest.mark.parametrize("pair", [(0, 1), (2, 0), (1, 2)])
+def test_the_block_holds_the_pairs_states_with_the_other_arm_fixed(pair):
+    problem, slow = random_case(4)
+    state = [(2, 1), (1, 0), (1, 1)]
+    pulls, successes = zip(*state, strict=True)
+    choices = {"pair": pair, "pulls": pulls, "successes": counts(state)[0]}
+    block = opened(problem, policy="random", measure="all-states", **choices).charts()[
+        "errors_block"
+    ]
+    assert block.values.shape == (pulls[pair[1]] + 1, pulls[pair[0]] + 1)
+    assert (block.marks[0].x, block.marks[0].y) == ([successes[pair[0]]], [successes[pair[1]]])
+    for (y, x), lost in np.ndenumerate(block.values):
+        state[pair[0]], state[pair[1]] = (pulls[pair[0]], x), (pulls[pair[1]], y)
+        assert lost == pytest.approx(slow.shortfall("random", tuple(state))[1], abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("measure", "variable", "scale"),
+    [
+        ("value-lost", "value_lost_by_round", 1),
+        ("visited-states", "visited_error_rate", 100),
+        ("all-states", "error_rate", 100),
+    ],
+)
+def test_each_measure_is_the_engines(measure, variable, scale):
+    problem = tb.Problem([GEAR] * 2, 9)
+    (line,) = opened(problem, measure=measure).charts()["errors_by_round"].lines
+    assert line.y == pytest.approx(scale * tb.gittins_errors(problem)[variable].values)
+
+
+@pytest.mark.parametrize("policy", sorted(POLICIES.keys() - {"optimal", "round-robin"}))
+def test_every_policy_can_be_explained_from_the_first_round(policy):
+    view = opened(tb.Problem([GEAR, tb.Arm(prior=(1, 2)), GEAR], 8), policy=policy, pulls=(0, 0))
+    assert f"{POLICIES[policy].title} pulls arm" in said(view._state)
+    assert "nan" not in said(view._state)
+
+
+def test_the_other_arms_can_be_chosen_and_fixed():
+    view = opened(tb.Problem([GEAR] * 3, 9), pulls=(2, 1, 0), successes=(2, 1, 0))
+    view._rest.act("number:Arm 3 pulls", 6)
+    assert "less than or equal to 5" in said(view._rest)
+    for control, value in (("number:Arm 3 pulls", 4), ("number:Arm 3 successes", 3)):
+        settled(view)._rest.act(control, value)
+    assert settled(view).charts()["errors_overview"].x[0] == 5
+    view.plots["errors_overview"]._on_click(8, 2)
+    assert settled(view).store.scenario.errors.successes == (None, None, 3)
+    assert "3 of 4" in said(view._state)
+    view.plots["errors_block"]._on_click(2, 1)
+    view._rest.act("select:Compare", 1)
+    chosen = view.store.scenario.errors
+    assert (chosen.pair, chosen.pulls, chosen.successes) == ((1, 0), (2, 1, 4), (2, 1, 3))
+    view.store.update(problem=tb.Problem([GEAR] * 2, 8))
+    assert "in round 4" in said(settled(view)._state)
+
+
+def test_the_index_map_is_exact_and_needs_no_solution():
+    problem = tb.Problem([tb.Arm()] * 19 + [GEAR], 12)
+    shown = opened(problem, page="index", index_arm=30, remaining=7).charts()
+    assert list(shown) == ["gittins_index"]
+    for (failures, successes), index in np.ndenumerate(shown["gittins_index"].values):
+        exact = tb.gittins_index(GEAR, successes, failures, 7)
+        assert index == pytest.approx(exact if successes + failures <= 5 else np.nan, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("problem", "choices", "words"),
+    [
+        (flat(1, 5), {}, "no choice"),
+        (flat(2, 1), {}, "makes no errors"),
+        (tb.Problem([tb.Arm(tb.trends.Constant(0))] * 2, 5), {"pulls": (1, 1)}, "makes no errors"),
+        (flat(50, 10_000), {}, "cannot be shown"),
+        (flat(2, 5), {"policy": "round-robin"}, "does not choose by the state"),
+        (flat(2, 2000), {"page": "index"}, "shorten the horizon"),
+    ],
+)
+def test_words_stand_in_for_empty_plots(problem, choices, words):
+    view = opened(problem, **choices)
+    assert words in said(view.status)
+    assert not view.charts()
