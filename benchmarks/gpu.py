@@ -49,7 +49,7 @@ def curves(problem: tb.Problem, means: Any, method: str, runs: int, backend: str
 
 
 def bounds(horizon: int, backend: str) -> np.ndarray:
-    """Where the exact indices are, once kept within the table's bounds."""
+    """The exact indices, clipped to the table's bounds. A wrong bound changes them."""
     table, remaining = tb.GittinsTable(GEAR, horizon, backend), 1 + horizon // 8
     return np.nan_to_num(np.clip(table.exact(remaining), *table.bounds(remaining)))
 
@@ -72,7 +72,7 @@ def check(horizon: int) -> bool:
     agreed = True
     for title, work in checks(horizon):
         seconds, results = [], []
-        for backend in "cpu", "gpu", "gpu":  # the first on the GPU compiles
+        for backend in "cpu", "gpu", "cpu", "gpu":  # the first of each compiles
             cache.clear()
             taken, result = timed(partial(work, backend))
             seconds.append(taken)
@@ -80,7 +80,7 @@ def check(horizon: int) -> bool:
         difference = np.abs(np.array(results[1:]) - results[0]).max()
         agreed &= bool(difference <= TOLERANCE)
         verdict = "" if difference <= TOLERANCE else "  WRONG"
-        print(f"{title:28}{seconds[0]:9.3f}{seconds[2]:9.3f}{difference:12.1e}{verdict}")
+        print(f"{title:28}{seconds[2]:9.3f}{seconds[3]:9.3f}{difference:12.1e}{verdict}")
     return agreed
 
 

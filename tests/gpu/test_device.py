@@ -5,6 +5,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -115,6 +116,14 @@ def test_jobs_that_do_not_fit_together_take_turns_and_can_stop_waiting(card):
                 large_job(Control(cancel=cancel))
             waiting = pool.submit(large_job, Control())
         assert waiting.result()
+
+
+@pytest.mark.parametrize(("idle_bytes", "given_back"), [(1e8, False), (2e9, True)])
+def test_a_large_pool_is_given_back_after_the_job(card, monkeypatch, idle_bytes, given_back):
+    pool = Mock(["free_bytes", "free_all_blocks"], **{"free_bytes.return_value": idle_bytes})
+    monkeypatch.setattr(stand_in, "get_default_memory_pool", lambda: pool)
+    tb.solve(flat(2, 2), "gpu")
+    assert pool.free_all_blocks.called == given_back
 
 
 def test_a_stage_is_queued_before_the_policy_of_the_last_is_copied_out_on_another_stream(card):

@@ -90,11 +90,8 @@ def curves(
 
     def play(team: list[tuple[int, int]]) -> list[np.ndarray]:
         first, stop = team[0][0], team[-1][1]
-        players, player = (
-            backend.put(new_players(seed, first, means[first:stop])),
-            player_for(first),
-        )
-        drawn = world.means is None
+        players = backend.put(new_players(seed, first, means[first:stop]))
+        player, drawn = player_for(first), world.means is None
         rewards = threads.parallel(oracle_by_run, team) if drawn else [best.reward[:, None]]
         targets = xp.hstack([*map(backend.put, rewards)]) if rewards[1:] else backend.put(*rewards)
         pulled, (average, squares) = xp.zeros((horizon, arms)), xp.zeros((2, horizon, 3))
