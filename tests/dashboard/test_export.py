@@ -106,6 +106,8 @@ def test_the_scripts_of_the_other_tabs_reproduce_their_numbers():
     shown = finished(BASE.replace(tab="advice"))
     assert result_of(shown).cost == pytest.approx(column(shown, "cost"))
     shown = finished(BASE.replace(tab="lab"))
+    assert len(column(shown, "value", plot="gain", method="simulate")) == 7  # the one player
+    assert not column(shown, "value", plot="sample-means", method="simulate")
     drawn = [line.y for line in shown.charts["gain"].lines]
     gains = result_of(shown)
     assert len(gains) == 3
@@ -120,9 +122,9 @@ def test_the_scripts_of_the_other_tabs_reproduce_their_numbers():
 
 @pytest.mark.parametrize("text", ["$x$", "<b>&", r"_$\frac{$ μ_g", "=1+1"])
 def test_text_in_a_figure_stays_text(text):
-    chart = LineChart(title=text, x_label=text, y_label=text, lines=(Line(text, [1, 2], [1, 9]),))
+    chart = LineChart(title=text, x_label=text, y_label="y", lines=(Line(text, [1, 2], [1, 9]),))
     drawn = ElementTree.fromstring(figures.render(replace(chart, log_y=True), "svg"))
-    assert [node.text for node in drawn.findall(".//{*}text")].count(text) == 4
+    assert [node.text for node in drawn.findall(".//{*}text")].count(text) == 3
 
 
 def test_a_sweep_shows_its_points_early_and_goes_on_after_cancel(monkeypatch):

@@ -66,7 +66,8 @@ def _figure(chart: Chart) -> Figure:
         plot.set(xlim=chart.x_range, ylim=chart.y_range)
     plot.set(xlabel=_plain(chart.x_label), ylabel=_plain(chart.y_label))
     plot.set_title(_plain(textwrap.fill(chart.title, 72)))
-    if named := {_plain(label): handle for handle, label in keys if label}:
+    named = {_plain(label): handle for handle, label in keys if label}
+    if named and [*named] != [_plain(chart.y_label)]:
         columns = max(1, min(4, 84 // (8 + max(map(len, named)))))
         figure.set_figheight(_INCHES[1] + 0.19 * (len(named) // columns))
         figure.legend([*named.values()], [*named], loc="outside lower center", ncols=columns)

@@ -61,11 +61,11 @@ def trends_chart(scenario: Scenario) -> LineChart:
     assumed = [arm.trend for arm in scenario.problem.arms]
     for trends, dash, suffix in (
         (assumed, "solid", ""),
-        (scenario.true_trends, "dashed", ", paid"),
+        (scenario.true_trends, "dashed", ", as it really is"),
     ):
         shared = len(set(trends or ())) == 1
         for arm, trend in enumerate((trends or ())[: 1 if shared else None]):
-            label = ("All arms" if shared else theme.arm_name(arm)) + suffix
+            label = ("Payout" if shared else theme.arm_name(arm)) + suffix
             pulls = range(1, horizon + 1)
             lines.append(Line(label, pulls, trend.payouts(horizon), theme.arm_color(arm), dash))
     return LineChart(

@@ -59,7 +59,11 @@ def _errors(view: View, shown: Snapshot) -> Snapshot:
     if "findings" not in view.runner.results:
         return shown
     words = headline(view.runner.results["findings"].survey, shown.scenario.errors.policy).props
-    return replace(shown, finding=f"{words['lead']} {words['value']}")
+    # On the page these titles say where to click.
+    titles = {"errors_overview": "Errors by round and split of the pulls · grey: no error"}
+    titles["errors_block"] = "Errors within one split of the pulls"
+    charts = {name: replace(c, title=titles.get(name, c.title)) for name, c in shown.charts.items()}
+    return replace(shown, charts=charts, finding=f"{words['lead']} {words['value']}")
 
 
 def _advice(view: View, shown: Snapshot) -> Snapshot:
@@ -120,6 +124,13 @@ def _series(chart: Chart) -> Iterator[list[Any]]:
                 yield [bars.label, category, "", value, ()]
     curves: list[Any] = [*chart.lines, *chart.marks]
     for curve in [curve for curve in curves if curve.label] or chart.lines:
-        columns = (curve.x, curve.y, *(getattr(curve, "band", None) or ()))
+        columns = (curve.x, curve.y, *_confidence(curve))
         for x, y, *band in zip(*(floats(column).tolist() for column in columns), strict=True):
             yield [curve.label or chart.y_label, x, "", y, band]
+
+
+def _confidence(curve: Any) -> tuple[Any, ...]:
+    """A band that is centred on its curve. Any other only shades an area."""
+    band = getattr(curve, "band", None) or ()
+    centred = band and np.allclose(np.mean(band, axis=0), curve.y, atol=0, equal_nan=True)
+    return band if centred else ()

@@ -104,7 +104,7 @@ def readings(cell: str) -> dict[str, float]:
 
 def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
     """The mark that decides numbers such as 1,234, or None if the table does not show it."""
-    doubtful, shown = set(), set()
+    doubtful, shown = set[str](), set[str]()
     for cell in set(cells):
         values = readings(cell)
         if len(values) == 1:

@@ -32,8 +32,9 @@ def parameters(scenario: Scenario, arm: int | None = None) -> dict[str, Paramete
         for name, knob in trend.knobs().items():
             whole = isinstance(getattr(trend, name), int)
             low, high = (float(f"{e * knob.stretch(horizon):.3g}") for e in (knob.low, knob.high))
-            ends = (max(round(low), 1), max(round(high), 2)) if whole else (low, high)
-            found.setdefault(name, Parameter(knob.label, *ends, whole))
+            if whole:
+                low, high = max(round(low), 1), max(round(high), 2)
+            found.setdefault(name, Parameter(knob.label, low, high, whole))
     if arm is None:
         found["horizon"] = Parameter("Horizon", max(horizon // 10, 1), max(horizon, 2), whole=True)
     if scenario.means is not None:
