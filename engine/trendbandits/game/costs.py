@@ -43,8 +43,8 @@ def _q_in(
     bandit: Bandit, solved: induction.Solved, pulls: np.ndarray, successes: np.ndarray
 ) -> np.ndarray:
     # Among arms of one kind only falling counts are stored.
-    stored = np.empty(bandit.arms, int)
-    stored[np.argsort(bandit.kinds, kind="stable")] = np.lexsort((-pulls, bandit.kinds))
+    stored, kinds = np.empty(bandit.arms, int), np.array(bandit.kinds)
+    stored[np.argsort(kinds, kind="stable")] = np.lexsort((-pulls, kinds))
     block = np.flatnonzero((solved.step.counts == pulls[stored]).all(axis=1)).astype(np.int32)
     visit = Visits(block, pulls[stored][None], successes[stored][None], np.ones(1))
     q = forward.action_values(solved.step, visit, induction.beliefs(bandit), solved.next_values)

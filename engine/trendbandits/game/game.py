@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from hashlib import sha256
 from typing import Self
 
 import numpy as np
@@ -50,9 +51,12 @@ class Game:
             raise ValueError(f"moves: there is no arm {strays[0] + 1}")
         return replace(self, moves=moves)
 
-    @property
-    def key(self) -> tuple[object, ...]:
-        return self.assumed.key, self.paying.key, self.means.tobytes(), self.seed, self.moves
+    @cached_property
+    def key(self) -> bytes:
+        """Equal for equal games, and small, since a cache keeps one for each position."""
+        design = *self.assumed.key, self.paying.key[0], self.means.tobytes()
+        position = repr((self.assumed.payouts.shape, self.seed, self.moves)).encode()
+        return sha256(b"".join([position, *design])).digest()
 
     @property
     def remaining(self) -> int:

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Self
 
+import numpy as np
 from pydantic import Field
 
 from trendbandits import limits
@@ -55,8 +56,13 @@ class AdviceView(Settings):
     def ahead(self, problem: Problem) -> Problem:
         """What is left to play, as a problem that starts afresh. No horizon bounds the past."""
         left, arms = self.rounds_left(problem), []
-        for arm, past in zip(problem.arms, self.histories(problem), strict=True):
-            payouts = arm.trend.payouts(past.pulls + left)[past.pulls :]
+        pairs = list(zip(problem.arms, self.histories(problem), strict=True))
+        trend, whole = None, np.empty(0)
+        for arm, past in pairs:
+            if arm.trend != trend:  # arms that share a trend share the work
+                trend = arm.trend
+                whole = trend.payouts(left + max(h.pulls for a, h in pairs if a.trend == trend))
+            payouts = whole[past.pulls : past.pulls + left]
             posterior = arm.prior[0] + past.successes, arm.prior[1] + past.failures
             arms.append(Arm(Table(payouts.tolist()), posterior))
         return Problem(tuple(arms), left)

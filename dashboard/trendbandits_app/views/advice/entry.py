@@ -30,20 +30,24 @@ def names(scenario: Scenario) -> list[str]:
     return [history.name or theme.arm_name(arm) for arm, history in enumerate(histories)]
 
 
-def toolbar(store: Store, tell: Callable[[str], None]) -> list[ui.Control | None]:
-    """`tell` gets a line on what an upload did."""
+def toolbar(store: Store, tell: Callable[[str, bool], None]) -> list[ui.Control | None]:
+    """`tell` gets a line on what an upload did, and whether it failed."""
     scenario = store.scenario
 
     def set_left(rounds: int) -> None:
         _change(store, remaining=checked("rounds", Horizon, rounds))
 
     def load(content: bytes) -> None:
-        log, now = read_log(content), store.scenario
+        try:
+            log, now = read_log(content), store.scenario
+        except ValueError as error:
+            tell(f"The log was not read: {str(error).removeprefix('file: ')}.", True)
+            return
         added = len(log.names) - len(now.problem.arms)
         grown = edits.set_arm_count(now, len(log.names)) if added > 0 else {}
         store.update(advice=now.advice.with_log(log), **grown)
         copies = " Arms were added to the design as copies of its last one." * bool(grown)
-        tell(f"Read {len(log.pulls):,} pulls.{copies}")
+        tell(f"Read {len(log.pulls):,} pulls.{copies}", False)
 
     left = scenario.advice.rounds_left(scenario.problem)
     return [

@@ -35,16 +35,18 @@ _HEAD = {
 class AdviceTab(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self.toolbar = Form(css_classes=["bar"])
+        self.toolbar = Form(css_classes=["bar"], width=410, sizing_mode="fixed")
         self.table = Form(stylesheets=_STYLE, margin=(8, 0))
         self._refused = ""
-        self._read: tuple[AdviceView | None, str] = None, ""  # an upload's result, and its report
+        self._report, self._failed = "", False  # of an upload
+        self._reported: AdviceView | None = None  # the report goes when the settings change
         plots = self.plot("posteriors"), self.plot("trends_ahead")
         for plot in plots:
             plot.legend = False  # the table above is the key
         fill: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
         row = pn.Row(*(plot.panel for plot in plots), styles={"flex": "1 0 200px"}, **fill)
-        self.panel = pn.Column(self.toolbar, self.table, row, self.status, **fill)
+        top = pn.Row(self.toolbar, self.status, sizing_mode="stretch_width", margin=0)
+        self.panel = pn.Column(top, self.table, row, **fill)
 
     def show(self, scenario: Scenario) -> None:
         self.toolbar.show(entry.toolbar(self.store, self._tell))
@@ -54,11 +56,12 @@ class AdviceTab(View):
             self._refused = f"No advice for so many pulls. {error}"
             self.runner.request({})
             return
-        names, fresh = entry.names(scenario), (ahead, *[(0,) * len(ahead.arms)] * 2)
+        names, none = entry.names(scenario), (0,) * len(ahead.arms)
         self.plots["posteriors"].show(charts.posterior_chart(ahead, names))
         self.plots["trends_ahead"].show(charts.trend_chart(ahead, names))
-        job = Job(("advice", ahead), partial(advice.advise, *fresh), advice.seconds(*fresh))
-        self.runner.request({"advice": job})
+        work, seconds = partial(advice.advise, ahead, none, none), advice.seconds(ahead, none, none)
+        key = "advice", scenario.problem, scenario.advice
+        self.runner.request({"advice": Job(key, work, seconds)})
 
     def draw(self) -> None:
         names, found = entry.names(self.store.scenario), self.runner.results.get("advice")
@@ -71,10 +74,10 @@ class AdviceTab(View):
         return bool(self._refused)
 
     def summary(self) -> str:
-        scenario, (uploaded, report) = self.store.scenario, self._read
+        scenario = self.store.scenario
         played = scenario.advice.played(scenario.problem)
-        if uploaded == scenario.advice:
-            return report
+        if self._reported == scenario.advice and not self._failed:
+            return self._report
         if not played:
             return "Type each arm's successes and failures so far, or upload a log."
         return f"{played:,} pulls so far. Trends and priors come from the designer."
@@ -82,17 +85,18 @@ class AdviceTab(View):
     def problems(self) -> list[str]:
         settings, problem = self.store.scenario.advice, self.store.scenario.problem
         notes = [self._refused] if self._refused else []
+        if self._reported == settings and self._failed:
+            notes.append(self._report)
         if any(history.pulls for history in settings.arms[len(problem.arms) :]):
             notes.append("Outcomes of arms that the design no longer has are left out.")
         if settings.remaining is None and settings.played(problem) >= problem.horizon:
             notes.append(
-                f"The horizon is used up, so this assumes {problem.horizon:,} more rounds. "
-                "Type how many are still to play."
+                "The designer's horizon is used up. Type how many rounds are still to play."
             )
         return notes + super().problems()
 
-    def _tell(self, report: str) -> None:
-        self._read = self.store.scenario.advice, report
+    def _tell(self, report: str, failed: bool) -> None:
+        self._report, self._failed, self._reported = report, failed, self.store.scenario.advice
         self.show_status()
 
     def _verdict(self, names: list[str], found: Advice | None) -> ui.Control:
@@ -106,9 +110,9 @@ class AdviceTab(View):
         rounds = f"{found.remaining:,} rounds" if found.remaining > 1 else "one round"
         how = f"Exact: no other pull earns more on average over the {rounds} still to play."
         if found.method != "exact":
-            how = f"Not exact: this is Planning Gittins' choice, because {found.reason}."
+            how = f"Not exact: solving {rounds} is out of reach, so Planning Gittins chose."
         color = theme.arm_color(found.arm) if len(best) == 1 else theme.GREY
-        return ui.text("verdict", how, lead=lead, style="verdict", color=color)
+        return ui.text("verdict", how, lead=lead, style="verdict", color=color, help=found.reason)
 
     def _row(self, arm: int, name: str, found: Advice | None) -> ui.Control:
         mean = chance = cost = ""

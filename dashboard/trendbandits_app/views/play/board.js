@@ -37,12 +37,12 @@ function face(card, over) {
   const trend = make("span", "chart trend", drawing(card.trend, "told"), spent, card.real ? drawing(card.real, "real") : "")
   const head = make("span", "head", make("b", "name", card.name), tally)
   const scale = make("span", "scale", ...["0", "0.5", "1"].map((tick) => make("span", "", tick)))
-  if (over) return [head, caption(card.best ? "★ True mean" : "True mean", card.best ? "★" : "Mean", card.mean.toFixed(2)), belief, scale, trend]
+  if (over) return [head, caption(card.best ? "True mean, the best ★" : "True mean", card.best ? "★ μ" : "μ", card.mean.toFixed(2)), belief, scale, trend]
   trend.append(styled(mark("place", card.place[0]), {bottom: percent(card.place[1])}))
   return [
     head,
-    caption("Likely chance of success", "Chance ≈", card.estimate.toFixed(2)), belief, scale,
-    caption(`A success on its pull ${card.pull} pays`, `Pull ${card.pull} pays`, card.pays), trend,
+    caption("Estimated chance of success", "Estimate", card.estimate.toFixed(2)), belief, scale,
+    caption(`A success on pull ${card.pull} pays`, `Pull ${card.pull} pays`, card.pays), trend,
     make("span", "lever", "Pull"),
   ]
 }

@@ -34,7 +34,7 @@ class Board(JSComponent):
     def _linked_properties(self) -> tuple[str, ...]:
         return ()  # the browser only ever sends messages
 
-    def show(self, game: Game, verdict: str) -> None:
+    def display(self, game: Game, verdict: str) -> None:
         self.state = json.dumps(describe(game, verdict))
 
     def _handle_msg(self, arm: Any) -> None:

@@ -39,14 +39,16 @@ def hint_table(arms: int, hints: Mapping[str, Hint | dict[str, str]]) -> ui.Cont
     rows = [
         [policy_cell(name), *_cells(name, hint, arms)]
         if isinstance(hint, Hint)
-        else [policy_cell(name), *[""] * (arms + 1), hint]
+        else [policy_cell(name), hint, *[""] * (arms + 1)]
         for name, hint in hints.items()
     ]
     names = [
         {"text": theme.arm_name(a) if arms <= _ROOMY else str(a + 1), "color": theme.arm_color(a)}
         for a in range(arms)
     ]
-    return ui.table("Hints", ["Policy", "Pulls", *names, "Why"], rows)
+    return ui.table(
+        "Hints", ["Policy", "Pulls", *names, "Why"], rows, style="roomy" * (arms <= _ROOMY)
+    )
 
 
 def _cells(name: str, hint: Hint, arms: int) -> list[Any]:

@@ -86,8 +86,8 @@ class Moves:
         self.taken_over, self._script, self._timer = None, (), None
 
     def _step_later(self, seconds: float) -> None:
-        timer = self._timer = Timer(seconds, self._post, [lambda: self._step(timer)])
-        timer.daemon = True
+        timer: Timer = Timer(seconds, self._post, [lambda: self._step(timer)])
+        self._timer, timer.daemon = timer, True
         timer.start()
 
     def _step(self, timer: Timer) -> None:

@@ -19,7 +19,7 @@ _HELP = {
         "that link gives everybody the same game."
     ),
     "Means": (
-        "Hide the designer's fixed means, shuffled among arms with the same trend and prior, "
+        "Play on the designer's fixed means, shuffled among arms with the same trend and prior, "
         "instead of means drawn from the priors. This starts the game again."
     ),
 }
@@ -49,7 +49,7 @@ def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.Control | None]:
         ui.button("Export the log", export, disabled=not game.moves),
         ui.button("Open the log in Advice", advise, disabled=not game.moves),
         ui.switch(
-            "Hide the designed means",
+            "Use the designed means",
             play.means == "shuffled" and scenario.means is not None,
             shuffle,
             disabled=scenario.means is None,

@@ -40,7 +40,7 @@ class PlayView(View):
         self.toolbar = Form(css_classes=["bar"], margin=(0, 0, 4, 0))
         self._refused: dict[tuple[Work, str], str] = {}
         self._measure = "known"
-        self._hints = Form(css_classes=["hints"], stylesheets=_TABLES, margin=(6, 0, 0, 0))
+        self._hints = Form(css_classes=["hints"], stylesheets=_TABLES, margin=(6, 0, 4, 0))
         self._ranking = Form(
             css_classes=["scrolls"], stylesheets=_TABLES, width=390, sizing_mode="stretch_height"
         )
@@ -82,7 +82,7 @@ class PlayView(View):
         self._hints.visible = play.hint and game.remaining > 0
         self._ending.visible = not game.remaining
         self.board.styles = {"flex": "1 0 260px" if game.remaining else "1 0 185px"}
-        self.board.show(game, "" if game.remaining else self._draw_ending(game))
+        self.board.display(game, "" if game.remaining else self._draw_ending(game))
         if self._hints.visible:
             found = self._results(jobs.hint)
             hints = {n: found.get(n) or self._why_none(jobs.hint, n) for n in self._chosen()}
@@ -107,7 +107,7 @@ class PlayView(View):
         if not self.moves.game.remaining:
             if self._measure != scenario.play.cost:
                 return "The optimal policy is out of reach, so choices are judged with hindsight."
-            return "One game is mostly luck; the Regret tab has the averages."
+            return "Luck decides much of one game; the Regret tab has the averages."
         if scenario.means is None:
             return "The hidden means are drawn from the priors."
         if scenario.play.means == "shuffled":
@@ -141,7 +141,7 @@ class PlayView(View):
         self.plots["race"].show(ending.race_chart(records, self._chosen()))
 
         measure, costs = self._measure, self._results(jobs.cost).get(self._measure)
-        why_not = self._why_none(jobs.cost, measure)["text"]
+        why_not = "Press Run below" if (jobs.cost, measure) in self.runner.waiting else "…"
         self.plots["cost"].show(ending.cost_chart(game, costs, measure, why_not))
         choose = self.moves.setter("cost")
         total = "" if costs is None else ending.cost_summary(costs)
