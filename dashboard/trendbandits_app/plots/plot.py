@@ -17,12 +17,21 @@ from trendbandits_app import theme
 from trendbandits_app.plots import extras, layers
 from trendbandits_app.plots.layers import Axis, Columns
 from trendbandits_app.plots.specs import BarChart, Chart, Heatmap, Line, LineChart
+from trendbandits_app.session import poster
 
 silence(MISSING_RENDERERS)  # a plot is empty until its first result
 
 _PADDING = {"x_range": 0.02, "y_range": 0.1}
 # What the browser changes by itself (theme colours, ranges) need not be sent to the server.
 _QUIET: dict[str, Any] = {"syncable": False}
+# The page's theme does not reach a colour bar that is added after the first drawing.
+_BAR: dict[str, Any] = {
+    f"{part}_text_{name}": value
+    for part in ("title", "major_label")
+    for name, value in (("color", theme.GREY), ("font_size", "13px"), ("font_style", "normal"))
+}
+_LEGEND = {"label_height": 14, "glyph_height": 14, "padding": 4, "styles": theme.LEGEND_STYLE}
+_LEGEND |= {"visible": False, **_QUIET}
 _STROKE = {"line_color": "color", "line_width": "width", "line_alpha": "alpha", "line_dash": "dash"}
 _MARK = {"marker": "marker", "size": "size", "line_color": "color", "fill_color": "color"}
 _CURVES = (models.MultiLine, {"xs": "xs", "ys": "ys", **_STROKE}, {"line_join": "round"})
@@ -61,6 +70,7 @@ class Plot:
         self.chart: Chart | None = None
         self.legend = True  # False leaves the legend to exports, where the chart stands alone
         self._x = self._y = Axis()
+        self._post = poster()
         self._renderers: dict[str, Any] = {}
         self._parts: dict[str, Any] = {}
         self._ticks: list[Any] = [None, None]
@@ -75,14 +85,27 @@ class Plot:
         self._grids = [
             models.Grid(axis=axis, dimension=i, **_QUIET) for i, axis in enumerate(self._axes)
         ]
+        # Whatever takes part in the layout is there from the start, hidden. Added later to
+        # several plots at once, it can be laid out in the browser before it has been built.
+        self._legends = [
+            models.Legend(**_LEGEND),
+            models.Legend(location="center", ncols=3, **_LEGEND),
+        ]
+        self._bar = models.ColorBar(
+            color_mapper=models.LinearColorMapper(["grey"], low=0, high=1),
+            width=14,
+            visible=False,
+            **_QUIET,
+        )
         self.figure: Any = models.Plot(
             name=name,
             title=models.Title(styles=theme.TITLE_STYLE, **_QUIET),
             x_range=models.Range1d(0, 1, **_QUIET),
             y_range=models.Range1d(0, 1, **_QUIET),
-            below=self._axes[:1],
+            below=[self._axes[0], self._legends[1]],
+            right=[self._bar],
             left=self._axes[1:],
-            center=self._grids,
+            center=[*self._grids, self._legends[0]],
             toolbar=models.Toolbar(**_QUIET),
             toolbar_location=None,
             background_fill_color=None,
@@ -206,8 +229,7 @@ class Plot:
 
     def _color_bar(self, chart: Chart) -> None:
         if not isinstance(chart, Heatmap):
-            if "bar" in self._parts:
-                self._parts["bar"].visible = False
+            self._bar.visible = False
             return
         low, high = layers.color_range(chart)
         palette = [color for _, color in chart.classes] or list(layers.PALETTES[chart.palette])
@@ -216,10 +238,7 @@ class Plot:
         mapper.low_color = None if chart.muted is None else layers.MUTED
         self._renderers["cells"].glyph.color_mapper = mapper
         names = {i: label for i, (label, _) in enumerate(chart.classes)}
-        if "bar" not in self._parts:
-            self._parts["bar"] = models.ColorBar(color_mapper=mapper, width=14, **_QUIET)
-            self.figure.add_layout(self._parts["bar"], "right")
-        self._parts["bar"].update(
+        self._bar.update(
             visible=True,
             color_mapper=mapper,
             title=chart.value_label,
@@ -230,27 +249,26 @@ class Plot:
 
     def _legend(self, chart: Chart) -> None:
         shown = [name for name in ("bars", "lines", "marks") if name in self._renderers]
-        if self._parts.get("keyed", ([], None)) == (shown, chart.legend):
+        place = chart.legend if self.legend and shown else None
+        if self._parts.get("keyed", ([], None)) == (shown, place):
             return
-        self._parts["keyed"] = shown, chart.legend
-        if "legend" in self._parts:
-            self._parts.pop("legend").visible = False
-        if chart.legend and shown and self.legend:
-            below = chart.legend == "below"
-            self._parts["legend"] = legend = models.Legend(
-                items=[
-                    models.LegendItem(label=field("label"), renderers=[self._renderers[name]])
-                    for name in shown
-                ],
-                location="center" if below else chart.legend,
-                ncols=3 if below else "auto",
-                label_height=14,
-                glyph_height=14,
-                padding=4,
-                styles=theme.LEGEND_STYLE,
-                **_QUIET,
-            )
-            self.figure.add_layout(legend, "below" if below else "center")
+        self._parts["keyed"] = shown, place
+        if self.figure.document is None:
+            self._fill_legend()
+        else:  # in a later message, so that the browser has built the layers that it lists
+            self._post(self._fill_legend)
+
+    def _fill_legend(self) -> None:
+        shown, place = self._parts["keyed"]
+        inside, below = self._legends
+        inside.visible, below.visible = place not in (None, "below"), place == "below"
+        if inside.visible:
+            inside.location = place
+        if place:
+            (inside if inside.visible else below).items = [
+                models.LegendItem(label=field("label"), renderers=[self._renderers[name]])
+                for name in shown
+            ]
 
     def _hover(self, chart: Chart, curves: list[Line]) -> None:
         layer, settings = extras.hover(chart, curves, self._x, self._y)
@@ -264,9 +282,9 @@ class Plot:
     def _annotate(self, chart: Chart) -> None:
         if (chart.rules, chart.message) != self._notes:
             self._notes = chart.rules, chart.message
-            others = [model for model in self.figure.center if model not in self._note_models]
+            others = [model for model in self.figure.renderers if model not in self._note_models]
             self._note_models = extras.notes(chart, self._x, self._y)
-            self.figure.center = others + self._note_models
+            self.figure.renderers = others + self._note_models
 
     def _tapped(self, event: Any) -> None:
         x, y = event.x, event.y
