@@ -40,7 +40,7 @@ def test_from_the_overview_down_to_a_state_and_back_to_the_costliest(app):
     app.click("errors_overview", 8, 3)
     expect(page.get_by_text("in round 8, with 7 left")).to_be_visible()
     assert app.scenario().errors.pulls == (3, 4)
-    for successes in ((3, 0), (0, 4)):
+    for successes in ((3, 0), (1, 4)):
         app.click("errors_block", *successes)
         app.until(lambda at=successes: app.scenario().errors.successes == at)
         explains(app, ((3, successes[0]), (4, successes[1])))
@@ -49,7 +49,7 @@ def test_from_the_overview_down_to_a_state_and_back_to_the_costliest(app):
     assert labels == ["Bayes-optimal boundary", "FH-Gittins boundary"]
 
     page.reload()
-    explains(app, ((3, 0), (4, 4)))
+    explains(app, ((3, 1), (4, 4)))
 
     page.get_by_role("button", name="Show the costliest error").click()
     expect(page.get_by_text("3. The costliest error")).to_be_visible()

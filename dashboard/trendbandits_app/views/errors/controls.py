@@ -65,9 +65,9 @@ class Controls:
 
     def jumps(self, focus: Focus | None) -> list[ui.Control | None]:
         costliest = partial(self.choose, pulls=None, successes=())
+        counts = self._counts(focus, [*self._arms], "") if focus else []
         return [
-            focus
-            and ui.menu("Go to a state", self._counts(focus, [*self._arms], ""), style="link"),
+            ui.menu("Go to a state", counts, style="link") if counts else None,
             ui.button("Show the costliest error", costliest, style="primary", help=_COSTLIEST_HELP),
         ]
 

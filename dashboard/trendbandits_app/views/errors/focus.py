@@ -52,8 +52,8 @@ def jobs(problem: Problem, view: ErrorView) -> dict[str, Job]:
     work = partial(_find, problem, policy)
     wanted = {"findings": Job(("errors", problem, policy), work, (1 + _BLOCK_SHARE) * seconds)}
     if pulls is not None:
-        key, work = ("block", problem, policy, pulls), partial(_open, problem, policy, pulls)
-        wanted["block"] = Job(key, work, _BLOCK_SHARE * seconds)
+        opening = partial(_open, problem, policy, pulls)
+        wanted["block"] = Job(("block", problem, policy, pulls), opening, _BLOCK_SHARE * seconds)
     return wanted
 
 

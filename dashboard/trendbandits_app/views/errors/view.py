@@ -50,16 +50,12 @@ class ErrorsView(View):
         self.status.stylesheets = [_COMPACT]
         self._note = Form(margin=(0, 0, 6, 0))
         self._state = Form(stylesheets=[_DENSE], margin=(0, 0, 0, 14))
-        by_round = self.plot("errors_by_round", on_click=self._open_round)
+        by_round = self.plot("errors_by_round", 200, self._open_round)
         splits = self.plot("errors_overview", on_click=self._open_block)
         block = self.plot("errors_block", on_click=self._open_state)
         block.legend = False  # the explanation starts with a fuller key
         self._drill = pn.Row(
-            pn.Column(
-                pn.Row(by_round.panel, styles={"flex": "1 0 200px"}, **_FILL),
-                pn.Row(splits.panel, styles={"flex": "4 0 260px"}, **_FILL),
-                **_FILL,
-            ),
+            pn.Column(by_round.panel, splits.panel, **_FILL),
             pn.Column(block.panel, self._state, **_FILL),
             styles={"flex": "1 0 470px", "padding-top": "6px"},
             **_FILL,
@@ -81,7 +77,7 @@ class ErrorsView(View):
             else:
                 wanted = jobs(problem, view)
         except ValueError as error:
-            self._refusal = f"This cannot be shown. {error}"
+            self._refusal = f"This cannot be shown: {error}."
         self.runner.request(wanted)
 
     def draw(self) -> None:

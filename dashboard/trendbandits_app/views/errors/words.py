@@ -112,7 +112,7 @@ def _sides(focus: Focus, policy: str, chances: np.ndarray, dash: str) -> list[An
 def _picks(chances: np.ndarray) -> str:
     if (favoured(chances) == (chances > 0)).all():
         return arms(chances > 0)
-    return ", ".join(f"{arm(k)} {_percent(chances[k])}" for k in np.flatnonzero(chances))
+    return " or ".join(f"{arm(k)} ({_percent(p)})" for k, p in enumerate(chances) if p)
 
 
 def _table(focus: Focus, left: int) -> ui.Control:
