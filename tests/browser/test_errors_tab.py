@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -5,6 +7,7 @@ from playwright.sync_api import expect
 import literal
 import trendbandits as tb
 from trendbandits.scenario.model import Scenario
+from trendbandits_app.plots.layers import PALETTES
 
 ARM = tb.Arm(tb.trends.Gear(on=4, off=5))
 GEAR = Scenario(problem=tb.Problem([ARM] * 2, 14), tab="errors")
@@ -32,6 +35,24 @@ def explains(app, state):
     expect(page.get_by_text(choices)).to_be_in_viewport()
 
 
+def painted_by_its_own_scale(app, plot):
+    """The largest cell has the palette's last colour, and clearly smaller ones do not."""
+    colors = app.page.evaluate(
+        """name => {
+            const figure = Bokeh.documents[0].get_model_by_name(name)
+            const cells = Bokeh.index.find_one(figure.renderers[0]).glyph.image_data[0]
+            const {data} = cells.getContext("2d").getImageData(0, 0, cells.width, cells.height)
+            return Array.from(data)
+        }""",
+        plot,
+    )
+    colors = np.array(colors, np.uint8).reshape(-1, 4)
+    values = np.nan_to_num(app.data(f"{plot}.cells")["value"][0])
+    darkest = (colors[:, :3] == list(bytes.fromhex(PALETTES["cost"][-1][1:7]))).all(axis=1)
+    assert darkest[values.argmax()]
+    assert not darkest[values < 0.9 * np.quantile(values[values > 0], 0.9)].any()
+
+
 def test_from_the_overview_down_to_a_state_and_back_to_the_costliest(app):
     page, errors = app.open(GEAR), tb.gittins_errors(GEAR.problem)
     expect(page.get_by_text(f"FH-Gittins loses {errors['value_lost']:.3g},")).to_be_visible()
@@ -47,6 +68,12 @@ def test_from_the_overview_down_to_a_state_and_back_to_the_costliest(app):
     expect(page.get_by_text("3. An error")).to_be_visible()
     labels = app.data("errors_block.lines")["label"]
     assert labels == ["Bayes-optimal boundary", "FH-Gittins boundary"]
+
+    for measure, unit in (("Share of states", "% of states"), ("Value lost", "Value lost")):
+        page.get_by_role("radio", name=measure).click()
+        app.until(lambda unit=unit: app.data("errors_by_round.lines")["label"] == [unit])
+        for plot in ("errors_overview", "errors_block"):
+            app.until(partial(painted_by_its_own_scale, app, plot))
 
     page.reload()
     explains(app, ((3, 1), (4, 4)))

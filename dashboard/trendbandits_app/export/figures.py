@@ -130,7 +130,7 @@ def _cells(plot: Axes, chart: Heatmap, x: Axis, y: Axis) -> None:
     scale = colors.LogNorm if chart.log else colors.Normalize
     muted = palette[0] if getattr(chart, "muted", None) is None else _GREY
     image = plot.imshow(
-        layers.cells(chart, x, y)["image"][0],
+        layers.on_scale(chart),
         cmap=colors.ListedColormap(palette).with_extremes(under=muted),
         norm=scale(*layers.color_range(chart)),
         extent=(*x.edges(), *y.edges()),

@@ -99,18 +99,23 @@ def bars(chart: BarChart) -> Columns:
     }
 
 
+def on_scale(chart: Heatmap) -> np.ndarray:
+    """The values within the colour scale. Only muted cells fall below it."""
+    low, high = color_range(chart)
+    values = np.clip(floats(chart.values), low, high)
+    if chart.muted is not None:
+        values[np.asarray(chart.muted)] = low / 2 if chart.log else 2 * low - high
+    return values
+
+
 def cells(chart: Heatmap, x: Axis, y: Axis) -> Columns:
+    """The image runs from 0 to 1 on any scale: the browser ignores a glyph's new colour mapper."""
     (left, right), (bottom, top) = x.edges(), y.edges()
-    values = np.array(chart.values, dtype=np.float32)
-    low = color_range(chart)[0]
-    image = np.maximum(values, low) if chart.log else values
-    if chart.muted is not None:  # only these fall below the colour scale
-        floor = np.nextafter(np.float32(low), np.float32(np.inf))
-        image = np.maximum(values, floor)
-        image[np.asarray(chart.muted)] = low / 2 if chart.log else low - abs(low) - 1
+    scale = np.log if chart.log else np.asarray
+    low, high = scale(color_range(chart))
     return {
-        "image": [image],
-        "value": [values],
+        "image": [((scale(on_scale(chart)) - low) / (high - low)).astype(np.float32)],
+        "value": [np.array(chart.values, dtype=np.float32)],
         "x": [left],
         "y": [bottom],
         "dw": [right - left],

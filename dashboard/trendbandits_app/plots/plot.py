@@ -24,12 +24,6 @@ silence(MISSING_RENDERERS)  # a plot is empty until its first result
 _PADDING = {"x_range": 0.02, "y_range": 0.1}
 # What the browser changes by itself (theme colours, ranges) need not be sent to the server.
 _QUIET: dict[str, Any] = {"syncable": False}
-# The page's theme does not reach a colour bar that is added after the first drawing.
-_BAR: dict[str, Any] = {
-    f"{part}_text_{name}": value
-    for part in ("title", "major_label")
-    for name, value in (("color", theme.GREY), ("font_size", "13px"), ("font_style", "normal"))
-}
 _LEGEND = {"label_height": 14, "glyph_height": 14, "padding": 4, "styles": theme.LEGEND_STYLE}
 _LEGEND |= {"visible": False, **_QUIET}
 _STROKE = {"line_color": "color", "line_width": "width", "line_alpha": "alpha", "line_dash": "dash"}
@@ -93,6 +87,7 @@ class Plot:
         ]
         self._bar = models.ColorBar(
             color_mapper=models.LinearColorMapper(["grey"], low=0, high=1),
+            formatter=models.PrintfTickFormatter(format="%.4g"),
             width=14,
             visible=False,
             **_QUIET,
@@ -167,6 +162,9 @@ class Plot:
 
     def _add(self, layer: str, columns: Columns) -> None:
         glyph, read, fixed = _LAYERS[layer]
+        if layer == "cells":
+            ends = {"low": 0, "high": 1, "low_color": layers.MUTED, "nan_color": (0, 0, 0, 0)}
+            fixed = {"color_mapper": models.LinearColorMapper(["grey"], **ends)}
         self._renderers[layer] = models.GlyphRenderer(
             data_source=models.ColumnDataSource(columns, name=f"{self.name}.{layer}"),
             glyph=glyph(**{name: field(column) for name, column in read.items()}, **fixed),
@@ -234,16 +232,13 @@ class Plot:
         low, high = layers.color_range(chart)
         palette = [color for _, color in chart.classes] or list(layers.PALETTES[chart.palette])
         kind = models.LogColorMapper if chart.log else models.LinearColorMapper
-        mapper = kind(palette=palette, low=low, high=high, nan_color=(0, 0, 0, 0))
-        mapper.low_color = None if chart.muted is None else layers.MUTED
-        self._renderers["cells"].glyph.color_mapper = mapper
+        self._renderers["cells"].glyph.color_mapper.palette = palette
         names = {i: label for i, (label, _) in enumerate(chart.classes)}
         self._bar.update(
             visible=True,
-            color_mapper=mapper,
+            color_mapper=kind(palette=palette, low=low, high=high),
             title=chart.value_label,
             ticker=models.FixedTicker(ticks=[*names]) if names else "auto",
-            formatter="auto" if chart.log else models.PrintfTickFormatter(format="%.4g"),
             major_label_overrides=names,
         )
 
