@@ -38,8 +38,8 @@ FIGURE_1 = (
     _figure_1(
         3,
         100,
-        "Three arms cost more regret in 100 rounds than two do in 200. FH-Gittins still hides the "
-        "optimal policy's curve, at 3.0, while KL-UCB ends at 4.4 and UCB1 at 10.3.",
+        "Three arms cost more regret in 100 rounds than two do in 200. FH-Gittins still lies on "
+        "the optimal policy's curve, at 3.0, while KL-UCB ends at 4.4 and UCB1 at 10.3.",
     ),
     _figure_1(
         4,
