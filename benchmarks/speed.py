@@ -10,6 +10,7 @@ import trendbandits as tb
 import yardstick
 from measuring import alike, measure
 from trendbandits import threads
+from trendbandits.gaussian import cases, schedules
 from trendbandits.warmup import warm_up
 
 PAPER = ["optimal", "fh-gittins", "ucb1", "kl-ucb", "a-ucb", "modified-ucb", "modified-kl-ucb"]
@@ -66,18 +67,25 @@ def rows() -> list[Row]:
             *(alike(10, 200, tb.trends.Gear(20, 20)), ["planning-gittins"], None, "simulate"),
         ),
         Row("gittins_errors, 2 × 200", 0.5, partial(tb.gittins_errors, alike(2, 200))),
+        Row(
+            "μ_g curve, 4 arms × 200 rounds, optiK",
+            0.02,
+            partial(schedules.follow, cases.TABLES[3][4], schedules.optik, 200),
+        ),
     ]
 
 
 def main(words: list[str]) -> None:
     warm_up()
-    unit = yardstick.seconds()
-    print(f"1 yardstick = {unit:.2f} s; {threads.count()} threads\n")
+    units = [yardstick.seconds()]
     print("| Work | Seconds | Yardsticks | Target | Met |\n|---|---|---|---|---|")
     for row in rows():
         if words and not any(word in row.name for word in words):
             continue
         runs = [measure(row.work) for _ in range(5 if row.target < 1 else 1)]
+        # A shared machine's speed drifts, so each row has the yardsticks just before and after it.
+        units.append(yardstick.seconds())
+        unit = statistics.mean(units[-2:])
         seconds, peak = statistics.median(run.seconds for run in runs), runs[0].peak_bytes / 1e9
         reached, target = f"{seconds / unit:.3f}", f"{row.target:g}"
         met = seconds / unit <= row.target
@@ -86,6 +94,7 @@ def main(words: list[str]) -> None:
             met &= peak <= row.gigabytes
         verdict = "yes" if met else "**no**"
         print(f"| {row.name} | {seconds:.3g} | {reached} | {target} | {verdict} |", flush=True)
+    print(f"\n1 yardstick = {min(units):.2f} to {max(units):.2f} s; {threads.count()} threads")
 
 
 if __name__ == "__main__":

@@ -26,11 +26,7 @@ def textbook_value(horizon: int) -> float:
 
 
 def seconds() -> float:
-    """The faster of two runs, which is the stricter unit."""
     textbook_value(2)
-    times = []
-    for _ in range(2):
-        start = time.perf_counter()
-        textbook_value(400)
-        times.append(time.perf_counter() - start)
-    return min(times)
+    start = time.perf_counter()
+    textbook_value(400)
+    return time.perf_counter() - start

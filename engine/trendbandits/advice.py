@@ -65,11 +65,11 @@ def seconds(problem: Problem, successes: Sequence[int], failures: Sequence[int])
     rest = _rest(problem, successes, failures)
     if why_not_exact(rest):
         return 5 * planning.choice_seconds(rest.arms, rest.horizon) / threads.count()
-    return cost.solving(rest, keep_policy=False).seconds
+    return cost.by_stages(rest, keep_policy=False).seconds
 
 
 def why_not_exact(bandit: Bandit) -> str:
-    needs = cost.solving(bandit, keep_policy=False)
+    needs = cost.by_stages(bandit, keep_policy=False)
     if needs.states <= _MOST_STATES and needs.bytes <= memory.budget():
         return ""
     return (
@@ -80,7 +80,7 @@ def why_not_exact(bandit: Bandit) -> str:
 
 def action_values(bandit: Bandit, control: Control) -> np.ndarray:
     """[arm]: the exact Q of the first pull."""
-    with memory.reserve(cost.solving(bandit, keep_policy=False).bytes, solution.JOB, control):
+    with memory.reserve(cost.by_stages(bandit, keep_policy=False).bytes, solution.JOB, control):
         for solved in induction.stages(bandit, CPU, keep_policy=False):
             control.report(1 - (solved.pulls / bandit.horizon) ** (2 * bandit.arms))
         return next(stage.action_values(bandit, solved, (0, 1)))[1][0]

@@ -58,6 +58,17 @@ def test_counting_agrees_with_the_tables(kinds):
     assert counting.states_per_stage(kinds, 9).tolist() == sizes
 
 
+@pytest.mark.parametrize("horizon", [1, 2, 13, 24, 25, 97])
+@pytest.mark.parametrize("alike", [True, False])
+def test_two_arms_in_place_agree_with_whole_stages_across_tiles(horizon, alike):
+    trends = np.random.default_rng(horizon).random((2, horizon)).tolist()
+    problem = problem_of(
+        [trends[0], trends[1 - alike]], [(1, 2), (1, 2 if alike else 0.5)], horizon
+    )
+    in_place = tb.solve(problem, keep_policy=False).value
+    assert in_place == pytest.approx(tb.solve(problem).value, abs=1e-12)
+
+
 def test_threads_change_nothing(monkeypatch):
     values = set()
     for threads in "1", "3":

@@ -19,9 +19,9 @@ _LARGEST_PART = 2_000_000
 _BATCH_CELLS = 1 << 16  # states × arms; a batch stays in the second-level cache
 
 
-def parts(stage: Stage) -> list[tuple[int, int]]:
+def parts(stage: Stage, workers: int | None = None) -> list[tuple[int, int]]:
     """Ranges of blocks of about equal size, one or more for each thread."""
-    size, workers = int(stage.offsets[-1]), threads.count()
+    size, workers = int(stage.offsets[-1]), workers or threads.count()
     number = min(size // _SMALLEST_PART, workers * -(-size // (workers * _LARGEST_PART)))
     if number < 2:
         return [(0, len(stage.counts))]

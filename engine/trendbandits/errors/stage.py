@@ -52,9 +52,7 @@ def follow(
 
     def note(round_: int, stage: Stage, visits: Visits) -> None:
         if round_ in trails:
-            within = np.einsum("sa,sa->s", stage.strides.take(visits.blocks, 0), visits.successes)
-            places = block_starts(stage)[visits.blocks] + within
-            trails[round_].append(Trail(places, visits.mass.copy()))
+            trails[round_].append(Trail(forward.places(stage, visits), visits.mass.copy()))
 
     so_far = Bandit(bandit.payouts[:, : rounds[-1]].copy(), bandit.priors)
     walk(World(so_far, so_far, None), bandit.kinds, player, CPU, control, note)
@@ -70,7 +68,8 @@ def visit_chances(stage: Stage, kinds: Kinds, trails: list[Trail]) -> np.ndarray
     # Where exchangeable arms have equal counts, the walk put all of the mass on one of the images.
     for arm, kind in enumerate(kinds):
         twins = (stage.counts == stage.counts[:, [arm]]) & np.equal(kinds, kind)
-        for block in np.flatnonzero(twins[:, :arm].any(axis=1) & (stage.counts[:, arm] > 0)):
+        mirrored = twins[:, :arm].any(axis=1) & (stage.counts[:, arm] > 0)
+        for block in np.flatnonzero(mirrored).tolist():
             view = as_block(chances[starts[block] : starts[block + 1]], stage, block)
             others = np.flatnonzero(twins[block, : arm + 1])
             view[...] = np.mean([view.swapaxes(arm, other) for other in others], axis=0)

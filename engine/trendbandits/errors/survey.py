@@ -4,7 +4,9 @@ An error is a pull whose Q is below V by more than the tie tolerance. The value 
 states of the chance of a visit times V − Q.
 """
 
+from collections import deque
 from dataclasses import dataclass
+from itertools import chain
 from threading import Event
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,6 +19,7 @@ from trendbandits.errors import stage as stages
 from trendbandits.evaluation.plan import Plan, plan_in
 from trendbandits.evaluation.world import World
 from trendbandits.kernels import counting, forward
+from trendbandits.kernels.blocks import Stage
 from trendbandits.model.bandit import Bandit, States
 from trendbandits.model.problem import Problem
 from trendbandits.policies.base import Policy, Rule
@@ -102,8 +105,8 @@ def plan(problem: Problem, policy: str | Score = "fh-gittins") -> Plan:
     if obstacle := why_not(examined, bandit):
         raise ValueError(f"policy: {obstacle}; examine another policy")
     states = counting.states_per_stage(bandit.kinds, bandit.horizon - 1).sum()
-    trails = 16 * states * examined.reach ** (bandit.arms / 2)
-    size = 3 * counting.two_stages_bytes(bandit.kinds, bandit.horizon) + trails
+    visited_or_wrong = states * (16 * examined.reach ** (bandit.arms / 2) + 4)
+    size = 3 * counting.two_stages_bytes(bandit.kinds, bandit.horizon) + visited_or_wrong
     memory.require(size, JOB)
     walking = plan_in(world, examined, "exact", runs=2)
     choosing = 0 if examined.tabulated else examined.cost(bandit).per_choice
@@ -120,54 +123,85 @@ def why_not(policy: Policy, bandit: Bandit) -> str:
 
 def survey(problem: Problem, policy: str | Score, control: Control) -> Survey:
     needs, bandit = plan(problem, policy), Bandit.of(problem)
-    walked = needs.preparing + 0.3 * (1 - needs.preparing)
     player = policies.find(policy).player(bandit, CPU, control.part(0, needs.preparing))
-    rounds, mistakes = [], []
-    with memory.reserve(needs.bytes, JOB, control):
-        every_round = range(1, bandit.horizon + 1)
-        trails = stages.follow(bandit, player, every_round, control.part(needs.preparing, walked))
+    forwards, backwards = control.part(needs.preparing, 1).side_by_side([1, 2])
+    trails: dict[int, list[stages.Trail]] = {}
+    waiting: deque[tuple[int, Stage, _Slips]] = deque()
+    tallies = []
+
+    def follow() -> float:
+        trails.update(stages.follow(bandit, player, range(1, bandit.horizon + 1), forwards))
+        return 0.0
+
+    def tally_waiting() -> None:
+        while trails and waiting:
+            round_, stage, slips = waiting.popleft()
+            visits = stages.visit_chances(stage, bandit.kinds, trails.pop(round_))
+            tallies.append(_tally(bandit, stage, slips, visits))
+
+    def compare() -> float:
         for solved in induction.stages(bandit, CPU, keep_policy=False):
-            round_ = solved.pulls + 1
-            errors, worst = _examine(bandit, solved, player(round_), trails.pop(round_), control)
-            rounds.append(errors)
-            mistakes.append(worst)
-            control.report(1 - (1 - walked) * (solved.pulls / bandit.horizon) ** (2 * bandit.arms))
+            slips = _slips(bandit, solved, player(solved.pulls + 1), control)
+            waiting.append((solved.pulls + 1, solved.step.stage, slips))
+            tally_waiting()
+            backwards.report(1 - (solved.pulls / bandit.horizon) ** (2 * bandit.arms))
+        return float(solved.values[0])
+
+    with memory.reserve(needs.bytes, JOB, control):
+        # The walk forwards has only one thread, so the pass backwards does not wait for it.
+        _, value = threads.parallel(lambda task: task(), [follow, compare])
+        tally_waiting()
+    rounds, mistakes = zip(*reversed(tallies), strict=True)
     costliest = max(mistakes)
-    value = float(solved.values[0])
-    return Survey(bandit, value, rounds[::-1], costliest if costliest.shortfall else None)
+    return Survey(bandit, value, list(rounds), costliest if costliest.shortfall else None)
 
 
-def _examine(
-    bandit: Bandit,
-    solved: induction.Solved,
-    rule: Rule,
-    trails: list[stages.Trail],
-    control: Control,
-) -> tuple[RoundErrors, Mistake]:
+class _Slips(NamedTuple):
+    """The states of one stage in which the policy may err, in order."""
+
+    places: np.ndarray
+    wrong: np.ndarray
+    shortfall: np.ndarray
+
+
+def _slips(bandit: Bandit, solved: induction.Solved, rule: Rule, control: Control) -> _Slips:
     stage = solved.step.stage
-    starts, images = stages.block_starts(stage), stages.mirror_images(stage, bandit.kinds)
-    visits = stages.visit_chances(stage, bandit.kinds, trails)
-    sums = np.zeros((3, len(images)))
+    starts = stages.block_starts(stage)
 
-    def examine(part: tuple[int, int]) -> Mistake:
-        place, worst = starts[part[0]], Mistake(0.0, 0.0, (), ())
+    def find(part: tuple[int, int]) -> list[_Slips]:
+        place, found = starts[part[0]], []
         for states, q in stages.action_values(bandit, solved, part):
             control.check()
             chances = rule(States(solved.pulls + 1, states.pulls, states.successes))
             wrong, shortfall = forward.shortfalls(q, chances)
-            erring = np.flatnonzero(wrong)
-            if erring.size:
-                blocks, wrong, shortfall = states.blocks[erring], wrong[erring], shortfall[erring]
-                mass = visits[place + erring] / images[blocks]
-                lost, span = mass * shortfall, slice(blocks[0], blocks[-1] + 1)
-                for total, each in zip(sums, (wrong, mass * wrong, lost), strict=True):
-                    total[span] += np.bincount(blocks - blocks[0], each)
-                top = np.argmax(lost if lost.any() else shortfall)
-                counts = (tuple(n[erring[top]].tolist()) for n in (states.pulls, states.successes))
-                worst = max(worst, Mistake(float(lost[top]), float(shortfall[top]), *counts))
+            erring = np.flatnonzero(wrong > 0)
+            found.append(_Slips(place + erring, wrong[erring], shortfall[erring]))
             place += len(q)
-        return worst
+        return found
 
-    worst = max(threads.parallel(examine, parts(stage)))
+    batches = chain.from_iterable(threads.parallel(find, parts(stage)))
+    return _Slips(*map(np.concatenate, zip(*batches, strict=True)))
+
+
+def _tally(
+    bandit: Bandit, stage: Stage, slips: _Slips, visits: np.ndarray
+) -> tuple[RoundErrors, Mistake]:
+    starts, images = stages.block_starts(stage), stages.mirror_images(stage, bandit.kinds)
+    blocks = np.repeat(np.arange(len(images)), np.diff(np.searchsorted(slips.places, starts)))
+    mass = visits[slips.places] / images[blocks]
+    lost = mass * slips.shortfall
+    wrong_states, wrong_visits, value_lost = (
+        np.bincount(blocks, each, len(images)).astype(float)
+        for each in (slips.wrong, mass * slips.wrong, lost)
+    )
     in_block = np.add.reduceat(visits, starts[:-1]) / images
-    return RoundErrors(stage.counts, images, np.diff(starts), sums[0], in_block, *sums[1:]), worst
+    worst = Mistake(0.0, 0.0, (), ())
+    if blocks.size:
+        top = np.argmax(lost if lost.any() else slips.shortfall)
+        block = blocks[top]
+        pulls = stage.counts[block]
+        successes = (slips.places[top] - starts[block]) // stage.strides[block] % (pulls + 1)
+        counts = tuple(pulls.tolist()), tuple(successes.tolist())
+        worst = Mistake(float(lost[top]), float(slips.shortfall[top]), *counts)
+    figures = np.diff(starts), wrong_states, in_block, wrong_visits, value_lost
+    return RoundErrors(stage.counts, images, *figures), worst

@@ -5,14 +5,16 @@ from collections.abc import Callable
 import numpy as np
 
 from trendbandits.backends.base import Backend
+from trendbandits.backends.cpu import CPU, parts
 from trendbandits.control import Control
 from trendbandits.evaluation.oracle import Oracle
 from trendbandits.evaluation.world import Curves, World, even_out
 from trendbandits.kernels import blocks, counting
 from trendbandits.kernels.blocks import PADDING, Stage
 from trendbandits.kernels.forward import Visits
+from trendbandits.kernels.rows import push_rows
 from trendbandits.model.bandit import Kinds, States
-from trendbandits.policies.base import Player
+from trendbandits.policies.base import Player, ScoredRule
 
 JOB = "exact evaluation"
 
@@ -27,7 +29,8 @@ def walk(
 ) -> np.ndarray:
     """[round, column]: the chance of pulling each arm, the round's reward, and μ_g after it.
 
-    `observe` sees every batch of states in which a choice is made, with its round.
+    `observe` sees every batch of states in which a choice is made, with its round. μ_g is then
+    left out.
     """
     arms, horizon, xp = world.assumed.arms, world.assumed.horizon, backend.xp
     sizes = counting.states_per_stage(kinds, horizon)
@@ -37,24 +40,34 @@ def walk(
     masses[0][0] = 1
     truth, sums = backend.put(world.truth), xp.zeros((horizon, arms + 2))
     here = blocks.stage(kinds, 0)
-    for pulls in range(horizon + 1):
-        batches = backend.collect(here, masses[pulls % 2])
-        if pulls < horizon:
-            following, rule = blocks.stage(kinds, pulls + 1), player(pulls + 1)
-            step = backend.put(blocks.step(kinds, here, following))
-        for visits in batches:
-            control.check()
-            if pulls:
-                sums[pulls - 1, -1] += backend.greedy_gain(visits, truth)
-            if pulls < horizon:
+    for pulls in range(horizon):
+        mass, next_mass = masses[pulls % 2], masses[1 - pulls % 2]
+        following, rule = blocks.stage(kinds, pulls + 1), player(pulls + 1)
+        step = backend.put(blocks.step(kinds, here, following))
+        # With one arm, a table of scores would outnumber the states.
+        by_rows = backend is CPU and observe is None and sizes[pulls] > pulls**2
+        if by_rows and isinstance(rule, ScoredRule):
+            given = rule.table(), rule.kinds, rule.epsilon, truth, mass, next_mass
+            for part in parts(here, workers=1):
+                control.check()
+                sums[pulls] += push_rows(step, *part, *given)
+        else:
+            for visits in backend.collect(here, mass):
+                control.check()
                 chances = rule(States(pulls + 1, visits.pulls, visits.successes))
-                sums[pulls, :-1] += backend.push(
-                    step, visits, chances, truth, masses[1 - pulls % 2]
-                )
+                sums[pulls, :-1] += backend.push(step, visits, chances, truth, next_mass)
                 if observe is not None:
                     observe(pulls + 1, here, visits)
+                elif pulls:
+                    sums[pulls, -1] += backend.greedy_gain(visits, truth)
         here = following
         control.report(min(1.0, float(share_done[pulls])))
+    sums[:-1, -1] = sums[1:, -1].copy()  # a stage's μ_g belongs to the round before it
+    sums[-1, -1] = 0
+    for visits in backend.collect(here, masses[horizon % 2]):
+        control.check()
+        sums[-1, -1] += backend.greedy_gain(visits, truth)
+    control.report(1.0)
     return backend.get(sums)
 
 

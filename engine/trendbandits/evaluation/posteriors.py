@@ -29,8 +29,8 @@ def best_of(priors: np.ndarray) -> tuple[np.ndarray, float]:
     mass *= np.outer(np.diff(edges), weights).ravel()
     mass /= mass.sum(axis=1, keepdims=True)
 
-    near, far = np.where(x < 0, alpha, beta), np.where(x < 0, beta, alpha)
-    tail = special.betainc(near, far, special.expit(-np.minimum(abs(x), _DEEP_TAIL)))
+    near, far = np.where(x < 0, [alpha, beta], [beta, alpha])
+    tail = special.betainc(near, far, special.expit(-np.minimum(np.abs(x), _DEEP_TAIL)))
     tail *= np.exp(-near * np.maximum(abs(x) - _DEEP_TAIL, 0))
     cdfs = np.where(x < 0, tail, 1 - tail)
     wins = np.array([row * np.delete(cdfs, arm, 0).prod(axis=0) for arm, row in enumerate(mass)])

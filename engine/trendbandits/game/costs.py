@@ -17,7 +17,7 @@ from trendbandits.solver import cost, induction, solution
 
 def solving_seconds(bandit: Bandit) -> float:
     """Of `q_values`. Raises ValueError, with the reason, if they are out of reach."""
-    needs = cost.solving(bandit, keep_policy=False)
+    needs = cost.by_stages(bandit, keep_policy=False)
     memory.require(needs.bytes, solution.JOB)
     return needs.seconds
 
@@ -29,7 +29,7 @@ def q_values(
     first, q = int(pulls[0].sum()), np.empty(pulls.shape)
     sizes = counting.states_per_stage(bandit.kinds, bandit.horizon - 1)
     work = np.cumsum(sizes[::-1])[::-1]
-    with CPU.reserve(cost.solving(bandit, keep_policy=False).bytes, solution.JOB, control):
+    with CPU.reserve(cost.by_stages(bandit, keep_policy=False).bytes, solution.JOB, control):
         for solved in induction.stages(bandit, CPU, keep_policy=False):
             control.report(float(work[solved.pulls] / work[first]))
             if (state := solved.pulls - first) < len(q):

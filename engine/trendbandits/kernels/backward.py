@@ -4,7 +4,7 @@ import numpy as np
 
 from trendbandits.kernels import simd
 from trendbandits.kernels.blocks import Step, order_axes, swapped
-from trendbandits.kernels.jit import TIE, inline, kernel
+from trendbandits.kernels.jit import TIE, inline, kernel, signed
 from trendbandits.kernels.simd import LANES
 
 
@@ -35,10 +35,30 @@ def induct(
     """Fill `values` for the blocks from `first` to `stop`.
 
     Returns the best arms as runs: each block's number of runs, and each run's start within its
-    block and bit mask of arms. Arrays named `by axis` follow `order_axes`.
+    block and bit mask of arms. Axes are numbered as by `order_axes`.
     """
+    given = step, first, stop, payouts, priors, next_values, values
+    # Loops over a few arms cost more than their bodies. With literals the compiler unrolls them.
+    if not keep_policy and len(priors) == 3:
+        return _induct(signed(3), np.bool_(False), *given)
+    if not keep_policy and len(priors) == 4:
+        return _induct(signed(4), np.bool_(False), *given)
+    return _induct(len(priors), keep_policy, *given)
+
+
+@inline
+def _induct(
+    arms: int,
+    keep_policy: bool,
+    step: Step,
+    first: int,
+    stop: int,
+    payouts: np.ndarray,
+    priors: np.ndarray,
+    next_values: np.ndarray,
+    values: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     counts, offsets = step.counts, step.offsets
-    arms = counts.shape[1]
     room = offsets[stop] - offsets[first] if keep_policy else 0
     runs_in_block = np.zeros(stop - first, np.int64)
     starts, masks, runs = np.empty(room, np.uint32), np.empty(room, np.uint64), 0
@@ -71,14 +91,15 @@ def induct(
         out = offsets[block]
         while True:
             for lane in range(0, last + 1, LANES):
-                stride = moves[0, 0]
+                # The largest count stays the largest, so its own successor is contiguous.
                 best = simd.expected(
                     simd.load(posterior, lane),
                     pays[0],
-                    _read(next_values, rows[0] + stride, stride, lane, last),
-                    _read(next_values, rows[0], stride, lane, last),
+                    simd.load(next_values, rows[0] + lane + 1),
+                    simd.load(next_values, rows[0] + lane),
                 )
-                simd.store(q, 0, best)
+                if keep_policy:
+                    simd.store(q, 0, best)
                 for k in range(1, arms):
                     stride = moves[0, k]
                     other = simd.expected(
@@ -87,7 +108,8 @@ def induct(
                         _read(next_values, rows[k] + moves[k, k], stride, lane, last),
                         _read(next_values, rows[k], stride, lane, last),
                     )
-                    simd.store(q, k * LANES, other)
+                    if keep_policy:
+                        simd.store(q, k * LANES, other)
                     best = simd.maximum(best, other)
                 simd.store(values, out + place + lane, best)
                 if not keep_policy:

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trendbandits.kernels.blocks import Stage, Step, order_axes, swapped
-from trendbandits.kernels.jit import inline, kernel, lowest_tied, unsigned
+from trendbandits.kernels.blocks import PADDING, Stage, Step, order_axes, swapped
+from trendbandits.kernels.jit import TIE, inline, kernel, unsigned
 
-# Dropping less than this from each of even 10^9 states changes no result beyond rounding.
-NEGLIGIBLE = 1e-22
+# States with less mass are dropped. Even 10^8 of them change a probability by less than 10^-11.
+NEGLIGIBLE = 1e-19
 
 
 class Visits(NamedTuple):
@@ -69,14 +69,14 @@ def collect(
 
 
 @inline
-def _true_mean(priors: np.ndarray, means: np.ndarray, arm: int, n: int, s: int) -> float:
+def true_mean(priors: np.ndarray, means: np.ndarray, arm: int, n: int, s: int) -> float:
     if means.size:
         return means[arm]
     return (priors[arm, 0] + s) / (priors[arm, 0] + priors[arm, 1] + n)
 
 
 @inline
-def _aim(step: Step, block: int, moves: np.ndarray, rows: np.ndarray) -> None:
+def aim(step: Step, block: int, moves: np.ndarray, rows: np.ndarray) -> None:
     """For each pulled arm, the successor's offset and its stride along each of our axes."""
     for arm in range(rows.size):
         successor = step.successors[block, arm]
@@ -100,12 +100,12 @@ def push(
     for state in range(unsigned(mass.size)):
         if blocks[state] != block:
             block = blocks[state]
-            _aim(step, block, moves, rows)
+            aim(step, block, moves, rows)
         for arm in range(unsigned(arms)):
             if chances[state, arm] == 0:
                 continue
             flow, n = mass[state] * chances[state, arm], pulls[state, arm]
-            won = flow * _true_mean(priors, means, arm, n, successes[state, arm])
+            won = flow * true_mean(priors, means, arm, n, successes[state, arm])
             place = rows[arm]
             for axis in range(unsigned(arms)):
                 place += successes[state, axis] * moves[arm, axis]
@@ -129,9 +129,9 @@ def greedy_gain(visits: Visits, truth: Truth) -> float:
             n, s = pulls[state, arm], successes[state, arm]
             rate = s / n  # NaN for an untried arm, which then fails both tests
             if rate > best:
-                best, gain, tied = rate, _true_mean(priors, means, arm, n, s), 1
+                best, gain, tied = rate, true_mean(priors, means, arm, n, s), 1
             elif rate == best:
-                gain, tied = gain + _true_mean(priors, means, arm, n, s), tied + 1
+                gain, tied = gain + true_mean(priors, means, arm, n, s), tied + 1
         total += mass[state] * gain / tied
     return total
 
@@ -147,27 +147,42 @@ def action_values(step: Step, visits: Visits, truth: Truth, next_values: np.ndar
     for state in range(unsigned(blocks.size)):
         if blocks[state] != block:
             block = blocks[state]
-            _aim(step, block, moves, rows)
+            aim(step, block, moves, rows)
         for arm in range(unsigned(arms)):
             place, n = rows[arm], pulls[state, arm]
             for axis in range(unsigned(arms)):
                 place += successes[state, axis] * moves[arm, axis]
             lost, won = next_values[unsigned(place)], next_values[unsigned(place + moves[arm, arm])]
-            mean = _true_mean(priors, means, arm, n, successes[state, arm])
+            mean = true_mean(priors, means, arm, n, successes[state, arm])
             q[state, arm] = lost + mean * (payouts[arm, unsigned(n)] + won - lost)
     return q
 
 
 @kernel
+def places(stage: Stage, visits: Visits) -> np.ndarray:
+    """Each state's place in its stage, not counting the padding."""
+    found = np.empty(visits.mass.size, np.int64)
+    for state in range(unsigned(found.size)):
+        block = visits.blocks[state]
+        found[state] = stage.offsets[unsigned(block)] - PADDING * block
+    for arm in range(unsigned(stage.strides.shape[1])):
+        for state in range(unsigned(found.size)):
+            stride = stage.strides[unsigned(visits.blocks[state]), arm]
+            found[state] += stride * visits.successes[state, arm]
+    return found
+
+
+@kernel
 def shortfalls(q: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each state, the chance of a pull that is not optimal and the value that this loses."""
-    wrong, lost = np.zeros(q.shape[0]), np.zeros(q.shape[0])
-    for state in range(unsigned(q.shape[0])):
-        best = 0.0
-        for arm in range(unsigned(q.shape[1])):
-            best = max(best, q[state, arm])
-        for arm in range(unsigned(q.shape[1])):
-            chance = chances[state, arm] * (q[state, arm] < lowest_tied(best))
+    states, arms = q.shape
+    best, wrong, lost = np.zeros(states), np.zeros(states), np.zeros(states)
+    for arm in range(unsigned(arms)):
+        for state in range(unsigned(states)):
+            best[state] = max(best[state], q[state, arm])
+    for arm in range(unsigned(arms)):
+        for state in range(unsigned(states)):
+            chance = chances[state, arm] * (q[state, arm] < best[state] * (1 - TIE))
             wrong[state] += chance
-            lost[state] += chance * (best - q[state, arm])
+            lost[state] += chance * (best[state] - q[state, arm])
     return wrong, lost

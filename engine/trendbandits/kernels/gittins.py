@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trendbandits.kernels import simd
-from trendbandits.kernels.jit import inline, kernel, lowest_tied, signed, triangle, unsigned
+from trendbandits.kernels.jit import TIE, inline, kernel, signed, triangle, unsigned
 from trendbandits.kernels.scores import share_among_best
 from trendbandits.kernels.simd import LANES
 
@@ -161,29 +161,29 @@ def settle_each(table: Slice, kinds: np.ndarray, pulls: np.ndarray, successes: n
 def choose(table: Slice, kinds: np.ndarray, pulls: np.ndarray, successes: np.ndarray) -> np.ndarray:
     """[state, arm]: the arms with the highest exact index share the pull evenly."""
     states, arms = pulls.shape
-    brackets, exact = table.brackets, table.exact
-    scores, entries = np.empty((states, arms)), np.empty(arms, np.int64)
-    for state in range(unsigned(states)):
-        floor, leader = -1.0, unsigned(0)
-        for arm in range(unsigned(arms)):
-            entries[arm] = triangle(pulls[state, arm], successes[state, arm])
-            kind, entry = unsigned(kinds[arm]), unsigned(table.start + entries[arm])
-            scores[state, arm] = brackets[kind, entry, 1]
-            if brackets[kind, entry, 0] > floor:
-                floor, leader = brackets[kind, entry, 0], arm
-        floor, best, contested = lowest_tied(floor), scores[state, leader], False
-        for arm in range(unsigned(arms)):
-            contested |= (scores[state, arm] >= floor) & (
-                (entries[arm] != entries[leader]) | (kinds[arm] != kinds[leader])
-            )
-        if contested:
-            best = 0.0
-            for arm in range(unsigned(arms)):
-                if scores[state, arm] >= floor:
-                    index = exact[kinds[arm], entries[arm]]
-                    if np.isnan(index):
-                        n, s = signed(pulls[state, arm]), signed(successes[state, arm])
-                        index = settle(table, kinds[arm], n, s)
-                    scores[state, arm], best = index, max(best, index)
-        share_among_best(scores, state, best)
-    return scores
+    chances, floors, rivals = np.empty((states, arms)), np.zeros(states), np.zeros(states, np.int8)
+    # Arm by arm, so that the loops are long and have no branches.
+    for arm in range(unsigned(arms)):
+        brackets = table.brackets[kinds[arm], table.start :].reshape(-1)
+        for state in range(unsigned(states)):
+            entry = unsigned(2 * triangle(pulls[state, arm], successes[state, arm]))
+            floors[state] = max(floors[state], brackets[entry] * (1 - TIE))
+            chances[state, arm] = brackets[entry + unsigned(1)]
+    for arm in range(unsigned(arms)):
+        for state in range(unsigned(states)):
+            contends = chances[state, arm] >= floors[state]
+            chances[state, arm] = contends
+            rivals[state] += contends
+    for contested in np.flatnonzero(rivals > 1):
+        state = signed(contested)
+        best = 0.0
+        for arm in range(arms):
+            index = -1.0
+            if chances[state, arm]:
+                n, s = signed(pulls[state, arm]), signed(successes[state, arm])
+                index = table.exact[kinds[arm], triangle(n, s)]
+                if np.isnan(index):
+                    index = settle(table, kinds[arm], n, s)
+            chances[state, arm], best = index, max(best, index)
+        share_among_best(chances, state, best)
+    return chances

@@ -13,13 +13,16 @@ unsigned: Any = np.uint64
 signed: Any = np.int64
 intrinsic: Callable[[Callable[..., Any]], Any] = numba.extending.intrinsic
 
+_NO_WRAPPERS: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
 
 def kernel(function: Callable[..., Any]) -> Any:
     return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
 
 
 def inline(function: Callable[..., Any]) -> Any:
-    return numba.njit(inline="always", error_model="numpy")(function)
+    """A part of kernels. Python code calls its `py_func`."""
+    return numba.njit(forceinline=True, error_model="numpy", **_NO_WRAPPERS)(function)
 
 
 @inline

@@ -14,6 +14,19 @@ Rule = Callable[[States], Any]
 Player = Callable[[int], Rule]
 
 
+@dataclass(frozen=True)
+class ScoredRule:
+    """A rule that can also give the score of every state of one arm, which the CPU walks faster."""
+
+    choose: Rule
+    table: Callable[[], Any]  # [kind, triangle]
+    kinds: Any
+    epsilon: float
+
+    def __call__(self, states: States) -> Any:
+        return self.choose(states)
+
+
 class Cost(NamedTuple):
     seconds: float = 0.0  # before the first round
     bytes: float = 0.0

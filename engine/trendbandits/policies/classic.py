@@ -116,7 +116,7 @@ CLASSIC = (
         "ε-decreasing",
         "Greedy, but in round t a pull goes to a random arm with the chance 2 × arms / t.",
         _rate,
-        exploration=lambda round_, arms: min(1, 2 * arms / round_),
+        exploration=lambda round_, arms: min(1.0, 2 * arms / round_),
         reach=0.8,
     ),
     _RoundRobin("round-robin", "Round-robin", "Pulls the arms in turn, whatever happens."),

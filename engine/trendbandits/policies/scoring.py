@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from trendbandits.backends.base import Backend
 from trendbandits.backends.cpu import CPU
 from trendbandits.control import Control
 from trendbandits.model.bandit import Bandit, States
-from trendbandits.policies.base import Cost, Player, Policy, Rule
+from trendbandits.policies.base import Cost, Player, Policy, Rule, ScoredRule
 
 _ROUNDS_A_TRIANGLE = 64
 
@@ -121,7 +121,7 @@ class IndexPolicy(Policy):
 
         def rule_of(round_: int) -> Rule:
             table, asked, size = None, 0, round_ * (round_ + 1) // 2
-            epsilon = self.exploration(round_, bandit.arms) if self.exploration else 0
+            epsilon = self.exploration(round_, bandit.arms) if self.exploration else 0.0
 
             def rule(states: States) -> Any:
                 nonlocal table, asked
@@ -139,6 +139,6 @@ class IndexPolicy(Policy):
                 chances = backend.split_ties(scores)
                 return (1 - epsilon) * chances + epsilon / bandit.arms if epsilon else chances
 
-            return rule
+            return ScoredRule(rule, partial(table_of, round_, size), kinds, epsilon)
 
         return rule_of

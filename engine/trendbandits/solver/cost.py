@@ -6,10 +6,12 @@ from trendbandits import threads
 from trendbandits.kernels import counting
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Problem
+from trendbandits.solver import two_arms
 
 _SECONDS_A_STAGE = 1e-4
 _SECONDS_A_STATE_AND_ARM = 0.8e-9
 _SECONDS_A_BLOCK_AND_ARM_PAIR = 6e-9
+_SECONDS_A_STATE_IN_PLACE = 0.7e-9
 _POLICY_SLOWDOWN = 1.6
 
 
@@ -25,7 +27,19 @@ def estimate(problem: Problem, keep_policy: bool = True) -> Estimate:
     return solving(Bandit.of(problem), keep_policy)
 
 
+def in_place(bandit: Bandit, keep_policy: bool) -> bool:
+    return bandit.arms == 2 and not keep_policy
+
+
 def solving(bandit: Bandit, keep_policy: bool) -> Estimate:
+    needs = by_stages(bandit, keep_policy)
+    if in_place(bandit, keep_policy):
+        seconds = _SECONDS_A_STATE_IN_PLACE * needs.states / threads.count()
+        return Estimate(needs.states, two_arms.value_bytes(bandit), seconds + _SECONDS_A_STAGE)
+    return needs
+
+
+def by_stages(bandit: Bandit, keep_policy: bool) -> Estimate:
     kinds, arms, last = bandit.kinds, bandit.arms, bandit.horizon - 1
     states = float(counting.states_per_stage(kinds, last).sum())
     blocks = float(counting.blocks_per_stage(kinds, last).sum())

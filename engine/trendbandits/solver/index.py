@@ -124,7 +124,7 @@ def slice_of(bandit: Bandit, table: Any, remaining: int, xp: Any) -> Slice:
 
 def _grid_size(bandit: Bandit) -> int:
     # Settling a comparison costs remaining², so long horizons repay narrower brackets.
-    return int(np.clip(bandit.horizon, 64, 768))
+    return int(np.clip(3 * bandit.horizon, 64, 1024))
 
 
 def _prices(bandit: Bandit, arm: int) -> np.ndarray:

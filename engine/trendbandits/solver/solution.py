@@ -8,12 +8,13 @@ import numpy as np
 
 from trendbandits import backends
 from trendbandits.backends.base import Backend
+from trendbandits.backends.cpu import CPU
 from trendbandits.control import Control, Progress
 from trendbandits.kernels import blocks
 from trendbandits.kernels.runs import Runs, optimal_chances
 from trendbandits.model.bandit import Bandit, one_state
 from trendbandits.model.problem import Problem
-from trendbandits.solver import cost, induction
+from trendbandits.solver import cost, induction, two_arms
 
 JOB = "the optimal policy"
 
@@ -74,6 +75,9 @@ def solve(
 def solve_on(
     backend: Backend, bandit: Bandit, keep_policy: bool, control: Control
 ) -> tuple[float, Policy]:
-    with backend.reserve(cost.solving(bandit, keep_policy).bytes, JOB, control):
+    if backend is CPU and cost.in_place(bandit, keep_policy):
+        with backend.reserve(two_arms.value_bytes(bandit), JOB, control):
+            return two_arms.value(bandit, control), Policy(bandit, [])
+    with backend.reserve(cost.by_stages(bandit, keep_policy).bytes, JOB, control):
         value, rounds = induction.induct(bandit, backend, keep_policy, control)
     return value, Policy(bandit, rounds)

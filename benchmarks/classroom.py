@@ -1,0 +1,133 @@
+"""Thirty students and a lecturer on one server of its own, on loopback. About five minutes.
+
+The students arrive within ten seconds and each makes eight changes, a few seconds apart, while the
+lecturer runs a long solve. Then 200 visitors come and go. Exits with 1 if anything is wrong.
+"""
+
+import asyncio
+import statistics
+import sys
+import time
+from collections import Counter, defaultdict
+from functools import cache
+
+import numpy as np
+
+import trendbandits as tb
+from serving import Server, serving
+from trendbandits.scenario.files import to_link
+from trendbandits.scenario.presets import DEFAULT
+from visitor import Visitor
+
+STUDENTS, CHANGES, VISITS = 30, 8, 200
+PAUSE_SECONDS = (2, 8)  # between seeing a result and making the next change
+LONG = DEFAULT.replace(problem=tb.Problem([tb.Arm()] * 2, 1100), policies=("optimal",))
+DONE = "Exact curves"
+
+
+def with_gear(on: int, off: int) -> tb.Scenario:
+    arms = [tb.Arm(tb.trends.Gear(on, off))] * 2
+    return DEFAULT.replace(problem=tb.Problem(arms, DEFAULT.problem.horizon))
+
+
+@cache
+def final_regret(on: int, off: int) -> np.ndarray:
+    return np.sort(tb.run(with_gear(on, off))["regret"].values[:, -1])
+
+
+class Lesson:
+    def __init__(self, server: Server) -> None:
+        self.server = server
+        self.waits: dict[str, list[float]] = defaultdict(list)
+        self.seen: list[tuple[tuple[int, int], np.ndarray]] = []
+
+    async def student(self, number: int) -> None:
+        rng, visitor = np.random.default_rng(number), Visitor()
+        await asyncio.sleep(10 * number / STUDENTS)
+        start = time.perf_counter()
+        await visitor.open(self.server.url)
+        await visitor.until(lambda: visitor.shows(DONE))
+        self.waits["Opening the page to its curves"].append(time.perf_counter() - start)
+        gear = {"Pulls before the gap": 15, "Length of the gap": 20}
+        for change in range(CHANGES):
+            await asyncio.sleep(rng.uniform(*PAUSE_SECONDS))
+            label = list(gear)[change % 2]
+            # Everybody follows the lecturer's first instruction, and then wanders off.
+            others = [value for value in range(5, 30) if value != gear[label]]
+            gear[label] = int(rng.choice(others)) if change else 10
+            await self.change(visitor, label, gear[label])
+            self.seen.append((tuple(gear.values()), visitor.regret))
+        visitor.close()
+
+    async def change(self, visitor: Visitor, label: str, value: int) -> None:
+        before, start = visitor.regret, time.perf_counter()
+        visitor.act(label, value)
+        await visitor.until(lambda: visitor.control(label)[1]["value"] == value)
+        self.waits["A change to the control's answer"].append(time.perf_counter() - start)
+        await visitor.until(lambda: visitor.regret is not before and visitor.shows(DONE))
+        self.waits["A change to all five curves"].append(time.perf_counter() - start)
+
+    async def lecturer(self) -> Visitor:
+        visitor = Visitor()
+        await visitor.open(self.server.url, to_link(LONG))
+        await visitor.until(lambda: visitor.shows('"Run"'))
+        visitor.act("Run")
+        await visitor.until(lambda: visitor.shows('"Cancel"'))
+        return visitor
+
+
+async def visit(server: Server, number: int) -> None:
+    visitor = Visitor()
+    await visitor.open(server.url, to_link(with_gear(30 + number % 20, 1 + number // 20)))
+    await visitor.until(lambda: visitor.shows(DONE))
+    visitor.close()
+
+
+async def main() -> bool:
+    with serving() as server:
+        await visit(server, 0)
+        lesson = Lesson(server)
+        lecturer = await lesson.lecturer()
+        await asyncio.gather(*map(lesson.student, range(STUDENTS)))
+        print(f"The long solve ran throughout: {lecturer.shows('Cancel')}")
+        lecturer.close()
+        await asyncio.sleep(1)
+        busy = server.process.cpu_percent(interval=1)
+        log = server.log.read_text()
+
+    with serving() as server:
+        await visit(server, 0)
+        sizes = [server.process.memory_info().rss]
+        for _ in range(2):
+            for first in range(0, VISITS, 4):
+                await asyncio.gather(*(visit(server, first + more) for more in range(4)))
+            await asyncio.sleep(40)  # until Bokeh has dropped the sessions
+            sizes.append(server.process.memory_info().rss)
+
+    print("| Wait | Median | Worst |\n|---|---|---|")
+    for name, waits in lesson.waits.items():
+        print(f"| {name} | {statistics.median(waits):.2f} s | {max(waits):.2f} s |")
+    jobs = Counter(line for line in log.splitlines() if line.endswith(" finished"))
+    faults = {
+        "results that differ from the engine's": sum(
+            regret.shape != (5,) or not np.allclose(np.sort(regret), final_regret(*gear), atol=1e-9)
+            for gear, regret in lesson.seen
+        ),
+        "jobs computed twice": jobs.total() - len(jobs),
+        "failed jobs": sum(
+            line.startswith("job") and not line.endswith(("finished", "Cancelled."))
+            for line in log.splitlines()
+        ),
+        "server tracebacks": log.count("Traceback"),
+    }
+    print(f"{len(lesson.seen)} changes, {jobs.total()} jobs; {faults}")
+    print(f"Server CPU a second after the lecturer left: {busy:.0f}%")
+    megabytes = ", ".join(f"{size / 1e6:.0f} MB" for size in sizes)
+    print(f"Memory after 1, {VISITS} and {2 * VISITS} visits: {megabytes}")
+    if faults["server tracebacks"]:
+        print(log[log.index("Traceback") :][:3000])
+    return not any(faults.values()) and busy < 20
+
+
+if __name__ == "__main__":
+    sys.exit(not asyncio.run(main()))

@@ -1,0 +1,124 @@
+"""A visitor without a browser: it speaks Bokeh's protocol and keeps what the page would show."""
+
+import asyncio
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from tornado.httpclient import AsyncHTTPClient
+from tornado.websocket import websocket_connect
+
+PATIENCE = 120  # seconds
+
+
+def _nodes(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+    if isinstance(value, dict | list):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from _nodes(child)
+
+
+def _map(**entries: Any) -> dict[str, Any]:
+    return {"type": "map", "entries": list(entries.items())}
+
+
+class Visitor:
+    def __init__(self) -> None:
+        self.forms: dict[str, str] = {}  # by model
+        self.regret = np.empty(0)
+        self._names: dict[str, str] = {}
+        self._components: dict[str, str] = {}  # a form's tree lies in its component's data model
+        self._changed = asyncio.Event()
+
+    async def open(self, url: str, link: str = "") -> None:
+        page = await AsyncHTTPClient(max_clients=64).fetch(
+            f"{url}?s={link}", request_timeout=PATIENCE
+        )
+        token = re.findall(r'"token": ?"([^"]+)"', page.body.decode())[0]
+        address = url.replace("http", "ws") + "ws"
+        self._socket = await websocket_connect(address, subprotocols=["bokeh", token])
+        await self._receive()
+        self._reader = asyncio.create_task(self._read())
+        self._send("PULL-DOC-REQ", {})
+        await self.until(lambda: bool(self.forms))
+        self._event("document_ready")
+
+    def close(self) -> None:
+        self.act("Address", {"left": True})
+        self._reader.cancel()
+        self._socket.close()
+
+    def shows(self, words: str) -> bool:
+        return any(words in tree for tree in self.forms.values())
+
+    async def until(self, check: Callable[[], bool]) -> None:
+        async with asyncio.timeout(PATIENCE):
+            while not check():
+                self._changed.clear()
+                await self._changed.wait()
+
+    def control(self, label: str) -> tuple[str, dict[str, Any]]:
+        return next(
+            (form, node)
+            for form, tree in self.forms.items()
+            if label in tree
+            for node in _nodes(json.loads(tree))
+            if node.get("label") == label
+        )
+
+    def act(self, label: str, value: Any = None) -> None:
+        form, node = self.control(label)
+        value = _map(**value) if isinstance(value, dict) else value
+        component = {"id": self._components[form]}
+        self._event("data_event", model=component, data=_map(key=node["key"], value=value))
+
+    def _event(self, name: str, **values: Any) -> None:
+        event = {"type": "event", "name": name, "values": _map(**values)}
+        sent = {"kind": "MessageSent", "msg_type": "bokeh_event", "msg_data": event}
+        self._send("PATCH-DOC", {"events": [sent]})
+
+    def _send(self, kind: str, content: dict[str, Any]) -> None:
+        for part in {"msgid": "0", "msgtype": kind}, {}, content:
+            self._socket.write_message(json.dumps(part))
+
+    async def _receive(self) -> tuple[Any, dict[str, bytes]]:
+        read = self._socket.read_message
+        header, _, content = [json.loads(await read()) for _ in range(3)]
+        if header["msgtype"] == "ERROR":
+            raise RuntimeError(content)
+        buffers = {}
+        for _ in range(header.get("num_buffers", 0)):
+            name = json.loads(await read())["id"]
+            buffers[name] = await read()
+        return content, buffers
+
+    async def _read(self) -> None:
+        while True:
+            content, buffers = await self._receive()
+            for node in _nodes(content):
+                if "attributes" in node:
+                    model, changes = node.get("id"), node["attributes"]
+                elif node.get("kind") in ("ModelChanged", "ColumnDataChanged"):
+                    model, changes = (
+                        node["model"]["id"],
+                        {node["attr"]: node.get("new", node.get("data"))},
+                    )
+                else:
+                    continue
+                self._apply(model, changes, buffers)
+            self._changed.set()
+
+    def _apply(self, model: str, changes: dict[str, Any], buffers: dict[str, bytes]) -> None:
+        name = self._names.setdefault(model, changes.get("name"))
+        if "tree" in changes:
+            self.forms[model] = changes["tree"]
+        if changes.get("class_name") == "Form":
+            self._components[changes["data"]["id"]] = model
+        if name == "regret.lines" and "data" in changes:
+            curves = dict(changes["data"].get("entries", ())).get("ys", ())
+            self.regret = np.array(
+                [np.frombuffer(buffers[curve["array"]["data"]["id"]])[-1] for curve in curves]
+            )
