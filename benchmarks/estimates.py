@@ -11,15 +11,15 @@ from trendbandits.policies import POLICIES
 from trendbandits.warmup import warm_up
 
 # Each pair is a usual size and one with about ten times the states.
-SOLVED = [(2, 400), (2, 712), (3, 100), (3, 148), (4, 50), (4, 69), (6, 24), (6, 31)]
+SOLVED = [(2, 400), (2, 712), (3, 100), (3, 148), (4, 50), (4, 69), (6, 31), (6, 39)]
 EXACT = [(2, 160, True), (3, 45, True), (3, 80, False), (4, 40, False)]
-SIMULATED = [(2, 400, 20_000), (10, 200, 2_000), (50, 3_000, 200)]
+SIMULATED = [(2, 400, 5_000), (10, 200, 2_000), (50, 3_000, 200)]
 
 
-def compare(name: str, seconds: float, work: Callable[[], object]) -> float:
+def compare(name: str, seconds: float, work: Callable[[], object]) -> list[float]:
     taken = measure(work).seconds
     print(f"{name:58} {seconds:7.2f} s estimated {taken:7.2f} s taken {seconds / taken:5.2f}")
-    return seconds / taken if max(seconds, taken) > 0.5 else 1.0  # a shorter one is never shown
+    return [seconds / taken] if max(seconds, taken) > 0.5 else []  # a shorter one is never shown
 
 
 def solving() -> list[float]:
@@ -57,11 +57,11 @@ def evaluating() -> list[float]:
                     tb.evaluate, problem, [name], means, method, runs=runs, backend="cpu"
                 )
                 label = f"{method} {name}, {arms} × {horizon}, {shape.family}"
-                ratios.append(compare(label, seconds, work))
+                ratios += compare(label, seconds, work)
     for problem in alike(2, 200), alike(3, 60), alike(4, 32):
         label = f"errors, {len(problem.arms)} × {problem.horizon}"
         work = partial(tb.gittins_errors, problem)
-        ratios.append(compare(label, survey.plan(problem).seconds, work))
+        ratios += compare(label, survey.plan(problem).seconds, work)
     return ratios
 
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 JOB = "the map of errors"
-_SECONDS_A_STATE_AND_ARM = 2.5e-8
+_SECONDS_A_STATE_AND_ARM = 3e-8
 
 
 class Mistake(NamedTuple):
@@ -109,8 +109,8 @@ def plan(problem: Problem, policy: str | Score = "fh-gittins") -> Plan:
     size = 3 * counting.two_stages_bytes(bandit.kinds, bandit.horizon) + visited_or_wrong
     memory.require(size, JOB)
     walking = plan_in(world, examined, "exact", runs=2)
-    choosing = 0 if examined.tabulated else examined.cost(bandit).per_choice
-    comparing = states * (_SECONDS_A_STATE_AND_ARM * bandit.arms + choosing) / threads.count()
+    choosing = examined.cost(bandit).choosing(states)
+    comparing = (states * _SECONDS_A_STATE_AND_ARM * bandit.arms + choosing) / threads.count()
     seconds = walking.seconds + comparing
     return Plan("exact", seconds, size, walking.preparing * walking.seconds / seconds)
 

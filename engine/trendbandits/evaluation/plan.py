@@ -16,9 +16,11 @@ from trendbandits.policies.base import Cost, Policy
 
 Method = Literal["auto", "exact", "simulate"]
 
-# What "auto" finds affordable. Not in seconds, so that the choice is the same on any thread count.
+# What "auto" finds affordable. Nothing here is measured at run time or depends on the threads, so
+# that a scenario gets the same method everywhere. The rates are fitted by benchmarks/estimates.py.
 _AFFORDABLE_STATES = 4e8
 _AFFORDABLE_BYTES = 1e9
+_AFFORDABLE_CHOOSING = 25.0  # nominal seconds on one thread
 
 
 @dataclass(frozen=True)
@@ -44,16 +46,15 @@ def plan(
 
 def plan_in(world: World, policy: Policy, method: str, runs: int) -> Plan:
     method, runs = checked("method", Method, method), checked("runs", Runs, runs)
-    cost, horizon, kinds = (
-        policy.cost(world.assumed),
-        world.assumed.horizon,
-        world.kinds_under(policy),
-    )
+    (arms, horizon), kinds = world.assumed.payouts.shape, world.kinds_under(policy)
+    cost, obstacle = policy.cost(world.assumed), policy.why_not_exact(world.assumed)
     states = float(counting.states_per_stage(kinds, horizon).sum())
-    size, obstacle = counting.two_stages_bytes(kinds, horizon), policy.why_not_exact(world.assumed)
+    size, visited = counting.two_stages_bytes(kinds, horizon), states * policy.reach ** (arms / 2)
     if method == "auto":
-        affordable = states <= _AFFORDABLE_STATES and size <= min(
-            _AFFORDABLE_BYTES, memory.budget()
+        affordable = (
+            states <= _AFFORDABLE_STATES
+            and size <= min(_AFFORDABLE_BYTES, memory.budget())
+            and cost.choosing(visited) <= _AFFORDABLE_CHOOSING
         )
         method = "exact" if affordable and not obstacle else "simulate"
     if method == "simulate":
@@ -61,23 +62,18 @@ def plan_in(world: World, policy: Policy, method: str, runs: int) -> Plan:
     elif obstacle:
         raise ValueError(f"method: {obstacle}; choose 'simulate'")
     else:
-        seconds = _walking(world, policy, cost, states)
+        visit = 1.8e-9 * arms**2 if policy.tabulated else 1.5e-8 * arms
+        seconds = 2e-4 * horizon + 0.8e-9 * states + visit * visited + cost.choosing(visited)
     memory.require(size, exact.JOB if method == "exact" else simulation.JOB)
     seconds += cost.seconds
     return Plan(method, seconds, max(size, cost.bytes), cost.seconds / seconds)
 
 
-def _walking(world: World, policy: Policy, cost: Cost, states: float) -> float:
-    arms, horizon = world.assumed.payouts.shape
-    visited = states * policy.reach ** (arms / 2)
-    choosing = cost.per_choice * (min(visited, horizon**3 / 12) if policy.tabulated else visited)
-    return 2e-4 * horizon + 1e-9 * states + 1.5e-8 * arms * visited + choosing
-
-
 def _simulating(world: World, cost: Cost, runs: int) -> float:
     arms, horizon = world.assumed.payouts.shape
     batches = len(simulation.batches(world, runs))
-    work = runs * horizon * (2e-8 + 6e-9 * arms + cost.per_choice)
+    choosing = min(runs * horizon * cost.per_choice, batches * cost.all_scores)
+    work = runs * horizon * (1e-8 + 1e-8 * arms) + choosing
     if world.means is None:
         work += runs * Knapsack.of(world.paying).operations * oracle.SECONDS_AN_OPERATION
-    return 1e-4 * horizon * batches + work / min(batches, threads.count())
+    return 1.3e-4 * horizon * batches + work / min(batches, threads.count())

@@ -1,5 +1,6 @@
 """What a policy is: a recipe for a player, who gives the chance of each pull in any state."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -30,7 +31,13 @@ class ScoredRule:
 class Cost(NamedTuple):
     seconds: float = 0.0  # before the first round
     bytes: float = 0.0
-    per_choice: float = 0.0  # seconds for one state, beyond a table look-up
+    per_choice: float = 0.0  # seconds for one choice in a run, beyond a table look-up
+    per_state: float = 0.0  # the same in an exact walk, where most states are late ones
+    all_scores: float = math.inf  # for every state of single arms, if the choices can share those
+
+    def choosing(self, states: float) -> float:
+        """Seconds for the choices in this many states of an exact walk."""
+        return min(self.per_state * states, self.all_scores)
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,7 @@ class Policy:
     # Whether it treats exchangeable arms alike, so that their states can be folded.
     symmetric = True
     on_gpu = True
-    # Whether `Cost.per_choice` is paid once for a table of scores, where that is cheaper.
+    # Whether its rules are `ScoredRule`s.
     tabulated = False
 
     def cost(self, bandit: Bandit) -> Cost:

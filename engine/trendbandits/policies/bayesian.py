@@ -19,7 +19,7 @@ class Optimal(Policy):
     def cost(self, bandit: Bandit) -> Cost:
         needs = cost.solving(bandit, keep_policy=True)
         memory.require(needs.bytes, solution.JOB)
-        return Cost(needs.seconds, needs.bytes, 1e-8 * bandit.arms)
+        return Cost(needs.seconds, needs.bytes, 2e-8 * bandit.arms, 7e-9 * bandit.arms)
 
     def player(self, bandit: Bandit, backend: Backend, control: Control) -> Player:
         policy = cache.shared(
@@ -47,7 +47,8 @@ class Gittins(Policy):
 
     def cost(self, bandit: Bandit) -> Cost:
         assumed = self.assumed(bandit)
-        return Cost(index.table_seconds(assumed), index.table_bytes(assumed), 1e-8 * bandit.arms)
+        each = 5e-9 * bandit.arms
+        return Cost(index.table_seconds(assumed), index.table_bytes(assumed), each, each)
 
     def player(self, bandit: Bandit, backend: Backend, control: Control) -> Player:
         assumed = self.assumed(bandit)

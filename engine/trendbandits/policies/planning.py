@@ -30,11 +30,17 @@ def choice_seconds(arms: int, rounds: float) -> float:
 
 
 class Planning(Policy):
+    reach = 0.14
     on_gpu = False
 
     def cost(self, bandit: Bandit) -> Cost:
         arms, horizon = bandit.payouts.shape
-        return BLIND_GITTINS.cost(bandit)._replace(per_choice=choice_seconds(arms, horizon / 2))
+        each = choice_seconds(arms, horizon / 2)
+        return BLIND_GITTINS.cost(bandit)._replace(
+            per_choice=each,
+            per_state=each if arms == 2 else choice_seconds(arms, horizon / (2 * arms + 1)),
+            all_scores=each * index.table_entries(bandit) if arms == 2 else np.inf,
+        )
 
     def player(self, bandit: Bandit, backend: Backend, control: Control) -> Player:
         if bandit.arms == 1:

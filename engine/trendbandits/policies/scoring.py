@@ -12,6 +12,7 @@ from trendbandits.backends.cpu import CPU
 from trendbandits.control import Control
 from trendbandits.model.bandit import Bandit, States
 from trendbandits.policies.base import Cost, Player, Policy, Rule, ScoredRule
+from trendbandits.solver import index
 
 _ROUNDS_A_TRIANGLE = 64
 
@@ -76,14 +77,15 @@ class IndexPolicy(Policy):
 
     score: Score
     exploration: Callable[[int, int], float] | None = None  # ε, from the round and the arms
-    reach: float = Policy.reach
-    seconds_a_score: float = 1e-8
+    reach: float = 0.3
+    seconds_a_score: float = 1.5e-8
     tabulated = True
     # Whether `score` takes CuPy's arrays too. A user's is promised NumPy's, and runs on the host.
     portable = False
 
     def cost(self, bandit: Bandit) -> Cost:
-        return Cost(per_choice=self.seconds_a_score * bandit.arms)
+        each, entries = self.seconds_a_score * bandit.arms, index.table_entries(bandit)
+        return Cost(per_choice=each, per_state=each, all_scores=self.seconds_a_score * entries)
 
     def scores(self, bandit: Bandit | _Tables, states: States, xp: Any = np) -> np.ndarray:
         """[state, arm], for states in arrays of `xp`."""

@@ -24,7 +24,7 @@ class Thompson(Policy):
     on_gpu = False
 
     def cost(self, bandit: Bandit) -> Cost:
-        return Cost(per_choice=7e-8 * bandit.arms)
+        return Cost(per_choice=7e-8 * bandit.arms, per_state=7e-8 * bandit.arms)
 
     def why_not_exact(self, bandit: Bandit) -> str:
         if (bandit.priors % 1).any() or _nodes(bandit) > _MOST_NODES:

@@ -9,10 +9,10 @@ from trendbandits.model.problem import Problem
 from trendbandits.solver import two_arms
 
 _SECONDS_A_STAGE = 1e-4
-_SECONDS_A_STATE_AND_ARM = 0.8e-9
-_SECONDS_A_BLOCK_AND_ARM_PAIR = 6e-9
-_SECONDS_A_STATE_IN_PLACE = 0.7e-9
-_POLICY_SLOWDOWN = 1.6
+_SECONDS_A_STATE_AND_ARM = 0.7e-9
+_SECONDS_A_BLOCK_AND_ARM_PAIR = 1.2e-8
+_SECONDS_A_STATE_IN_PLACE = 0.9e-9
+_POLICY_SLOWDOWN = 2.4
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from trendbandits.model.problem import Arm, Problem
 from trendbandits.model.validation import Horizon, checked
 
 _JOB = "the FH-Gittins table"
-_SECONDS_AN_ENTRY_AND_PRICE = 0.45e-9
+_SECONDS_AN_ENTRY_AND_PRICE = 0.27e-9
 _Played = Annotated[int, Field(ge=0, le=limits.MAX_HORIZON)]
 _slice_start = gittins.slice_start.py_func
 
@@ -86,13 +86,17 @@ class GittinsTable:
         return square
 
 
+def table_entries(bandit: Bandit) -> int:
+    return bandit.one_of_each_kind.arms * _slice_start(bandit.horizon, 0)
+
+
 def table_bytes(bandit: Bandit) -> float:
     """Raises ValueError if the table is out of reach."""
     if bandit.horizon > limits.MAX_GITTINS_HORIZON:
         raise ValueError(
             f"horizon: {_JOB} reaches {limits.MAX_GITTINS_HORIZON:,} rounds; shorten the horizon"
         )
-    size = 8.0 * bandit.one_of_each_kind.arms * _slice_start(bandit.horizon, 0)
+    size = 8.0 * table_entries(bandit)
     memory.require(size, _JOB)
     return size
 
