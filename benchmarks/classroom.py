@@ -1,7 +1,8 @@
 """Thirty students and a lecturer on one server of its own, on loopback. About five minutes.
 
 The students arrive within ten seconds and each makes eight changes, a few seconds apart, while the
-lecturer runs a long solve. Then 200 visitors come and go. Exits with 1 if anything is wrong.
+lecturer runs a long solve (`lesson`). Then twice 200 visitors come and go, each with a scenario of
+their own (`visits`). Give either word to run one part. Exits with 1 if anything is wrong.
 """
 
 import asyncio
@@ -22,7 +23,7 @@ from visitor import Visitor
 STUDENTS, CHANGES, VISITS = 30, 8, 200
 PAUSE_SECONDS = (2, 8)  # between seeing a result and making the next change
 LONG = DEFAULT.replace(problem=tb.Problem([tb.Arm()] * 2, 1100), policies=("optimal",))
-DONE = "Exact curves"
+DONE = "Exact curves, with no sampling noise."
 
 
 def with_gear(on: int, off: int) -> tb.Scenario:
@@ -78,12 +79,12 @@ class Lesson:
 
 async def visit(server: Server, number: int) -> None:
     visitor = Visitor()
-    await visitor.open(server.url, to_link(with_gear(30 + number % 20, 1 + number // 20)))
+    await visitor.open(server.url, to_link(with_gear(10 + number % 20, 1 + number // 20)))
     await visitor.until(lambda: visitor.shows(DONE))
     visitor.close()
 
 
-async def main() -> bool:
+async def teach() -> bool:
     with serving() as server:
         await visit(server, 0)
         lesson = Lesson(server)
@@ -94,15 +95,6 @@ async def main() -> bool:
         await asyncio.sleep(1)
         busy = server.process.cpu_percent(interval=1)
         log = server.log.read_text()
-
-    with serving() as server:
-        await visit(server, 0)
-        sizes = [server.process.memory_info().rss]
-        for _ in range(2):
-            for first in range(0, VISITS, 4):
-                await asyncio.gather(*(visit(server, first + more) for more in range(4)))
-            await asyncio.sleep(40)  # until Bokeh has dropped the sessions
-            sizes.append(server.process.memory_info().rss)
 
     print("| Wait | Median | Worst |\n|---|---|---|")
     for name, waits in lesson.waits.items():
@@ -122,12 +114,26 @@ async def main() -> bool:
     }
     print(f"{len(lesson.seen)} changes, {jobs.total()} jobs; {faults}")
     print(f"Server CPU a second after the lecturer left: {busy:.0f}%")
-    megabytes = ", ".join(f"{size / 1e6:.0f} MB" for size in sizes)
-    print(f"Memory after 1, {VISITS} and {2 * VISITS} visits: {megabytes}")
     if faults["server tracebacks"]:
         print(log[log.index("Traceback") :][:3000])
     return not any(faults.values()) and busy < 20
 
 
+async def come_and_go() -> bool:
+    with serving() as server:
+        await visit(server, 0)
+        sizes = [server.process.memory_info().rss]
+        for start in 0, VISITS:
+            for first in range(start, start + VISITS, 4):
+                await asyncio.gather(*(visit(server, first + more) for more in range(4)))
+            await asyncio.sleep(35)  # until Bokeh has dropped the sessions
+            sizes.append(server.process.memory_info().rss)
+        tracebacks = server.log.read_text().count("Traceback")
+    megabytes = ", ".join(f"{size / 1e6:.0f} MB" for size in sizes)
+    print(f"Memory after 1, {VISITS} and {2 * VISITS} visits: {megabytes}; {tracebacks} tracebacks")
+    return not tracebacks
+
+
 if __name__ == "__main__":
-    sys.exit(not asyncio.run(main()))
+    chosen = {"lesson": teach, "visits": come_and_go}
+    sys.exit(not all([asyncio.run(chosen[name]()) for name in sys.argv[1:] or chosen]))  # noqa: C419

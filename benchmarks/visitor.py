@@ -43,7 +43,7 @@ class Visitor:
         await self._receive()
         self._reader = asyncio.create_task(self._read())
         self._send("PULL-DOC-REQ", {})
-        await self.until(lambda: bool(self.forms))
+        await self.until(lambda: bool(self._components))
         self._event("document_ready")
 
     def close(self) -> None:

@@ -1,6 +1,8 @@
-"""One thread pool for the process. The kernels are serial and release the GIL."""
+"""The threads that all jobs share. The kernels are serial and release the GIL."""
 
 import os
+import sys
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
@@ -11,7 +13,19 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CORES: int = config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
-_pool = ThreadPoolExecutor(thread_name_prefix="trendbandits", max_workers=256)
+_MOST_THREADS = 256
+_own = threading.local()
+
+
+def step_back() -> None:
+    """Let this thread, and those that help it, give way to others on a busy processor."""
+    _own.pool = _background
+    if sys.platform == "linux":  # elsewhere a priority belongs to the whole process
+        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)
+
+
+_pool = ThreadPoolExecutor(_MOST_THREADS, "trendbandits")
+_background = ThreadPoolExecutor(_MOST_THREADS, "trendbandits-background", step_back)
 
 
 def count() -> int:
@@ -34,7 +48,8 @@ def parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Resu
             for _ in queue:  # after a failure the other threads find nothing left
                 pass
 
-    others = [_pool.submit(drain) for _ in range(min(count(), len(items)) - 1)]
+    pool = getattr(_own, "pool", _pool)
+    others = [pool.submit(drain) for _ in range(min(count(), len(items)) - 1)]
     try:
         drain()
     finally:

@@ -12,6 +12,7 @@ from typing import Any
 
 from cachetools import LRUCache
 
+from trendbandits import threads
 from trendbandits.control import Cancelled
 
 SHORT_SECONDS = 1.0
@@ -62,7 +63,7 @@ class Pool:
             cache_bytes, getsizeof=lambda entry: entry[1]
         )
         self._short = ThreadPoolExecutor(2, "short-job")
-        self._long = ThreadPoolExecutor(2, "long-job")
+        self._long = ThreadPoolExecutor(2, "long-job", threads.step_back)
 
     def knows(self, job: Job) -> bool:
         """Whether the job is finished or under way, so that asking for it costs nothing."""
@@ -90,6 +91,12 @@ class Pool:
                 if not task.listeners and not task.done:
                     task.cancel.set()
                     del self._active[job.key]
+
+    def stop(self) -> None:
+        """Cancel every job, so that the process can end."""
+        with self._lock:
+            for task in self._active.values():
+                task.cancel.set()
 
     def _run(self, job: Job, task: Task) -> None:
         self.ready.wait()

@@ -3,7 +3,7 @@
 # Bokeh's type stubs lack many of its models.
 # mypy: disable-error-code="attr-defined, arg-type"
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import panel as pn
@@ -15,6 +15,7 @@ from bokeh.events import Tap
 
 from trendbandits_app import theme
 from trendbandits_app.plots import extras, layers
+from trendbandits_app.plots.keys import LEGENDS, Keys, Place
 from trendbandits_app.plots.layers import Axis, Columns
 from trendbandits_app.plots.specs import BarChart, Chart, Heatmap, Line, LineChart
 from trendbandits_app.session import poster
@@ -24,8 +25,6 @@ silence(MISSING_RENDERERS)  # a plot is empty until its first result
 _PADDING = {"x_range": 0.02, "y_range": 0.1}
 # What the browser changes by itself (theme colours, ranges) need not be sent to the server.
 _QUIET: dict[str, Any] = {"syncable": False}
-_LEGEND = {"label_height": 14, "glyph_height": 14, "padding": 4, "styles": theme.LEGEND_STYLE}
-_LEGEND |= {"visible": False, **_QUIET}
 _STROKE = {"line_color": "color", "line_width": "width", "line_alpha": "alpha", "line_dash": "dash"}
 _MARK = {"marker": "marker", "size": "size", "line_color": "color", "fill_color": "color"}
 _CURVES = (models.MultiLine, {"xs": "xs", "ys": "ys", **_STROKE}, {"line_join": "round"})
@@ -50,7 +49,8 @@ class Plot:
 
     With no `height` the plot fills the room that it is given. `on_click(x, y)` gets data
     coordinates: on a heatmap, those of the cell's centre. Tests find the figure by `name`, and
-    its data sources as `name.lines`, `name.cells` and so on.
+    its data sources as `name.lines`, `name.cells` and so on. `keys` are the legends and colour
+    bar that it has room for; exports always have them.
     """
 
     def __init__(
@@ -59,10 +59,10 @@ class Plot:
         height: int | None = None,
         on_click: Callable[[float, float], None] | None = None,
         hover: bool = True,
+        keys: Collection[Place] = LEGENDS,
     ) -> None:
         self.name, self._on_click, self._hovers = name, on_click, hover
         self.chart: Chart | None = None
-        self.legend = True  # False leaves the legend to exports, where the chart stands alone
         self._x = self._y = Axis()
         self._post = poster()
         self._renderers: dict[str, Any] = {}
@@ -79,28 +79,16 @@ class Plot:
         self._grids = [
             models.Grid(axis=axis, dimension=i, **_QUIET) for i, axis in enumerate(self._axes)
         ]
-        # Whatever takes part in the layout is there from the start, hidden. Added later to
-        # several plots at once, it can be laid out in the browser before it has been built.
-        self._legends = [
-            models.Legend(**_LEGEND),
-            models.Legend(location="center", ncols=3, **_LEGEND),
-        ]
-        self._bar = models.ColorBar(
-            color_mapper=models.LinearColorMapper(["grey"], low=0, high=1),
-            formatter=models.PrintfTickFormatter(format="%.4g"),
-            width=14,
-            visible=False,
-            **_QUIET,
-        )
+        self._keys = Keys(keys)
         self.figure: Any = models.Plot(
             name=name,
             title=models.Title(styles=theme.TITLE_STYLE, **_QUIET),
             x_range=models.Range1d(0, 1, **_QUIET),
             y_range=models.Range1d(0, 1, **_QUIET),
-            below=[self._axes[0], self._legends[1]],
-            right=[self._bar],
+            below=[self._axes[0], *self._keys.at("below")],
+            right=self._keys.at("colors"),
             left=self._axes[1:],
-            center=[*self._grids, self._legends[0]],
+            center=[*self._grids, *self._keys.at("inside")],
             toolbar=models.Toolbar(**_QUIET),
             toolbar_location=None,
             background_fill_color=None,
@@ -138,8 +126,7 @@ class Plot:
         for layer in _LAYERS:
             self._fill(layer, data.get(layer))
         self._frame(chart)
-        self._color_bar(chart)
-        self._legend(chart)
+        self._keys.show(chart, self._renderers)
         self._hover(chart, curves)
         self._annotate(chart)
 
@@ -224,46 +211,6 @@ class Plot:
             setattr(self.figure, name, models.Range1d(**ends, **_QUIET))
         else:
             getattr(self.figure, name).update(**ends)
-
-    def _color_bar(self, chart: Chart) -> None:
-        if not isinstance(chart, Heatmap):
-            self._bar.visible = False
-            return
-        low, high = layers.color_range(chart)
-        palette = [color for _, color in chart.classes] or list(layers.PALETTES[chart.palette])
-        kind = models.LogColorMapper if chart.log else models.LinearColorMapper
-        self._renderers["cells"].glyph.color_mapper.palette = palette
-        names = {i: label for i, (label, _) in enumerate(chart.classes)}
-        self._bar.update(
-            visible=True,
-            color_mapper=kind(palette=palette, low=low, high=high),
-            title=chart.value_label,
-            ticker=models.FixedTicker(ticks=[*names]) if names else "auto",
-            major_label_overrides=names,
-        )
-
-    def _legend(self, chart: Chart) -> None:
-        shown = [name for name in ("bars", "lines", "marks") if name in self._renderers]
-        place = chart.legend if self.legend and shown else None
-        if self._parts.get("keyed", ([], None)) == (shown, place):
-            return
-        self._parts["keyed"] = shown, place
-        if self.figure.document is None:
-            self._fill_legend()
-        else:  # in a later message, so that the browser has built the layers that it lists
-            self._post(self._fill_legend)
-
-    def _fill_legend(self) -> None:
-        shown, place = self._parts["keyed"]
-        inside, below = self._legends
-        inside.visible, below.visible = place not in (None, "below"), place == "below"
-        if inside.visible:
-            inside.location = place
-        if place:
-            (inside if inside.visible else below).items = [
-                models.LegendItem(label=field("label"), renderers=[self._renderers[name]])
-                for name in shown
-            ]
 
     def _hover(self, chart: Chart, curves: list[Line]) -> None:
         layer, settings = extras.hover(chart, curves, self._x, self._y)

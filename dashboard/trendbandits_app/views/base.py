@@ -1,6 +1,6 @@
 """What every tab shares: the store, a runner for its jobs, a status line and its plots."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from panel.viewable import Viewable
 
@@ -9,6 +9,7 @@ from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.jobs.runner import Runner
+from trendbandits_app.plots.keys import LEGENDS, Place
 from trendbandits_app.plots.plot import Plot
 from trendbandits_app.plots.specs import Chart
 from trendbandits_app.session import poster
@@ -55,9 +56,10 @@ class View:
         name: str,
         height: int | None = None,
         on_click: Callable[[float, float], None] | None = None,
+        keys: Collection[Place] = LEGENDS,
     ) -> Plot:
         """A new plot, which is exported by `name` and fades while its tab is stale."""
-        self.plots[name] = Plot(name, height, on_click)
+        self.plots[name] = Plot(name, height, on_click, keys=keys)
         return self.plots[name]
 
     def charts(self) -> dict[str, Chart]:

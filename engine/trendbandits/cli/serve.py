@@ -46,7 +46,7 @@ def serve(
         if value:
             os.environ[f"TRENDBANDITS_{name}"] = str(value)
 
-    from trendbandits_app.server import listen
+    from trendbandits_app.server import listen, run
 
     hosts = visible_as(address)
     allowed = [f"{host}:{port}" for host in hosts]
@@ -64,7 +64,7 @@ def serve(
         typer.echo(f"The dashboard is at http://{host}:{port}/")
     if show:
         typer.launch(f"http://{hosts[0]}:{port}/")
-    server.run_until_shutdown()
+    run(server)
 
 
 def visible_as(address: str) -> list[str]:

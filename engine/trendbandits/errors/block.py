@@ -65,5 +65,7 @@ def open_block(problem: Problem, policy: str, pulls: Sequence[int], control: Con
 def stored_axes(bandit: Bandit, pulls: Sequence[int]) -> list[int]:
     """For each arm, its axis in the stored block, where exchangeable arms' counts descend."""
     axes = np.empty(bandit.arms, int)
-    axes[np.lexsort(np.array([np.negative(pulls), bandit.kinds]))] = np.argsort(bandit.kinds, kind="stable")
+    axes[np.lexsort(np.array([np.negative(pulls), bandit.kinds]))] = np.argsort(
+        bandit.kinds, kind="stable"
+    )
     return axes.tolist()

@@ -40,9 +40,7 @@ class AdviceTab(View):
         self._refused = ""
         self._report, self._failed = "", False  # of an upload
         self._reported: AdviceView | None = None  # the report goes when the settings change
-        plots = self.plot("posteriors"), self.plot("trends_ahead")
-        for plot in plots:
-            plot.legend = False  # the table above is the key
+        plots = [self.plot(name, keys=()) for name in ("posteriors", "trends_ahead")]
         fill: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
         row = pn.Row(*(plot.panel for plot in plots), styles={"flex": "1 0 200px"}, **fill)
         top = pn.Row(self.toolbar, self.status, sizing_mode="stretch_width", margin=0)

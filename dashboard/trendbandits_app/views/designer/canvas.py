@@ -69,7 +69,7 @@ class Canvas:
     """`on_edit` gets all the points after one is dragged, added or deleted."""
 
     def __init__(self, on_edit: Callable[[Points], None]) -> None:
-        self.plot = Plot("trend", hover=False)
+        self.plot = Plot("trend", hover=False, keys=["below"])
         self.points: Points = ()
         self._on_edit, self._post = on_edit, poster()
         self._source = models.ColumnDataSource({"x": [], "y": []}, name="trend.handles")

@@ -10,6 +10,7 @@ from trendbandits.errors.survey import Survey
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
+from trendbandits_app.plots.keys import ALL_KEYS
 from trendbandits_app.plots.specs import Chart
 from trendbandits_app.state import Store
 from trendbandits_app.views.base import View
@@ -51,16 +52,17 @@ class ErrorsView(View):
         self._note = Form(margin=(0, 0, 6, 0))
         self._state = Form(stylesheets=[_DENSE], margin=(0, 0, 0, 14))
         by_round = self.plot("errors_by_round", 200, self._open_round)
-        splits = self.plot("errors_overview", on_click=self._open_block)
-        block = self.plot("errors_block", on_click=self._open_state)
-        block.legend = False  # the explanation starts with a fuller key
+        splits = self.plot("errors_overview", on_click=self._open_block, keys=ALL_KEYS)
+        block = self.plot("errors_block", on_click=self._open_state, keys=["colors"])
         self._drill = pn.Row(
             pn.Column(by_round.panel, splits.panel, **_FILL),
             pn.Column(block.panel, self._state, **_FILL),
             styles={"flex": "1 0 470px", "padding-top": "6px"},
             **_FILL,
         )
-        self._index = pn.Column(self.plot("gittins_index").panel, visible=False, **_FILL)
+        self._index = pn.Column(
+            self.plot("gittins_index", keys=ALL_KEYS).panel, visible=False, **_FILL
+        )
         self.panel = pn.Column(
             self._bar, self.status, self._rest, self._note, self._drill, self._index, **_FILL
         )

@@ -64,9 +64,8 @@ class LabView(View):
 
     @cached_property
     def _one_case(self) -> tuple[dict[str, Plot], list[Any]]:
-        gain, chances = (Plot(name, on_click=self._go_to) for name in ("gain", "chances"))
+        gain, chances = (Plot(name, on_click=self._go_to, keys=()) for name in ("gain", "chances"))
         means, lead = Plot("sample-means"), Plot("lead")
-        gain.legend = chances.legend = False
         larger = {"flex-grow": "1.4"}
         top = pn.Column(gain.panel, self._key.form, styles=larger, **_FILL)
         by_round = pn.Column(top, chances.panel, self._arm_key.form, styles=larger, **_FILL)
@@ -76,9 +75,10 @@ class LabView(View):
 
     @cached_property
     def _six_cases(self) -> tuple[dict[str, Plot], list[Any]]:
-        plots = [Plot(f"case-{case}", on_click=partial(self._open, case)) for case in range(1, 7)]
-        for plot in plots:
-            plot.legend = False
+        plots = [
+            Plot(f"case-{case}", on_click=partial(self._open, case), keys=())
+            for case in range(1, 7)
+        ]
         rows = [pn.Row(*(plot.panel for plot in row), **_FILL) for row in (plots[:3], plots[3:])]
         return {plot.name: plot for plot in plots}, [*rows, self._grid_key.form]
 

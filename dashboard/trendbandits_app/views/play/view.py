@@ -129,9 +129,9 @@ class PlayView(View):
 
     def _draw_ending(self, game: Game) -> str:
         if not self.plots:  # built late, so that a class starts its games quickly
-            race, cost = self.plot("race"), self.plot("cost")
+            race, cost = self.plot("race", keys=()), self.plot("cost", keys=())
             for plot in (race, cost):
-                plot.legend, plot.figure.min_height, plot.panel.min_height = False, 160, 160
+                plot.figure.min_height = plot.panel.min_height = 160
             right = race.panel, cost.panel, self._judging
             self._ending[:] = self._ranking, pn.Column(*right, sizing_mode="stretch_both", margin=0)
         records = {ending.YOU: ending.record(game), **self._results(jobs.record)}

@@ -42,8 +42,7 @@ class RegretView(View):
         self._drawn: charts.Curves = {}
         self._ranking = Form(css_classes=["scrolls"], width=385, sizing_mode="stretch_height")
         regret = self.plot("regret")
-        gain, pulls = self.plot("greedy_gain"), self.plot("pulls")
-        gain.legend = pulls.legend = False  # the colours are those of the plot above
+        gain, pulls = self.plot("greedy_gain", keys=()), self.plot("pulls", keys=())
         fill: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
         self.panel = pn.Column(
             self.status,

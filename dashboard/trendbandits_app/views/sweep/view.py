@@ -17,6 +17,7 @@ from trendbandits.sweeps.points import Point
 from trendbandits.sweeps.run import stream
 from trendbandits_app.forms.form import Form
 from trendbandits_app.jobs.pool import Job
+from trendbandits_app.plots.keys import ALL_KEYS
 from trendbandits_app.state import Store
 from trendbandits_app.views.base import View
 from trendbandits_app.views.sweep.charts import sweep_chart
@@ -52,7 +53,7 @@ class SweepView(View):
         self.grid: Grid | None = None
         self._found, self._drawn, self._refusal = _Found(), 0, ""
         self._controls, self._form = SweepControls(store), Form(stylesheets=[_STYLE])
-        plot = self.plot("sweep", on_click=self._open)
+        plot = self.plot("sweep", on_click=self._open, keys=ALL_KEYS)
         self.panel = pn.Column(
             self._form, self.status, plot.panel, sizing_mode="stretch_both", margin=0
         )

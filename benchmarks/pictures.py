@@ -1,0 +1,45 @@
+"""Takes the manual's pictures, into assets/ or the folder given."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from serving import serving
+from trendbandits.scenario.files import to_link
+from trendbandits.scenario.presets import DEFAULT, lessons
+from trendbandits.sweeps.axes import with_axes
+
+_GEAR = DEFAULT.replace(note="")
+_SWEPT = with_axes(_GEAR.replace(policies=["fh-gittins", "optimal"]), ["on=4:28:7", "off=4:32:8"])
+_HISTORY = [{"successes": 9, "failures": 5}, {"successes": 2, "failures": 1}]
+SCENES = {
+    "regret": DEFAULT,
+    "errors": lessons.GITTINS_FALLS,
+    "lab": _GEAR.replace(tab="lab"),
+    "play": _GEAR.replace(tab="play", play={"moves": [0, 1, 0, 0, 1, 1, 1, 0, 1], "hint": True}),
+    "advice": _GEAR.replace(tab="advice", advice={"arms": _HISTORY}),
+    "sweep": _SWEPT.replace(tab="sweep", sweep=_SWEPT.sweep.replace(measure="loss")),
+}
+
+
+def main(folder: Path) -> None:
+    with serving() as server, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        for name, scenario in SCENES.items():
+            page.goto(f"{server.url}?s={to_link(scenario)}")
+            page.wait_for_timeout(4000)
+            for button in page.get_by_role("button", name="Run", exact=True).all():
+                button.click()
+                page.wait_for_timeout(1000)
+            page.get_by_text("Computing").wait_for(state="hidden")
+            page.get_by_role("progressbar").last.wait_for(state="hidden")
+            page.mouse.move(800, 20)
+            page.wait_for_timeout(1000)
+            page.screenshot(path=folder / f"{name}.png")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1] / "assets")
