@@ -1,0 +1,50 @@
+"""What users stored opens for good. Never regenerate these files: add a version and a migration."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import trendbandits as tb
+from trendbandits.scenario import files
+
+HERE = Path(__file__).parent
+
+
+def keeps(opened, stored):
+    """Whether every stored field came through. Later versions may have more."""
+    if isinstance(stored, dict):
+        return all(key == "version" or keeps(opened[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return all(keeps(*pair) for pair in zip(opened, stored, strict=True))
+    return opened == stored
+
+
+def test_version_1_file_and_link_open_whole():
+    scenario = tb.load_scenario(HERE / "version-1.json")
+    stored = json.loads((HERE / "version-1.json").read_bytes())
+    assert keeps(json.loads(files.to_json(scenario)), stored)
+    assert files.from_link((HERE / "version-1.link").read_text().strip()) == scenario
+
+
+def test_version_1_still_means_the_same_trends_and_draws():
+    scenario = tb.load_scenario(HERE / "version-1.json")
+    totals = [arm.trend.payouts(9).sum() for arm in scenario.problem.arms]
+    assert totals == pytest.approx(
+        [
+            5.4,
+            2.7,
+            9.720335,
+            5.0827522,
+            5.4,
+            5.6119259,
+            6.0,
+            11.1104442,
+            5.4,
+            4.8,
+            4.3936508,
+            4.5,
+            7.7,
+        ]
+    )
+    assert tb.run(scenario)["reward"].values[:, -1] == pytest.approx([2.866219525, 5.516400049])
