@@ -35,7 +35,7 @@ def main(folder: Path) -> None:
                 button.click()
                 page.wait_for_timeout(1000)
             page.get_by_text("Computing").wait_for(state="hidden")
-            page.get_by_role("progressbar").last.wait_for(state="hidden")
+            page.get_by_role("button", name="Cancel").wait_for(state="hidden")
             page.mouse.move(800, 20)
             page.wait_for_timeout(1000)
             page.screenshot(path=folder / f"{name}.png")

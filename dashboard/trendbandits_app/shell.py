@@ -79,16 +79,16 @@ class Shell:
             self.views[key] = view_class(self.store)
         previous, self.view = self.view, self.views[key]
         if previous is not None and previous is not self.view:
-            previous.hide()
             previous.panel.visible = False
-        self.view.show(scenario)
+            previous.hide()
         self.view.panel.visible = True
+        self.view.show(scenario)
         if self.view.panel not in self._main:
             self._main.append(self.view.panel)
         self.header.show()
 
     def _show_designer(self, scenario: Scenario, wanted: bool) -> None:
-        if wanted:
+        if wanted or self._designer is None:  # closed with nothing in it, it shifts the page
             self._designer = self._designer or Designer(self.store)
             self._designer.show(scenario)
             if not self.page.sidebar:

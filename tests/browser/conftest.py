@@ -139,7 +139,7 @@ def app(context, server, server_log):
     yield Dashboard(page, server)
     log = server_log.read_text()[logged:]
     page.close()
-    assert not faults
+    assert not faults, re.sub(r"\?v=\w+", "", faults[0])
     # Panel logs these two when a page closes while it is being written to.
     hang_ups = re.findall(r"^tornado\S*\.(WebSocket|Stream)ClosedError", log, re.MULTILINE)
     assert log.count("Traceback") <= len(hang_ups), log

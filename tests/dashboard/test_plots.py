@@ -4,6 +4,7 @@ from bokeh.document import Document
 
 from trendbandits.policies import POLICIES
 from trendbandits_app import theme
+from trendbandits_app.plots.keys import ALL_KEYS
 from trendbandits_app.plots.layers import Axis
 from trendbandits_app.plots.plot import Plot
 from trendbandits_app.plots.specs import BarChart, Bars, Heatmap, Line, LineChart
@@ -25,7 +26,7 @@ def test_a_click_finds_its_cell(centres, position, expected):
 
 
 def test_one_figure_shows_each_kind_of_chart_and_nothing_of_the_last():
-    plot, document = Plot("p"), Document()
+    plot, document = Plot("p", keys=ALL_KEYS), Document()
     document.add_root(plot.figure)
     for chart, layers in [
         (LineChart(**NAMES, lines=(Line("a", [1, 2], [3, 4]),)), {"lines", "readings"}),

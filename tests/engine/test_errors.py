@@ -31,7 +31,7 @@ def test_every_measure_and_block_matches_the_literal_reference(seed, policy):
         found = errors[["error_rate", "visited_error_rate", "value_lost_by_round"]].isel(
             round=pulls
         )
-        assert_allclose(found.to_array(), [wrong.mean(), mass @ wrong, mass @ lost], atol=1e-12)
+        assert_allclose(found.to_dataarray(), [wrong.mean(), mass @ wrong, mass @ lost], atol=1e-12)
 
     for split in literal.splits(pulls, slow.arms)[::4]:
         block = open_block(problem, policy, split, Control())

@@ -110,4 +110,4 @@ def test_gittins_falls_for_the_gear():
         == 1
     )
     reward = tb.evaluate(preset.problem, ["planning-gittins"])["reward"][0, -1]
-    assert 1 - reward / found.bayes_value < 0.002
+    assert 1 - reward / found.bayes_value < 0.0001

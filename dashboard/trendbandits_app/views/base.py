@@ -35,7 +35,8 @@ class View:
         self.plots: dict[str, Plot] = {}
         self.status = Form(css_classes=["bar"], min_height=32)
         self.post = poster()
-        self.runner = Runner(self.post, self._results_changed, self.show_status)
+        draw, tell = self._if_shown(self._draw_all), self._if_shown(self.show_status)
+        self.runner = Runner(self.post, draw, tell)
 
     def show(self, scenario: Scenario) -> None:
         raise NotImplementedError
@@ -108,7 +109,11 @@ class View:
         problems = [ui.text(words, words, style="warning wide") for words in self.problems()]
         self.status.show([*line, *self.actions(), *problems])
 
-    def _results_changed(self) -> None:
+    def _if_shown(self, update: Callable[[], None]) -> Callable[[], None]:
+        """A hidden tab's results belong to an older scenario than the store's."""
+        return lambda: update() if self.panel.visible else None
+
+    def _draw_all(self) -> None:
         self.draw()
         for plot in self.plots.values():
             plot.dim(self.stale())

@@ -38,7 +38,7 @@ def walk(
     share_done = np.cumsum(sizes) / sizes.sum()
     masses = {pulls % 2: xp.zeros(int(lengths[pulls])) for pulls in (horizon - 1, horizon)}
     masses[0][0] = 1
-    truth, sums = backend.put(world.truth), xp.zeros((horizon, arms + 2))
+    truth, sums = backend.put(world.truth), xp.zeros((horizon + 1, arms + 2))
     here = blocks.stage(kinds, 0)
     for pulls in range(horizon):
         mass, next_mass = masses[pulls % 2], masses[1 - pulls % 2]
@@ -62,13 +62,12 @@ def walk(
                     sums[pulls, -1] += backend.greedy_gain(visits, truth)
         here = following
         control.report(min(1.0, float(share_done[pulls])))
-    sums[:-1, -1] = sums[1:, -1].copy()  # a stage's μ_g belongs to the round before it
-    sums[-1, -1] = 0
     for visits in backend.collect(here, masses[horizon % 2]):
         control.check()
         sums[-1, -1] += backend.greedy_gain(visits, truth)
     control.report(1.0)
-    return backend.get(sums)
+    sums = backend.get(sums)
+    return np.column_stack([sums[:-1, :-1], sums[1:, -1]])  # μ_g is that of the next stage
 
 
 def curves(
