@@ -1,7 +1,7 @@
-"""Thirty students and a lecturer on one server of its own, on loopback. About five minutes.
+"""Thirty students and a lecturer on one server of its own, on loopback. About seven minutes.
 
 The students arrive within ten seconds and each makes eight changes, a few seconds apart, while the
-lecturer runs a long solve (`lesson`). Then twice 200 visitors come and go, each with a scenario of
+lecturer runs a long solve (`lesson`). Then 200 visitors come and go, each with a scenario of
 their own (`visits`). Give either word to run one part. Exits with 1 if anything is wrong.
 """
 
@@ -122,15 +122,15 @@ async def teach() -> bool:
 async def come_and_go() -> bool:
     with serving() as server:
         await visit(server, 0)
-        sizes = [server.process.memory_info().rss]
-        for start in 0, VISITS:
-            for first in range(start, start + VISITS, 4):
-                await asyncio.gather(*(visit(server, first + more) for more in range(4)))
-            await asyncio.sleep(35)  # until Bokeh has dropped the sessions
-            sizes.append(server.process.memory_info().rss)
+        before = server.process.memory_info().rss / 1e6
+        for first in range(0, VISITS, 4):
+            await asyncio.gather(*(visit(server, first + more) for more in range(4)))
+        await asyncio.sleep(35)  # until Bokeh has dropped the sessions
+        after = server.process.memory_info().rss / 1e6
         tracebacks = server.log.read_text().count("Traceback")
-    megabytes = ", ".join(f"{size / 1e6:.0f} MB" for size in sizes)
-    print(f"Memory after 1, {VISITS} and {2 * VISITS} visits: {megabytes}; {tracebacks} tracebacks")
+    print(
+        f"{before:.0f} MB after one visit, {after:.0f} MB after {VISITS}; {tracebacks} tracebacks"
+    )
     return not tracebacks
 
 

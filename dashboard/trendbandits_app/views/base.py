@@ -35,7 +35,7 @@ class View:
         self.plots: dict[str, Plot] = {}
         self.status = Form(css_classes=["bar"], min_height=32)
         self.post = poster()
-        draw, tell = self._if_shown(self._draw_all), self._if_shown(self.show_status)
+        draw, tell = self._if_shown(self._results_changed), self._if_shown(self.show_status)
         self.runner = Runner(self.post, draw, tell)
 
     def show(self, scenario: Scenario) -> None:
@@ -113,7 +113,7 @@ class View:
         """A hidden tab's results belong to an older scenario than the store's."""
         return lambda: update() if self.panel.visible else None
 
-    def _draw_all(self) -> None:
+    def _results_changed(self) -> None:
         self.draw()
         for plot in self.plots.values():
             plot.dim(self.stale())
