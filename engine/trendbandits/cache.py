@@ -17,9 +17,10 @@ class Measured(Protocol):
 
 Value = TypeVar("Value", bound=Measured)
 
-_ENTRY_BYTES = 20_000  # the key and the Python objects around the arrays
+# A small value is quick to compute again, so it counts as this much and few are kept.
+_LEAST_BYTES = 4e6
 _values: LRUCache[Hashable, Any] = LRUCache(
-    min(256e6, 0.1 * memory.limit()), lambda value: value.nbytes + _ENTRY_BYTES
+    min(256e6, 0.1 * memory.limit()), lambda value: max(value.nbytes, _LEAST_BYTES)
 )
 _finished = Condition()
 _under_way: set[Hashable] = set()
