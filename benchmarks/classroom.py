@@ -65,7 +65,12 @@ class Lesson:
         visitor.act(label, value)
         await visitor.until(lambda: visitor.control(label)[1]["value"] == value)
         self.waits["A change to the control's answer"].append(time.perf_counter() - start)
-        await visitor.until(lambda: visitor.regret is not before and visitor.shows(DONE))
+        # The first curves can arrive a message ahead of the status that says more are coming.
+        await visitor.until(
+            lambda: (
+                visitor.regret is not before and visitor.regret.size == 5 and visitor.shows(DONE)
+            )
+        )
         self.waits["A change to all five curves"].append(time.perf_counter() - start)
 
     async def lecturer(self) -> Visitor:
