@@ -5,6 +5,7 @@ import numpy as np
 from trendbandits import memory
 from trendbandits.backends.cpu import CPU
 from trendbandits.control import Control
+from trendbandits.errors.block import stored_axes
 from trendbandits.evaluation import oracle
 from trendbandits.game.game import Game
 from trendbandits.kernels import counting, forward
@@ -42,13 +43,12 @@ def q_values(
 def _q_in(
     bandit: Bandit, solved: induction.Solved, pulls: np.ndarray, successes: np.ndarray
 ) -> np.ndarray:
-    # Among arms of one kind only falling counts are stored.
-    stored, kinds = np.empty(bandit.arms, int), np.array(bandit.kinds)
-    stored[np.argsort(kinds, kind="stable")] = np.lexsort((-pulls, kinds))
+    axis_of = stored_axes(bandit, pulls.tolist())
+    stored = np.argsort(axis_of)
     block = np.flatnonzero((solved.step.counts == pulls[stored]).all(axis=1)).astype(np.int32)
     visit = Visits(block, pulls[stored][None], successes[stored][None], np.ones(1))
     q = forward.action_values(solved.step, visit, induction.beliefs(bandit), solved.next_values)
-    return q[0, np.argsort(stored)]
+    return q[0, axis_of]
 
 
 def as_known(game: Game, control: Control) -> np.ndarray:
