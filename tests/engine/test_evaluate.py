@@ -80,6 +80,26 @@ def test_exact_curves_match_the_literal_reference(seed):
                 close(curves["regret"] + curves["reward"], slow.oracle(means), 1e-11)
 
 
+@pytest.mark.parametrize(
+    ("arms", "horizon", "means"),
+    [
+        ([tb.Arm(tb.trends.Gear(9, 8))] * 2, 45, (0.02, 0.9)),
+        ([tb.Arm(tb.trends.Learning()), tb.Arm(prior=(2, 5))], 40, None),
+        ([tb.Arm(), tb.Arm(tb.trends.Gear(3, 2)), tb.Arm()], 18, (0.3, 0.5, 0.7)),
+    ],
+)
+def test_long_rows_in_small_batches_match_the_walk_by_single_states(
+    arms, horizon, means, monkeypatch
+):
+    monkeypatch.setattr("trendbandits.backends.cpu._BATCH_STATES", 500)
+    world = World.of(tb.Problem(arms, horizon), means)
+    for policy in (policy for policy in POLICIES.values() if policy.by_rows):
+        player = policy.player(world.assumed, CPU, Control())
+        by_rows = walk(world, world.kinds, player, CPU, Control())
+        by_states = walk(world, world.kinds, lambda t, p=player: p(t).choose, CPU, Control())
+        close(by_rows, by_states, 1e-13)
+
+
 @pytest.mark.parametrize("means", [None, (0.5, 0.5, 0.7)])
 def test_a_wrong_trend(means):
     problem, slow = random_case(1)

@@ -9,7 +9,7 @@ import numpy as np
 from trendbandits import limits, memory, threads
 from trendbandits.backends.base import Arrays
 from trendbandits.control import Control
-from trendbandits.kernels import backward, forward, gittins, runs, scores, simulation
+from trendbandits.kernels import backward, forward, gittins, rows, runs, scores, simulation
 from trendbandits.kernels.blocks import Stage, Step
 from trendbandits.kernels.forward import Truth, Visits
 from trendbandits.model.bandit import Bandit, States
@@ -17,11 +17,12 @@ from trendbandits.model.bandit import Bandit, States
 _SMALLEST_PART = 60_000  # states; less is done sooner than a thread wakes
 _LARGEST_PART = 2_000_000
 _BATCH_CELLS = 1 << 16  # states × arms; a batch stays in the second-level cache
+_BATCH_STATES = 1 << 17  # in a batch of rows
 
 
-def parts(stage: Stage, workers: int | None = None) -> list[tuple[int, int]]:
+def parts(stage: Stage) -> list[tuple[int, int]]:
     """Ranges of blocks of about equal size, one or more for each thread."""
-    size, workers = int(stage.offsets[-1]), workers or threads.count()
+    size, workers = int(stage.offsets[-1]), threads.count()
     number = min(size // _SMALLEST_PART, workers * -(-size // (workers * _LARGEST_PART)))
     if number < 2:
         return [(0, len(stage.counts))]
@@ -67,6 +68,15 @@ class Cpu:
             found, block, place = forward.collect(stage, mass, block, place, stop, batch)
             if found:
                 yield Visits(*(array[:found] for array in batch))
+
+    def rows(self, stage: Stage, mass: np.ndarray) -> Iterator[rows.Stretches]:
+        """The rows with mass, in batches that are valid until the next is taken."""
+        (blocks, arms), block, place = stage.counts.shape, 0, 0
+        batch = rows.room_for(_BATCH_CELLS // (2 * arms), arms)
+        while block < blocks:
+            found, block, place = rows.collect(stage, mass, block, place, _BATCH_STATES, batch)
+            if found:
+                yield rows.Stretches(*(array[:found] for array in batch))
 
     def look_up(self, table: Any, kinds: Any, states: States) -> Any:
         return scores.look_up(table, kinds, states.pulls, states.successes)

@@ -5,16 +5,15 @@ from collections.abc import Callable
 import numpy as np
 
 from trendbandits.backends.base import Backend
-from trendbandits.backends.cpu import CPU, parts
+from trendbandits.backends.cpu import CPU
 from trendbandits.control import Control
 from trendbandits.evaluation.oracle import Oracle
 from trendbandits.evaluation.world import Curves, World, even_out
-from trendbandits.kernels import blocks, counting
+from trendbandits.kernels import blocks, counting, cuts, rows
 from trendbandits.kernels.blocks import PADDING, Stage
 from trendbandits.kernels.forward import Visits
-from trendbandits.kernels.rows import push_rows
 from trendbandits.model.bandit import Kinds, States
-from trendbandits.policies.base import Player, ScoredRule
+from trendbandits.policies.base import Player, RowRule
 
 JOB = "exact evaluation"
 
@@ -40,17 +39,19 @@ def walk(
     masses[0][0] = 1
     truth, sums = backend.put(world.truth), xp.zeros((horizon + 1, arms + 2))
     here = blocks.stage(kinds, 0)
+    # With one arm, a table of scores would outnumber the states.
+    by_rows = backend is CPU and observe is None and arms > 1
     for pulls in range(horizon):
         mass, next_mass = masses[pulls % 2], masses[1 - pulls % 2]
         following, rule = blocks.stage(kinds, pulls + 1), player(pulls + 1)
         step = backend.put(blocks.step(kinds, here, following))
-        # With one arm, a table of scores would outnumber the states.
-        by_rows = backend is CPU and observe is None and sizes[pulls] > pulls**2
-        if by_rows and isinstance(rule, ScoredRule):
-            given = rule.table(), rule.kinds, rule.epsilon, truth, mass, next_mass
-            for part in parts(here, workers=1):
+        if by_rows and isinstance(rule, RowRule):
+            for batch in CPU.rows(here, mass):
                 control.check()
-                sums[pulls] += push_rows(step, *part, *given)
+                sums[pulls, -1] += rows.greedy_gain(batch, truth, mass) if pulls else 0
+                stretches = cuts.split(batch, rule.cut(batch))
+                chances = rule(States(pulls + 1, stretches.pulls, stretches.successes))
+                sums[pulls, :-1] += rows.push(step, stretches, chances, truth, mass, next_mass)
         else:
             for visits in backend.collect(here, mass):
                 control.check()

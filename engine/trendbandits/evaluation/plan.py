@@ -62,7 +62,7 @@ def plan_in(world: World, policy: Policy, method: str, runs: int) -> Plan:
     elif obstacle:
         raise ValueError(f"method: {obstacle}; choose 'simulate'")
     else:
-        visit = 1.8e-9 * arms**2 if policy.tabulated else 1.5e-8 * arms
+        visit = 1.8e-9 * arms**2 if policy.by_rows else 1.5e-8 * arms
         seconds = 2e-4 * horizon + 0.8e-9 * states + visit * visited + cost.choosing(visited)
     memory.require(size, exact.JOB if method == "exact" else simulation.JOB)
     seconds += cost.seconds

@@ -1,104 +1,195 @@
-"""One round of exact evaluation for a policy whose scores lie in a table, on the CPU.
+"""Exact evaluation on the CPU, by stretches of a row in place of single states.
 
-This does the work of `collect`, `look_up`, `split_ties`, `push` and `greedy_gain` in one pass.
-Along a row only one arm's state changes, so everything about the other arms is found once a row.
+Along a row only one arm's successes change, and most policies change their choice there once at
+most. So the rows with mass are cut wherever the choice might change, the policy is asked about the
+first state of each stretch, and the whole stretch moves on as vectors.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits.kernels.blocks import Step, order_axes
+from trendbandits.kernels import simd
+from trendbandits.kernels.blocks import Stage, Step, order_axes
 from trendbandits.kernels.forward import NEGLIGIBLE, Truth, aim, true_mean
-from trendbandits.kernels.jit import kernel, lowest_tied, signed, triangle, unsigned
+from trendbandits.kernels.jit import inline, kernel, signed, unsigned
+from trendbandits.kernels.simd import LANES
+
+
+class Stretches(NamedTuple):
+    """Neighbouring states of a row, each stretch given by its first state."""
+
+    blocks: np.ndarray  # [stretch], int32
+    pulls: np.ndarray  # [stretch, arm], int32
+    successes: np.ndarray  # [stretch, arm], int32
+    along: np.ndarray  # [stretch], int32: the arm whose successes rise
+    lengths: np.ndarray  # [stretch], int32
+    starts: np.ndarray  # [stretch], int64: the place in the stage's array
 
 
 @kernel
-def push_rows(
+def room_for(count: int, arms: int) -> Stretches:
+    each, by_arm = np.empty((3, count), np.int32), np.empty((2, count, arms), np.int32)
+    return Stretches(each[0], by_arm[0], by_arm[1], each[1], each[2], np.empty(count, np.int64))
+
+
+@kernel
+def collect(
+    stage: Stage, mass: np.ndarray, block: int, place: int, most_states: int, out: Stretches
+) -> tuple[int, int, int]:
+    """List the rows with mass from a place in `block` on, less their negligible ends.
+
+    Returns their number, and the block and place to go on from.
+    """
+    counts, strides = stage.counts, stage.strides
+    arms, found, states = counts.shape[1], 0, 0
+    axes = np.empty(arms, np.int64)
+    while block < len(counts):
+        order_axes(counts, block, axes)
+        inner, outer = axes[0], axes[arms - 1]
+        length = counts[block, inner] + 1
+        while place < strides[block, outer] * (counts[block, outer] + 1):
+            if found == out.blocks.size or states >= most_states:
+                return found, block, place
+            row = stage.offsets[block] + place
+            low, high = _trim(mass, row, row + length)
+            if low < high:
+                for arm in range(arms):
+                    n = out.pulls[found, arm] = counts[block, arm]
+                    out.successes[found, arm] = place // strides[block, arm] % (n + 1)
+                out.successes[found, inner] = low - row
+                out.blocks[found], out.along[found] = block, inner
+                out.starts[found], out.lengths[found] = low, high - low
+                found, states = found + 1, states + high - low
+            place += length
+        block, place = block + 1, 0
+    return found, block, place
+
+
+@inline
+def _trim(mass: np.ndarray, low: int, high: int) -> tuple[int, int]:
+    """The range without the negligible masses at its ends, which are set to 0."""
+    nothing = simd.spread(0.0)
+    while low < high and not simd.differ(simd.load(mass, low), nothing):
+        low += LANES
+    while low + LANES < high and not simd.differ(simd.load(mass, high - LANES), nothing):
+        high -= LANES
+    while low < high and mass[unsigned(low)] <= NEGLIGIBLE:
+        mass[unsigned(low)], low = 0, low + 1
+    while low < high and mass[unsigned(high - 1)] <= NEGLIGIBLE:
+        mass[unsigned(high - 1)], high = 0, high - 1
+    return low, high
+
+
+@inline
+def _masses(mass: np.ndarray, start: int, length: int, i: int) -> simd.Vector:
+    """Four masses from the stretch's i-th on, with zeros past its end."""
+    within = simd.spread(length - 1.0), simd.count_from(float(i))
+    return simd.where_at_least(*within, simd.load(mass, start + i))
+
+
+@inline
+def _moments(mass: np.ndarray, start: int, length: int) -> tuple[float, float]:
+    """Σ mass and Σ i·mass."""
+    total = weighted = simd.spread(0.0)
+    for i in range(0, length, LANES):
+        held = _masses(mass, start, length, i)
+        total = simd.add(total, held)
+        weighted = simd.add(weighted, simd.multiply(held, simd.count_from(float(i))))
+    return simd.total(total), simd.total(weighted)
+
+
+@inline
+def _mean_a_success(priors: np.ndarray, means: np.ndarray, arm: int, n: int) -> float:
+    """How much `true_mean` rises with each success."""
+    return 0.0 if means.size else 1 / (priors[arm, 0] + priors[arm, 1] + n)
+
+
+@kernel
+def push(
     step: Step,
-    first: int,
-    stop: int,
-    table: np.ndarray,
-    kinds: np.ndarray,
-    epsilon: float,
+    stretches: Stretches,
+    chances: np.ndarray,
     truth: Truth,
     mass: np.ndarray,
     next_mass: np.ndarray,
 ) -> np.ndarray:
-    """Move the mass of a range of blocks on, and leave zeros behind.
-
-    Returns the chance of pulling each arm, the reward, and these states' part of μ_g.
-    """
-    counts, strides, (payouts, priors, means) = step.counts, step.strides, truth
-    arms, width = counts.shape[1], payouts.shape[1] + 1
-    axes, successes = np.empty(arms, np.int64), np.zeros(arms, np.int64)
+    """`forward.push` for stretches. Leaves zeros behind."""
+    blocks, pulls, successes, along, lengths, starts = stretches
+    payouts, priors, means = truth
+    arms = pulls.shape[1]
     moves, rows = np.empty((arms, arms), np.int64), np.empty(arms, np.int64)
-    scores, own_means, own_rates = np.empty(arms), np.empty(width), np.empty(width)
-    floors, shares, held = np.empty(width), np.empty(width), np.empty(width)
-    sums = np.zeros(arms + 2)
-    for block in range(first, stop):
-        order_axes(counts, block, axes)
-        aim(step, block, moves, rows)
-        inner, outer = axes[0], axes[arms - 1]
-        last = signed(counts[block, inner])
-        own_scores = table[kinds[inner], triangle(last, 0) :]
-        for s in range(last + 1):
-            own_means[s], own_rates[s] = true_mean(priors, means, inner, last, s), s / last
-
-        for place in range(0, strides[block, outer] * (counts[block, outer] + 1), last + 1):
-            row, occupied = unsigned(step.offsets[block] + place), 0
-            for i in range(unsigned(last + 1)):
-                occupied += mass[row + i] != 0
-            if not occupied:
+    sums, block = np.zeros(arms + 1), -1
+    for k in range(unsigned(blocks.size)):
+        if blocks[k] != block:
+            block = blocks[k]
+            aim(step, block, moves, rows)
+        start, length, inner = starts[k], signed(lengths[k]), unsigned(along[k])
+        total, weighted = _moments(mass, start, length)
+        for arm in range(unsigned(arms)):
+            chance, n = chances[k, arm], pulls[k, arm]
+            if chance == 0:
                 continue
-            for i in range(unsigned(last + 1)):
-                held[i], mass[row + i] = mass[row + i] * (mass[row + i] > NEGLIGIBLE), 0
-            low, high = 0, last + 1
-            while low < high and held[low] == 0:
-                low += 1
-            while low < high and held[high - 1] == 0:
-                high -= 1
-            live = range(unsigned(low), unsigned(high))
-
-            rival, rate, gain, greedy = -np.inf, -1.0, 0.0, 0
-            for k in range(1, arms):
-                arm, n = axes[k], counts[block, axes[k]]
-                s = successes[arm] = place // strides[block, arm] % (n + 1)
-                scores[k] = table[kinds[arm], triangle(n, s)]
-                rival = max(rival, scores[k])
-                if s / n > rate:
-                    rate, gain, greedy = s / n, 0.0, 0
-                if s / n == rate:
-                    gain, greedy = gain + true_mean(priors, means, arm, n, s), greedy + 1
-            behind, total = gain / greedy if greedy else 0.0, 0.0
-            for i in live:
-                level = (gain + own_means[i]) / (greedy + 1) if own_rates[i] == rate else behind
-                total += held[i] * (own_means[i] if own_rates[i] > rate else level)
-            sums[arms + 1] += total
-
-            for i in live:
-                floors[i] = lowest_tied(max(own_scores[i], rival))
-                shares[i] = own_scores[i] >= floors[i]
-            for k in range(1, arms):
-                score = scores[k]
-                for i in live:
-                    shares[i] += score >= floors[i]
-            for i in live:
-                shares[i] = (1 - epsilon) / shares[i]
-
-            for k in range(arms):
-                arm, n, score = axes[k], counts[block, axes[k]], scores[k]
-                target, stride, up = rows[arm], moves[arm, inner], unsigned(moves[arm, arm])
-                for j in range(1, arms):
-                    target += successes[axes[j]] * moves[arm, axes[j]]
-                mean, pulled, won = true_mean(priors, means, arm, n, successes[arm]), 0.0, 0.0
-                for i in live:
-                    if k == 0:
-                        score, mean = own_scores[i], own_means[i]
-                    flow = held[i] * (epsilon / arms + shares[i] * (score >= floors[i]))
-                    if flow:
-                        at = unsigned(target + stride * signed(i))
-                        next_mass[at] += flow - flow * mean
-                        next_mass[at + up] += flow * mean
-                        pulled, won = pulled + flow, won + flow * mean
-                sums[arm] += pulled
-                sums[arms] += won * payouts[arm, n]
+            # The i-th state succeeds with the share won + rise·i of its mass.
+            won = chance * true_mean(priors, means, arm, n, successes[k, arm])
+            rise = chance * _mean_a_success(priors, means, arm, n) * (arm == inner)
+            target, stride = rows[arm], moves[arm, inner]
+            for axis in range(unsigned(arms)):
+                target += successes[k, axis] * moves[arm, axis]
+            _add(next_mass, target, stride, mass, start, length, chance - won, -rise)
+            _add(next_mass, target + moves[arm, arm], stride, mass, start, length, won, rise)
+            sums[arm] += chance * total
+            sums[arms] += (won * total + rise * weighted) * payouts[arm, unsigned(n)]
+        for i in range(unsigned(length)):
+            mass[unsigned(start) + i] = 0
     return sums
+
+
+@inline
+def _add(
+    out: np.ndarray,
+    target: int,
+    stride: int,
+    mass: np.ndarray,
+    start: int,
+    length: int,
+    share: float,
+    rise: float,
+) -> None:
+    if stride != 1:
+        for i in range(length):
+            out[unsigned(target + stride * i)] += mass[unsigned(start + i)] * (share + rise * i)
+        return
+    for i in range(0, length, LANES):
+        rises = simd.multiply(simd.spread(rise), simd.count_from(float(i)))
+        flow = simd.multiply(_masses(mass, start, length, i), simd.add(simd.spread(share), rises))
+        simd.store(out, target + i, simd.add(simd.load(out, target + i), flow))
+
+
+@kernel
+def greedy_gain(rows: Stretches, truth: Truth, mass: np.ndarray) -> float:
+    """`forward.greedy_gain` for rows: a row's own arm looks best from some success on."""
+    _, pulls, successes, along, lengths, starts = rows
+    _, priors, means = truth
+    total = 0.0
+    for k in range(unsigned(along.size)):
+        best, gain, tied, inner = -1.0, 0.0, 0, signed(along[k])
+        for arm in range(pulls.shape[1]):
+            n, s = pulls[k, arm], successes[k, arm]
+            if arm != inner and s / n >= best:  # NaN for an untried arm
+                if s / n > best:
+                    best, gain, tied = s / n, 0.0, 0
+                gain, tied = gain + true_mean(priors, means, arm, n, s), tied + 1
+        n, first, start, length = pulls[k, inner], successes[k, inner], starts[k], lengths[k]
+        i = min(max(int(best * n) - 1 - first, 0), length)
+        while i < length and (first + i) / n < best:
+            i += 1
+        if i:
+            total += _moments(mass, start, i)[0] * gain / tied
+        if i < length and (first + i) / n == best:
+            own = true_mean(priors, means, inner, n, first + i)
+            total, i = total + mass[start + i] * (gain + own) / (tied + 1), i + 1
+        ahead, weighted = _moments(mass, start + i, length - i)
+        total += ahead * true_mean(priors, means, inner, n, first + i)
+        total += weighted * _mean_a_success(priors, means, inner, n)
+    return total

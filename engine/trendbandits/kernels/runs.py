@@ -47,7 +47,7 @@ def optimal_chances(
         for arm in range(arms):
             moved = moved or pulls[state, arm] != pulls[state - 1, arm]
         if moved:
-            block = _find_block(stage.counts, kinds, pulls[state], stored)
+            block = find_block(stage.counts, kinds, pulls[state], stored)
             run = runs.first[block]
         place = 0
         for axis in range(arms):
@@ -72,9 +72,7 @@ def optimal_chances(
 
 
 @kernel
-def _find_block(
-    counts: np.ndarray, kinds: np.ndarray, pulls: np.ndarray, stored: np.ndarray
-) -> int:
+def find_block(counts: np.ndarray, kinds: np.ndarray, pulls: np.ndarray, stored: np.ndarray) -> int:
     for axis in range(pulls.size):
         stored[axis] = axis
     for axis in range(pulls.size):

@@ -125,6 +125,15 @@ def differ(_typing: Any, left: Any, right: Any) -> Any:
     return _emitting(types.boolean(_vector, _vector), emit)
 
 
+@intrinsic
+def total(_typing: Any, vector: Any) -> Any:
+    def emit(builder: Any, vector: Any) -> Any:
+        a, b, c, d = (builder.extract_element(vector, cgutils.int32_t(i)) for i in range(LANES))
+        return builder.fadd(builder.fadd(a, c), builder.fadd(b, d))
+
+    return _emitting(types.float64(_vector), emit)
+
+
 @inline
 def count_from(first: float) -> Vector:
     return add(spread(first), pack(0.0, 1.0, 2.0, 3.0))

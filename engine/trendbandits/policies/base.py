@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from trendbandits.backends.base import Backend
 from trendbandits.control import Control
+from trendbandits.kernels.cuts import Cuts
+from trendbandits.kernels.rows import Stretches
 from trendbandits.model.bandit import Bandit, States
 
 # For the states of one round: [state, arm], each row adding up to 1.
@@ -16,13 +18,11 @@ Player = Callable[[int], Rule]
 
 
 @dataclass(frozen=True)
-class ScoredRule:
-    """A rule that can also give the score of every state of one arm, which the CPU walks faster."""
+class RowRule:
+    """A rule that can tell where along a row its choice may change. The CPU walks it faster."""
 
     choose: Rule
-    table: Callable[[], Any]  # [kind, triangle]
-    kinds: Any
-    epsilon: float
+    cut: Callable[[Stretches], Cuts]
 
     def __call__(self, states: States) -> Any:
         return self.choose(states)
@@ -51,8 +51,8 @@ class Policy:
     # Whether it treats exchangeable arms alike, so that their states can be folded.
     symmetric = True
     on_gpu = True
-    # Whether its rules are `ScoredRule`s.
-    tabulated = False
+    # Whether its rules are `RowRule`s.
+    by_rows = False
 
     def cost(self, bandit: Bandit) -> Cost:
         """Raises ValueError, with the reason, if the policy is out of reach."""

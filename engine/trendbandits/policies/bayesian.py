@@ -1,6 +1,7 @@
 """The optimal policy and the FH-Gittins policies."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,13 +10,17 @@ from trendbandits.backends.base import Backend
 from trendbandits.backends.gpu import Gpu
 from trendbandits.control import Control
 from trendbandits.kernels import blocks
+from trendbandits.kernels.cuts import Cuts, cut_by_runs, cut_by_scores
+from trendbandits.kernels.rows import Stretches
 from trendbandits.kernels.runs import optimal_chances
 from trendbandits.model.bandit import Bandit
-from trendbandits.policies.base import Cost, Player, Policy, Rule
+from trendbandits.policies.base import Cost, Player, Policy, RowRule, Rule
 from trendbandits.solver import cost, index, solution
 
 
 class Optimal(Policy):
+    by_rows = True
+
     def cost(self, bandit: Bandit) -> Cost:
         needs = cost.solving(bandit, keep_policy=True)
         memory.require(needs.bytes, solution.JOB)
@@ -33,7 +38,10 @@ class Optimal(Policy):
             stage, runs = blocks.stage(bandit.kinds, round_ - 1), policy.rounds[round_ - 1]
             if isinstance(backend, Gpu):
                 return backend.optimal_rule(stage, runs, kinds)
-            return lambda states: optimal_chances(stage, runs, kinds, *states[1:])
+            return RowRule(
+                lambda states: optimal_chances(stage, runs, kinds, *states[1:]),
+                partial(cut_by_runs, stage, runs, kinds),
+            )
 
         return rule_of
 
@@ -41,6 +49,7 @@ class Optimal(Policy):
 @dataclass(frozen=True)
 class Gittins(Policy):
     blind: bool = False
+    by_rows = True
 
     def assumed(self, bandit: Bandit) -> Bandit:
         return Bandit(np.ones_like(bandit.payouts), bandit.priors) if self.blind else bandit
@@ -57,7 +66,12 @@ class Gittins(Policy):
 
         def rule_of(round_: int) -> Rule:
             table = index.slice_of(assumed, brackets, bandit.horizon - round_ + 1, backend.xp)
-            return lambda states: backend.choose_by_index(table, kinds, states)
+
+            def cut(rows: Stretches) -> Cuts:
+                bounds = table.brackets[:, table.start : table.start + table.exact.shape[1]]
+                return cut_by_scores(*np.moveaxis(bounds, 2, 0).astype(float, "C"), kinds, rows)
+
+            return RowRule(partial(backend.choose_by_index, table, kinds), cut)
 
         return rule_of
 

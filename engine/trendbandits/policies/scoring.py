@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +10,10 @@ import numpy as np
 from trendbandits.backends.base import Backend
 from trendbandits.backends.cpu import CPU
 from trendbandits.control import Control
+from trendbandits.kernels.cuts import Cuts, cut_by_scores
+from trendbandits.kernels.rows import Stretches
 from trendbandits.model.bandit import Bandit, States
-from trendbandits.policies.base import Cost, Player, Policy, Rule, ScoredRule
+from trendbandits.policies.base import Cost, Player, Policy, RowRule, Rule
 from trendbandits.solver import index
 
 _ROUNDS_A_TRIANGLE = 64
@@ -79,7 +81,7 @@ class IndexPolicy(Policy):
     exploration: Callable[[int, int], float] | None = None  # ε, from the round and the arms
     reach: float = 0.3
     seconds_a_score: float = 1.5e-8
-    tabulated = True
+    by_rows = True
     # Whether `score` takes CuPy's arrays too. A user's is promised NumPy's, and runs on the host.
     portable = False
 
@@ -141,6 +143,11 @@ class IndexPolicy(Policy):
                 chances = backend.split_ties(scores)
                 return (1 - epsilon) * chances + epsilon / bandit.arms if epsilon else chances
 
-            return ScoredRule(rule, partial(table_of, round_, size), kinds, epsilon)
+            def cut(rows: Stretches) -> Cuts:
+                nonlocal table
+                table = table_of(round_, size) if table is None else table
+                return cut_by_scores(table, table, kinds, rows)
+
+            return RowRule(rule, cut)
 
         return rule_of
