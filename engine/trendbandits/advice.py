@@ -7,15 +7,13 @@ from threading import Event
 import numpy as np
 
 from trendbandits import memory, threads
-from trendbandits.backends.cpu import CPU
 from trendbandits.control import Control, Progress
-from trendbandits.errors import stage
 from trendbandits.evaluation.posteriors import best_of
 from trendbandits.kernels.scores import split_ties
 from trendbandits.model.bandit import Bandit, one_state
 from trendbandits.model.problem import Problem
 from trendbandits.policies import planning
-from trendbandits.solver import cost, induction, solution
+from trendbandits.solver import cost, q_values
 
 _MOST_STATES = 5e9  # some seconds of work
 
@@ -45,7 +43,7 @@ def advise(
     if reason := why_not_exact(rest):
         _, scores, costs = planning.explain(rest, control)
     else:
-        scores = action_values(rest, control)
+        scores = q_values.at_start(rest, control)
         costs = scores.max() - scores
     best = np.flatnonzero(split_ties(np.array([scores])))
     costs[best] = 0
@@ -76,14 +74,6 @@ def why_not_exact(bandit: Bandit) -> str:
         f"the exact solution of {bandit.horizon:,} rounds with {bandit.arms} arms takes "
         f"{needs.states:.2g} states and {memory.in_words(needs.bytes)} of memory"
     )
-
-
-def action_values(bandit: Bandit, control: Control) -> np.ndarray:
-    """[arm]: the exact Q of the first pull."""
-    with memory.reserve(cost.by_stages(bandit, keep_policy=False).bytes, solution.JOB, control):
-        for solved in induction.stages(bandit, CPU, keep_policy=False):
-            control.report(1 - (solved.pulls / bandit.horizon) ** (2 * bandit.arms))
-        return next(stage.action_values(bandit, solved, (0, 1)))[1][0]
 
 
 def _rest(problem: Problem, successes: Sequence[int], failures: Sequence[int]) -> Bandit:

@@ -15,6 +15,7 @@ from trendbandits.kernels.scores import split_ties
 from trendbandits.model.bandit import Bandit, States, one_state
 from trendbandits.model.problem import Problem
 from trendbandits.solver import induction
+from trendbandits.solver.q_values import stored_axes
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,3 @@ def open_block(problem: Problem, policy: str, pulls: Sequence[int], control: Con
             for array in (*by_arm, *forward.shortfalls(q, chances), visits)
         )
     )
-
-
-def stored_axes(bandit: Bandit, pulls: Sequence[int]) -> list[int]:
-    """For each arm, its axis in the stored block, where exchangeable arms' counts descend."""
-    axes = np.empty(bandit.arms, int)
-    axes[np.lexsort(np.array([np.negative(pulls), bandit.kinds]))] = np.argsort(
-        bandit.kinds, kind="stable"
-    )
-    return axes.tolist()

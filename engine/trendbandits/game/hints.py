@@ -4,11 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trendbandits import advice
 from trendbandits.backends.cpu import CPU
 from trendbandits.control import Control
 from trendbandits.evaluation.posteriors import best_of
-from trendbandits.game import costs
 from trendbandits.game.game import Game
 from trendbandits.kernels.gittins import exact_index
 from trendbandits.model.bandit import States
@@ -17,6 +15,7 @@ from trendbandits.policies.base import Policy
 from trendbandits.policies.bayesian import Gittins, Optimal
 from trendbandits.policies.scoring import IndexPolicy
 from trendbandits.policies.thompson import Thompson
+from trendbandits.solver import q_values
 from trendbandits.solver.cost import solving
 
 # Their scores only encode a schedule, and would explain nothing.
@@ -32,7 +31,7 @@ class Hint:
 def seconds(game: Game, policy: Policy) -> float:
     """Raises ValueError, with the reason, if the policy is out of reach."""
     if isinstance(policy, Optimal):
-        return costs.solving_seconds(game.assumed if _whole_is_cheaper(game) else game.ahead)
+        return q_values.seconds(game.assumed if _whole_is_cheaper(game) else game.ahead)
     if isinstance(policy, Gittins | planning.Planning):
         return 3 * planning.choice_seconds(game.ahead.arms, game.remaining)
     return policy.cost(game.assumed).seconds
@@ -44,8 +43,8 @@ def hint(game: Game, policy: Policy, control: Control) -> Hint:
         return Hint(best_of(ahead.priors)[0])
     if isinstance(policy, Optimal):
         if _whole_is_cheaper(game):
-            return _highest(costs.q_values(game.assumed, now.pulls, now.successes, control)[0])
-        return _highest(advice.action_values(ahead, control))
+            return _highest(q_values.along(game.assumed, now.pulls, now.successes, control)[0])
+        return _highest(q_values.at_start(ahead, control))
     if isinstance(policy, planning.Planning):
         return _highest(planning.explain(ahead, control).indices)
     if isinstance(policy, Gittins):

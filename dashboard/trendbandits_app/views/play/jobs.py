@@ -8,6 +8,7 @@ from trendbandits.control import Control
 from trendbandits.game import autoplay, costs, hints
 from trendbandits.game.game import Game
 from trendbandits.policies import POLICIES
+from trendbandits.solver import q_values
 from trendbandits_app.jobs.pool import Job
 from trendbandits_app.views.play.ending import policy_record
 
@@ -28,7 +29,7 @@ def record(game: Game, name: str) -> Job:
 
 def cost(game: Game, measure: str) -> Job:
     if measure == "known":
-        return _job(costs.as_known, game, seconds=costs.solving_seconds(game.assumed))
+        return _job(costs.as_known, game, seconds=q_values.seconds(game.assumed))
     return _job(costs.in_hindsight, game, seconds=costs.hindsight_seconds(game))
 
 
