@@ -2,15 +2,18 @@
 
 from typing import Any
 
+from bokeh.settings import settings
 from panel.io.server import get_server
 
-from trendbandits_app import startup
+from trendbandits_app import memos, startup
 from trendbandits_app.jobs.pool import POOL
 from trendbandits_app.shell import create_page
 
 
 def listen(address: str, port: int, origins: list[str]) -> Any:
     """A server that is bound to its port."""
+    memos.install()
+    settings.perform_document_validation.set_value(False)  # every page is built the same way
     server = get_server(
         create_page,
         address=address,
@@ -18,6 +21,8 @@ def listen(address: str, port: int, origins: list[str]) -> Any:
         websocket_origin=origins,
         title="trendbandits",
         location=False,
+        check_unused_sessions_milliseconds=2_000,  # so that closed tabs do not pile up
+        unused_session_lifetime_milliseconds=30_000,  # a slow browser may need this to connect
     )
     startup.start()
     return server

@@ -10,6 +10,13 @@ from panel.io.state import set_curdoc
 Post = Callable[[Callable[[], None]], None]
 
 
+def release() -> None:
+    """Have the server drop the current session as soon as its connection closes."""
+    document: Any = pn.state.curdoc
+    if document is not None and document.session_context is not None:
+        document.session_context.session.request_expiration()
+
+
 def poster() -> Post:
     """A thread-safe way to run a callback on the current session's event loop.
 

@@ -18,7 +18,7 @@ from trendbandits.control import Cancelled
 SHORT_SECONDS = 1.0
 CACHE_BYTES = int(float(os.environ.get("TRENDBANDITS_CACHE_MB", 128)) * 1e6)
 _PROGRESS_INTERVAL = 0.25
-_ENTRY_BYTES = 8_000  # the key and the Python objects around a result's arrays
+_ENTRY_BYTES = 12_000  # the key and the Python objects around a result's arrays
 
 Listener = Callable[[], None]
 
