@@ -8,14 +8,14 @@ from typing import Any
 from trendbandits.scenario import files
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.presets import DEFAULT, PRESETS
+from trendbandits_app import captions
 from trendbandits_app.export.menu import export_menu
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
+from trendbandits_app.session import release
 from trendbandits_app.state import Store
 from trendbandits_app.views.base import View
 from trendbandits_app.views.tabs import TABS
-
-_DESCRIBED = ("problem", "means", "true_trends", "lab")  # what a note tells of
 
 
 class Header:
@@ -68,14 +68,16 @@ class Header:
         return export_menu(view, self.bar, self.tell) if view else None
 
     def _caption(self, scenario: Scenario) -> ui.Control | None:
-        """The note, on the tab that it was written for. A link to an edited preset knows both."""
-        presets = (preset for group in PRESETS.values() for preset in group)
-        opened = next((p for p in presets if p.note == scenario.note), self.store.opened)
-        if scenario.tab != opened.tab or not scenario.note:
+        """The note, on the tab that it was written for."""
+        preset = captions.preset_of(scenario)
+        if scenario.tab != (preset or self.store.opened).tab or not scenario.note:
             return None
-        edited = any(getattr(scenario, part) != getattr(opened, part) for part in _DESCRIBED)
-        lead = scenario.name + (" (edited)" if edited and scenario.name == opened.name else "")
-        return ui.text("caption", scenario.note, lead=lead, style="title")
+        shown = captions.as_it_stands(scenario)
+        caption = ui.text("caption", shown.note, lead=shown.name, style="title")
+        if preset is None or shown.note:
+            return caption
+        restore = ui.button("Back to the preset", partial(self._open, preset), style="quiet")
+        return ui.row("edited", [caption, restore])
 
     def _presets(self) -> list[ui.Control]:
         return [
@@ -97,13 +99,14 @@ class Header:
             ui.entry("Note", store.scenario.note, lambda v: store.update(note=v), style="short"),
             ui.button("Save to a file", self._save),
             ui.upload("Open a file", self._open_file, ".json"),
+            ui.text("link", "To share this view, copy the page's address.", style="muted"),
         ]
 
     def _go_to(self, tab: str) -> None:
         self.store.update(tab=tab)
 
     def _open(self, scenario: Scenario) -> None:
-        self._notice = ""
+        self._notice, self.store.pinned = "", None
         self.store.open(scenario)
 
     def _open_file(self, content: bytes) -> None:
@@ -122,8 +125,9 @@ class Header:
     def _browser_says(self, message: dict[str, Any]) -> None:
         if "resume" in message:  # what this browser tab held before a damaged link was tried
             self._open_links(message["resume"])
-        elif view := self.current_view():  # the tab is closing; its session lingers a while
+        elif view := self.current_view():  # the tab is closing
             view.runner.stop()
+            release()
 
     def _save(self) -> None:
         scenario = self.store.scenario

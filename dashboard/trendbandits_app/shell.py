@@ -16,6 +16,9 @@ from trendbandits_app.header import Header
 from trendbandits_app.state import Store
 from trendbandits_app.views.base import View
 from trendbandits_app.views.designer.view import Designer
+
+# A page knows only the components defined before it opened, so this cannot wait for its tab.
+from trendbandits_app.views.play import board  # noqa: F401
 from trendbandits_app.views.tabs import TABS
 
 _LOGO = Path(__file__).with_name("logo.svg")

@@ -41,12 +41,20 @@ MATERIAL: dict[str, Any] = {
 
 
 def policy_color(name: str) -> str:
-    return PALETTE[list(POLICIES).index(name) % len(PALETTE)]
+    """Later rounds of the palette are shifted, so that Greedy differs from the optimal policy."""
+    number = list(POLICIES).index(name)
+    return PALETTE[(number + number // len(PALETTE)) % len(PALETTE)]
 
 
 def policy_dash(name: str) -> str:
     """Policies that share a colour differ in this."""
     return _DASHES[list(POLICIES).index(name) // len(PALETTE) % len(_DASHES)]
+
+
+def policy_stroke(name: str) -> dict[str, Any]:
+    """A `Line`'s look. The optimal policy is a pale band, on which those that match it show."""
+    width, alpha = (9, 0.4) if name == "optimal" else (2.5, 1.0)
+    return {"color": policy_color(name), "dash": policy_dash(name), "width": width, "alpha": alpha}
 
 
 def arm_color(arm: int) -> str:

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -92,32 +93,40 @@ def browser():
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
-@pytest.fixture(scope="session")
-def server_log(tmp_path_factory):
-    return tmp_path_factory.mktemp("server") / "log"
-
-
-@pytest.fixture(scope="session")
-def server(browser, server_log):
-    """The app's address."""
+@contextmanager
+def serving(folder, *command, ready, path=""):
+    """The app's address and the server's log."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "panel", "serve", APP, "--address", "127.0.0.1"]
-    command += ["--port", str(port), "--allow-websocket-origin", f"127.0.0.1:{port}"]
-    with server_log.open("w") as log:
-        process = subprocess.Popen(command, stdout=log, stderr=subprocess.STDOUT)
+    line, log = [sys.executable, "-u", "-m", *command, "--port", str(port)], folder / "log"
+    with log.open("w") as out:
+        process = subprocess.Popen(line, cwd=folder, stdout=out, stderr=subprocess.STDOUT)
     try:
-        while "app running at" not in server_log.read_text():
-            assert process.poll() is None, server_log.read_text()
+        while ready not in log.read_text():
+            assert process.poll() is None, log.read_text()
             time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}/app"
+        yield f"http://localhost:{port}/{path}", log
     finally:
         process.kill()
         process.wait()
+
+
+@pytest.fixture(scope="session")
+def server(browser, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("server")
+    with serving(folder, "trendbandits", "serve", ready="dashboard is at") as found:
+        yield found
+
+
+@pytest.fixture
+def new_panel_server(browser, tmp_path):
+    command = "panel", "serve", APP, "--address", "127.0.0.1"
+    with serving(tmp_path, *command, ready="app running at", path="app") as found:
+        yield found
 
 
 @pytest.fixture(scope="session")
@@ -129,8 +138,12 @@ def context(browser):
 
 
 @pytest.fixture
-def app(context, server, server_log):
-    """A Dashboard. Fails on a console error, an outside request or a traceback on the server."""
+def app(context, request):
+    """A Dashboard. Fails on a console error, an outside request or a traceback on the server.
+
+    An indirect parameter names another server's fixture.
+    """
+    server, server_log = request.getfixturevalue(getattr(request, "param", "server"))
     page, faults, logged = context.new_page(), [], len(server_log.read_text())
     inside = (server.removesuffix("app"), "data:", "blob:")
     page.on("console", lambda said: said.type == "error" and faults.append(said.text))

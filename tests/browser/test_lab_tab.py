@@ -38,7 +38,7 @@ def test_editing_an_arm_redraws_the_engines_curves(app):
     assert [t for row in app.data("gain.guides")["xs"] for t in row[::3]] == falls != []
 
     app.type("Arm 2 σ", -1)
-    expect(page.get_by_role("alert").filter(has_text="sd: ")).to_be_visible()
+    expect(page.get_by_role("alert").filter(has_text="Should be at least 0")).to_be_visible()
     assert app.scenario().lab == lab
 
     app.click("gain", 9, 0.8)

@@ -70,7 +70,7 @@ def test_a_games_log_gets_advice(app, tmp_path):
     upload = page.get_by_label("Upload a log…")
     for _ in "first", "again":
         app.type("Successes of Arm 2", 50)
-        expect(page.get_by_text("horizon is used up")).to_be_visible()
+        expect(page.get_by_text("use up the horizon")).to_be_visible()
         upload.set_input_files(log)
         expect(page.get_by_text("Read 5 pulls.")).to_be_visible()
     upload.set_input_files(bad)

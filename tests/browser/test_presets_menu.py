@@ -3,10 +3,11 @@ from playwright.sync_api import expect
 from trendbandits.scenario.presets import PRESETS
 
 
-def test_every_preset_opens_from_the_menu(app):
+def test_each_kind_of_preset_opens_from_the_menu(app):
+    """The rest are opened without a browser, in test_shell.py."""
     page = app.open()
     for group, presets in PRESETS.items():
-        for preset in presets:
+        for preset in {preset.tab: preset for preset in presets}.values():
             page.get_by_role("button", name="Presets").click()
             button = page.get_by_role("button", name=preset.name, exact=True)
             if not button.is_visible():

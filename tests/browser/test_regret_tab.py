@@ -78,9 +78,9 @@ def test_bad_input_leaves_the_result_and_the_edit_in_place(app):
     expect(page.get_by_text("<b>Small</b>")).to_be_visible()
     good = changed(app, lambda: page.get_by_label("Family").select_option("Formula"))
     app.type("f(n) =", "3 - n")
-    expect(page.get_by_role("alert").filter(has_text="pull 4 pays -1")).to_be_visible()
+    expect(page.get_by_role("alert").filter(has_text="Pull 4 pays -1")).to_be_visible()
     app.type("Mean of arm 1", "1.5")
-    expect(page.get_by_role("alert").filter(has_text="less than or equal to 1")).to_be_visible()
+    expect(page.get_by_role("alert").filter(has_text="Should be at most 1")).to_be_visible()
     assert app.scenario() == good
     shows(app, good)
 
@@ -121,6 +121,8 @@ def test_files_and_links_restore_the_work_and_damaged_ones_leave_it(app):
     opener = page.get_by_label("Open a file")
     opener.set_input_files(file("s.json", saved.replace(b'"horizon": 16', b'"horizon": -1')))
     expect(page.get_by_text("The file was not opened. problem.horizon")).to_be_visible()
+    opener.set_input_files(file("s.json", b" " * 2_000_001))  # its menu is closed
+    expect(page.get_by_text("The file is too large")).to_be_visible()
     page.goto(page.url[:-20])
     expect(page.get_by_text("The link was not opened.")).to_be_visible()
     shows(app, edited)
@@ -136,9 +138,9 @@ def test_a_long_job_waits_for_run_and_an_impossible_one_says_why(app):
     shows(app, app.scenario().replace(policies=["ucb1"]))
 
     page.get_by_text("Computation").click()
-    app.type("Horizon", 10_000)
-    app.type("Runs", 1_000_000)
-    app.until(lambda: app.scenario().runs == 1_000_000)
+    app.type("Horizon", "10,000")
+    app.type("Runs", "1.000.000")
+    app.until(lambda: (app.scenario().problem.horizon, app.scenario().runs) == (10**4, 10**6))
     page.get_by_role("button", name="Run", exact=True).click()
     expect(page.get_by_role("progressbar", name="Progress")).to_be_visible()
     assert opacity(app) == "0.3"

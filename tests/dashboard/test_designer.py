@@ -80,15 +80,15 @@ def test_a_dropped_point_lands_in_range(moved, expected):
 @pytest.mark.parametrize(
     ("key", "value", "words"),
     [
-        ("slider:Mean of arm 2", 1.5, "less than or equal to 1"),
-        ("slider:Payout", -1, "greater than or equal to 0"),
-        ("slider:Horizon", "soon", "horizon"),
-        ("slider:Horizon", 10**9, "10000"),
+        ("slider:Mean of arm 2", 1.5, "Should be at most 1"),
+        ("slider:Payout", -1, "Should be at least 0"),
+        ("slider:Horizon", "soon", "Should be a whole number"),
+        ("slider:Horizon", 10**9, "Should be at most 10,000"),
         ("slider:Arms", 10**9, "50"),
-        ("Every arm α", 0, "prior"),
-        ("number:Runs", 1, "runs"),
+        ("Every arm α", 0, "Should be at least 1e-06"),
+        ("number:Runs", 1, "Should be at least 2"),
         ("upload:From CSV…", {"size": limits.MAX_UPLOAD_BYTES + 1}, "too large"),
-        ("upload:From CSV…", {"size": 4, "content": b64encode(b"none").decode()}, "no numbers"),
+        ("upload:From CSV…", {"size": 4, "content": b64encode(b"none").decode()}, "No numbers"),
     ],
 )
 def test_bad_input_is_refused_beside_its_control(designer, key, value, words):

@@ -83,7 +83,7 @@ def test_every_policy_can_be_explained_from_the_first_round(policy):
 def test_the_other_arms_can_be_chosen_and_fixed():
     view = opened(tb.Problem([GEAR] * 3, 9), pulls=(2, 1, 0), successes=(2, 1, 0))
     view._rest.act("number:Arm 3 pulls", 6)
-    assert "less than or equal to 5" in said(view._rest)
+    assert "Should be at most 5" in said(view._rest)
     for control, value in (("number:Arm 3 pulls", 4), ("number:Arm 3 successes", 3)):
         settled(view)._rest.act(control, value)
     assert settled(view).charts()["errors_overview"].x[0] == 5

@@ -39,9 +39,10 @@ BASE = tb.Scenario(
 )
 
 
-def opened(scenario):
+def opened(scenario, pinned=None):
     module, name = TABS[scenario.tab].view.split(":")
     view = getattr(import_module(f"trendbandits_app.views.{module}"), name)(Store(scenario))
+    view.store.pinned = pinned
     view.show(scenario)
     view.runner.run()
     return view
@@ -54,8 +55,8 @@ def wait(condition):
         time.sleep(0.01)
 
 
-def finished(scenario):
-    view = opened(scenario)
+def finished(scenario, pinned=None):
+    view = opened(scenario, pinned)
     wait(lambda: not view.runner.running)
     view.runner.stop()  # waits for a draw in progress
     return snapshot(view)
@@ -87,6 +88,20 @@ def test_every_tab_has_numbers_and_a_report_in_which_names_stay_text(tab):
 def test_the_script_reproduces_the_curves():
     shown = finished(BASE)
     assert result_of(shown)["regret"].values.ravel().tolist() == column(shown, "regret")
+
+
+def test_a_pinned_comparison_is_exported_whole():
+    pinned = tb.Scenario(name="Before", problem=tb.Problem([tb.Arm()] * 3, 5), policies=["ucb1"])
+    shown = finished(BASE.replace(name="After"), pinned)
+    exec(script(shown.scenario, shown.pinned), variables := {})
+    for variable, name in ("result", "After"), ("pinned", "Pinned: Before"):
+        regret = variables[variable]["regret"].values.ravel().tolist()
+        assert regret == column(shown, "regret", scenario=name) != []
+    rows = list(csv.DictReader(shown.csv().splitlines()))
+    assert (rows[0]["pulls_arm_3"], rows[-1]["policy"]) == ("", "ucb1")
+    assert files.from_json(rows[-5]["scenario_json"]).problem == pinned.problem
+    assert "The pinned bandit, over 5 rounds" in report(shown)
+    assert b">Pinned<" in figures.render(shown.charts["greedy_gain"], "svg")
 
 
 @pytest.mark.parametrize("measure", ["regret", "loss", "winner"])

@@ -56,7 +56,7 @@ def test_every_strategy_has_its_own_colour():
 def test_choices_follow_the_arms_and_rounds_that_remain():
     view = opened(SMALL.replace(strategies=["one-arm"], one_arm=3, round=8))
     view.controls.form.act("remove 0")
-    view.controls.form.act("slider:Rounds", 5)
+    view.controls.form.act("slider:Horizon", 5)
     lab = view.store.scenario.lab
     assert (lab.arms[lab.one_arm], lab.round) == (SMALL.arms[3], 5)
     assert finished(view)["chances"].title.endswith("Arm 3 only")

@@ -182,12 +182,12 @@ def upload(view, text):
 def test_advice_is_the_functions_and_counts_down_the_rounds_left(opened):
     view = opened(AdviceTab, SMALL)
     view.table.act("successes 1", 7)
-    assert "horizon is used up" in view.status.tree
+    assert "use up the horizon" in view.status.tree
     view.toolbar.act("number:Rounds still to play", 9)
     view.table.act("one more failures 0")
     found = view.settle().runner.results["advice"]
     assert found == tb.advise(tb.Problem([ARM] * 2, 16), (0, 7), (1, 0))
-    assert "horizon is used up" not in view.status.tree
+    assert "use up the horizon" not in view.status.tree
 
 
 def test_a_history_may_be_longer_than_any_horizon(opened):

@@ -44,3 +44,20 @@ def test_a_label_stays_text_in_the_hover():
     plot = Plot("p")
     plot.show(LineChart(**NAMES, lines=(Line("<i>@x", [1], [1]),)))
     assert "&lt;i&gt;&#64;x" in plot.figure.tools[0].tooltips
+
+
+@pytest.mark.parametrize(
+    ("ys", "settings", "expected"),
+    [
+        ([0, 10, np.nan], {}, (-0.5, 10.5)),
+        ([2, 12], {"y_range": (0, None)}, (0, 12.5)),
+        ([1, 1 + 1e-12], {}, (0.89, 1.11)),
+        ([0, 0], {}, (-0.05, 1.05)),
+        ([], {}, (-0.05, 1.05)),
+        ([1, 1e20], {"log_y": True}, (0.1, 1e21)),
+    ],
+)
+def test_the_axes_cover_the_data_and_do_not_magnify_rounding(ys, settings, expected):
+    plot = Plot("p")
+    plot.show(LineChart(**NAMES, lines=(Line("a", range(len(ys)), ys),), **settings))
+    assert (plot.figure.y_range.start, plot.figure.y_range.end) == pytest.approx(expected)

@@ -11,7 +11,7 @@ from matplotlib import colors, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from trendbandits_app.plots import layers
+from trendbandits_app.plots import layers, ranges
 from trendbandits_app.plots.layers import Axis, floats
 from trendbandits_app.plots.specs import BarChart, Chart, Heatmap, LineChart
 
@@ -33,6 +33,7 @@ _STYLE: Any = {
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
 }
 _MARKERS = {"square": "s", "diamond": "D", "triangle": "^", "inverted_triangle": "v", "x": "x"}
+_SHAPES, _MARK_SPACING = "os^DvPX*", 0.2  # as a share of the plot's diagonal
 _DASHES = {"dotdash": "dashdot"}
 _SYMBOLS = {"μ_g": r"$\mu_g$", "P_k": "$P_k$"}
 _one_at_a_time = Lock()  # Matplotlib's settings are global
@@ -57,13 +58,13 @@ def _figure(chart: Chart) -> Figure:
         keys += _bars(plot, chart)
     keys += _curves(plot, chart, x, y)
     _notes(plot, chart, x, y)
-    if isinstance(chart, Heatmap):
-        plot.set(xlim=x.edges(), ylim=y.edges())
-    elif isinstance(chart, LineChart):
+    if isinstance(chart, LineChart):
         plot.grid()
-        plot.margins(x=0.02)
         plot.set(yscale="log" if chart.log_y else "linear")
-        plot.set(xlim=chart.x_range, ylim=chart.y_range)
+    across, up = ranges.ends(chart)
+    plot.set(xlim=across, ylim=up)
+    if ranges.counts_along_x(chart):
+        plot.xaxis.set_major_locator(_whole_ticks())
     plot.set(xlabel=_plain(chart.x_label), ylabel=_plain(chart.y_label))
     plot.set_title(_plain(textwrap.fill(chart.title, 72)))
     named = {_plain(label): handle for handle, label in keys if label}
@@ -72,6 +73,10 @@ def _figure(chart: Chart) -> Figure:
         figure.set_figheight(_INCHES[1] + 0.19 * (len(named) // columns))
         figure.legend([*named.values()], [*named], loc="outside lower center", ncols=columns)
     return figure
+
+
+def _whole_ticks() -> ticker.Locator:
+    return ticker.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
 
 
 def _plain(text: str) -> str:
@@ -84,7 +89,15 @@ def _plain(text: str) -> str:
 
 def _curves(plot: Axes, chart: Chart, x: Axis, y: Axis) -> list[tuple[Any, str]]:
     keys = []
+    # Staggered marks tell curves apart in grey print, and where they coincide.
+    keyed = [line for line in chart.lines if line.label and line.in_legend and np.size(line.x) > 2]
+    marked = keyed if isinstance(chart, LineChart) and keyed[1:] and not chart.marks else []
     for line in chart.lines:
+        look: dict[str, Any] = {}
+        if line in marked:
+            k = marked.index(line)
+            every = _MARK_SPACING * (k + 0.5) / len(marked), _MARK_SPACING
+            look = {"marker": _SHAPES[k % len(_SHAPES)], "markersize": 4.5, "markevery": every}
         (handle,) = plot.plot(
             x.place(line.x),
             y.place(line.y),
@@ -92,6 +105,7 @@ def _curves(plot: Axes, chart: Chart, x: Axis, y: Axis) -> list[tuple[Any, str]]
             linestyle=_DASHES.get(line.dash, line.dash),
             linewidth=line.width * _POINTS_A_PIXEL,
             alpha=line.alpha,
+            **look,
         )
         keys.append((handle, line.label if line.in_legend else ""))
         if line.band is not None:
@@ -145,7 +159,7 @@ def _cells(plot: Axes, chart: Heatmap, x: Axis, y: Axis) -> None:
         if ticks := axis.ticks():
             drawn.set_ticks([*ticks], [*ticks.values()])
         elif not (axis.centres % 1).any():
-            drawn.set_major_locator(ticker.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+            drawn.set_major_locator(_whole_ticks())
 
 
 def _notes(plot: Axes, chart: Chart, x: Axis, y: Axis) -> None:

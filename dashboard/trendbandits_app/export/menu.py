@@ -79,6 +79,7 @@ def _export(
     except ValueError as error:
         tell(str(error))
         return
+    tell("")
     stem = "-".join(re.findall(r"\w+", shown.scenario.name.lower())) or "scenario"
 
     def work() -> None:
@@ -95,7 +96,7 @@ def _export(
 def _figure(name: str, kind: str, shown: Snapshot) -> bytes:
     from trendbandits_app.export import figures, report
 
-    chart = report.trends_chart(shown.scenario) if name == "trend" else shown.charts.get(name)
+    chart = report.trends_chart(shown) if name == "trend" else shown.charts.get(name)
     if chart is None:
         raise ValueError("That plot is not on show.")
     return figures.render(chart, kind)
@@ -108,4 +109,4 @@ def _report(shown: Snapshot) -> str:
 
 
 def _script(shown: Snapshot) -> str:
-    return script.script(shown.scenario)
+    return script.script(shown.scenario, shown.pinned)

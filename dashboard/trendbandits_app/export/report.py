@@ -14,6 +14,7 @@ from trendbandits_app import theme
 from trendbandits_app.export import figures, script
 from trendbandits_app.export.snapshot import Snapshot
 from trendbandits_app.plots.specs import Chart, Line, LineChart
+from trendbandits_app.views.designer import edits
 from trendbandits_app.views.tabs import TABS
 
 _STYLE = """
@@ -36,7 +37,9 @@ def report(shown: Snapshot) -> str:
         f"<h1>{escape(scenario.name)}</h1>",
         f'<p class="muted">{escape(tab.title)} · trendbandits {version()}</p>',
         f"<p>{escape(scenario.note)}</p>",
-        *(_bandit(scenario) if tab.designer else _gaussians(scenario)),
+        *(_bandit("The bandit", scenario) if tab.designer else _gaussians(scenario)),
+        *(_bandit("The pinned bandit", shown.pinned) if shown.pinned else ()),
+        _image(trends_chart(shown)) if tab.designer else "",
         "<h2>Results</h2>",
         *(f"<p>{escape(remark)}</p>" for remark in (shown.finding, *shown.gaps)),
         _table(shown.table),
@@ -45,7 +48,9 @@ def report(shown: Snapshot) -> str:
         f'<p>This file holds <a download="numbers.csv" href="{numbers}">the numbers</a> and '
         f'<a download="scenario.json" href="{source}">the scenario</a>,'
         " which the dashboard opens.</p>",
-        f"<pre>{escape(script.script(scenario))}</pre>" if scenario.tab in script.BODIES else "",
+        f"<pre>{escape(script.script(scenario, shown.pinned))}</pre>"
+        if scenario.tab in script.BODIES
+        else "",
     ]
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
@@ -56,7 +61,8 @@ def report(shown: Snapshot) -> str:
     )
 
 
-def trends_chart(scenario: Scenario) -> LineChart:
+def trends_chart(shown: Snapshot) -> LineChart:
+    scenario = shown.scenario
     horizon, lines = scenario.problem.horizon, []
     assumed = [arm.trend for arm in scenario.problem.arms]
     for trends, dash, suffix in (
@@ -68,6 +74,10 @@ def trends_chart(scenario: Scenario) -> LineChart:
             label = ("Payout" if shared else theme.arm_name(arm)) + suffix
             pulls = range(1, horizon + 1)
             lines.append(Line(label, pulls, trend.payouts(horizon), theme.arm_color(arm), dash))
+    if pinned := shown.pinned:
+        pulls = range(1, pinned.problem.horizon + 1)
+        for trend in dict.fromkeys(edits.trends(pinned, true=True)):
+            lines.append(Line("Pinned", pulls, trend.payouts(len(pulls)), theme.GREY, "dotted"))
     return LineChart(
         title="Trend: what a success pays",
         x_label="The arm's own pull",
@@ -77,7 +87,7 @@ def trends_chart(scenario: Scenario) -> LineChart:
     )
 
 
-def _bandit(scenario: Scenario) -> list[str]:
+def _bandit(title: str, scenario: Scenario) -> list[str]:
     arms = scenario.problem.arms
     known = scenario.means if scenario.tab in ("regret", "sweep") else None  # the rest use none
     means = [f"{mean:g}" for mean in known or ()] or ["unknown"] * len(arms)
@@ -86,9 +96,8 @@ def _bandit(scenario: Scenario) -> list[str]:
         for k, arm in enumerate(arms)
     ]
     return [
-        f"<h2>The bandit, over {scenario.problem.horizon:,} rounds</h2>",
+        f"<h2>{title}, over {scenario.problem.horizon:,} rounds</h2>",
         _table([["Arm", "Trend", "Prior", "Mean"], *rows]),
-        _image(trends_chart(scenario)),
     ]
 
 

@@ -13,10 +13,11 @@ from trendbandits.sweeps.grid import Grid
 from trendbandits.version import version
 
 
-def script(scenario: Scenario) -> str:
+def script(scenario: Scenario, pinned: Scenario | None = None) -> str:
     """Users' text enters only through repr(), so none of it can become code."""
     head = f"# {scenario.name!r}, from trendbandits {version()}\nimport trendbandits as tb\n"
-    return "\n".join([head, *BODIES[scenario.tab](scenario), ""])
+    compared = ["", f"# {pinned.name!r}", *_regret(pinned, "pinned")] if pinned else []
+    return "\n".join([head, *BODIES[scenario.tab](scenario), *compared, ""])
 
 
 def _call(start: str, arguments: Sequence[str], end: str = ")") -> str:
@@ -47,11 +48,11 @@ def _settings(scenario: Scenario, policies: Sequence[str]) -> list[str]:
     return settings
 
 
-def _regret(scenario: Scenario) -> list[str]:
+def _regret(scenario: Scenario, name: str = "result") -> list[str]:
     return [
         *_problem(scenario.problem),
-        _call("result = tb.evaluate(", ["problem", *_settings(scenario, scenario.policies)]),
-        'print(result["regret"].isel(round=-1).to_series())',
+        _call(f"{name} = tb.evaluate(", ["problem", *_settings(scenario, scenario.policies)]),
+        f'print({name}["regret"].isel(round=-1).to_series())',
     ]
 
 

@@ -7,11 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from trendbandits import limits
 from trendbandits.scenario import results
 from trendbandits.scenario.model import Scenario
+from trendbandits.sweeps.grid import Grid
 from trendbandits.sweeps.journal import sweep_csv
+from trendbandits_app import theme
+from trendbandits_app.captions import as_it_stands
 from trendbandits_app.plots.layers import floats
-from trendbandits_app.plots.specs import BarChart, Chart, Heatmap
+from trendbandits_app.plots.specs import BarChart, Chart, Heatmap, Line
 from trendbandits_app.views.base import View
 from trendbandits_app.views.regret.charts import Shown
 from trendbandits_app.views.regret.ranking import ranking
@@ -25,11 +29,12 @@ class Snapshot:
     gaps: Sequence[str]  # why some numbers are missing
     finding: str = ""
     table: Sequence[Sequence[str]] = ()  # the head comes first
+    pinned: Scenario | None = None  # if its curves are on show
 
 
 def snapshot(view: View) -> Snapshot:
     """Raises ValueError unless the plots show the current scenario."""
-    scenario, charts, runner = view.store.scenario, view.charts(), view.runner
+    scenario, charts, runner = as_it_stands(view.store.scenario), view.charts(), view.runner
     if runner.running or view.stale() or not (charts or runner.results):
         raise ValueError("The results are not there yet. Export them when they are drawn.")
     gaps = view.problems() + ["Some of the work has not been run."] * bool(runner.waiting)
@@ -38,16 +43,27 @@ def snapshot(view: View) -> Snapshot:
     return _PARTICULARS[scenario.tab](view, shown) if scenario.tab in _PARTICULARS else shown
 
 
-def _regret(view: View, shown: Snapshot) -> Snapshot:
-    curves = {name: data for (role, name), data in view.runner.results.items() if role == "current"}
+def _regret(view: Any, shown: Snapshot) -> Snapshot:
+    curves, pins = view.results("current"), view.results("pinned")
     if not curves:
         raise ValueError("There are no curves to export.")
-    ranked = ranking(Shown(shown.scenario, curves), {}).props
-    rows = [ranked["head"], *ranked["rows"]]
+    ranked = ranking(Shown(shown.scenario, curves, pins), {}).props
+    rows, parts, pinned = [ranked["head"], *ranked["rows"]], [(shown.scenario, curves)], None
+    if pins:
+        pinned = as_it_stands(view.store.pinned)
+        pinned = pinned.replace(
+            name=f"Pinned: {pinned.name}"[: limits.MAX_NAME_LENGTH], policies=list(pins)
+        )
+        parts.append((pinned, pins))
+        key, charts = Line("Pinned", [], [], theme.GREY, "dotted"), dict(shown.charts)
+        for name in ("regret", "greedy_gain"):
+            charts[name] = replace(charts[name], lines=(*charts[name].lines, key))
+        shown = replace(shown, charts=charts)
     return replace(
         shown,
         scenario=shown.scenario.replace(policies=list(curves)),
-        csv=partial(results.curves_csv, shown.scenario, curves),
+        pinned=pinned,
+        csv=partial(results.curves_csv, *parts),
         finding=view.summary(),
         table=[[cell if isinstance(cell, str) else cell["text"] for cell in row] for row in rows],
     )
@@ -85,15 +101,23 @@ def _advice(view: View, shown: Snapshot) -> Snapshot:
         csv=partial(results.to_csv, scenario, head, rows),
         finding=f"Pull {' or '.join(arms[arm] for arm in advice.best_arms)} next.",
         table=[
-            ["Arm", "Successes", "Failures", "Chance it is best", "Cost of pulling it", "Method"],
+            [
+                "Arm",
+                "Successes",
+                "Failures",
+                "Chance of the best mean",
+                "Cost of pulling it",
+                "Method",
+            ],
             *([f"{c:.3g}" if isinstance(c, float) else str(c) for c in row] for row in rows),
         ],
     )
 
 
 def _sweep(view: Any, shown: Snapshot) -> Snapshot:
-    csv = partial(sweep_csv, view.grid, view.points)
-    return replace(shown, scenario=view.grid.scenario, csv=csv, finding=view.method())
+    grid = Grid(as_it_stands(view.grid.scenario))
+    csv = partial(sweep_csv, grid, view.points)
+    return replace(shown, scenario=grid.scenario, csv=csv, finding=view.method())
 
 
 _PARTICULARS = {"regret": _regret, "errors": _errors, "advice": _advice, "sweep": _sweep}

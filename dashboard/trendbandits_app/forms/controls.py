@@ -5,7 +5,7 @@ label), `disabled` and `style` (class names of form.css). All text is shown as t
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from trendbandits import limits
@@ -61,11 +61,11 @@ def slider(
     label: str, value: float, on: Handler, low: float, high: float, step: float, **props: Any
 ) -> Control:
     """A slider with a box, in which values past the slider's ends can be typed."""
-    return Control("slider", label, dict(value=value, low=low, high=high, step=step, **props), on)
+    return replace(number(label, value, on, low=low, high=high, step=step, **props), kind="slider")
 
 
 def number(label: str, value: float, on: Handler, **props: Any) -> Control:
-    return Control("number", label, {"value": value, **props}, on)
+    return Control("number", label, {"value": value, "whole": isinstance(value, int), **props}, on)
 
 
 def entry(label: str, value: str, on: Handler, **props: Any) -> Control:

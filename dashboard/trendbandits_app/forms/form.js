@@ -10,18 +10,26 @@ function make(tag, props = {}, ...children) {
 const caption = (node) => make("span", {className: "label"}, node.label)
 
 // A typed number goes as a number; anything else goes as typed, for Python to refuse.
-function typed(text) {
-  const value = Number(text.trim().replace(/^(-?\d*),(\d{1,2}|\d{4,})$/, "$1.$2").replace(/^(-?0),/, "$1."))
-  return text.trim() !== "" && Number.isFinite(value) ? value : text
+// Three digits after a separator are thousands in a box for whole numbers, and unclear elsewhere.
+function typed(text, whole) {
+  const plain = whole && /^[1-9]\d{0,2}([,.'\s]\d{3})+$/.test(text.trim()) ? text.replace(/\D/g, "")
+    : text.trim().replace(/^(-?\d*),(\d{1,2}|\d{4,})$/, "$1.$2").replace(/^(-?0),/, "$1.")
+  return plain !== "" && Number.isFinite(Number(plain)) ? Number(plain) : text
+}
+
+// Short enough for a slider's box.
+function brief(value) {
+  if (Math.abs(value) >= 1e6) return (+value.toPrecision(3)).toExponential().replace("+", "")
+  return Number.isInteger(value) ? value : +value.toPrecision(4)
 }
 
 function field(node, send, read) {
   const input = make("input", {type: "text", ariaLabel: node.label, spellcheck: false})
-  let typing = false
+  let typing = false, whole = false
   input.oninput = () => { typing = true }
   input.onblur = () => { typing = false }
-  input.onchange = () => { typing = false; send(read(input.value)) }
-  const update = (now) => { if (!typing && !now.error) input.value = now.value }
+  input.onchange = () => { typing = false; send(read(input.value, whole)) }
+  const update = (now) => { whole = now.whole; if (!typing && !now.error) input.value = now.value }
   return {parts: [caption(node), input], input, update}
 }
 
@@ -31,7 +39,7 @@ function cell(tag, content) {
   if (help) el.dataset.help = help
   if (color) {
     const key = make("i", {className: "key"})
-    key.style.borderTop = `4px ${dash && dash !== "solid" ? "dotted" : "solid"} ${color}`
+    key.style.borderTop = `4px ${{dashed: "dashed", dotted: "dotted", dotdash: "dotted"}[dash] ?? "solid"} ${color}`
     el.prepend(key)
   }
   return el
@@ -85,7 +93,7 @@ const KINDS = {
     const update = (now) => {
       if (held) return
       Object.assign(range, {min: now.low, max: now.high, step: now.step, value: now.value})
-      box.update({...now, value: Number.isInteger(now.value) ? now.value : +now.value.toPrecision(4)})
+      box.update({...now, value: brief(now.value)})
       paint()
     }
     return {parts: [box.parts[0], range, box.input], update}
@@ -178,6 +186,7 @@ function refresh(item, node, model) {
     item.el.style.setProperty("--tone", node.color ?? "")
     node.help ? item.el.dataset.help = node.help : delete item.el.dataset.help
     item.error.textContent = node.error ?? ""
+    if (node.error) item.el.closest("[popover]")?.showPopover()  // a menu may have closed over it
     item.update?.(node)
   }
   if (item.box) reconcile(item, children, model)

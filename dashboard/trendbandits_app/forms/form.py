@@ -14,7 +14,7 @@ import param
 from panel.custom import JSComponent
 
 from trendbandits import limits
-from trendbandits.model.validation import describe
+from trendbandits.model.validation import fault
 from trendbandits_app.forms.controls import Children, Control
 from trendbandits_app.session import poster
 
@@ -58,7 +58,7 @@ class Form(JSComponent):
         try:
             control.on(_read_upload(value) if control.kind == "upload" else value)
         except ValueError as error:
-            self._refusals[key] = control.props.get("value"), describe(error)
+            self._refusals[key] = control.props.get("value"), refusal(error)
         self.show(self._top)
 
     def download(self, filename: str, content: bytes | str) -> None:
@@ -83,6 +83,12 @@ class Form(JSComponent):
 
     def _handle_msg(self, message: Any) -> None:
         self._post(lambda: self.act(message["key"], message.get("value")))
+
+
+def refusal(error: ValueError) -> str:
+    """What to say beside the control that was refused."""
+    words = fault(error)
+    return words[:1].upper() + words[1:]
 
 
 def _plain(number: Any) -> Any:

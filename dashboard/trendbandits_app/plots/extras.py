@@ -1,4 +1,4 @@
-"""What a Bokeh figure shows besides its data: the hover, rules and a message."""
+"""What a Bokeh figure shows besides its data: tick labels, the hover, rules and a message."""
 
 # Bokeh's type stubs lack many of its models.
 # mypy: disable-error-code="attr-defined, arg-type"
@@ -14,6 +14,17 @@ from trendbandits_app.plots.specs import BarChart, Chart, Heatmap, Line
 
 _NUMBER = "{%.4g}"
 _FIELD_SIGNS = str.maketrans({"@": "&#64;", "$": "&#36;"})  # which Bokeh would read as fields
+_TICK = """
+const size = Math.max(...ticks.map(Math.abs)), value = +tick.toPrecision(12)
+if (Math.abs(value) <= 1e-12 * size) return "0"
+const plain = size >= 1e-3 && size < 1e6 && Math.abs(value) >= 1e-4
+return (plain ? String(value) : value.toExponential().replace("+", "")).replaceAll("-", "−")
+"""
+
+
+def tick_formatter() -> Any:
+    """5e−5 where Bokeh would write 5.000e−5, in one style along an axis."""
+    return models.CustomJSTickFormatter(code=_TICK)
 
 
 def hover(chart: Chart, curves: list[Line], x: Axis, y: Axis) -> tuple[str, dict[str, Any]]:

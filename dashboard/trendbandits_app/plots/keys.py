@@ -6,11 +6,12 @@
 from collections.abc import Collection
 from typing import Any, Literal
 
+import numpy as np
 from bokeh import models
 from bokeh.core.properties import field
 
 from trendbandits_app import theme
-from trendbandits_app.plots import layers
+from trendbandits_app.plots import extras, layers
 from trendbandits_app.plots.specs import Chart, Heatmap
 from trendbandits_app.session import poster
 
@@ -26,7 +27,7 @@ def _build(place: Place) -> Any:
     if place == "colors":
         return models.ColorBar(
             color_mapper=models.LinearColorMapper(["grey"], low=0, high=1),
-            formatter=models.PrintfTickFormatter(format="%.4g"),
+            formatter=extras.tick_formatter(),
             width=14,
             visible=False,
             syncable=False,
@@ -53,6 +54,7 @@ class Keys:
         elif "colors" in self._models:
             self._models["colors"].visible = False
         shown = [renderers[name] for name in ("bars", "lines", "marks") if name in renderers]
+        shown = [layer for layer in shown if layer.data_source.length]
         listed = shown, chart.legend if shown else None
         if listed != self._listed:
             self._listed = listed
@@ -67,8 +69,11 @@ class Keys:
         kind = models.LogColorMapper if chart.log else models.LinearColorMapper
         cells.glyph.color_mapper.palette = palette
         names = {i: label for i, (label, _) in enumerate(chart.classes)}
+        colored = np.isfinite(layers.floats(chart.values))
+        if chart.muted is not None:
+            colored &= ~np.asarray(chart.muted)
         self._models["colors"].update(
-            visible=True,
+            visible=bool(colored.any()),
             color_mapper=kind(palette=palette, low=low, high=high),
             title=chart.value_label,
             ticker=models.FixedTicker(ticks=[*names]) if names else "auto",

@@ -14,7 +14,7 @@ from bokeh.core.validation.warnings import MISSING_RENDERERS
 from bokeh.events import Tap
 
 from trendbandits_app import theme
-from trendbandits_app.plots import extras, layers
+from trendbandits_app.plots import extras, layers, ranges
 from trendbandits_app.plots.keys import LEGENDS, Keys, Place
 from trendbandits_app.plots.layers import Axis, Columns
 from trendbandits_app.plots.specs import BarChart, Chart, Heatmap, Line, LineChart
@@ -22,7 +22,6 @@ from trendbandits_app.session import poster
 
 silence(MISSING_RENDERERS)  # a plot is empty until its first result
 
-_PADDING = {"x_range": 0.02, "y_range": 0.1}
 # What the browser changes by itself (theme colours, ranges) need not be sent to the server.
 _QUIET: dict[str, Any] = {"syncable": False}
 _STROKE = {"line_color": "color", "line_width": "width", "line_alpha": "alpha", "line_dash": "dash"}
@@ -66,7 +65,7 @@ class Plot:
         self._x = self._y = Axis()
         self._post = poster()
         self._renderers: dict[str, Any] = {}
-        self._parts: dict[str, Any] = {}
+        self._hover_tool: Any = None
         self._ticks: list[Any] = [None, None]
         self._notes: Any = ((), "")
         self._note_models: list[Any] = []
@@ -74,7 +73,8 @@ class Plot:
         if height is None:
             size = {"sizing_mode": "stretch_both", "min_height": 200}
         cursor = ".bk-Canvas { cursor: pointer }" if on_click else ""
-        self._axes: Any = [models.LinearAxis(**_QUIET) for _ in "xy"]
+        self._numbers = extras.tick_formatter()
+        self._axes: Any = [models.LinearAxis(formatter=self._numbers, **_QUIET) for _ in "xy"]
         self._axes[1].ticker.desired_num_ticks = 5
         self._grids = [
             models.Grid(axis=axis, dimension=i, **_QUIET) for i, axis in enumerate(self._axes)
@@ -161,32 +161,20 @@ class Plot:
 
     def _frame(self, chart: Chart) -> None:
         plot, ticks = self.figure, [self._x.ticks(), self._y.ticks()]
-        ranges: Any = (None, None), (None, None)
-        if isinstance(chart, Heatmap):
-            ranges = self._x.edges(), self._y.edges()
-        elif isinstance(chart, BarChart):
-            ranges = (-0.5, len(chart.categories) - 0.5), (0, None)
+        if isinstance(chart, BarChart):
             every = 1 + len(chart.categories) // 9
             ticks[0] = dict(list(enumerate(chart.categories))[::every])
-        elif isinstance(chart, LineChart):
-            ranges = chart.x_range, chart.y_range
         log = isinstance(chart, LineChart) and chart.log_y
-        if not (
-            chart.lines or chart.marks or isinstance(chart, Heatmap) or getattr(chart, "bars", ())
-        ):
-            ranges = [
-                (int(log), 1 + log) if None in ends else ends for ends in ranges
-            ]  # nothing to follow
         if log != isinstance(plot.y_scale, models.LogScale):
             plot.y_scale = models.LogScale() if log else models.LinearScale()
             self._axes[1].ticker = models.LogTicker() if log else models.BasicTicker()
-            self._axes[1].formatter = (
-                models.LogTickFormatter() if log else models.BasicTickFormatter()
-            )
+            self._axes[1].formatter = models.LogTickFormatter() if log else self._numbers
         self._grids[0].visible = isinstance(chart, LineChart)
         self._grids[1].visible = not isinstance(chart, Heatmap)
-        for name, wanted in zip(("x_range", "y_range"), ranges, strict=True):
-            self._set_range(name, wanted)
+        for span, (start, end) in zip(
+            (plot.x_range, plot.y_range), ranges.ends(chart), strict=True
+        ):
+            span.update(start=start, end=end)
         for axis, labels, old in zip(self._axes, ticks, self._ticks, strict=True):
             if labels != old:
                 axis.ticker = (
@@ -194,32 +182,17 @@ class Plot:
                 )
                 axis.major_label_overrides = labels or {}
         self._ticks = ticks
-
-    def _set_range(self, name: str, wanted: tuple[float | None, float | None]) -> None:
-        old = self._parts.get(name, (0, 1))
-        if wanted == old:
-            return
-        self._parts[name] = wanted
-        ends = {e: v for e, v in zip(("start", "end"), wanted, strict=True) if v is not None}
-        if None in wanted:
-            setattr(
-                self.figure,
-                name,
-                models.DataRange1d(range_padding=_PADDING[name], **ends, **_QUIET),
-            )
-        elif None in old:
-            setattr(self.figure, name, models.Range1d(**ends, **_QUIET))
-        else:
-            getattr(self.figure, name).update(**ends)
+        if not ticks[0]:
+            self._axes[0].ticker.min_interval = int(ranges.counts_along_x(chart))
 
     def _hover(self, chart: Chart, curves: list[Line]) -> None:
         layer, settings = extras.hover(chart, curves, self._x, self._y)
         if layer not in self._renderers:
             return
-        if "hover" not in self._parts:
-            self._parts["hover"] = models.HoverTool(line_policy="nearest", limit=1, **_QUIET)
-            self.figure.add_tools(self._parts["hover"])
-        self._parts["hover"].update(renderers=[self._renderers[layer]], **settings)
+        if self._hover_tool is None:
+            self._hover_tool = models.HoverTool(line_policy="nearest", limit=1, **_QUIET)
+            self.figure.add_tools(self._hover_tool)
+        self._hover_tool.update(renderers=[self._renderers[layer]], **settings)
 
     def _annotate(self, chart: Chart) -> None:
         if (chart.rules, chart.message) != self._notes:

@@ -32,8 +32,8 @@ _COUNTS = {
     "Fully normalised": (
         theme.GREEN,
         "dashed",
-        "The paper's count. Like arms are put in order of successes and failures, so no mirror "
-        "state remains.",
+        "The known-trends paper's count. Like arms are put in order of successes and failures, "
+        "so no mirror state remains.",
     ),
 }
 _STYLE = """
@@ -65,7 +65,7 @@ def _sizes(counts: dict[str, np.ndarray]) -> ui.Control:
         {"text": "States", "help": "After 0 pulls, 1 pull and so on up to the horizon, added up."},
         "Saving",
         {
-            "text": "Two stages",
+            "text": "Memory",
             "help": "Backward induction holds two stages of values at a time, at 8 bytes a state. "
             "These are the largest two; the stage after the last pull is worth 0 and not stored.",
         },
@@ -110,7 +110,7 @@ class StatesView(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         fill: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
-        self._plot, self._sizes = self.plot("states"), Form(margin=(6, 0, 0, 0))
+        self._plot, self._sizes = self.plot("states", keys=()), Form(margin=(6, 0, 0, 0))
         self._code = Form(
             css_classes=["scrolls"], stylesheets=[_STYLE], sizing_mode="stretch_height", width=380
         )
@@ -121,8 +121,8 @@ class StatesView(View):
         problem, stage = scenario.problem, scenario.lab.stage
         about = (
             "Stage t holds the states after t − 1 pulls, with α = successes + 1 and β = failures "
-            "+ 1. Of two mirror states the paper keeps the one whose first arm sorts first. Each "
-            "entry counts the states with that first arm."
+            "+ 1. Of two mirror states the known-trends paper keeps the one whose first arm sorts "
+            "first. Each entry counts the states with that first arm."
         )
         self._code.show(
             [
@@ -140,17 +140,23 @@ class StatesView(View):
         counts, problem = self.runner.results["counts"][0], self.store.scenario.problem
         pulls = np.arange(problem.horizon + 1)
         lines = [
-            Line(label, pulls, counts[label], color, dash, width=2.5 if dash == "dashed" else 4)
+            Line(
+                label,
+                pulls,
+                counts[label],
+                color,
+                dash,
+                *((2.5, 1) if dash == "dashed" else (8, 0.45)),
+            )
             for label, (color, dash, _) in _COUNTS.items()
         ]
         self._plot.show(
             LineChart(
-                title="States in each stage",
+                title="States after each number of pulls",
                 x_label="Pulls so far",
                 y_label="States",
                 lines=tuple(lines),
                 log_y=True,
-                legend="bottom_right",
             )
         )
         self._sizes.show([_sizes(counts)])

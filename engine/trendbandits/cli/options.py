@@ -106,9 +106,15 @@ def _trend(text: str) -> Trend:
     name, colon, settings = text.lower().replace(" ", "").partition(":")
     family = FAMILIES.get(name)
     if family is None or not family.knobs():
+        unknown_family = ValueError(
+            f"trend: {name!r} should be a formula in n, or one of {_SLIDING}"
+        )
         if colon:
-            raise ValueError(f"trend: {name!r} should be one of {_SLIDING}")
-        return Formula(text)
+            raise unknown_family
+        try:
+            return Formula(text)
+        except ValueError as error:
+            raise (unknown_family if name.isalpha() else error) from None
     values = dict(setting.partition("=")[::2] for setting in listed(settings))
     if unknown := values.keys() - family.knobs():
         raise ValueError(f"trend: {name} has {', '.join(family.knobs())}, but no {min(unknown)!r}")

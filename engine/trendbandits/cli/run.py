@@ -32,7 +32,7 @@ def run(
         raise ValueError(f"output: cannot write to {csv}; name another file in an existing folder")
     curves, skipped = _evaluate(scenario)
     if csv is not None:
-        csv.write_bytes(results.curves_csv(scenario, curves).encode())
+        csv.write_bytes(results.curves_csv((scenario, curves)).encode())
     finals = {name: _final(data) for name, data in curves.items()}
     for name, reason in skipped.items():
         output.tell(f"no result for {name}: {reason}")

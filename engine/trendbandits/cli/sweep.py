@@ -8,9 +8,11 @@ import typer
 
 from trendbandits.cli import options, output
 from trendbandits.control import Control
+from trendbandits.kernels.jit import TIE
 from trendbandits.sweeps import journal
 from trendbandits.sweeps.axes import with_axes
 from trendbandits.sweeps.grid import Grid
+from trendbandits.sweeps.points import Score
 from trendbandits.sweeps.run import stream
 
 _PRINTED_POINTS = 50
@@ -84,10 +86,16 @@ def _report_gaps(log: journal.Journal) -> None:
 
 def _print_regrets(log: journal.Journal) -> None:
     grid = log.grid
+    typer.echo("Regret after the last round")
     output.print_table(
         [*(axis.name for axis in grid.axes), *grid.policies, "least regret"],
         (
-            [*grid.coordinates(n), *(s.regret for s in p.scores.values()), " = ".join(p.winners)]
+            [*grid.coordinates(n), *(_shown(s) for s in p.scores.values()), " = ".join(p.winners)]
             for n, p in sorted(log.points.items())
         ),
     )
+
+
+def _shown(score: Score) -> float:
+    """A regret that is only the reward's rounding reads as 0."""
+    return 0.0 if score.regret <= TIE * score.reward else score.regret

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Self, get_type_hints
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator
 
-from trendbandits import limits
+from trendbandits import limits, memory
 
 FAMILIES: dict[str, type["Trend"]] = {}
 
@@ -48,6 +48,8 @@ class Trend:
 
     def payouts(self, pulls: int) -> np.ndarray:
         """f(1), …, f(pulls)."""
+        if pulls > limits.MAX_HORIZON:
+            memory.require(32 * pulls, "a list of so many payouts")
         with np.errstate(all="ignore"):
             values = np.asarray(self._at(np.arange(1.0, pulls + 1)), dtype=float)
         bad = np.flatnonzero(~((values >= 0) & (values <= limits.MAX_PAYOUT)))

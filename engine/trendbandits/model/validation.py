@@ -1,6 +1,7 @@
 """Field types shared by the models, and pydantic's errors as one readable line."""
 
 import dataclasses
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache, wraps
@@ -22,6 +23,21 @@ Count = Annotated[int, Field(ge=0, le=10**9)]
 Runs = Annotated[int, Field(ge=2, le=limits.MAX_RUNS)]
 Seed = Annotated[int, Field(ge=0, le=limits.MAX_SEED)]
 
+_WHOLE, _NUMBER = "should be a whole number", "should be a number"
+# Pydantic's wording speaks of inputs, tuples and parsing.
+_FAULTS = {
+    **dict.fromkeys(("int_parsing", "int_type", "int_from_float"), _WHOLE),
+    **dict.fromkeys(("float_parsing", "float_type", "finite_number"), _NUMBER),
+    "int_parsing_size": "is too large",
+    "greater_than": "should be above {gt}",
+    "greater_than_equal": "should be at least {ge}",
+    "less_than": "should be below {lt}",
+    "less_than_equal": "should be at most {le}",
+    "too_short": "should have at least {min_length}, not {actual_length}",
+    "too_long": "should have at most {max_length}",
+    "string_too_long": "should have at most {max_length} characters",
+}
+
 
 def describe(error: ValueError, field: str = "") -> str:
     """The first fault as `field: remedy`."""
@@ -30,7 +46,22 @@ def describe(error: ValueError, field: str = "") -> str:
     fault = error.errors(include_url=False)[0]
     place = ".".join(str(part) for part in (field, *fault["loc"]) if part != "")
     message = fault["msg"].removeprefix("Value error, ")
+    if fault["type"] in _FAULTS:
+        bounds = {name: _bound(value) for name, value in fault.get("ctx", {}).items()}
+        message = _FAULTS[fault["type"]].format(**bounds)
+    message = message.removeprefix(f"{place.rpartition('.')[2]}: ")
     return f"{place}: {message}" if place else message
+
+
+def fault(error: ValueError) -> str:
+    """The first fault without its field, for where the field is plain to see."""
+    return re.sub(r"^([\w.]+: )+", "", describe(error))
+
+
+def _bound(value: Any) -> str:
+    if not isinstance(value, int | float):
+        return str(value)
+    return f"{value:,.0f}" if 1 <= abs(value) <= 1e9 and value % 1 == 0 else f"{value:g}"
 
 
 @contextmanager

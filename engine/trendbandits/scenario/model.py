@@ -22,7 +22,7 @@ _ONE_AN_ARM = Field(max_length=limits.MAX_ARMS, fail_fast=True)
 
 class Scenario(Settings):
     version: Literal[1] = 1
-    name: Annotated[str, Field(max_length=120)] = "Untitled"
+    name: Annotated[str, Field(max_length=limits.MAX_NAME_LENGTH)] = "Untitled"
     note: Annotated[str, Field(max_length=1000)] = ""
     problem: Problem
     means: Annotated[tuple[Mean, ...], _ONE_AN_ARM] | None = None  # None: drawn from the priors

@@ -12,6 +12,7 @@ from trendbandits.version import version
 
 SOURCE = ("scenario", "version", "scenario_json")
 _MEASURES = ("regret", "reward", "greedy_gain")
+_BY_ARM = ("pulls", "oracle_pulls")
 
 
 def to_csv(scenario: Scenario, head: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
@@ -31,19 +32,24 @@ def csv_rows(scenario: Scenario, rows: Iterable[Sequence[Any]], *, first: bool) 
     )
 
 
-def curves_csv(scenario: Scenario, curves: Mapping[str, Any]) -> str:
-    """One row for each policy and round, from each policy's part of what `evaluate` returns."""
-    arms = range(1, len(scenario.problem.arms) + 1)
+def curves_csv(*parts: tuple[Scenario, Mapping[str, Any]]) -> str:
+    """One row for each policy and round, from each policy's part of what `evaluate` returns.
+
+    Several scenarios follow each other under one header.
+    """
+    arms = max(len(scenario.problem.arms) for scenario, _ in parts)
     head = ["policy", "round", *(name + end for name in _MEASURES for end in ("", "_se"))]
-    head += [f"{name}_arm_{arm}" for name in ("pulls", "oracle_pulls") for arm in arms]
-    return to_csv(scenario, [*head, "method", "oracle"], _curve_rows(curves))
+    head += [f"{name}_arm_{arm + 1}" for name in _BY_ARM for arm in range(arms)]
+    rows = (csv_rows(each, _curve_rows(curves, arms), first=True) for each, curves in parts)
+    return write_rows([[*head, "method", "oracle", *SOURCE]]) + "".join(rows)
 
 
-def _curve_rows(curves: Mapping[str, Any]) -> Iterator[list[Any]]:
+def _curve_rows(curves: Mapping[str, Any], arms: int) -> Iterator[list[Any]]:
     for policy, data in curves.items():
         exact = np.zeros(data.sizes["round"])
         columns = [data.get(name + end, exact) for name in _MEASURES for end in ("", "_se")]
-        table = np.column_stack([*columns, data["pulls"], data["oracle_pulls"]])
+        absent = np.full((exact.size, arms - data.sizes["arm"]), np.nan)
+        table = np.column_stack([*columns, *(np.hstack([data[name], absent]) for name in _BY_ARM)])
         labels = data["method"].item(), data["oracle"].item()
         for round_, numbers in enumerate(table.tolist(), start=1):
             yield [policy, round_, *numbers, *labels]

@@ -9,7 +9,7 @@ import numpy as np
 
 from trendbandits import limits
 from trendbandits.model.problem import Arm, Problem
-from trendbandits.model.validation import plain_errors
+from trendbandits.model.validation import fault, plain_errors
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.sweep import Axis
 
@@ -78,7 +78,7 @@ def vary(scenario: Scenario, axis: Axis, value: float) -> Scenario:
         varied = [_arm(a, axis.parameter, value) if k in chosen else a for k, a in enumerate(arms)]
         return scenario.replace(problem=Problem(tuple(varied), horizon))
     except ValueError as error:
-        raise ValueError(f"{axis.name} cannot be {value:g} ({error})") from None
+        raise ValueError(f"{axis.name} cannot be {value:g}: {fault(error)}") from None
 
 
 def _arm(arm: Arm, parameter: str, value: float) -> Arm:

@@ -31,8 +31,11 @@ def posterior_chart(ahead: Problem, names: list[str]) -> LineChart:
 def trend_chart(ahead: Problem, names: list[str]) -> LineChart:
     payouts = [arm.trend.payouts(ahead.horizon) for arm in ahead.arms]
     pulls, top = np.arange(1, ahead.horizon + 1), np.max(payouts) or 1.0
-    # Each is thinner than the last, so that equal trends all show.
-    widths = np.linspace(2.5 + min(2 * len(names) - 2, 4), 2.5, len(names))
+    # An arm is thicker for each later one that coincides with it somewhere, so that all show.
+    covering = [
+        sum((y == later).any() for later in payouts[k + 1 :]) for k, y in enumerate(payouts)
+    ]
+    widths = 2.5 + np.multiply(covering, min(2, 4 / max(*covering, 1)))
     return LineChart(
         title="Each arm's trend from here on",
         x_label="The arm's next pulls",

@@ -24,7 +24,7 @@ _HEAD = {
     "Successes": "Count a success even where the trend paid nothing for it.",
     "Failures": "Pulls that did not succeed.",
     "Likely mean": "The posterior mean: the chance that the arm's next pull succeeds.",
-    "Chance it is best": "The chance that this arm has the highest mean, whatever its trend.",
+    "Chance of the best mean": "The chance that this arm succeeds most often, whatever its trend.",
     "Cost of pulling it now": (
         "The expected reward lost over all the remaining rounds by pulling this arm once now and "
         "following the advice afterwards. It is rough where the advice is not exact."
@@ -89,7 +89,8 @@ class AdviceTab(View):
             notes.append("Outcomes of arms that the design no longer has are left out.")
         if settings.remaining is None and settings.played(problem) >= problem.horizon:
             notes.append(
-                "The designer's horizon is used up. Type how many rounds are still to play."
+                f"These pulls use up the horizon, so the advice assumes {problem.horizon:,} more. "
+                "Type the real number of rounds still to play."
             )
         return notes + super().problems()
 
@@ -109,6 +110,9 @@ class AdviceTab(View):
         how = f"Exact: no other pull earns more on average over the {rounds} still to play."
         if found.method != "exact":
             how = f"Not exact: solving {rounds} is out of reach, so Planning Gittins chose."
+        means = [alpha / (alpha + beta) for alpha, beta in found.posteriors]
+        if len(best) == 1 and means[found.arm] < max(means):
+            how += " Its mean looks lower; its trend or what it could teach makes up for that."
         color = theme.arm_color(found.arm) if len(best) == 1 else theme.GREY
         return ui.text("verdict", how, lead=lead, style="verdict", color=color, help=found.reason)
 
@@ -119,7 +123,7 @@ class AdviceTab(View):
             (alpha, beta), share = found.posteriors[arm], found.chance_best[arm]
             mean, chance = f"{alpha / (alpha + beta):#.3g}", _percent(share, len(found.cost))
             rough = "" if found.method == "exact" else "≈ "
-            cost = "best" if best else rough + f"{found.cost[arm]:#.3g}".rstrip(".")
+            cost = "0" if best else rough + f"{found.cost[arm]:#.3g}".rstrip(".")
         cells = [
             ui.text(f"name {arm}", name, style="name"),
             *entry.counts(self.store, arm, name),

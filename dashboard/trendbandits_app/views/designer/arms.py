@@ -39,7 +39,7 @@ def _editing(store: Store, edit: Callable[..., edits.Changes], *first: Any, **na
     return lambda value: store.update(**edit(store.scenario, *first, value, **named))
 
 
-def arm_controls(store: Store) -> ui.Control:
+def arm_controls(store: Store, with_means: bool) -> ui.Control:
     scenario = store.scenario
     count, horizon = len(scenario.problem.arms), scenario.problem.horizon
 
@@ -49,7 +49,8 @@ def arm_controls(store: Store) -> ui.Control:
 
     set_count, set_horizon = (_editing(store, e) for e in (edits.set_arm_count, edits.set_horizon))
     fixed = scenario.means is not None
-    means = [
+    means = [ui.select("Means", fixed, fix_means, _MEANS, style="segments", help=_HELP["Means"])]
+    means += [
         ui.slider(
             f"Mean of arm {arm + 1}",
             mean,
@@ -65,8 +66,7 @@ def arm_controls(store: Store) -> ui.Control:
         [
             ui.slider("Horizon", horizon, set_horizon, 1, 200, 1, help=_HELP["Horizon"]),
             ui.slider("Arms", count, set_count, 2, 10, 1, help=_HELP["Arms"]),
-            ui.select("Means", fixed, fix_means, _MEANS, style="segments", help=_HELP["Means"]),
-            *means,
+            *(means if with_means else ()),
         ],
     )
 

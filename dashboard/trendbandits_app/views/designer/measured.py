@@ -69,7 +69,7 @@ class Measured:
     def _choose(self, family: str) -> None:
         self._family, self._failed = family, False
         if family == _AS_IT_IS:
-            self._report = f"{sum(len(column.pulls) for column in self._columns):,} payouts read."
+            self._report = _summary(self._columns)
             self.runner.request({})
             self._use([column.trend() for column in self._columns])
         else:
@@ -89,6 +89,13 @@ class Measured:
         else:
             return
         self._redraw()
+
+
+def _summary(columns: list[Column]) -> str:
+    if len(columns) == 1:
+        return f"{len(columns[0].pulls):,} payouts read."
+    named = (f"{theme.arm_name(arm)}: {column.name}" for arm, column in enumerate(columns))
+    return f"{len(columns)} columns read. {', '.join(named)}."
 
 
 def _fit(family: str, columns: tuple[Column, ...], **_control: Any) -> list[Any]:

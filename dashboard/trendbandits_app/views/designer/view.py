@@ -1,11 +1,10 @@
 """The designer: a trend to drag, above the controls for everything else."""
 
 from trendbandits.model.trend import Trend
-from trendbandits.model.validation import describe
 from trendbandits.scenario.model import Scenario
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
-from trendbandits_app.forms.form import Form
+from trendbandits_app.forms.form import Form, refusal
 from trendbandits_app.state import Store
 from trendbandits_app.views.designer import arms, edits
 from trendbandits_app.views.designer.canvas import Canvas, trend_chart, trend_color
@@ -48,7 +47,10 @@ class Designer:
     def redraw(self) -> None:
         scenario, arm, true = self.store.scenario, self._arm, self._true
         horizon, trend = scenario.problem.horizon, edits.trends(scenario, true)[arm or 0]
-        marks, pinned = self.measured.marks(), self.store.pinned
+        marks, pinned = (
+            self.measured.marks(),
+            self.store.pinned if scenario.tab == "regret" else None,
+        )
         drawn = (
             scenario.problem,
             scenario.true_trends,
@@ -62,7 +64,11 @@ class Designer:
             self.canvas.show(
                 trend_chart(scenario, arm, marks, pinned), handles(trend, horizon), color
             )
-        policies = ui.section("Policies", [arms.policy_chips(self.store)], open=False)
+        evaluated = scenario.tab in (
+            "regret",
+            "sweep",
+        )  # the other tabs have no method and no means
+        means = evaluated or (scenario.tab == "play" and scenario.play.means == "shuffled")
         self.form.show(
             [
                 ui.text("drag", self._refusal, style="error") if self._refusal else None,
@@ -70,10 +76,9 @@ class Designer:
                 *trend_controls(trend, horizon, self._use),
                 *self.measured.controls(),
                 ui.row("sources", [self._wrong_trend_switch(scenario), self.measured.upload()]),
-                arms.arm_controls(self.store),
+                arms.arm_controls(self.store, means),
                 arms.prior_controls(self.store, self._shared_prior, self._share_prior),
-                None if scenario.tab == "regret" else policies,  # that tab has them by its ranking
-                arms.method_controls(self.store),
+                arms.method_controls(self.store) if evaluated else None,
             ]
         )
 
@@ -141,5 +146,5 @@ class Designer:
         try:
             self._use(dropped(self.canvas.points, points, self.store.scenario.problem.horizon))
         except ValueError as error:
-            self._refusal = describe(error)
+            self._refusal = refusal(error)
         self.redraw()

@@ -28,6 +28,8 @@ MEASURES: dict[Measure, Gauge] = {
     "all-states": Gauge("Share of states", "Share of all states", "% of states", "error_rate"),
 }
 _DECADES = 1e-4  # a logarithmic colour scale ends at this share of its top
+# No scale of value lost ends below this share of the Bayes value, so slight errors look slight.
+_SLIGHT = 3e-5
 _RING = "#00A884"
 
 
@@ -46,13 +48,13 @@ def by_round_chart(survey: Survey, view: ErrorView, pulls: Counts | None) -> Lin
         marks=(Marks("", rounds, gauge.scale * values, color),) if horizon == 1 else (),
         rules=() if pulls is None else (Rule("x", sum(pulls) + 1, color=_RING),),
         x_range=(0.5, horizon + 0.5),
-        y_range=(0, 1.1 * gauge.scale * values.max() or 1),
+        y_range=(0, 1.1 * max(gauge.scale * values.max(), _least_top(survey, view)) or 1),
         legend=None,
         message="" if values.any() else "It never reaches a state where it errs",
     )
 
 
-def overview_chart(cells: Overview, view: ErrorView, pulls: Counts) -> Heatmap:
+def overview_chart(survey: Survey, cells: Overview, view: ErrorView, pulls: Counts) -> Heatmap:
     gauge, (first, second) = MEASURES[view.measure], view.pair
     values = gauge.scale * getattr(cells, gauge.figure)
     faultless = not (cells.error_rate > 0).any()
@@ -68,7 +70,7 @@ def overview_chart(cells: Overview, view: ErrorView, pulls: Counts) -> Heatmap:
         marks=_ring(sum(pulls) + 1, pulls[first]),
         value_label=gauge.unit,
         message="No errors with the other arms' pulls as set" if faultless else "",
-        **_colors(values, cells.error_rate == 0, top, log),
+        **_colors(values, cells.error_rate == 0, max(top, _least_top(survey, view)), log),
     )
 
 
@@ -87,8 +89,8 @@ def block_chart(focus: Focus) -> Heatmap:
         x=np.arange(lost.shape[1]),
         y=np.arange(lost.shape[0]),
         lines=(
-            _boundary("optimal", focus.plane(block.optimal), "solid", 5),
-            _boundary(view.policy, focus.plane(block.policy), "dashed", 3),
+            _boundary("optimal", focus.plane(block.optimal), "solid", 9, 0.4),
+            _boundary(view.policy, focus.plane(block.policy), "dashed", 3, 1),
         ),
         marks=_ring(focus.successes[across], focus.successes[up]),
         value_label="Value lost" if visited else "Value lost if reached",
@@ -106,9 +108,14 @@ def edges(favoured: np.ndarray) -> np.ndarray:
     return np.concatenate(sides).T
 
 
-def _boundary(policy: str, chances: np.ndarray, dash: str, width: float) -> Line:
+def _boundary(policy: str, chances: np.ndarray, dash: str, width: float, alpha: float) -> Line:
     x, y = edges(words.favoured(chances))
-    return Line(f"{POLICIES[policy].title} boundary", x, y, theme.policy_color(policy), dash, width)
+    label = f"{POLICIES[policy].title} boundary"
+    return Line(label, x, y, theme.policy_color(policy), dash, width, alpha)
+
+
+def _least_top(survey: Survey, view: ErrorView) -> float:
+    return _SLIGHT * survey.bayes_value * (view.measure == "value-lost")
 
 
 def _colors(

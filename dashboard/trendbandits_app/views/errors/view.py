@@ -139,7 +139,8 @@ class ErrorsView(View):
             self._drawn, self._pulls = drawn, pulls
             self._cells = overview(survey, view.pair, pulls)
             self.plots["errors_by_round"].show(charts.by_round_chart(survey, view, pulls))
-            self.plots["errors_overview"].show(charts.overview_chart(self._cells, view, pulls))
+            splits = charts.overview_chart(survey, self._cells, view, pulls)
+            self.plots["errors_overview"].show(splits)
 
     def _draw_state(self, survey: Survey, focus: Focus) -> None:
         self.plots["errors_block"].show(charts.block_chart(focus))

@@ -59,9 +59,11 @@ def headline(survey: Survey, policy: str) -> ui.Control:
 
 
 def faultless(survey: Survey, policy: str) -> str:
+    states = survey.by_round("states").sum()
+    where = f"every one of the {states:,.0f} states that have a round left"
     return (
-        f"In every one of the {survey.by_round('states').sum():,.0f} states that have a round "
-        f"left, {POLICIES[policy].title} pulls an arm that is optimal or tied for it. To see "
+        f"In {where if states > 1 else 'the only round'}, "
+        f"{POLICIES[policy].title} pulls an arm that is optimal or tied for it. To see "
         "errors, examine another policy, or give the arms a gear or unlike trends."
     )
 
@@ -162,7 +164,7 @@ def _told_apart(values: np.ndarray) -> list[str]:
 def _short(value: float) -> str:
     if 1e-4 <= value < 1e9:
         return np.format_float_positional(value, 3, fractional=False, trim="-")
-    return f"{value:.3g}"
+    return f"{value:.3g}".replace("e-0", "e-")
 
 
 def _percent(share: float) -> str:

@@ -179,4 +179,5 @@ def explain(lab: Lab, duel: Duel, curve: Curve) -> str:
         effect = f"lowers μ_g by {-change:.2g}"
     elif change > _VISIBLE * np.ptp(lab.gaussians().means):
         effect = f"raises μ_g by {change:.2g}"
-    return f"{words} The next sample, of {arm}, {effect}."
+    so_far = f" μ_g began at {curve.gain[0]:.3g} and is now {curve.gain[t]:.3g}." * bool(t)
+    return f"{words}{so_far} The next sample, of {arm}, {effect}."

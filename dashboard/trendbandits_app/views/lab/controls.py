@@ -62,7 +62,7 @@ class LabControls:
             [
                 self._cases(lab.table) if lab.table else self._arms(),
                 ui.slider(
-                    "Rounds",
+                    "Horizon",
                     lab.rounds,
                     self._set_rounds,
                     10,

@@ -1,6 +1,5 @@
 """How the lab names, explains and colours its strategies."""
 
-from trendbandits.policies import POLICIES
 from trendbandits.scenario.lab import PLAYERS, Lab, Strategy
 from trendbandits_app import theme
 
@@ -14,11 +13,16 @@ HELP: dict[Strategy, str] = {
     "epsilon-greedy": "Samples a random arm with chance ε, and otherwise the leader.",
     "epsilon-decreasing": "Explores always at first, and then with a chance that falls as 1/t.",
 }
-# A strategy that is also a policy keeps that policy's colour; the others take colours left over.
-_COLORS = {name: theme.policy_color(name) for name in HELP if name in POLICIES}
-_SPARE = (theme.VERMILION, theme.VIOLET, theme.ORANGE, *theme.PALETTE)
-for _name in ("best-only", "optik", "one-arm"):
-    _COLORS[_name] = next(color for color in _SPARE if color not in _COLORS.values())
+# The solid curves keep clear of the first arms' colours, which the plot below them uses.
+_COLORS = {
+    "best-only": theme.VERMILION,
+    "one-arm": theme.OLIVE,
+    "round-robin": theme.GREEN,
+    "optik": theme.BLUE,
+    "greedy": theme.VIOLET,
+    "epsilon-greedy": theme.PINK,
+    "epsilon-decreasing": theme.SKY,
+}
 
 
 def title(name: Strategy, lab: Lab) -> str:

@@ -52,9 +52,18 @@ def verdict(records: Mapping[str, Record]) -> str:
 
 
 def ranking(
-    game: Game, records: Mapping[str, Record], oracle: float | None, missing: Mapping[str, Any]
+    game: Game,
+    records: Mapping[str, Record],
+    oracle: float | None,
+    missing: Mapping[str, Any],
+    drawn: tuple[str, ...],
 ) -> ui.Control:
     """`missing` has a cell that says why for each policy without a record."""
+
+    def player(name: str) -> dict[str, Any]:
+        """Only the curves that are drawn have a key."""
+        return policy_cell(name) | ({} if name in drawn else {"color": "transparent"})
+
     few, rows = game.assumed.arms <= 3, []
     whole = all(each.scores[-1] % 1 == 0 for each in records.values())
     for name in sorted(records, key=lambda n: -float(f"{records[n].scores[-1]:.9g}")):
@@ -62,13 +71,13 @@ def ranking(
         you = {"text": YOU, "color": theme.GREY, "style": "you"}
         rows.append(
             [
-                you if name == YOU else policy_cell(name),
+                you if name == YOU else player(name),
                 amount(scores[-1]) if whole else _figure(scores[-1]),
                 "" if oracle is None else _figure(max(0.0, oracle - reward)),
-                " · ".join(map(str, pulls if few else [pulls[game.means.argmax()]])),
+                " / ".join(map(str, pulls if few else [pulls[game.means.argmax()]])),
             ]
         )
-    rows += [[policy_cell(name), "", "", why] for name, why in missing.items()]
+    rows += [[player(name), "", "", why] for name, why in missing.items()]
     head = [{"text": title, "help": about} for title, about in _HEAD.items()]
     head[-1]["text"] = "Pulls" if few else "★ pulls"
     return ui.table("Final ranking", ["Player", *head], rows)
@@ -78,13 +87,12 @@ def race_chart(records: Mapping[str, Record], chosen: tuple[str, ...]) -> LineCh
     rounds = np.arange(records[YOU].scores.size)
     lines = [Line(YOU, rounds, records[YOU].scores, theme.GREY, width=7, alpha=0.8)]
     lines += [
-        Line(cell["text"], rounds, records[name].scores, cell["color"], cell["dash"])
+        Line(POLICIES[name].title, rounds, records[name].scores, **theme.policy_stroke(name))
         for name in chosen
         if name in records
-        for cell in [policy_cell(name)]
     ]
     return LineChart(
-        title="Score on the same draws · thick: you",
+        title="Score on the same draws · grey: you",
         x_label="Round",
         y_label="Score",
         lines=tuple(lines),

@@ -137,7 +137,7 @@ class PlayView(View):
         records = {ending.YOU: ending.record(game), **self._results(jobs.record)}
         missing = {n: self._why_none(jobs.record, n) for n in POLICIES if n not in records}
         oracle = self._results(jobs.oracle).get("")
-        self._ranking.show([ending.ranking(game, records, oracle, missing)])
+        self._ranking.show([ending.ranking(game, records, oracle, missing, self._chosen())])
         self.plots["race"].show(ending.race_chart(records, self._chosen()))
 
         measure, costs = self._measure, self._results(jobs.cost).get(self._measure)

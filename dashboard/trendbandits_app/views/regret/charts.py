@@ -14,8 +14,7 @@ from trendbandits_app.plots.specs import BarChart, Bars, Line, LineChart, Marks,
 Curves = Mapping[str, Any]  # policy: its xarray.Dataset, with the policy dimension selected away
 
 STANDARD_ERRORS = 1.96  # a 95% band
-_WIDTHS = {"optimal": 5.5}  # it must show beneath the policies that match it
-_LEGEND_ROWS = 8  # beyond this the ranking beside the plot is the only key
+_ROUNDING = 1e-9  # of the reward
 
 
 @dataclass(frozen=True)
@@ -30,12 +29,16 @@ def regret_chart(shown: Shown) -> LineChart:
     keys = [" · dotted: pinned"] if shown.pinned else []
     if any("regret_se" in curves for curves in shown.current.values()):
         keys.append(" · shaded: 95% confidence")
+    every = [*shown.current.values(), *shown.pinned.values()]
+    none = all(
+        each["regret"].values.max() <= _ROUNDING * each["reward"].values[-1] for each in every
+    )
     return LineChart(
         title="Regret: reward lost against the oracle" + "".join(keys),
         x_label="Round",
         y_label="Expected regret",
         lines=_lines(shown, "regret"),
-        legend="top_left" if len(shown.current) <= _LEGEND_ROWS else None,
+        y_range=(-0.05, 1) if none else (None, None),
         message="" if shown.current or shown.pinned else "No curves to show",
         **_single_round(shown, "regret"),
     )
@@ -44,9 +47,10 @@ def regret_chart(shown: Shown) -> LineChart:
 def gain_chart(shown: Shown) -> LineChart:
     means, lines = shown.scenario.means, _lines(shown, "greedy_gain")
     span: Range = None, None
+    equal = len(set(means or ())) == 1
     if means and lines:  # leave room for the best mean's line and its label
         values = np.concatenate([[max(means)], *(line.y for line in lines)])
-        room = np.ptp(values) + 0.01
+        room = 1.0 if equal else np.ptp(values) + 0.01
         span = float(values.min() - 0.05 * room), float(values.max() + 0.2 * room)
     return LineChart(
         title="μ_g: true mean of the arm that looks best",
@@ -55,12 +59,15 @@ def gain_chart(shown: Shown) -> LineChart:
         lines=lines,
         y_range=span,
         rules=(Rule("y", max(means), "best mean"),) if means and shown.current else (),
-        legend="bottom_right",
+        message="The means are equal, so μ_g cannot change" if equal else "",
         **_single_round(shown, "greedy_gain"),
     )
 
 
 def pulls_chart(shown: Shown) -> BarChart:
+    scenario = shown.scenario
+    arms = scenario.problem.arms
+    even = scenario.means is None and len(set(arms)) == 1 == len(set(scenario.true_trends or [0]))
     bars = [
         Bars(POLICIES[name].title, curves["pulls"].values[-1], theme.policy_color(name), alpha)
         for name, curves in shown.current.items()
@@ -70,12 +77,12 @@ def pulls_chart(shown: Shown) -> BarChart:
         oracle = next(iter(shown.current.values()))["oracle_pulls"].values[-1]
         bars.insert(0, Bars("Oracle", oracle, theme.GREY, hatched=True))
     return BarChart(
-        title="Pulls of each arm · hatched: the oracle",
+        title="Pulls of each arm · "
+        + ("alike arms average the same" if even else "hatched: the oracle"),
         x_label="",
         y_label="Expected pulls",
-        categories=tuple(map(theme.arm_name, range(len(shown.scenario.problem.arms)))),
+        categories=tuple(map(theme.arm_name, range(len(arms)))),
         bars=tuple(bars),
-        legend="top_right",
     )
 
 
@@ -87,6 +94,7 @@ def _lines(shown: Shown, variable: str) -> tuple[Line, ...]:
             label=f"{line.label}, pinned",
             dash="dotted",
             width=2.5,
+            alpha=1.0,
             band=None,
             in_legend=False,
         )
@@ -102,8 +110,8 @@ def _curves(by_policy: Curves, variable: str) -> list[Line]:
         if f"{variable}_se" in curves:
             margin = STANDARD_ERRORS * curves[f"{variable}_se"].values
             band = y - margin, y + margin
-        style = theme.policy_color(name), theme.policy_dash(name), _WIDTHS.get(name, 2.5)
-        lines.append(Line(POLICIES[name].title, np.arange(1, y.size + 1), y, *style, band=band))
+        rounds, look = np.arange(1, y.size + 1), theme.policy_stroke(name)
+        lines.append(Line(POLICIES[name].title, rounds, y, band=band, **look))
     return lines
 
 

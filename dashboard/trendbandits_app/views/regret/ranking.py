@@ -10,36 +10,46 @@ from trendbandits_app.forms import controls as ui
 from trendbandits_app.views.regret.charts import STANDARD_ERRORS, Curves, Shown
 
 _METHODS = {
-    "exact": ("exact", "Every possible history is followed with its probability: no noise."),
-    "simulate": ("simulated", "An average over simulated games, with its 95% margin."),
+    "exact": {"text": "exact", "style": "muted"},
+    "simulate": {"text": "simulated", "style": "muted"},
 }
 _HEAD = {
     "Regret": "The oracle's expected reward minus the policy's, after the last round.",
     "Reward": "The policy's expected total reward after the last round.",
     "Pinned": "The regret in the pinned scenario, after its last round.",
+    "Method": "Exact follows every possible history. Simulated is an average, with its 95% margin.",
 }
 
 
 def ranking(shown: Shown, missing: Mapping[str, str]) -> ui.Control:
     """`missing` gives a word or two for each chosen policy that has no curves."""
-    regrets = _last(shown.current, "regret")
-    other = "Pinned" if shown.pinned else "Reward"
-    others = _last(shown.pinned, "regret") if shown.pinned else _last(shown.current, "reward")
-    places = _places([*regrets.values(), *(others.values() if shown.pinned else ())])
-    other_places = places if shown.pinned else _places(list(others.values()))
-    rows = []
-    for name in dict.fromkeys([*sorted(regrets, key=regrets.__getitem__), *missing, *others]):
-        regret, method = "", {"text": missing.get(name, ""), "style": "muted"}
-        if name in regrets:
-            curves, regret = shown.current[name], _figure(regrets[name], places)
-            method["text"], method["help"] = _METHODS[curves["method"].item()]
-            if "regret_se" in curves:
-                margin = STANDARD_ERRORS * curves["regret_se"].values[-1]
-                regret += f" ±{_figure(margin, places)}"
-        second = _figure(others[name], other_places) if name in others else ""
-        rows.append([_name(name), regret, second, method])
-    head = [{"text": title, "help": _HEAD[title]} for title in ("Regret", other)]
-    return ui.table("Ranking", ["Policy", *head, "Method"], rows)
+    regrets, rewards = _last(shown.current, "regret"), _last(shown.current, "reward")
+    pinned = _last(shown.pinned, "regret")
+    places = _places([*regrets.values(), *pinned.values()])
+    columns: dict[str, dict[str, Any]] = {
+        "Regret": {
+            n: _figure(regrets[n], places) + _margin(shown.current[n], places) for n in regrets
+        },
+        "Reward": {n: _figure(value, _places([*rewards.values()])) for n, value in rewards.items()},
+        "Pinned": {name: _figure(value, places) for name, value in pinned.items()},
+        "Method": {name: _METHODS[each["method"].item()] for name, each in shown.current.items()},
+    }
+    columns["Regret"] |= {name: {"text": why, "style": "muted"} for name, why in missing.items()}
+    mixed = len({cell["text"] for cell in columns["Method"].values()}) > 1
+    if not mixed:  # the status line has it
+        del columns["Method"]
+    if not pinned or mixed:  # there is room for three
+        del columns["Reward" if pinned else "Pinned"]
+    names = dict.fromkeys([*sorted(regrets, key=regrets.__getitem__), *missing, *pinned])
+    rows = [[_name(name), *(cells.get(name, "") for cells in columns.values())] for name in names]
+    head = [{"text": title, "help": _HEAD[title]} for title in columns]
+    return ui.table("Ranking", ["Policy", *head], rows)
+
+
+def _margin(curves: Any, places: int) -> str:
+    if "regret_se" not in curves:
+        return ""
+    return f" ±{_figure(STANDARD_ERRORS * curves['regret_se'].values[-1], places)}"
 
 
 def _name(name: str) -> dict[str, Any]:

@@ -41,8 +41,8 @@ class RegretView(View):
         self._refused: dict[str, str] = {}
         self._drawn: charts.Curves = {}
         self._ranking = Form(css_classes=["scrolls"], width=385, sizing_mode="stretch_height")
-        regret = self.plot("regret")
-        gain, pulls = self.plot("greedy_gain", keys=()), self.plot("pulls", keys=())
+        # The ranking is the key to all three.
+        regret, gain, pulls = (self.plot(n, keys=()) for n in ("regret", "greedy_gain", "pulls"))
         fill: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
         self.panel = pn.Column(
             self.status,
@@ -63,10 +63,10 @@ class RegretView(View):
         self.runner.request(jobs)
 
     def draw(self) -> None:
-        scenario, runner, current = self.store.scenario, self.runner, self._results(_CURRENT)
+        scenario, runner, current = self.store.scenario, self.runner, self.results(_CURRENT)
         coming = [policy for role, policy in runner.running if role == _CURRENT]
         fading = {name: self._drawn[name] for name in coming if name in self._drawn}
-        shown = charts.Shown(scenario, current, self._results(_PINNED), fading)
+        shown = charts.Shown(scenario, current, self.results(_PINNED), fading)
         if not self.stale():
             self._drawn = {**fading, **current}
             self.plots["regret"].show(charts.regret_chart(shown))
@@ -82,10 +82,10 @@ class RegretView(View):
 
     def stale(self) -> bool:
         unfinished = [*self.runner.running, *self.runner.waiting]
-        return not self._results(_CURRENT) and any(role == _CURRENT for role, _ in unfinished)
+        return not self.results(_CURRENT) and any(role == _CURRENT for role, _ in unfinished)
 
     def summary(self) -> str:
-        scenario, current = self.store.scenario, self._results(_CURRENT)
+        scenario, current = self.store.scenario, self.results(_CURRENT)
         if not current:
             return "" if scenario.policies else "Choose at least one policy."
         methods = {curves["method"].item() for curves in current.values()}
@@ -116,12 +116,12 @@ class RegretView(View):
         return [
             None if self.runner.running else self._device(),
             ui.menu("Choose policies", [policy_chips(store)], style="link"),
-            ui.button(label, pin, key="pin", help=_PIN_HELP, disabled=not self._results(_CURRENT)),
+            ui.button(label, pin, key="pin", help=_PIN_HELP, disabled=not self.results(_CURRENT)),
             ui.button("Unpin", partial(store.pin, None)) if store.pinned else None,
         ]
 
     def _device(self) -> ui.Control | None:
-        if not (current := self._results(_CURRENT)):
+        if not (current := self.results(_CURRENT)):
             return None
         devices, notes = (
             dict.fromkeys(curves[label].item() for curves in current.values())
@@ -133,7 +133,7 @@ class RegretView(View):
         about = "The time of all curves together." + (f" Not on the GPU: {why}" if why else "")
         return ui.text("device", f"{theme.duration(seconds)} on {where}", style="muted", help=about)
 
-    def _results(self, role: str) -> charts.Curves:
+    def results(self, role: str) -> charts.Curves:
         return {name: curves for (of, name), curves in self.runner.results.items() if of == role}
 
     def _failures(self) -> dict[str, str]:

@@ -51,7 +51,7 @@ def _lines(grid: Grid, points: Points) -> LineChart:
         for number, point in points.items():
             margin[number] = STANDARD_ERRORS * point.scores[name].regret_se
         band = (y - margin, y + margin) if measure != "loss" and (margin > 0).any() else None
-        lines.append(Line(POLICIES[name].title, x, y, color, theme.policy_dash(name), band=band))
+        lines.append(Line(POLICIES[name].title, x, y, band=band, **theme.policy_stroke(name)))
         marked = np.flatnonzero(np.isfinite(y) & (grid.size <= _MARKED_POINTS)).tolist()
         if measure == "winner":
             marked = [number for number, point in points.items() if name in point.winners]

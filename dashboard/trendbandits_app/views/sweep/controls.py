@@ -13,7 +13,7 @@ from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
 from trendbandits_app.views.designer.arms import policy_chips
 
-_SIDES = ("Across", "Up")
+_SIDES = ("x axis", "y axis")
 _MEASURES = {"regret": "Regret", "loss": "Loss against optimal", "winner": "Winner"}
 _MEASURE_HELP = (
     "All after the last round. The loss is the optimal policy's reward minus this one's. It can be "
@@ -69,7 +69,7 @@ class SweepControls:
     def _axis_row(self, side: int) -> ui.Control:
         scenario, word = self._scenario, _SIDES[side]
         axis = scenario.sweep.axes[side] if side < len(scenario.sweep.axes) else None
-        options: dict[str | None, str] = {None: "Nothing"} if side else {}
+        options: dict[str | None, str] = {None: "None"} if side else {}
         for name, parameter in axes.parameters(scenario).items():
             options[name] = parameter.label
         chosen = axis.parameter if axis else None
@@ -105,7 +105,10 @@ class SweepControls:
         chosen = list(scenario.sweep.axes)
         chosen[side] = chosen[side].replace(**{field: value})
         alone = scenario.sweep.replace(axes=[chosen[side]])
-        Grid(scenario.replace(sweep=alone, policies=["optimal"]))  # refuse beside the control
+        try:
+            Grid(scenario.replace(sweep=alone, policies=["optimal"]))
+        except ValueError as error:  # the axis is named beside its control
+            raise ValueError(str(error).removeprefix(f"{chosen[side].name} ")) from None
         self._set("axes", chosen)
 
     def _set(self, field: str, value: Any) -> None:

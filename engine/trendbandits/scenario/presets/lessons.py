@@ -3,6 +3,19 @@
 from trendbandits.model.problem import Arm, Problem
 from trendbandits.model.trends import Boredom, Budget, Constant, Gear, SCurve
 from trendbandits.scenario.model import Scenario
+from trendbandits.scenario.play import Play
+
+FIRST_GAME = Scenario(
+    name="A first game",
+    note=(
+        "Each arm succeeds with a chance that you do not know, and a success pays 1. Score "
+        "all you can in 30 rounds. Everybody gets the same game."
+    ),
+    problem=Problem((Arm(),) * 2, horizon=30),
+    policies=("optimal", "greedy", "ucb1"),
+    tab="play",
+    play=Play(seed=106),  # in this game Greedy locks in on the worse arm
+)
 
 GREEDY = Scenario(
     name="Greedy locks in",
@@ -63,4 +76,4 @@ GITTINS_FALLS = Scenario(
     tab="errors",
 )
 
-PRESETS = (GREEDY, SLOW_STARTER, BOREDOM, MORTAL, GITTINS_FALLS)
+PRESETS = (FIRST_GAME, GREEDY, SLOW_STARTER, BOREDOM, MORTAL, GITTINS_FALLS)
