@@ -5,7 +5,9 @@ from functools import partial
 
 import trendbandits as tb
 from measuring import alike, measure
-from trendbandits.errors import survey
+from trendbandits import pace
+from trendbandits.control import Control
+from trendbandits.errors import block, survey
 from trendbandits.evaluation.plan import plan
 from trendbandits.policies import POLICIES
 from trendbandits.warmup import warm_up
@@ -17,7 +19,7 @@ SIMULATED = [(2, 400, 5_000), (10, 200, 2_000), (50, 3_000, 200)]
 
 
 def compare(name: str, seconds: float, work: Callable[[], object]) -> list[float]:
-    taken = measure(work).seconds
+    seconds, taken = seconds * pace.slowness(), measure(work).seconds
     print(f"{name:58} {seconds:7.2f} s estimated {taken:7.2f} s taken {seconds / taken:5.2f}")
     return [seconds / taken] if max(seconds, taken) > 0.5 else []  # a shorter one is never shown
 
@@ -62,11 +64,18 @@ def evaluating() -> list[float]:
         label = f"errors, {len(problem.arms)} × {problem.horizon}"
         work = partial(tb.gittins_errors, problem)
         ratios += compare(label, survey.plan(problem).seconds, work)
+    for problem in alike(2, 300), alike(3, 100):
+        for played in problem.horizon // 2, problem.horizon - 1:
+            given, pulls = (problem, "ucb1"), [played] + [0] * (len(problem.arms) - 1)
+            label = f"a block of round {played + 1}, {len(pulls)} × {problem.horizon}"
+            work = partial(block.open_block, *given, pulls, Control())
+            ratios += compare(label, block.opening_seconds(*given, played), work)
     return ratios
 
 
 if __name__ == "__main__":
     warm_up()
+    print(f"This machine takes {pace.slowness():.2f} times the nominal time.")
     for part in solving, evaluating:
         found = part()
         within = sum(0.5 <= ratio <= 2 for ratio in found)

@@ -1,5 +1,7 @@
 """Time and peak memory of one call."""
 
+import ctypes
+import platform
 import threading
 import time
 from collections.abc import Callable
@@ -24,6 +26,8 @@ def alike(arms: int, horizon: int, trend: tb.trends.Trend | None = None) -> tb.P
 def measure(work: Callable[[], object]) -> Measured:
     """Nothing is cached beforehand, so every problem is one not seen before."""
     cache.clear()
+    if platform.libc_ver()[0] == "glibc":  # memory freed earlier would be reused unseen
+        ctypes.CDLL(None).malloc_trim(0)
     process, done = psutil.Process(), threading.Event()
     samples = [process.memory_info().rss]
 

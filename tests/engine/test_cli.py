@@ -101,6 +101,7 @@ def test_advice_from_a_log_or_from_counts(command):
         ("solve --arms 9 --horizon 900", 1, "memory"),
         ("solve --horizon 5 --trend 9**9**9", 1, "payout"),
         ("solve --horizon 5 --trend gear:gap=1", 1, "gear has on, off, level"),
+        ("solve --horizon 5 --trend gaer", 1, "or one of constant"),
         ("solve --horizon 5 --prior 1", 1, "prior: "),
         ("solve --horizon 5 --arms 3 --prior 1,1 --prior 2,2", 1, "2 are given for 3 arms"),
         ("run missing.json", 1, "missing.json: No such file"),

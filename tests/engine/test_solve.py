@@ -112,3 +112,12 @@ def test_best_arms_names_the_bad_field(successes, failures, field):
 def test_best_arms_needs_the_policy():
     with pytest.raises(ValueError, match="keep_policy"):
         tb.solve(flat(2, 4), keep_policy=False).best_arms((0, 0), (0, 0))
+
+
+def test_the_estimate_allows_for_this_machines_speed(monkeypatch):
+    estimates = []
+    for slowness in 1, 3:
+        monkeypatch.setattr("trendbandits.pace.slowness", lambda factor=slowness: factor)
+        estimates.append(tb.estimate(flat(3, 50)))
+    assert estimates[1].seconds == pytest.approx(3 * estimates[0].seconds)
+    assert estimates[1].bytes == estimates[0].bytes

@@ -53,6 +53,7 @@ def test_each_family_suits_any_horizon(family):
         (lambda: trends.Table([]), "values"),
         (lambda: trends.Table([1, math.inf]), "values.1"),
         (lambda: trends.Drawn([(1, 0), (1, 1)]), "points"),
+        (lambda: trends.Constant().payouts(10**14), "a list of so many payouts needs"),
         (lambda: Arm(prior=(0, 1)), "prior"),
         (lambda: Arm("constant"), "trend"),
         (lambda: Problem([], 5), "arms"),

@@ -32,7 +32,7 @@ class Job:
 
     key: Hashable
     work: Callable[..., Any]
-    seconds: float = 0.0  # the estimate, which picks the lane and decides whether to wait for Run
+    seconds: float = 0.0  # nominal; it picks the lane and decides whether to wait for Run
 
 
 @dataclass(eq=False)

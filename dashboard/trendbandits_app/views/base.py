@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 
 from panel.viewable import Viewable
 
+from trendbandits import pace
 from trendbandits.scenario.model import Scenario
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
@@ -93,7 +94,7 @@ class View:
             elif runner.seconds(running) > 1 and not any(runner.tasks[n].started for n in running):
                 words = "Waiting for the server's other jobs…"
             elif (seconds := runner.seconds(running)) > 1:
-                words = f"Computing, about {theme.duration(seconds)} in all…"
+                words = f"Computing, about {_expected(seconds)} in all…"
             line = [ui.text("status", words, style="muted grow")]
             if runner.seconds(running) > 0.5:
                 line += [ui.progress(runner.progress), ui.button("Cancel", runner.cancel)]
@@ -101,7 +102,7 @@ class View:
             line = [ui.text("status", self.summary(), style="muted grow")]
         if waiting := runner.waiting:
             what = "The rest" if runner.tasks else "This"
-            words = f"{what} takes about {theme.duration(runner.seconds(waiting))}."
+            words = f"{what} takes about {_expected(runner.seconds(waiting))}."
             line += [
                 ui.text("estimate", words, style="warning" if running else "warning grow"),
                 ui.button("Run", runner.run, style="primary"),
@@ -117,3 +118,7 @@ class View:
         self.draw()
         for plot in self.plots.values():
             plot.dim(self.stale())
+
+
+def _expected(nominal_seconds: float) -> str:
+    return theme.duration(nominal_seconds * pace.slowness())

@@ -10,12 +10,15 @@ from trendbandits.backends.cpu import CPU
 from trendbandits.control import Control
 from trendbandits.errors import stage as stages
 from trendbandits.errors import survey
-from trendbandits.kernels import forward
+from trendbandits.kernels import counting, forward
 from trendbandits.kernels.scores import split_ties
 from trendbandits.model.bandit import Bandit, States, one_state
 from trendbandits.model.problem import Problem
-from trendbandits.solver import induction
+from trendbandits.solver import cost, induction
 from trendbandits.solver.q_values import stored_axes
+
+_SECONDS_A_VISIT = 2.4e-8
+_SECONDS_A_ROUND = 2e-4
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,17 @@ class Block:
     @property
     def nbytes(self) -> int:
         return sum(array.nbytes for array in vars(self).values())
+
+
+def opening_seconds(problem: Problem, policy: str, played: int) -> float:
+    """Of `open_block`, which walks forwards to the round and solves backwards to it."""
+    bandit, examined = Bandit.of(problem), policies.find(policy)
+    sizes = counting.states_per_stage(bandit.kinds, bandit.horizon - 1)
+    before = sizes[: played + 1].sum() / sizes.sum()
+    visited = sizes.sum() * examined.reach ** (bandit.arms / 2)
+    walking = visited * _SECONDS_A_VISIT + examined.cost(bandit).choosing(visited)
+    solving = cost.by_stages(bandit, keep_policy=False).seconds
+    return float(before * walking + (1 - before) * solving + _SECONDS_A_ROUND * bandit.horizon)
 
 
 def open_block(problem: Problem, policy: str, pulls: Sequence[int], control: Control) -> Block:

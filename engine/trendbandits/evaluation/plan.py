@@ -62,11 +62,17 @@ def plan_in(world: World, policy: Policy, method: str, runs: int) -> Plan:
     elif obstacle:
         raise ValueError(f"method: {obstacle}; choose 'simulate'")
     else:
-        visit = 1.8e-9 * arms**2 if policy.by_rows else 1.5e-8 * arms
-        seconds = 2e-4 * horizon + 0.8e-9 * states + visit * visited + cost.choosing(visited)
+        seconds = _walking(world, policy, cost, states, visited)
     memory.require(size, exact.JOB if method == "exact" else simulation.JOB)
     seconds += cost.seconds
     return Plan(method, seconds, max(size, cost.bytes), cost.seconds / seconds)
+
+
+def _walking(world: World, policy: Policy, cost: Cost, states: float, visited: float) -> float:
+    arms, horizon = world.assumed.payouts.shape
+    # Rows that are nearly full move as vectors, so their states cost little more.
+    moving = 5e-9 * min(visited, 0.4 * states) if policy.by_rows else 1.5e-8 * visited
+    return 2e-4 * horizon + 0.6e-9 * states + moving * arms + 0.7 * cost.choosing(visited)
 
 
 def _simulating(world: World, cost: Cost, runs: int) -> float:

@@ -68,7 +68,7 @@ CLASSIC = (
         "KL-UCB",
         "Like UCB1, with a tighter bonus made for yes-or-no outcomes. It ignores the trend.",
         _kl_ucb,
-        seconds_a_score=1e-7,
+        seconds_a_score=1.3e-7,
     ),
     _BuiltIn(
         "a-ucb",
@@ -81,13 +81,14 @@ CLASSIC = (
         "Modified UCB",
         "UCB1 times all that the arm would pay if it got every remaining round.",
         lambda arms: _ucb1(arms) * arms.payout_ahead,
+        seconds_a_score=4e-8,
     ),
     _BuiltIn(
         "modified-kl-ucb",
         "Modified KL-UCB",
         "KL-UCB times all that the arm would pay if it got every remaining round.",
         lambda arms: _kl_ucb(arms) * arms.payout_ahead,
-        seconds_a_score=1e-7,
+        seconds_a_score=1.3e-7,
     ),
     _BuiltIn(
         "greedy",
@@ -95,6 +96,7 @@ CLASSIC = (
         "Tries each arm once, then always pulls the best success rate so far. It can lock in on "
         "a poor arm.",
         _rate,
+        reach=0.45,
     ),
     _BuiltIn(
         "random",

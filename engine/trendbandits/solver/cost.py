@@ -1,8 +1,11 @@
-"""What solving a problem will take. The rates are fitted by `benchmarks/estimates.py`."""
+"""What solving a problem will take. The rates are fitted by `benchmarks/estimates.py`.
 
-from dataclasses import dataclass
+Only `estimate` allows for this machine's speed. All other seconds in the engine are nominal.
+"""
 
-from trendbandits import threads
+from dataclasses import dataclass, replace
+
+from trendbandits import pace, threads
 from trendbandits.kernels import counting
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Problem
@@ -11,8 +14,9 @@ from trendbandits.solver import two_arms
 _SECONDS_A_STAGE = 1e-4
 _SECONDS_A_STATE_AND_ARM = 0.7e-9
 _SECONDS_A_BLOCK_AND_ARM_PAIR = 1.2e-8
-_SECONDS_A_STATE_IN_PLACE = 0.9e-9
+_SECONDS_A_STATE_IN_PLACE = 1e-9
 _POLICY_SLOWDOWN = 2.4
+_MANY_ARMS_SLOWDOWN = 1.5  # past four arms the loops over them are not unrolled
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,8 @@ class Estimate:
 
 def estimate(problem: Problem, keep_policy: bool = True) -> Estimate:
     """The size of `solve`'s work, found in milliseconds."""
-    return solving(Bandit.of(problem), keep_policy)
+    needs = solving(Bandit.of(problem), keep_policy)
+    return replace(needs, seconds=needs.seconds * pace.slowness())
 
 
 def in_place(bandit: Bandit, keep_policy: bool) -> bool:
@@ -43,7 +48,8 @@ def by_stages(bandit: Bandit, keep_policy: bool) -> Estimate:
     kinds, arms, last = bandit.kinds, bandit.arms, bandit.horizon - 1
     states = float(counting.states_per_stage(kinds, last).sum())
     blocks = float(counting.blocks_per_stage(kinds, last).sum())
-    work = _SECONDS_A_STATE_AND_ARM * states * arms * (_POLICY_SLOWDOWN if keep_policy else 1)
+    slowdown = _POLICY_SLOWDOWN if keep_policy else _MANY_ARMS_SLOWDOWN if arms > 4 else 1
+    work = _SECONDS_A_STATE_AND_ARM * states * arms * slowdown
     return Estimate(
         states,
         counting.two_stages_bytes(kinds, last) + keep_policy * policy_bytes(bandit),

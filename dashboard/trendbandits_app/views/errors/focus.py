@@ -8,14 +8,12 @@ import numpy as np
 
 from trendbandits.control import Control
 from trendbandits.errors import survey
-from trendbandits.errors.block import Block, open_block
+from trendbandits.errors.block import Block, open_block, opening_seconds
 from trendbandits.model.problem import Problem
 from trendbandits.scenario.errors import ErrorView
 from trendbandits_app.jobs.pool import Job
 
 Counts = tuple[int, ...]
-
-_BLOCK_SHARE = 0.3  # of a survey's time: opening a block solves and walks, but compares little
 
 
 class Findings(NamedTuple):
@@ -48,12 +46,17 @@ class Focus:
 def jobs(problem: Problem, view: ErrorView) -> dict[str, Job]:
     """Raises ValueError, with the reason, if the errors are out of reach."""
     policy, pulls = view.policy, view.pulls
-    seconds = survey.plan(problem, policy).seconds
-    work = partial(_find, problem, policy)
-    wanted = {"findings": Job(("errors", problem, policy), work, (1 + _BLOCK_SHARE) * seconds)}
+    surveying = survey.plan(problem, policy).seconds
+    # The costliest error's round is not known yet. Most states lie in late rounds.
+    whole = surveying + opening_seconds(problem, policy, int(0.8 * problem.horizon))
+    work = partial(_find, problem, policy, surveying / whole)
+    wanted = {"findings": Job(("errors", problem, policy), work, whole)}
     if pulls is not None:
-        opening = partial(_open, problem, policy, pulls)
-        wanted["block"] = Job(("block", problem, policy, pulls), opening, _BLOCK_SHARE * seconds)
+        opening, seconds = (
+            partial(_open, problem, policy, pulls),
+            opening_seconds(problem, policy, sum(pulls)),
+        )
+        wanted["block"] = Job(("block", problem, policy, pulls), opening, seconds)
     return wanted
 
 
@@ -76,8 +79,8 @@ def _worst(block: Block, view: ErrorView) -> Counts:
     return tuple(int(at) if won is None else won for won, at in found)
 
 
-def _find(problem: Problem, policy: str, **control: Any) -> Findings:
-    whole, surveyed = Control(**control), 1 / (1 + _BLOCK_SHARE)
+def _find(problem: Problem, policy: str, surveyed: float, **control: Any) -> Findings:
+    whole = Control(**control)
     found = survey.survey(problem, policy, whole.part(0, surveyed))
     mistake = found.costliest
     block = open_block(problem, policy, mistake.pulls, whole.part(surveyed, 1)) if mistake else None
