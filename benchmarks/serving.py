@@ -35,6 +35,9 @@ def serving() -> Iterator[Server]:
                     raise RuntimeError(log.read_text())
                 time.sleep(0.02)
             yield Server(f"http://127.0.0.1:{port}/", psutil.Process(process.pid), log)
+        except Exception:
+            print(log.read_text()[-5000:], file=sys.stderr)
+            raise
         finally:
             process.kill()
             process.wait()

@@ -5,6 +5,9 @@ import sys
 from functools import cache
 from threading import Event, Thread
 
+# Bokeh and Param use pandas once its import has begun, so that must not be left to a worker.
+import pandas  # noqa: F401
+
 from trendbandits import warmup
 from trendbandits.model.problem import Problem
 from trendbandits.scenario.presets import DEFAULT

@@ -71,3 +71,8 @@ memos.install()
 assert page() == page() == before
 """
     subprocess.run([sys.executable, "-c", code], check=True)  # they cannot be taken back
+
+
+def test_no_page_can_meet_pandas_half_imported_by_a_worker():
+    code = "import sys, trendbandits_app.startup; sys.modules['pandas'].DataFrame"
+    subprocess.run([sys.executable, "-c", code], check=True)

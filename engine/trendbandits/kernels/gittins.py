@@ -153,7 +153,8 @@ def settle_each(table: Slice, kinds: np.ndarray, pulls: np.ndarray, successes: n
     for state in range(pulls.shape[0]):
         for arm in range(pulls.shape[1]):
             n, s = signed(pulls[state, arm]), signed(successes[state, arm])
-            indices[state, arm] = settle(table, kinds[arm], n, s)
+            known = table.exact[kinds[arm], triangle(n, s)]  # the call costs more than this
+            indices[state, arm] = settle(table, kinds[arm], n, s) if np.isnan(known) else known
     return indices
 
 

@@ -126,16 +126,18 @@ def two_arm_indices(
 
     `known` [kind, triangle] keeps the indices against a hope of 1, and starts as NaN.
     """
-    indices = np.empty(pulls.shape)
+    indices, both, both_for = np.empty(pulls.shape), np.empty((2, rounds)), -1
     for state in range(pulls.shape[0]):
         for arm in range(2):
             n, s = pulls[state, arm], successes[state, arm]
             kind, entry = kinds[arm], triangle(n, s)
             if np.isnan(known[kind, entry]):
-                ahead, costs = (
-                    payouts[arm, n : n + rounds],
-                    displaced(payouts, pulls[state], np.ones(2), rounds)[arm],
-                )
+                if both_for != pulls[state, 0]:  # within a round, one arm's pulls fix the other's
+                    both, both_for = (
+                        displaced(payouts, pulls[state], np.ones(2), rounds),
+                        pulls[state, 0],
+                    )
+                ahead, costs = payouts[arm, n : n + rounds], both[arm]
                 alpha, beta = priors[arm, 0] + s, priors[arm, 1] + (n - s)
                 price = _without_learning(ahead, costs, alpha / (alpha + beta))
                 known[kind, entry] = best_ratio(ahead, costs, alpha, beta, price)

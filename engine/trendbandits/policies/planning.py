@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits import threads
+from trendbandits import cache, threads
 from trendbandits.backends.base import Backend
 from trendbandits.control import Control
 from trendbandits.kernels import gittins, planning
@@ -23,10 +23,27 @@ from trendbandits.policies.bayesian import BLIND_GITTINS
 from trendbandits.solver import index
 
 _SECONDS_BETWEEN_CHECKS = 0.1
+_KEPT_BYTES = 16e6
 
 
 def choice_seconds(arms: int, rounds: float) -> float:
     return arms * (2e-7 + 1.2e-8 * rounds + 3e-10 * rounds**2)
+
+
+class _Hopes(NamedTuple):
+    by_round: list[np.ndarray]  # [kind, triangle], NaN until settled
+    nbytes: int
+
+
+def _hopes_so_far(flat: Bandit, control: Control) -> _Hopes | None:
+    """The hopes do not depend on the trends, so they are kept while a user redraws those."""
+    kinds, size = flat.one_of_each_kind.arms, 8 * index.table_entries(flat)
+
+    def unsettled() -> _Hopes:
+        sizes = np.arange(1, flat.horizon + 1).cumsum()
+        return _Hopes([np.full((kinds, entries), np.nan) for entries in sizes], size)
+
+    return cache.shared(("hopes", flat.key), unsettled, control) if size <= _KEPT_BYTES else None
 
 
 class Planning(Policy):
@@ -49,9 +66,13 @@ class Planning(Policy):
         brackets = index.brackets(flat, backend, control)
         kinds, flat_kinds = np.array(bandit.kinds), np.array(flat.kinds)
 
+        settled = _hopes_so_far(flat, control)
+
         def rule_of(round_: int) -> Rule:
             rounds = bandit.horizon - round_ + 1
             table = index.slice_of(flat, brackets, rounds, np)
+            if settled is not None:
+                table = table._replace(exact=settled.by_round[round_ - 1])
             known = np.full((2, table.exact.shape[1]), np.nan)
             batch = 1 + int(_SECONDS_BETWEEN_CHECKS / choice_seconds(bandit.arms, rounds))
 
