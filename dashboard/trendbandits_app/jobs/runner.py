@@ -68,7 +68,7 @@ class Runner:
             old = [(self.jobs[name], task) for name, task in self.tasks.items()]
             kept = {job.key: task for job, task in old if task.done and task.error is None}
             self.jobs, self.tasks, self._reported = dict(jobs), {}, None
-            self._asked, budget = time.monotonic(), UNASKED_SECONDS
+            self._asked, budget = time.perf_counter(), UNASKED_SECONDS
             for name, job in sorted(jobs.items(), key=lambda item: item[1].seconds):
                 if job.key in kept:
                     self.tasks[name] = kept[job.key]
@@ -108,8 +108,12 @@ class Runner:
 
     def _wake(self) -> None:
         """Quick results are drawn together, since drawing takes longer than many a job."""
-        early = self._asked + _GATHER_SECONDS - time.monotonic()
-        if early > 0 and not all(task.done for task in list(self.tasks.values())):
+        tasks = list(self.tasks.values())
+        starts = [task.started for task in tasks if task.started and task.started > self._asked]
+        began = min(starts, default=self._asked)
+        # Jobs that had to queue are on a busy server, where they take longer.
+        until = began + _GATHER_SECONDS + min(began - self._asked, _GATHER_SECONDS)
+        if (early := until - time.perf_counter()) > 0 and not all(task.done for task in tasks):
             if not self._gathering:
                 self._gathering = True
                 Timer(early, self._gathered).start()

@@ -72,7 +72,7 @@ class Cpu:
     def rows(self, stage: Stage, mass: np.ndarray) -> Iterator[rows.Stretches]:
         """The rows with mass, in batches that are valid until the next is taken."""
         (blocks, arms), block, place = stage.counts.shape, 0, 0
-        batch = rows.room_for(_BATCH_CELLS // (2 * arms), arms)
+        batch = rows.room_for.py_func(_BATCH_CELLS // (2 * arms), arms)
         while block < blocks:
             found, block, place = rows.collect(stage, mass, block, place, _BATCH_STATES, batch)
             if found:

@@ -6,6 +6,8 @@ only descending counts are stored. Pulling an arm then leads to the block where 
 first arm of its kind with the same count, has one pull more, with the axes of the two swapped.
 """
 
+from functools import lru_cache
+from math import comb
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from trendbandits.kernels.simd import LANES
 from trendbandits.model.bandit import Kinds
 
 PADDING = LANES  # after each block, so that a vector may run past its last row
+_SMALL_CELLS = 256  # blocks × arms
 
 
 class Stage(NamedTuple):
@@ -40,12 +43,34 @@ class Step(NamedTuple):
 
 
 def stage(kinds: Kinds, pulls: int) -> Stage:
-    return Stage(*_tabulate(_previous_of_kind(kinds), pulls))
+    return (_small_stage if _is_small(kinds, pulls) else _stage)(kinds, pulls)
 
 
 def step(kinds: Kinds, here: Stage, following: Stage) -> Step:
-    twins, successors = _link(_previous_of_kind(kinds), here.counts, following.counts)
-    return Step(*here, twins, successors, following.strides, following.offsets)
+    pulls = sum(here.counts[0].tolist())
+    if _is_small(kinds, pulls + 1):
+        links = _small_links(kinds, pulls)
+    else:
+        links = _link(_previous_of_kind(kinds), here.counts, following.counts)
+    return Step(*here, *links, following.strides, following.offsets)
+
+
+def _is_small(kinds: Kinds, pulls: int) -> bool:
+    """Such tables are kept, since a small problem would spend much of its time building them."""
+    return comb(pulls + len(kinds) - 1, pulls) * len(kinds) <= _SMALL_CELLS
+
+
+def _stage(kinds: Kinds, pulls: int) -> Stage:
+    return Stage(*_tabulate(_previous_of_kind(kinds), pulls))
+
+
+_small_stage = lru_cache(maxsize=512)(_stage)
+
+
+@lru_cache(maxsize=512)
+def _small_links(kinds: Kinds, pulls: int) -> tuple[np.ndarray, np.ndarray]:
+    counts = (_small_stage(kinds, t).counts for t in (pulls, pulls + 1))
+    return _link(_previous_of_kind(kinds), *counts)
 
 
 def _previous_of_kind(kinds: Kinds) -> np.ndarray:
