@@ -29,7 +29,7 @@ class Header:
         try:
             self._open_links(links)
         except ValueError as error:
-            self._notice, self._link_refused = f"The link was not opened. {error}", True
+            self._notice, self._link_refused = _not_opened("link", error), True
 
     def show(self) -> None:
         scenario = self.store.scenario
@@ -113,7 +113,7 @@ class Header:
         try:
             scenario = files.from_json(content)
         except ValueError as error:
-            self.tell(f"The file was not opened. {error}")
+            self.tell(_not_opened("file", error))
         else:
             self._open(scenario)
 
@@ -133,6 +133,10 @@ class Header:
         scenario = self.store.scenario
         stem = "-".join(re.findall(r"\w+", scenario.name.lower())) or "scenario"
         self.bar.download(f"{stem}.json", files.to_json(scenario))
+
+
+def _not_opened(what: str, error: ValueError) -> str:
+    return f"The {what} was not opened: {str(error).removeprefix(f'{what}: ')}."
 
 
 def _link(scenario: Scenario | None) -> str:

@@ -53,7 +53,7 @@ def policy_dash(name: str) -> str:
 
 def policy_stroke(name: str) -> dict[str, Any]:
     """A `Line`'s look. The optimal policy is a pale band, on which those that match it show."""
-    width, alpha = (9, 0.4) if name == "optimal" else (2.5, 1.0)
+    width, alpha = (9, 0.5) if name == "optimal" else (2.5, 1.0)
     return {"color": policy_color(name), "dash": policy_dash(name), "width": width, "alpha": alpha}
 
 

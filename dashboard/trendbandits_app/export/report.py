@@ -6,6 +6,8 @@ from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from html import escape
 
+import numpy as np
+
 from trendbandits.model.trend import Trend
 from trendbandits.scenario import files
 from trendbandits.scenario.model import Scenario
@@ -83,7 +85,7 @@ def trends_chart(shown: Snapshot) -> LineChart:
         x_label="The arm's own pull",
         y_label="Payout",
         lines=tuple(lines),
-        y_range=(0, None),
+        y_range=(-0.03 * (max(np.max(line.y) for line in lines) or 1), None),
     )
 
 

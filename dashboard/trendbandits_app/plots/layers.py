@@ -13,7 +13,7 @@ Columns = dict[str, Any]
 PALETTES = {
     "viridis": palettes.Viridis256,
     "heat": palettes.interp_palette(palettes.YlOrRd9[::-1], 256),
-    "cost": palettes.interp_palette(("#F7C94859", "#F9A35CDD", "#E5598F", "#A11FB0"), 256),
+    "cost": palettes.interp_palette(("#F7C94847", "#F9A35CDD", "#E5598F", "#A11FB0"), 256),
     "diverging": palettes.interp_palette(palettes.RdBu11, 256),
 }
 MUTED = (138, 144, 153, 0.2)

@@ -89,7 +89,7 @@ def block_chart(focus: Focus) -> Heatmap:
         x=np.arange(lost.shape[1]),
         y=np.arange(lost.shape[0]),
         lines=(
-            _boundary("optimal", focus.plane(block.optimal), "solid", 9, 0.4),
+            _boundary("optimal", focus.plane(block.optimal), "solid", 9, 0.5),
             _boundary(view.policy, focus.plane(block.policy), "dashed", 3, 1),
         ),
         marks=_ring(focus.successes[across], focus.successes[up]),
