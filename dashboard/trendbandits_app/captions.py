@@ -11,20 +11,13 @@ def preset_of(scenario: Scenario) -> Scenario | None:
     return _BY_NOTE.get(scenario.note)
 
 
-def outgrown(scenario: Scenario) -> bool:
-    """Whether the note is a preset's, and tells of other arms than these."""
-    preset = preset_of(scenario)
-    return preset is not None and _subject(scenario, preset.tab) != _subject(preset, preset.tab)
-
-
 def as_it_stands(scenario: Scenario) -> Scenario:
     """With a name and a note that are true of it."""
     preset = preset_of(scenario)
-    if preset is None or not outgrown(scenario):
+    if preset is None or _subject(scenario, preset.tab) == _subject(preset, preset.tab):
         return scenario
-    return scenario.replace(
-        name=scenario.name + " (edited)" * (scenario.name == preset.name), note=""
-    )
+    mark = " (edited)" if scenario.name == preset.name else ""
+    return scenario.replace(name=scenario.name + mark, note="")
 
 
 def _subject(scenario: Scenario, tab: str) -> object:

@@ -171,10 +171,9 @@ class Plot:
             self._axes[1].formatter = models.LogTickFormatter() if log else self._numbers
         self._grids[0].visible = isinstance(chart, LineChart)
         self._grids[1].visible = not isinstance(chart, Heatmap)
-        for span, (start, end) in zip(
-            (plot.x_range, plot.y_range), ranges.ends(chart), strict=True
-        ):
-            span.update(start=start, end=end)
+        (left, right), (bottom, top) = ranges.ends(chart)
+        plot.x_range.update(start=left, end=right)
+        plot.y_range.update(start=bottom, end=top)
         for axis, labels, old in zip(self._axes, ticks, self._ticks, strict=True):
             if labels != old:
                 axis.ticker = (

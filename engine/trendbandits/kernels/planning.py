@@ -133,10 +133,8 @@ def two_arm_indices(
             kind, entry = kinds[arm], triangle(n, s)
             if np.isnan(known[kind, entry]):
                 if both_for != pulls[state, 0]:  # within a round, one arm's pulls fix the other's
-                    both, both_for = (
-                        displaced(payouts, pulls[state], np.ones(2), rounds),
-                        pulls[state, 0],
-                    )
+                    both = displaced(payouts, pulls[state], np.ones(2), rounds)
+                    both_for = pulls[state, 0]
                 ahead, costs = payouts[arm, n : n + rounds], both[arm]
                 alpha, beta = priors[arm, 0] + s, priors[arm, 1] + (n - s)
                 price = _without_learning(ahead, costs, alpha / (alpha + beta))

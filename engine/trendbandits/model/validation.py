@@ -43,12 +43,12 @@ def describe(error: ValueError, field: str = "") -> str:
     """The first fault as `field: remedy`."""
     if not isinstance(error, ValidationError):
         return str(error)
-    fault = error.errors(include_url=False)[0]
-    place = ".".join(str(part) for part in (field, *fault["loc"]) if part != "")
-    message = fault["msg"].removeprefix("Value error, ")
-    if fault["type"] in _FAULTS:
-        bounds = {name: _bound(value) for name, value in fault.get("ctx", {}).items()}
-        message = _FAULTS[fault["type"]].format(**bounds)
+    first = error.errors(include_url=False)[0]
+    place = ".".join(str(part) for part in (field, *first["loc"]) if part != "")
+    message = first["msg"].removeprefix("Value error, ")
+    if first["type"] in _FAULTS:
+        bounds = {name: _bound(value) for name, value in first.get("ctx", {}).items()}
+        message = _FAULTS[first["type"]].format(**bounds)
     message = message.removeprefix(f"{place.rpartition('.')[2]}: ")
     return f"{place}: {message}" if place else message
 

@@ -65,7 +65,6 @@ class Planning(Policy):
         flat = BLIND_GITTINS.assumed(bandit)
         brackets = index.brackets(flat, backend, control)
         kinds, flat_kinds = np.array(bandit.kinds), np.array(flat.kinds)
-
         settled = _hopes_so_far(flat, control)
 
         def rule_of(round_: int) -> Rule:

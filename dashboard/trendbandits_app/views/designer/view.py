@@ -47,10 +47,8 @@ class Designer:
     def redraw(self) -> None:
         scenario, arm, true = self.store.scenario, self._arm, self._true
         horizon, trend = scenario.problem.horizon, edits.trends(scenario, true)[arm or 0]
-        marks, pinned = (
-            self.measured.marks(),
-            self.store.pinned if scenario.tab == "regret" else None,
-        )
+        marks = self.measured.marks()
+        pinned = self.store.pinned if scenario.tab == "regret" else None
         drawn = (
             scenario.problem,
             scenario.true_trends,
@@ -64,10 +62,7 @@ class Designer:
             self.canvas.show(
                 trend_chart(scenario, arm, marks, pinned), handles(trend, horizon), color
             )
-        evaluated = scenario.tab in (
-            "regret",
-            "sweep",
-        )  # the other tabs have no method and no means
+        evaluated = scenario.tab in ("regret", "sweep")  # the other tabs have no method
         means = evaluated or (scenario.tab == "play" and scenario.play.means == "shuffled")
         self.form.show(
             [

@@ -52,10 +52,8 @@ def jobs(problem: Problem, view: ErrorView) -> dict[str, Job]:
     work = partial(_find, problem, policy, surveying / whole)
     wanted = {"findings": Job(("errors", problem, policy), work, whole)}
     if pulls is not None:
-        opening, seconds = (
-            partial(_open, problem, policy, pulls),
-            opening_seconds(problem, policy, sum(pulls)),
-        )
+        opening = partial(_open, problem, policy, pulls)
+        seconds = opening_seconds(problem, policy, sum(pulls))
         wanted["block"] = Job(("block", problem, policy, pulls), opening, seconds)
     return wanted
 

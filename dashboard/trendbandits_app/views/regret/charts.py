@@ -68,6 +68,7 @@ def pulls_chart(shown: Shown) -> BarChart:
     scenario = shown.scenario
     arms = scenario.problem.arms
     even = scenario.means is None and len(set(arms)) == 1 == len(set(scenario.true_trends or [0]))
+    remark = "alike arms average the same" if even else "hatched: the oracle"
     bars = [
         Bars(POLICIES[name].title, curves["pulls"].values[-1], theme.policy_color(name), alpha)
         for name, curves in shown.current.items()
@@ -77,8 +78,7 @@ def pulls_chart(shown: Shown) -> BarChart:
         oracle = next(iter(shown.current.values()))["oracle_pulls"].values[-1]
         bars.insert(0, Bars("Oracle", oracle, theme.GREY, hatched=True))
     return BarChart(
-        title="Pulls of each arm · "
-        + ("alike arms average the same" if even else "hatched: the oracle"),
+        title=f"Pulls of each arm · {remark}",
         x_label="",
         y_label="Expected pulls",
         categories=tuple(map(theme.arm_name, range(len(arms)))),
