@@ -84,6 +84,7 @@ def test_a_dropped_point_lands_in_range(moved, expected):
         ("slider:Payout", -1, "Should be at least 0"),
         ("slider:Horizon", "soon", "Should be a whole number"),
         ("slider:Horizon", 10**9, "Should be at most 10,000"),
+        ("slider:Payout", "1,250", "Write 1.250 or 1250"),
         ("slider:Arms", 10**9, "50"),
         ("Every arm α", 0, "Should be at least 1e-06"),
         ("number:Runs", 1, "Should be at least 2"),
@@ -116,6 +117,21 @@ def test_a_table_is_read_however_it_is_typed(designer, typed):
     choose(designer, "select:Family", "Table of values")
     designer.form.act("entry:Values", typed)
     assert trends(designer)[0].values == (1, 0.5, 0)
+
+
+def test_one_comma_in_a_table_is_unclear(designer):
+    choose(designer, "select:Family", "Table of values")
+    designer.form.act("entry:Values", "0,5")
+    assert controls(designer)["entry:Values"]["error"] == "Write 0.5 for one value, or 0 5 for two"
+
+
+def test_the_report_on_a_file_goes_with_the_trend_that_it_gave(designer):
+    upload(designer, b"1\n2\n3\n")
+    assert controls(designer)["text:fit"]["value"] == "3 payouts read."
+    choose(designer, "select:Family", "Gear")
+    assert "no longer" in controls(designer)["text:fit"]["value"]
+    choose(designer, "select:Your data", "Use it as it is")
+    assert trends(designer)[0].payouts(3).tolist() == [1, 2, 3]
 
 
 def test_a_file_with_a_column_an_arm_sets_the_arms(designer):

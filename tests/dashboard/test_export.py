@@ -85,6 +85,19 @@ def test_every_tab_has_numbers_and_a_report_in_which_names_stay_text(tab):
     assert page.count("<img") >= len(shown.charts) > 0
 
 
+def test_reports_hold_what_the_results_rest_on():
+    assert "<th>True trend</th>" in report(finished(BASE))
+    game = finished(BASE.replace(tab="play", play=BASE.play.replace(means="shuffled")))
+    assert "<td>0.6</td>" in report(game)
+    assert "<td>You</td>" in report(game)
+    with pytest.raises(ValueError, match="Finish the game"):
+        finished(BASE.replace(tab="play", play={"moves": [0], "hint": True}))
+    three = tb.Problem([tb.Arm(tb.trends.Gear(2, 2))] * 3, 8)
+    errors = finished(tb.Scenario(problem=three, tab="errors", errors={"pulls": (2, 2, 1)}))
+    assert "round 6 · arm 3: " in errors.charts["errors_block"].title
+    assert "In the ringed state arm 1 has won" in errors.finding
+
+
 def test_the_script_reproduces_the_curves():
     shown = finished(BASE)
     assert result_of(shown)["regret"].values.ravel().tolist() == column(shown, "regret")

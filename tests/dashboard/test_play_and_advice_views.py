@@ -65,6 +65,12 @@ def played(view):
     return view.store.scenario.play.moves
 
 
+def test_designed_means_can_be_chosen_where_there_were_none(opened):
+    view = opened(PlayView, SMALL.replace(means=None))
+    view.toolbar.act("switch:Use the designed means", True)
+    assert sorted(view.moves.game.means) == sorted(view.store.scenario.means)
+
+
 def test_the_browser_learns_the_means_and_true_trend_only_at_the_end(opened):
     true = [tb.trends.Table([1, 0, 2, 9])] * 2
     view = opened(PlayView, SMALL.replace(true_trends=true, play=Play(moves=(0, 0, 0, 1, 1))))

@@ -44,7 +44,11 @@ def export_menu(view: View, form: Form, tell: Callable[[str], None]) -> ui.Contr
     scenario = view.store.scenario
     python = [
         button(
-            "Copy as Python", ".py", _script, True, detail="A script that reproduces the numbers"
+            "Copy as Python",
+            ".py",
+            _script,
+            True,
+            detail="A script that computes this without the page",
         ),
         button("Save as Python", ".py", _script),
     ]

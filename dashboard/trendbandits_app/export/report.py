@@ -6,17 +6,15 @@ from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from html import escape
 
-import numpy as np
-
 from trendbandits.model.trend import Trend
 from trendbandits.scenario import files
 from trendbandits.scenario.model import Scenario
 from trendbandits.version import version
 from trendbandits_app import theme
 from trendbandits_app.export import figures, script
-from trendbandits_app.export.snapshot import Snapshot
-from trendbandits_app.plots.specs import Chart, Line, LineChart
-from trendbandits_app.views.designer import edits
+from trendbandits_app.export.snapshot import Snapshot, keyed_as_pinned
+from trendbandits_app.plots.specs import Chart
+from trendbandits_app.views.designer.canvas import trend_chart
 from trendbandits_app.views.tabs import TABS
 
 _STYLE = """
@@ -39,8 +37,8 @@ def report(shown: Snapshot) -> str:
         f"<h1>{escape(scenario.name)}</h1>",
         f'<p class="muted">{escape(tab.title)} · trendbandits {version()}</p>',
         f"<p>{escape(scenario.note)}</p>",
-        *(_bandit("The bandit", scenario) if tab.designer else _gaussians(scenario)),
-        *(_bandit("The pinned bandit", shown.pinned) if shown.pinned else ()),
+        *(_bandit("The bandit", scenario, shown.means) if tab.designer else _gaussians(scenario)),
+        *(_bandit("The pinned bandit", shown.pinned, shown.pinned.means) if shown.pinned else ()),
         _image(trends_chart(shown)) if tab.designer else "",
         "<h2>Results</h2>",
         *(f"<p>{escape(remark)}</p>" for remark in (shown.finding, *shown.gaps)),
@@ -63,43 +61,24 @@ def report(shown: Snapshot) -> str:
     )
 
 
-def trends_chart(shown: Snapshot) -> LineChart:
-    scenario = shown.scenario
-    horizon, lines = scenario.problem.horizon, []
-    assumed = [arm.trend for arm in scenario.problem.arms]
-    for trends, dash, suffix in (
-        (assumed, "solid", ""),
-        (scenario.true_trends, "dashed", ", as it really is"),
-    ):
-        shared = len(set(trends or ())) == 1
-        for arm, trend in enumerate((trends or ())[: 1 if shared else None]):
-            label = ("Payout" if shared else theme.arm_name(arm)) + suffix
-            pulls = range(1, horizon + 1)
-            lines.append(Line(label, pulls, trend.payouts(horizon), theme.arm_color(arm), dash))
-    if pinned := shown.pinned:
-        pulls = range(1, pinned.problem.horizon + 1)
-        for trend in dict.fromkeys(edits.trends(pinned, true=True)):
-            lines.append(Line("Pinned", pulls, trend.payouts(len(pulls)), theme.GREY, "dotted"))
-    return LineChart(
-        title="Trend: what a success pays",
-        x_label="The arm's own pull",
-        y_label="Payout",
-        lines=tuple(lines),
-        y_range=(-0.03 * (max(np.max(line.y) for line in lines) or 1), None),
-    )
+def trends_chart(shown: Snapshot) -> Chart:
+    chart = trend_chart(shown.scenario, None, (), shown.pinned)
+    return keyed_as_pinned(chart) if shown.pinned else chart
 
 
-def _bandit(title: str, scenario: Scenario) -> list[str]:
-    arms = scenario.problem.arms
-    known = scenario.means if scenario.tab in ("regret", "sweep") else None  # the rest use none
-    means = [f"{mean:g}" for mean in known or ()] or ["unknown"] * len(arms)
-    rows = [
-        [theme.arm_name(k), _in_words(arm.trend), "Beta({:g}, {:g})".format(*arm.prior), means[k]]
-        for k, arm in enumerate(arms)
-    ]
+def _bandit(title: str, scenario: Scenario, means: Sequence[float] | None) -> list[str]:
+    arms, true = scenario.problem.arms, scenario.true_trends or ()
+    columns = {
+        "Arm": [theme.arm_name(k) for k in range(len(arms))],
+        "Assumed trend" if true else "Trend": [_in_words(arm.trend) for arm in arms],
+        "True trend": [_in_words(trend) for trend in true],
+        "Prior": ["Beta({:g}, {:g})".format(*arm.prior) for arm in arms],
+        "Mean": [f"{mean:.4g}" for mean in means or ()] or ["unknown"] * len(arms),
+    }
+    filled = ([head, *cells] for head, cells in columns.items() if cells)
     return [
         f"<h2>{title}, over {scenario.problem.horizon:,} rounds</h2>",
-        _table([["Arm", "Trend", "Prior", "Mean"], *rows]),
+        _table(list(zip(*filled, strict=True))),
     ]
 
 

@@ -14,6 +14,7 @@ from trendbandits.sweeps.grid import Grid
 from trendbandits.sweeps.journal import sweep_csv
 from trendbandits_app import theme
 from trendbandits_app.captions import as_it_stands
+from trendbandits_app.forms.controls import Control
 from trendbandits_app.plots.layers import floats
 from trendbandits_app.plots.specs import BarChart, Chart, Heatmap, Line
 from trendbandits_app.views.base import View
@@ -30,11 +31,14 @@ class Snapshot:
     finding: str = ""
     table: Sequence[Sequence[str]] = ()  # the head comes first
     pinned: Scenario | None = None  # if its curves are on show
+    means: Sequence[float] | None = None  # if the results rest on them
 
 
 def snapshot(view: View) -> Snapshot:
     """Raises ValueError unless the plots show the current scenario."""
     scenario, charts, runner = as_it_stands(view.store.scenario), view.charts(), view.runner
+    if scenario.tab == "play" and not charts:
+        raise ValueError("Finish the game first. More ▸ Export the log has the pulls so far.")
     if runner.running or view.stale() or not (charts or runner.results):
         raise ValueError("The results are not there yet. Export them when they are drawn.")
     gaps = view.problems() + ["Some of the work has not been run."] * bool(runner.waiting)
@@ -47,39 +51,58 @@ def _regret(view: Any, shown: Snapshot) -> Snapshot:
     curves, pins = view.results("current"), view.results("pinned")
     if not curves:
         raise ValueError("There are no curves to export.")
-    ranked = ranking(Shown(shown.scenario, curves, pins), {}).props
-    rows, parts, pinned = [ranked["head"], *ranked["rows"]], [(shown.scenario, curves)], None
+    parts, pinned, charts = [(shown.scenario, curves)], None, dict(shown.charts)
     if pins:
         pinned = as_it_stands(view.store.pinned)
-        pinned = pinned.replace(
-            name=f"Pinned: {pinned.name}"[: limits.MAX_NAME_LENGTH], policies=list(pins)
-        )
+        name = f"Pinned: {pinned.name}"[: limits.MAX_NAME_LENGTH]
+        pinned = pinned.replace(name=name, policies=list(pins))
         parts.append((pinned, pins))
-        key, charts = Line("Pinned", [], [], theme.GREY, "dotted"), dict(shown.charts)
-        for name in ("regret", "greedy_gain"):
-            charts[name] = replace(charts[name], lines=(*charts[name].lines, key))
-        shown = replace(shown, charts=charts)
+        charts |= {plot: keyed_as_pinned(charts[plot]) for plot in ("regret", "greedy_gain")}
     return replace(
         shown,
         scenario=shown.scenario.replace(policies=list(curves)),
+        charts=charts,
         pinned=pinned,
+        means=shown.scenario.means,
         csv=partial(results.curves_csv, *parts),
         finding=view.summary(),
-        table=[[cell if isinstance(cell, str) else cell["text"] for cell in row] for row in rows],
+        table=_texts(ranking(Shown(shown.scenario, curves, pins), {})),
     )
 
 
-def _errors(view: View, shown: Snapshot) -> Snapshot:
-    from trendbandits_app.views.errors.words import headline  # tabs load when first opened
+def keyed_as_pinned(chart: Chart) -> Chart:
+    """With a legend entry for its dotted lines."""
+    return replace(chart, lines=(*chart.lines, Line("Pinned", [], [], theme.GREY, "dotted")))
+
+
+def _texts(table: Control) -> list[list[str]]:
+    rows = [table.props["head"], *table.props["rows"]]
+    return [[cell if isinstance(cell, str) else cell["text"] for cell in row] for row in rows]
+
+
+def _play(view: Any, shown: Snapshot) -> Snapshot:
+    game = view.moves.game
+    finding = f"Game {game.seed}, in which you scored {game.score:g}."
+    return replace(shown, means=game.means.tolist(), finding=finding, table=_texts(view.final))
+
+
+def _errors(view: Any, shown: Snapshot) -> Snapshot:
+    from trendbandits_app.views.errors.words import headline, in_prose  # tabs load when opened
 
     if "findings" not in view.runner.results:
         return shown
     words = headline(view.runner.results["findings"].survey, shown.scenario.errors.policy).props
     # On the page these titles say where to click.
-    titles = {"errors_overview": "Errors by round and split of the pulls · grey: no error"}
-    titles["errors_block"] = "Errors within one split of the pulls"
+    titles, findings = {}, [f"{words['lead']} {words['value']}"]
+    if focus := view.focus:
+        rest = [arm for arm in range(len(focus.pulls)) if arm not in focus.view.pair]
+        fixed = "".join(f" · arm {k + 1}: {focus.successes[k]} of {focus.pulls[k]}" for k in rest)
+        pulled = "".join(f" · arm {k + 1}: {focus.pulls[k]} pulls" for k in rest)
+        titles["errors_overview"] = f"Errors by round and split of the pulls · grey: none{pulled}"
+        titles["errors_block"] = f"Errors in one split of round {focus.round}{fixed}"
+        findings.append(in_prose(focus))
     charts = {name: replace(c, title=titles.get(name, c.title)) for name, c in shown.charts.items()}
-    return replace(shown, charts=charts, finding=f"{words['lead']} {words['value']}")
+    return replace(shown, charts=charts, finding=" ".join(findings))
 
 
 def _advice(view: View, shown: Snapshot) -> Snapshot:
@@ -117,10 +140,18 @@ def _advice(view: View, shown: Snapshot) -> Snapshot:
 def _sweep(view: Any, shown: Snapshot) -> Snapshot:
     grid = Grid(as_it_stands(view.grid.scenario))
     csv = partial(sweep_csv, grid, view.points)
-    return replace(shown, scenario=grid.scenario, csv=csv, finding=view.method())
+    return replace(
+        shown, scenario=grid.scenario, means=grid.scenario.means, csv=csv, finding=view.method()
+    )
 
 
-_PARTICULARS = {"regret": _regret, "errors": _errors, "advice": _advice, "sweep": _sweep}
+_PARTICULARS = {
+    "regret": _regret,
+    "errors": _errors,
+    "play": _play,
+    "advice": _advice,
+    "sweep": _sweep,
+}
 
 
 def charts_csv(scenario: Scenario, charts: Mapping[str, Chart], method: str) -> str:

@@ -6,6 +6,7 @@ describes it afresh after each change, and the browser updates what differs.
 """
 
 import json
+import re
 from base64 import b64decode, b64encode
 from pathlib import Path
 from typing import Any, ClassVar
@@ -56,6 +57,8 @@ class Form(JSComponent):
             return  # it left the page while the click was on its way
         self._refusals.pop(key, None)
         try:
+            if control.kind in ("number", "slider"):
+                _refuse_unclear(value)
             control.on(_read_upload(value) if control.kind == "upload" else value)
         except ValueError as error:
             self._refusals[key] = control.props.get("value"), refusal(error)
@@ -89,6 +92,11 @@ def refusal(error: ValueError) -> str:
     """What to say beside the control that was refused."""
     words = fault(error)
     return words[:1].upper() + words[1:]
+
+
+def _refuse_unclear(typed: Any) -> None:
+    if parts := re.fullmatch(r"\s*(-?\d+),(\d{3})\s*", str(typed)):
+        raise ValueError("write {0}.{1} or {0}{1}".format(*parts.groups()))
 
 
 def _plain(number: Any) -> Any:

@@ -23,6 +23,7 @@ class Measured:
     def __init__(self, use: Callable[[list[Trend]], None], redraw: Callable[[], None]) -> None:
         self._use, self._redraw = use, redraw
         self._columns: list[Column] = []
+        self._used: list[Trend] = []
         self._family, self._report, self._failed = _AS_IT_IS, "", False
         self.runner = Runner(poster(), self._fitted)
 
@@ -33,18 +34,20 @@ class Measured:
         )
         return ui.upload("From CSV…", self._read, ".csv,.tsv,.txt", help=about, style="quiet")
 
-    def controls(self) -> list[ui.Control]:
+    def controls(self, edited: Trend) -> list[ui.Control]:
         if not self._columns:
             return []
         fits = {name: f"Fit {kind.title}" for name, kind in FAMILIES.items() if kind.knobs()}
+        left = not self.runner.running and not self._failed and edited not in self._used
+        words = "The trend no longer follows your data." if left else self._report
         choice = ui.select(
             "Your data",
-            self._family,
+            None if left else self._family,
             self._choose,
             {_AS_IT_IS: "Use it as it is", **fits},
             help="A fit is the family's closest member by least squares.",
         )
-        report = ui.text("fit", self._report, style="error grow" if self._failed else "muted grow")
+        report = ui.text("fit", words, style="error grow" if self._failed else "muted grow")
         return [choice, ui.row("fit", [report, ui.button("Hide data", self._hide, style="quiet")])]
 
     def marks(self) -> list[Marks]:
@@ -71,17 +74,21 @@ class Measured:
         if family == _AS_IT_IS:
             self._report = _summary(self._columns)
             self.runner.request({})
-            self._use([column.trend() for column in self._columns])
+            self._apply([column.trend() for column in self._columns])
         else:
             self._report, columns = "Fitting…", tuple(self._columns)
             self.runner.request({"fit": Job((family, columns), partial(_fit, family, columns))})
         self._redraw()
 
+    def _apply(self, trends: list[Trend]) -> None:
+        self._used = trends
+        self._use(trends)
+
     def _fitted(self) -> None:
         if fits := self.runner.results.get("fit"):
             self._report = f"Typical miss: {max(each.error for each in fits):.2g} (RMS)."
             try:
-                self._use([each.trend for each in fits])
+                self._apply([each.trend for each in fits])
             except ValueError as error:
                 self._report, self._failed = str(error), True
         elif self.runner.errors:

@@ -74,6 +74,8 @@ def as_family(trend: Trend, family: str, horizon: int) -> Trend:
 
 def _read_values(text: str) -> Any:
     """Where spaces or semicolons part the values, a comma within one is a decimal mark."""
+    if pair := re.fullmatch(r"\s*(\d+),(\d+)\s*", text):
+        raise ValueError("write {0}.{1} for one value, or {0} {1} for two".format(*pair.groups()))
     words = re.split(r",?[\s;]+", text.strip(" ,;"))
     return [word.replace(",", ".") for word in words] if len(words) > 1 else words[0].split(",")
 

@@ -69,7 +69,7 @@ class Designer:
                 ui.text("drag", self._refusal, style="error") if self._refusal else None,
                 *self._target_controls(scenario),
                 *trend_controls(trend, horizon, self._use),
-                *self.measured.controls(),
+                *self.measured.controls(trend),
                 ui.row("sources", [self._wrong_trend_switch(scenario), self.measured.upload()]),
                 arms.arm_controls(self.store, means),
                 arms.prior_controls(self.store, self._shared_prior, self._share_prior),
@@ -105,10 +105,12 @@ class Designer:
 
     def _edit_arm(self, arm: int | None) -> None:
         self._arm = arm
+        self.form.forget_refusals()
         self.redraw()
 
     def _edit_role(self, true: bool) -> None:
         self._true = true
+        self.form.forget_refusals()
         self.redraw()
 
     def _mislead(self, wanted: bool) -> None:

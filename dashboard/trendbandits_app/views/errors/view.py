@@ -42,7 +42,7 @@ class ErrorsView(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._controls, self._refusal = Controls(store), ""
-        self._focus: Focus | None = None
+        self.focus: Focus | None = None
         self._pulls: Counts = ()
         self._cells: Overview | None = None
         self._drawn: Any = None
@@ -84,18 +84,18 @@ class ErrorsView(View):
 
     def draw(self) -> None:
         view, results, survey = self._controls.view, self.runner.results, self._survey()
-        self._focus, note, possible = None, None, not self.problems()
+        self.focus, note, possible = None, None, not self.problems()
         if "index" in results:
             self.plots["gittins_index"].show(index_map.chart(results["index"], view))
         if survey and survey.costliest:
-            self._focus = focus_of(self.store.scenario.problem, view, results)
+            self.focus = focus_of(self.store.scenario.problem, view, results)
             self._draw_splits(survey, view.pulls or survey.costliest.pulls)
         elif survey:
             note, possible = ui.text("faultless", words.faultless(survey, view.policy)), False
         if view.page == "index":
             note = ui.text("about", index_map.ABOUT, lead="The index")
-        if survey and self._focus:
-            self._draw_state(survey, self._focus)
+        if survey and self.focus:
+            self._draw_state(survey, self.focus)
         self._note.show([note])
         self._drill.visible = view.page == "errors" and possible
         self._index.visible = view.page == "index" and possible
@@ -119,14 +119,14 @@ class ErrorsView(View):
         if not survey or runner.waiting or runner.errors or runner.seconds(runner.running) > 1:
             super().show_status()
         else:
-            jumps = self._controls.jumps(self._focus) if survey.costliest else []
+            jumps = self._controls.jumps(self.focus) if survey.costliest else []
             self.status.show([words.headline(survey, self._controls.view.policy), *jumps])
 
     def _results_changed(self) -> None:
         super()._results_changed()
-        self.plots["errors_block"].dim(self._focus is None)
+        self.plots["errors_block"].dim(self.focus is None)
         for form in (self._state, self._rest):
-            form.styles = {"opacity": "1" if self._focus else "0.3", "transition": "opacity .15s"}
+            form.styles = {"opacity": "1" if self.focus else "0.3", "transition": "opacity .15s"}
 
     def _survey(self) -> Survey | None:
         findings = self.runner.results.get("findings")
@@ -157,11 +157,11 @@ class ErrorsView(View):
 
     def _open_block(self, round_: float, first: float) -> None:
         if not self.stale():
-            successes = (self._focus or self._controls.view).successes
+            successes = (self.focus or self._controls.view).successes
             self._controls.open(self._pulls, successes, int(round_), int(first))
 
     def _open_state(self, x: float, y: float) -> None:
-        if focus := self._focus:
+        if focus := self.focus:
             across, up = focus.view.pair
             successes = put(put(focus.successes, across, int(x)), up, int(y))
             self._controls.choose(pulls=focus.pulls, successes=successes)

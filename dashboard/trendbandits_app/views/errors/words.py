@@ -68,24 +68,34 @@ def faultless(survey: Survey, policy: str) -> str:
     )
 
 
+def _verdict(focus: Focus) -> tuple[str, str]:
+    """What both policies do in the state, and what comes of it."""
+    block, at = focus.block, focus.successes
+    shortfall, visits = block.shortfall[at], block.visits[at]
+    choices = (
+        f"Bayes-optimal pulls {arms(block.optimal[at] > 0)}. "
+        f"{POLICIES[focus.view.policy].title} pulls {_picks(block.policy[at])}."
+    )
+    reach = f"It gets here in {_percent(visits)} of games" if visits else "It never gets here"
+    if not block.wrong[at]:
+        return choices, f"{reach}."
+    cost = f"which costs {_short(visits * shortfall)} in all" if visits else "so nothing is lost"
+    return choices, f"That gives up {_short(shortfall)} of expected reward. {reach}, {cost}."
+
+
+def in_prose(focus: Focus) -> str:
+    counts = enumerate(zip(focus.successes, focus.pulls, strict=True))
+    state = ", ".join(f"{arm(k)} has won {won} of {pulls}" for k, (won, pulls) in counts)
+    return " ".join([f"In the ringed state {state}.", *_verdict(focus)])
+
+
 def explanation(focus: Focus, survey: Survey) -> list[ui.Control]:
     block, at, policy = focus.block, focus.successes, focus.view.policy
     left, mistake = focus.problem.horizon - focus.round + 1, survey.costliest
-    wrong, shortfall, visits = block.wrong[at], block.shortfall[at], block.visits[at]
+    wrong, (choices, verdict) = block.wrong[at], _verdict(focus)
     lead = "3. An error" if wrong else "3. No error"
     if mistake and (mistake.pulls, mistake.successes) == (focus.pulls, at):
         lead = "3. The costliest error"
-    reach = f"It gets here in {_percent(visits)} of games" if visits else "It never gets here"
-    verdict = f"{reach}."
-    if wrong:
-        cost = (
-            f"which costs {_short(visits * shortfall)} in all" if visits else "so nothing is lost"
-        )
-        verdict = f"That gives up {_short(shortfall)} of expected reward. {reach}, {cost}."
-    choices = (
-        f"Bayes-optimal pulls {arms(block.optimal[at] > 0)}. "
-        f"{POLICIES[policy].title} pulls {_picks(block.policy[at])}."
-    )
     when = f"in round {focus.round}, with {left} left." if left > 1 else "in the last round."
     sides = (("optimal", block.optimal, "solid"), (policy, block.policy, "dashed"))
     return [

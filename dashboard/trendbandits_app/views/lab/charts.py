@@ -125,7 +125,7 @@ def _area(label: str, x: Floats, y: Floats, color: str) -> Line:
 
 
 def duel_chart(lab: Lab, duel: Duel) -> LineChart:
-    best = lab.gaussians().best
+    best, peak = lab.gaussians().best, duel.x[np.maximum(duel.best, duel.rival).argmax()]
     return LineChart(
         title=f"Sample means in round {lab.round}",
         x_label="Sample mean",
@@ -135,6 +135,7 @@ def duel_chart(lab: Lab, duel: Duel) -> LineChart:
             _area("Best arm", duel.x, duel.best, theme.arm_color(best)),
         ),
         y_range=_height(duel.best, duel.rival),
+        legend="top_right" if peak < (duel.x[0] + duel.x[-1]) / 2 else "top_left",
     )
 
 

@@ -8,6 +8,7 @@ from trendbandits.scenario.advice import AdviceView
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.state import Store
+from trendbandits_app.views.designer import edits
 from trendbandits_app.views.play.moves import Moves
 
 _HELP = {
@@ -34,6 +35,8 @@ def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.Control | None]:
         moves.set(autoplay=name)
 
     def shuffle(wanted: bool) -> None:
+        if wanted and store.scenario.means is None:
+            store.update(means=edits.spread_means(game.assumed.arms))
         moves.jump(means="shuffled" if wanted else "drawn", moves=())
 
     def export() -> None:
@@ -52,7 +55,6 @@ def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.Control | None]:
             "Use the designed means",
             play.means == "shuffled" and scenario.means is not None,
             shuffle,
-            disabled=scenario.means is None,
             help=_HELP["Means"],
             style="text",
         ),

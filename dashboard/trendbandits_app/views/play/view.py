@@ -40,6 +40,7 @@ class PlayView(View):
         self.toolbar = Form(css_classes=["bar"], margin=(0, 0, 4, 0))
         self._refused: dict[tuple[Work, str], str] = {}
         self._measure = "known"
+        self.final: ui.Control | None = None  # the ranking at the end of a game
         self._hints = Form(css_classes=["hints"], stylesheets=_TABLES, margin=(6, 0, 4, 0))
         self._ranking = Form(
             css_classes=["scrolls"], stylesheets=_TABLES, width=390, sizing_mode="stretch_height"
@@ -137,7 +138,8 @@ class PlayView(View):
         records = {ending.YOU: ending.record(game), **self._results(jobs.record)}
         missing = {n: self._why_none(jobs.record, n) for n in POLICIES if n not in records}
         oracle = self._results(jobs.oracle).get("")
-        self._ranking.show([ending.ranking(game, records, oracle, missing, self._chosen())])
+        self.final = ending.ranking(game, records, oracle, missing, self._chosen())
+        self._ranking.show([self.final])
         self.plots["race"].show(ending.race_chart(records, self._chosen()))
 
         measure, costs = self._measure, self._results(jobs.cost).get(self._measure)
