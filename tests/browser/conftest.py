@@ -14,9 +14,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from trendbandits.scenario.files import from_link, to_link
+from trendbandits.warmup import warm_up
 
 APP = Path(__file__).parents[2] / "dashboard" / "app.py"
-PATIENCE_MS = 90_000  # a first start compiles the kernels
+PATIENCE_MS = 60_000
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -92,6 +93,7 @@ def browser():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
+    warm_up()  # or the server and these tests would each compile the kernels
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
