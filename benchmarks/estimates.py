@@ -5,11 +5,11 @@ from functools import partial
 
 import trendbandits as tb
 from measuring import alike, measure
-from trendbandits import pace
-from trendbandits.control import Control
-from trendbandits.errors import block, survey
 from trendbandits.evaluation.plan import plan
+from trendbandits.mistakes import block, survey
 from trendbandits.policies import POLICIES
+from trendbandits.runtime import pace
+from trendbandits.runtime.control import Control
 from trendbandits.warmup import warm_up
 
 # Each pair is a usual size and one with about ten times the states.

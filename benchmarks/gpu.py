@@ -16,9 +16,10 @@ from typing import Any
 import numpy as np
 
 import trendbandits as tb
-from trendbandits import backends, cache, memory
+from trendbandits import backends
 from trendbandits.backends.gpu import Gpu
 from trendbandits.policies import POLICIES
+from trendbandits.runtime import cache, memory
 
 TARGETS = {"4x50": 0.02, "4x100": 1.0, "3x300": 5.0, "2x1000": 0.5}  # seconds on an H100
 TOLERANCE = 1e-9

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import psutil
 
 import trendbandits as tb
-from trendbandits import cache
+from trendbandits.runtime import cache
 
 
 class Measured(NamedTuple):

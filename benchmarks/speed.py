@@ -9,8 +9,8 @@ from typing import NamedTuple
 import trendbandits as tb
 import yardstick
 from measuring import alike, measure
-from trendbandits import threads
 from trendbandits.gaussian import cases, schedules
+from trendbandits.runtime import threads
 from trendbandits.warmup import warm_up
 
 PAPER = ["optimal", "fh-gittins", "ucb1", "kl-ucb", "a-ucb", "modified-ucb", "modified-kl-ucb"]

@@ -1,12 +1,12 @@
 """Bandits whose arms follow known trends."""
 
 from trendbandits.advice import advise
-from trendbandits.control import Cancelled
-from trendbandits.errors.survey import gittins_errors
 from trendbandits.evaluation.evaluate import evaluate
 from trendbandits.gaussian.gain import greedy_gain, selection_probabilities
+from trendbandits.mistakes.survey import gittins_errors
 from trendbandits.model import trends
 from trendbandits.model.problem import Arm, Problem
+from trendbandits.runtime.control import Cancelled
 from trendbandits.scenario.files import load_scenario, save_scenario
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.run import run

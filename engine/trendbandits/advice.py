@@ -6,13 +6,13 @@ from threading import Event
 
 import numpy as np
 
-from trendbandits import memory, threads
-from trendbandits.control import Control, Progress
 from trendbandits.evaluation.posteriors import best_of
 from trendbandits.kernels.scores import split_ties
 from trendbandits.model.bandit import Bandit, one_state
 from trendbandits.model.problem import Problem
 from trendbandits.policies import planning
+from trendbandits.runtime import memory, threads
+from trendbandits.runtime.control import Control, Progress
 from trendbandits.solver import cost, q_values
 
 _MOST_STATES = 5e9  # some seconds of work

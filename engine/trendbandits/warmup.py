@@ -3,11 +3,11 @@
 from pathlib import Path
 from sysconfig import get_config_var
 
-from trendbandits.errors.survey import gittins_errors
 from trendbandits.evaluation.evaluate import evaluate
 from trendbandits.game.game import Game
 from trendbandits.gaussian.gain import greedy_gain
 from trendbandits.kernels import backward, forward, gittins
+from trendbandits.mistakes.survey import gittins_errors
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Arm, Problem
 from trendbandits.model.trends import Table

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import trendbandits as tb
-from trendbandits import limits
 from trendbandits.model.trend import FAMILIES
+from trendbandits.runtime import limits
 from trendbandits.scenario.presets import DEFAULT
 from trendbandits_app.state import Store
 from trendbandits_app.views.designer.handles import dropped, handles

@@ -8,12 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trendbandits import limits, trends
+from trendbandits import trends
 from trendbandits.data.fit import fit
 from trendbandits.data.outcomes import read_log, write_log
 from trendbandits.data.payouts import read_payouts
 from trendbandits.data.table import write_rows
 from trendbandits.model.trend import FAMILIES
+from trendbandits.runtime import limits
 
 ASSETS = Path(__file__).parents[2] / "assets"
 

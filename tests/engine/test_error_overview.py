@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from cases import flat, random_case
-from trendbandits.control import Control
-from trendbandits.errors.overview import overview
-from trendbandits.errors.survey import survey
+from trendbandits.mistakes.overview import overview
+from trendbandits.mistakes.survey import survey
+from trendbandits.runtime.control import Control
 from trendbandits.scenario.errors import ErrorView
 
 

@@ -5,9 +5,9 @@ from numpy.testing import assert_allclose
 import literal
 import trendbandits as tb
 from cases import REFERENCE, counts, flat, problem_of, random_case
-from trendbandits.control import Control
-from trendbandits.errors.block import open_block
-from trendbandits.errors.survey import survey
+from trendbandits.mistakes.block import open_block
+from trendbandits.mistakes.survey import survey
+from trendbandits.runtime.control import Control
 
 
 @pytest.mark.parametrize("case", REFERENCE["trend_cases"], ids=lambda case: case["name"])

@@ -7,15 +7,15 @@ from numpy.testing import assert_allclose
 
 import trendbandits as tb
 from cases import REFERENCE, flat, problem_of, random_case
-from trendbandits import cache
 from trendbandits.backends.cpu import CPU
-from trendbandits.control import Control
+from trendbandits.evaluation.environment import Environment
 from trendbandits.evaluation.exact import walk
 from trendbandits.evaluation.plan import plan
-from trendbandits.evaluation.world import World
 from trendbandits.kernels.scores import kl_bounds
 from trendbandits.model.bandit import States
 from trendbandits.policies import POLICIES
+from trendbandits.runtime import cache
+from trendbandits.runtime.control import Control
 
 WITH_LITERAL = [name for name in POLICIES if name not in ("thompson", "planning-gittins")]
 GEAR = tb.Problem([tb.Arm(tb.trends.Gear(5, 5))] * 2, 20)
@@ -47,16 +47,16 @@ def test_published_rewards():
 
 
 def test_published_variance_follows_from_the_states_reached():
-    world, moments = World.of(flat(2, 60), (0.3, 0.5)), np.zeros(2)
-    player = POLICIES["optimal"].player(world.assumed, CPU, Control())
+    environment, moments = Environment.of(flat(2, 60), (0.3, 0.5)), np.zeros(2)
+    player = POLICIES["optimal"].player(environment.assumed, CPU, Control())
 
     def add_last_round(round_, _, visits):
         if round_ == 60:
-            p = player(60)(States(60, visits.pulls, visits.successes)) @ world.means
+            p = player(60)(States(60, visits.pulls, visits.successes)) @ environment.means
             wins = visits.successes.sum(axis=1)
             moments[:] += np.array([wins + p, wins**2 + (2 * wins + 1) * p]) @ visits.mass
 
-    walk(world, world.kinds, player, CPU, Control(), add_last_round)
+    walk(environment, environment.kinds, player, CPU, Control(), add_last_round)
     close(moments[1] - moments[0] ** 2, REFERENCE["published"]["variance_2x60_at_means_0.3_0.5"])
 
 
@@ -92,11 +92,13 @@ def test_long_rows_in_small_batches_match_the_walk_by_single_states(
     arms, horizon, means, monkeypatch
 ):
     monkeypatch.setattr("trendbandits.backends.cpu._BATCH_STATES", 500)
-    world = World.of(tb.Problem(arms, horizon), means)
+    environment = Environment.of(tb.Problem(arms, horizon), means)
     for policy in (policy for policy in POLICIES.values() if policy.by_rows):
-        player = policy.player(world.assumed, CPU, Control())
-        by_rows = walk(world, world.kinds, player, CPU, Control())
-        by_states = walk(world, world.kinds, lambda t, p=player: p(t).choose, CPU, Control())
+        player = policy.player(environment.assumed, CPU, Control())
+        by_rows = walk(environment, environment.kinds, player, CPU, Control())
+        by_states = walk(
+            environment, environment.kinds, lambda t, p=player: p(t).choose, CPU, Control()
+        )
         close(by_rows, by_states, 1e-13)
 
 

@@ -5,12 +5,12 @@ import literal
 import trendbandits as tb
 from cases import flat, random_case
 from trendbandits.backends.cpu import CPU
-from trendbandits.control import Control
 from trendbandits.data.outcomes import read_log
 from trendbandits.game import autoplay, costs, hints
 from trendbandits.game.game import Game
 from trendbandits.model.bandit import States
 from trendbandits.policies import POLICIES
+from trendbandits.runtime.control import Control
 from trendbandits.scenario.advice import AdviceView
 
 GEAR = tb.Problem([tb.Arm(tb.trends.Gear(on=3, off=4))] * 3, horizon=14)

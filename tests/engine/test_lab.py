@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import trendbandits as tb
-from trendbandits.control import Control
+from trendbandits.runtime.control import Control
 from trendbandits.scenario.lab import ORACLES, PLAYERS, GaussianArm, Lab
 
 ARMS = [(0, 1, 1), (0.5, 2, 3), (1, 1.5, 1)]

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 import trendbandits as tb
-from trendbandits import limits
 from trendbandits.model.trend import FAMILIES
+from trendbandits.runtime import limits
 from trendbandits.scenario import files
 from trendbandits.scenario.presets import PRESETS
 from trendbandits.sweeps.axes import with_axes

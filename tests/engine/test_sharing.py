@@ -6,8 +6,8 @@ import pytest
 
 import trendbandits as tb
 from cases import flat
-from trendbandits import cache, memory, threads
-from trendbandits.control import Control
+from trendbandits.runtime import cache, memory, threads
+from trendbandits.runtime.control import Control
 
 
 def test_the_budget_covers_running_jobs_together():

@@ -117,7 +117,7 @@ def test_best_arms_needs_the_policy():
 def test_the_estimate_allows_for_this_machines_speed(monkeypatch):
     estimates = []
     for slowness in 1, 3:
-        monkeypatch.setattr("trendbandits.pace.slowness", lambda factor=slowness: factor)
+        monkeypatch.setattr("trendbandits.runtime.pace.slowness", lambda factor=slowness: factor)
         estimates.append(tb.estimate(flat(3, 50)))
     assert estimates[1].seconds == pytest.approx(3 * estimates[0].seconds)
     assert estimates[1].bytes == estimates[0].bytes

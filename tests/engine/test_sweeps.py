@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 import trendbandits as tb
-from trendbandits.control import Control
+from trendbandits.runtime.control import Control
 from trendbandits.sweeps import cluster
 from trendbandits.sweeps.axes import with_axes
 from trendbandits.sweeps.grid import Grid

@@ -9,9 +9,9 @@ from functools import cache
 import pytest
 
 import trendbandits as tb
-from trendbandits.control import Control
-from trendbandits.errors.block import open_block
-from trendbandits.errors.survey import survey
+from trendbandits.mistakes.block import open_block
+from trendbandits.mistakes.survey import survey
+from trendbandits.runtime.control import Control
 from trendbandits.scenario.presets import known_trends as paper
 from trendbandits.scenario.presets import lessons
 from trendbandits.scenario.run import run

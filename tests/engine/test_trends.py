@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trendbandits import Arm, Problem, limits, trends
+from trendbandits import Arm, Problem, trends
 from trendbandits.model import formula
 from trendbandits.model.trend import FAMILIES
+from trendbandits.runtime import limits
 
 SEEDED = settings(derandomize=True, max_examples=150, deadline=None)
 

@@ -5,7 +5,8 @@ import sys
 import pytest
 
 from gpu import device, stand_in
-from trendbandits import backends, cache
+from trendbandits import backends
+from trendbandits.runtime import cache
 
 
 @pytest.fixture(scope="session")

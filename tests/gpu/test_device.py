@@ -13,10 +13,11 @@ import pytest
 import trendbandits as tb
 from cases import flat
 from gpu import device, stand_in
-from trendbandits import backends, memory
+from trendbandits import backends
 from trendbandits.backends import gpu
-from trendbandits.control import Control
 from trendbandits.policies import POLICIES
+from trendbandits.runtime import memory
+from trendbandits.runtime.control import Control
 
 PROBLEM = flat(2, 12)
 

@@ -8,15 +8,16 @@ import literal
 import trendbandits as tb
 from cases import counts, flat, problem_of, random_case
 from gpu import stand_in
-from trendbandits import backends, cache
+from trendbandits import backends
 from trendbandits.backends import gpu
 from trendbandits.backends.cpu import CPU
-from trendbandits.control import Control
 from trendbandits.evaluation import simulation
 from trendbandits.kernels import blocks, gittins
 from trendbandits.kernels.blocks import PADDING
 from trendbandits.model.bandit import Bandit, States
 from trendbandits.policies import POLICIES
+from trendbandits.runtime import cache
+from trendbandits.runtime.control import Control
 from trendbandits.solver import index, induction
 
 pytestmark = pytest.mark.usefixtures("card")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from trendbandits import limits
+from trendbandits.runtime import limits
 from trendbandits.scenario import results
 from trendbandits.scenario.model import Scenario
 from trendbandits.sweeps.grid import Grid

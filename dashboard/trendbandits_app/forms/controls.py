@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from trendbandits import limits
+from trendbandits.runtime import limits
 
 Handler = Callable[[Any], object]
 

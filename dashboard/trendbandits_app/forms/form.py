@@ -14,8 +14,8 @@ from typing import Any, ClassVar
 import param
 from panel.custom import JSComponent
 
-from trendbandits import limits
 from trendbandits.model.validation import fault
+from trendbandits.runtime import limits
 from trendbandits_app.forms.controls import Children, Control
 from trendbandits_app.session import poster
 

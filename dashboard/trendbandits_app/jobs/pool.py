@@ -12,8 +12,8 @@ from typing import Any
 
 from cachetools import LRUCache
 
-from trendbandits import threads
-from trendbandits.control import Cancelled
+from trendbandits.runtime import threads
+from trendbandits.runtime.control import Cancelled
 
 SHORT_SECONDS = 1.0
 CACHE_BYTES = int(float(os.environ.get("TRENDBANDITS_CACHE_MB", 128)) * 1e6)

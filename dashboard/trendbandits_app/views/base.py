@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 from panel.viewable import Viewable
 
-from trendbandits import pace
+from trendbandits.runtime import pace
 from trendbandits.scenario.model import Scenario
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import panel as pn
 
-from trendbandits import memory, stage_encoding
+from trendbandits import stage_encoding
 from trendbandits.kernels.counting import states_per_stage
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Problem
+from trendbandits.runtime import memory
 from trendbandits.scenario.lab import MAX_CODE_STAGE
 from trendbandits.scenario.model import Scenario
 from trendbandits.solver.cost import Estimate, estimate

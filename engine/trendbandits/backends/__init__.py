@@ -6,13 +6,13 @@ from importlib.util import find_spec
 from threading import Lock
 from typing import Literal, TypeVar
 
-from trendbandits import memory
 from trendbandits.backends.base import Backend
 from trendbandits.backends.card import Unavailable, first_line
 from trendbandits.backends.cpu import CPU
 from trendbandits.backends.gpu import Gpu
-from trendbandits.control import Control
 from trendbandits.model.validation import checked
+from trendbandits.runtime import memory
+from trendbandits.runtime.control import Control
 
 Choice = Literal["auto", "cpu", "gpu"]
 Result = TypeVar("Result")

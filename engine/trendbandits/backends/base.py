@@ -6,13 +6,13 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from trendbandits.control import Control
 from trendbandits.kernels.blocks import Stage, Step
 from trendbandits.kernels.forward import Truth, Visits
 from trendbandits.kernels.gittins import Slice
-from trendbandits.kernels.runs import Runs
+from trendbandits.kernels.run_lengths import RunLengths
 from trendbandits.kernels.simulation import Players
 from trendbandits.model.bandit import Bandit, States
+from trendbandits.runtime.control import Control
 
 Arrays = TypeVar("Arrays")
 
@@ -35,7 +35,7 @@ class Backend(Protocol):
 
     def induct(
         self, step: Step, truth: Truth, next_values: Any, values: Any, keep_policy: bool
-    ) -> Callable[[], Runs | None]:
+    ) -> Callable[[], RunLengths | None]:
         """Start on a stage whose tables are on the host. The result waits for it to finish."""
 
     def collect(self, stage: Stage, mass: Any) -> Iterator[Visits]:

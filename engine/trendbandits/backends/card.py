@@ -8,10 +8,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from trendbandits import memory
 from trendbandits.backends.base import Arrays
-from trendbandits.control import Control
 from trendbandits.kernels import cuda
+from trendbandits.runtime import memory
+from trendbandits.runtime.control import Control
 
 BYTES_A_CELL = 128  # what a batch may need for each state and arm, its temporaries included
 _MOST_CELLS = 1 << 25

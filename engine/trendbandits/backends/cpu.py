@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from trendbandits import limits, memory, threads
 from trendbandits.backends.base import Arrays
-from trendbandits.control import Control
-from trendbandits.kernels import backward, forward, gittins, rows, runs, scores, simulation
+from trendbandits.kernels import backward, forward, gittins, rows, run_lengths, scores, simulation
 from trendbandits.kernels.blocks import Stage, Step
 from trendbandits.kernels.forward import Truth, Visits
 from trendbandits.model.bandit import Bandit, States
+from trendbandits.runtime import limits, memory, threads
+from trendbandits.runtime.control import Control
 
 _SMALLEST_PART = 60_000  # states; less is done sooner than a thread wakes
 _LARGEST_PART = 2_000_000
@@ -47,14 +47,14 @@ class Cpu:
 
     def induct(
         self, step: Step, truth: Truth, next_values: Any, values: Any, keep_policy: bool
-    ) -> Callable[[], runs.Runs | None]:
+    ) -> Callable[[], run_lengths.RunLengths | None]:
         done = threads.parallel(
             lambda part: backward.induct(
                 step, *part, truth.payouts, truth.priors, next_values, values, keep_policy
             ),
             parts(step.stage),
         )
-        return lambda: runs.join(done, len(truth.priors)) if keep_policy else None
+        return lambda: run_lengths.join(done, len(truth.priors)) if keep_policy else None
 
     def collect(
         self, stage: Stage, mass: Any, part: tuple[int, int] | None = None

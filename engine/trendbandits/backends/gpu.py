@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from trendbandits.backends.card import BYTES_A_CELL, Card
-from trendbandits.control import Control
 from trendbandits.kernels import gittins
 from trendbandits.kernels.blocks import PADDING, Stage, Step
 from trendbandits.kernels.cuda import PIECE, THREADS
 from trendbandits.kernels.forward import Truth, Visits
-from trendbandits.kernels.runs import Runs, mask_type
+from trendbandits.kernels.run_lengths import RunLengths, mask_type
 from trendbandits.kernels.simulation import Players
 from trendbandits.model.bandit import Bandit, States
+from trendbandits.runtime.control import Control
 
 _TILES_TO_FILL_A_CARD = 4096
 _TILE_STEP, _LARGEST_TILE = 4 * THREADS, 64 * THREADS  # states
@@ -25,7 +25,7 @@ _SETTLING_BLOCKS = 1024
 class Gpu(Card):
     def induct(
         self, step: Step, truth: Truth, next_values: Any, values: Any, keep_policy: bool
-    ) -> Callable[[], Runs | None]:
+    ) -> Callable[[], RunLengths | None]:
         arms, tables = step.counts.shape[1], self.put_together(step)
         arguments = *_tiling(step.offsets), *tables, *_truth(truth), next_values, values
         if not keep_policy:
@@ -38,7 +38,7 @@ class Gpu(Card):
         self.launch("count_runs", arms, pieces, masks, first_piece, pieces, counts)
         totals, counted = counts.cumsum(), self.mark()
 
-        def copy_out() -> Runs:
+        def copy_out() -> RunLengths:
             blocks, offsets = len(step.counts), Step(*tables).offsets
             with self.copying:  # the main stream has moved on to the next stage
                 self.copying.wait_event(counted)
@@ -47,11 +47,11 @@ class Gpu(Card):
                 runs = [self.xp.empty(*size) for size in sizes]
                 where = masks, first_piece, pieces, totals, offsets, blocks
                 self.launch("write_runs", arms, pieces, *where, *runs)
-                return Runs(*map(self.get, runs))
+                return RunLengths(*map(self.get, runs))
 
         return copy_out
 
-    def optimal_rule(self, stage: Stage, runs: Runs, kinds: Any) -> Callable[[States], Any]:
+    def optimal_rule(self, stage: Stage, runs: RunLengths, kinds: Any) -> Callable[[States], Any]:
         """`optimal_chances`, from a stage and its runs on the host."""
         arms = stage.counts.shape[1]
         strides, offsets, trie = self.put_together([*stage[1:], _trie(stage.counts)])

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from trendbandits import advice as engine
-from trendbandits import limits
 from trendbandits.cli import options, output
 from trendbandits.data.outcomes import Log, read_log
 from trendbandits.model.validation import Horizon, checked
+from trendbandits.runtime import limits
 from trendbandits.scenario.advice import AdviceView, History, Tally
 from trendbandits.scenario.model import Scenario
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from trendbandits import limits
 from trendbandits.model.problem import Arm, Problem
 from trendbandits.model.trend import FAMILIES, Trend
 from trendbandits.model.trends import Constant, Formula
+from trendbandits.runtime import limits
 from trendbandits.scenario import files
 from trendbandits.scenario.model import Scenario
 
@@ -41,7 +41,7 @@ Policies = Annotated[
     list[str] | None,
     Option("--policy", "-p", metavar="NAME", help="In place of the scenario's. Repeat for more."),
 ]
-Backend = Annotated[
+BackendChoice = Annotated[
     str | None, Option(metavar="auto|cpu|gpu", help="Where to compute.", show_default=False)
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]

@@ -11,7 +11,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from trendbandits.control import Progress
+from trendbandits.runtime.control import Progress
 from trendbandits.version import version
 
 

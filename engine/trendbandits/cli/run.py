@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from trendbandits.cli import options, output
-from trendbandits.control import Control
+from trendbandits.runtime.control import Control
 from trendbandits.scenario import results
 from trendbandits.scenario import run as engine
 from trendbandits.scenario.model import Scenario
@@ -18,7 +18,7 @@ def run(
     csv: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write every round to this CSV file.")
     ] = None,
-    backend: options.Backend = None,
+    backend: options.BackendChoice = None,
     as_json: options.Json = False,
 ) -> None:
     """Evaluate a scenario's policies and rank them by their regret after the last round.

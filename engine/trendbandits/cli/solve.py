@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from trendbandits import limits
 from trendbandits.cli import options, output
+from trendbandits.runtime import limits
 from trendbandits.solver import cost, solution
 
 
@@ -17,7 +17,7 @@ def solve(
     ] = None,
     trends: options.Trends = None,
     priors: options.Priors = None,
-    backend: options.Backend = None,
+    backend: options.BackendChoice = None,
     estimate: Annotated[
         bool, typer.Option("--estimate", help="Only say what it would take.")
     ] = False,

@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 
 from trendbandits.cli import options, output
-from trendbandits.control import Control
 from trendbandits.kernels.jit import TIE
+from trendbandits.runtime.control import Control
 from trendbandits.sweeps import journal
 from trendbandits.sweeps.axes import with_axes
 from trendbandits.sweeps.grid import Grid
-from trendbandits.sweeps.points import Score
+from trendbandits.sweeps.points import Summary
 from trendbandits.sweeps.run import stream
 
 _PRINTED_POINTS = 50
@@ -35,7 +35,7 @@ def sweep(
     ] = None,
     restart: Annotated[bool, typer.Option("--restart", help="Overwrite the CSV file.")] = False,
     scheduler: options.Scheduler = None,
-    backend: options.Backend = None,
+    backend: options.BackendChoice = None,
     as_json: options.Json = False,
 ) -> None:
     """Evaluate a scenario over one or two parameters.
@@ -96,6 +96,6 @@ def _print_regrets(log: journal.Journal) -> None:
     )
 
 
-def _shown(score: Score) -> float:
+def _shown(score: Summary) -> float:
     """A regret that is only the reward's rounding reads as 0."""
     return 0.0 if score.regret <= TIE * score.reward else score.regret

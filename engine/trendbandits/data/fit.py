@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trendbandits import limits
 from trendbandits.model.trend import FAMILIES, Trend
+from trendbandits.runtime import limits
 
 _GRID = 9  # starting values for each parameter of a smooth shape
 _STARTS = 4  # how many of the best are refined

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from trendbandits import limits
 from trendbandits.data.table import Row, as_typed, heading, quoted, read_table, write_rows
+from trendbandits.runtime import limits
 
 # Headings in the order of preference.
 _ARM = ("arm", "arm name", "arm id", "variant", "option", "action", "choice", "treatment", "group")

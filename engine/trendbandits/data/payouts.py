@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from trendbandits import limits
 from trendbandits.data.table import (
     Row,
     Table,
@@ -19,6 +18,7 @@ from trendbandits.data.table import (
 )
 from trendbandits.model.trends import Drawn, Trend
 from trendbandits.model.trends import Table as TableTrend
+from trendbandits.runtime import limits
 
 _PULL = re.compile(r"(pulls?|n|t|x|rounds?|trials?|steps?|plays?)( (number|no|nr|count|n))?")
 _VALUE = re.compile(r"payout|value|reward|f")

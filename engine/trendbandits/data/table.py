@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from trendbandits import limits
+from trendbandits.runtime import limits
 
 _SEPARATORS = "\t;|,"  # the comma last, since it also stands inside numbers
 _SAMPLE_ROWS = 200

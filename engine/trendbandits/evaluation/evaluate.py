@@ -6,20 +6,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from trendbandits import backends, threads
+from trendbandits import backends
 from trendbandits.backends.base import Backend
 from trendbandits.backends.cpu import CPU
-from trendbandits.control import Control, Progress
 from trendbandits.evaluation import exact, simulation
+from trendbandits.evaluation.environment import Curves, Environment
 from trendbandits.evaluation.oracle import Oracle, oracle
 from trendbandits.evaluation.plan import Plan, plan_in
-from trendbandits.evaluation.world import Curves, World
 from trendbandits.model.problem import Problem
 from trendbandits.model.trend import Trend
-from trendbandits.model.validation import Runs, Seed, checked
+from trendbandits.model.validation import RunCount, Seed, checked
 from trendbandits.policies import find
 from trendbandits.policies.base import Policy
-from trendbandits.policies.scoring import Score
+from trendbandits.policies.scoring import ScoreFunction
+from trendbandits.runtime import threads
+from trendbandits.runtime.control import Control, Progress
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 def evaluate(
     problem: Problem,
-    policies: Sequence[str | Score],
+    policies: Sequence[str | ScoreFunction],
     means: Sequence[float] | None = None,
     method: str = "auto",
     *,
@@ -44,22 +45,22 @@ def evaluate(
     means from the priors. `true_trends`, one for all arms or one each, pay in place of the trends
     that the policies assume. `method` is "exact", "simulate", or "auto" for exact where affordable.
     """
-    world = World.of(problem, means, true_trends)
+    environment = Environment.of(problem, means, true_trends)
     chosen = _choose(policies)
-    runs, seed = checked("runs", Runs, runs), checked("seed", Seed, seed)
+    runs, seed = checked("runs", RunCount, runs), checked("seed", Seed, seed)
     backend = checked("backend", backends.Choice, backend)
     if backend == "gpu":
         backends.require_gpu()
-    plans = [plan_in(world, policy, method, runs) for policy in chosen]
+    plans = [plan_in(environment, policy, method, runs) for policy in chosen]
     control = Control(progress, cancel)
     controls = control.side_by_side([plan.seconds for plan in plans])
-    best = oracle(world, control.silent())
+    best = oracle(environment, control.silent())
 
     def run(number: int) -> tuple[Curves, str, str]:
         policy, plan = chosen[number], plans[number]
 
         def job(device: Backend) -> Curves:
-            return _curves(world, policy, plan, runs, seed, best, device, controls[number])
+            return _curves(environment, policy, plan, runs, seed, best, device, controls[number])
 
         if policy.on_gpu:
             return backends.run_on(backend, job, plan.seconds, plan.bytes, problem.horizon)
@@ -77,7 +78,7 @@ def evaluate(
     return _dataset([policy.name for policy in chosen], curves, labels, best)
 
 
-def _choose(policies: Sequence[str | Score]) -> list[Policy]:
+def _choose(policies: Sequence[str | ScoreFunction]) -> list[Policy]:
     listed = [policies] if isinstance(policies, str) or callable(policies) else policies
     chosen = [find(policy) for policy in listed]
     if not chosen:
@@ -90,7 +91,7 @@ def _choose(policies: Sequence[str | Score]) -> list[Policy]:
 
 
 def _curves(
-    world: World,
+    environment: Environment,
     policy: Policy,
     plan: Plan,
     runs: int,
@@ -99,13 +100,15 @@ def _curves(
     backend: Backend,
     control: Control,
 ) -> Curves:
-    bandit = world.assumed
+    bandit = environment.assumed
     preparing, playing = control.part(0, plan.preparing), control.part(plan.preparing, 1)
     if plan.method == "exact":
         player = policy.player(bandit, backend, preparing)
-        return exact.curves(world, world.kinds_under(policy), player, best, backend, playing)
+        return exact.curves(
+            environment, environment.kinds_under(policy), player, best, backend, playing
+        )
     player_for = policy.simulated(bandit, backend, preparing, seed)
-    return simulation.curves(world, player_for, runs, seed, best, backend, playing)
+    return simulation.curves(environment, player_for, runs, seed, best, backend, playing)
 
 
 def _dataset(

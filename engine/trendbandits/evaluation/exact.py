@@ -6,20 +6,20 @@ import numpy as np
 
 from trendbandits.backends.base import Backend
 from trendbandits.backends.cpu import CPU
-from trendbandits.control import Control
+from trendbandits.evaluation.environment import Curves, Environment, even_out
 from trendbandits.evaluation.oracle import Oracle
-from trendbandits.evaluation.world import Curves, World, even_out
 from trendbandits.kernels import blocks, counting, cuts, rows
 from trendbandits.kernels.blocks import PADDING, Stage
 from trendbandits.kernels.forward import Visits
 from trendbandits.model.bandit import Kinds, States
 from trendbandits.policies.base import Player, RowRule
+from trendbandits.runtime.control import Control
 
 JOB = "exact evaluation"
 
 
 def walk(
-    world: World,
+    environment: Environment,
     kinds: Kinds,
     player: Player,
     backend: Backend,
@@ -31,13 +31,13 @@ def walk(
     `observe` sees every batch of states in which a choice is made, with its round. μ_g is then
     left out.
     """
-    arms, horizon, xp = world.assumed.arms, world.assumed.horizon, backend.xp
+    arms, horizon, xp = environment.assumed.arms, environment.assumed.horizon, backend.xp
     sizes = counting.states_per_stage(kinds, horizon)
     lengths = sizes + PADDING * counting.blocks_per_stage(kinds, horizon)
     share_done = np.cumsum(sizes) / sizes.sum()
     masses = {pulls % 2: xp.zeros(int(lengths[pulls])) for pulls in (horizon - 1, horizon)}
     masses[0][0] = 1
-    truth, sums = backend.put(world.truth), xp.zeros((horizon + 1, arms + 2))
+    truth, sums = backend.put(environment.truth), xp.zeros((horizon + 1, arms + 2))
     here = blocks.stage(kinds, 0)
     # With one arm, a table of scores would outnumber the states.
     by_rows = backend is CPU and observe is None and arms > 1
@@ -72,10 +72,17 @@ def walk(
 
 
 def curves(
-    world: World, kinds: Kinds, player: Player, best: Oracle, backend: Backend, control: Control
+    environment: Environment,
+    kinds: Kinds,
+    player: Player,
+    best: Oracle,
+    backend: Backend,
+    control: Control,
 ) -> Curves:
-    with backend.reserve(counting.two_stages_bytes(kinds, world.assumed.horizon), JOB, control):
-        sums = walk(world, kinds, player, backend, control)
+    with backend.reserve(
+        counting.two_stages_bytes(kinds, environment.assumed.horizon), JOB, control
+    ):
+        sums = walk(environment, kinds, player, backend, control)
     reward = np.cumsum(sums[:, -2])
     return Curves(
         best.method,

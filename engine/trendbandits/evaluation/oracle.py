@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trendbandits import cache, threads
-from trendbandits.control import Control
+from trendbandits.evaluation.environment import Environment, even_out
 from trendbandits.evaluation.posteriors import best_of
-from trendbandits.evaluation.world import World, even_out
 from trendbandits.kernels import allocation
 from trendbandits.kernels.allocation import Knapsack
 from trendbandits.model.bandit import Bandit
+from trendbandits.runtime import cache, threads
+from trendbandits.runtime.control import Control
 
 SECONDS_AN_OPERATION = 5e-10
 _BATCH_OPERATIONS = 2e7  # between two looks at Cancel
@@ -28,8 +28,8 @@ class Oracle:
         return self.reward.nbytes + self.pulls.nbytes
 
 
-def oracle(world: World, control: Control) -> Oracle:
-    bandit, means = world.paying, world.means
+def oracle(environment: Environment, control: Control) -> Oracle:
+    bandit, means = environment.paying, environment.means
 
     def compute() -> Oracle:
         if means is None:

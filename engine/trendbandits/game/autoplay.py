@@ -1,11 +1,11 @@
 """A policy takes a game over and plays it to the end."""
 
 from trendbandits.backends.cpu import CPU
-from trendbandits.control import Control
 from trendbandits.evaluation.simulation import new_players
 from trendbandits.game.game import Game
 from trendbandits.model.bandit import States
 from trendbandits.policies.base import Policy
+from trendbandits.runtime.control import Control
 
 _SECONDS_A_ROUND = 5e-5
 

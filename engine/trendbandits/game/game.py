@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from trendbandits.data.outcomes import write_log
-from trendbandits.evaluation.world import World
+from trendbandits.evaluation.environment import Environment
 from trendbandits.kernels.simulation import run_keys, uniform
 from trendbandits.model.bandit import Bandit, kinds_of
 from trendbandits.model.problem import Problem
@@ -33,14 +33,16 @@ class Game:
         true_trends: Sequence[Trend] | None = None,
     ) -> Self:
         """The seed draws the means from the priors, or shuffles `means` among like arms."""
-        world = World.of(problem, means, true_trends)
-        hidden = world.draw_means(seed, 1)[0].copy()
+        environment = Environment.of(problem, means, true_trends)
+        hidden = environment.draw_means(seed, 1)[0].copy()
         if means is not None:
-            kinds = np.array(kinds_of(zip(world.assumed.kinds, world.paying.kinds, strict=True)))
+            kinds = np.array(
+                kinds_of(zip(environment.assumed.kinds, environment.paying.kinds, strict=True))
+            )
             generator = np.random.default_rng(seed)
             for kind in np.unique(kinds):
                 hidden[kinds == kind] = generator.permutation(hidden[kinds == kind])
-        return cls(world.assumed, world.paying, hidden, seed)
+        return cls(environment.assumed, environment.paying, hidden, seed)
 
     def with_moves(self, moves: Iterable[int]) -> Self:
         """The same draws, played this way from the start."""

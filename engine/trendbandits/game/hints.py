@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from trendbandits.backends.cpu import CPU
-from trendbandits.control import Control
 from trendbandits.evaluation.posteriors import best_of
 from trendbandits.game.game import Game
 from trendbandits.kernels.gittins import exact_index
@@ -15,6 +14,7 @@ from trendbandits.policies.base import Policy
 from trendbandits.policies.bayesian import Gittins, Optimal
 from trendbandits.policies.scoring import IndexPolicy
 from trendbandits.policies.thompson import Thompson
+from trendbandits.runtime.control import Control
 from trendbandits.solver import q_values
 from trendbandits.solver.cost import solving
 

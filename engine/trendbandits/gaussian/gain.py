@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trendbandits import limits
 from trendbandits.gaussian.quadrature import Floats, chances_of_highest
+from trendbandits.runtime import limits
 
 MAX_SIZE = 1e12  # of a mean or a standard deviation
 MIN_SD = 1e-100  # other than 0; its square must not underflow

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from trendbandits.control import Control
 from trendbandits.gaussian.gain import Arms
 from trendbandits.gaussian.quadrature import Floats
 from trendbandits.gaussian.schedules import Curve
+from trendbandits.runtime.control import Control
 
 
 def simulate(

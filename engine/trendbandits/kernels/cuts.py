@@ -10,7 +10,7 @@ import numpy as np
 from trendbandits.kernels.blocks import Stage
 from trendbandits.kernels.jit import kernel, lowest_tied, signed, triangle, unsigned
 from trendbandits.kernels.rows import Stretches, room_for
-from trendbandits.kernels.runs import Runs, find_block
+from trendbandits.kernels.run_lengths import RunLengths, find_block
 
 
 class Cuts(NamedTuple):
@@ -50,7 +50,7 @@ def cut_by_scores(low: np.ndarray, high: np.ndarray, kinds: np.ndarray, rows: St
 
 
 @kernel
-def cut_by_runs(stage: Stage, runs: Runs, kinds: np.ndarray, rows: Stretches) -> Cuts:
+def cut_by_runs(stage: Stage, runs: RunLengths, kinds: np.ndarray, rows: Stretches) -> Cuts:
     """For the optimal policy, whose `stage` may be folded where that of the rows is not."""
     cuts, found = np.empty((2, rows.lengths.sum()), np.int32), 0
     stored = np.empty(kinds.size, np.int64)

@@ -28,10 +28,12 @@ def _combine(plans: np.ndarray, out: int, first: int, second: int, rounds: int) 
 
 
 @kernel
-def displaced(payouts: np.ndarray, pulls: np.ndarray, hopes: np.ndarray, rounds: int) -> np.ndarray:
+def displaced(
+    payouts: np.ndarray, pulls: np.ndarray, optimistic_means: np.ndarray, rounds: int
+) -> np.ndarray:
     """[arm, j]: what the arm's (j + 1)-th pull from now takes from the best plan for the others.
 
-    The others are taken to have the means `hopes`.
+    The others are taken to have the means `optimistic_means`.
     """
     arms, width = pulls.size, rounds + 1 + 2 * _TILE
     # A plan is the most that some arms earn with 0, 1, … pulls. These are the rows of `plans`:
@@ -43,7 +45,7 @@ def displaced(payouts: np.ndarray, pulls: np.ndarray, hopes: np.ndarray, rounds:
         for m in range(rounds):
             total += payouts[arm, pulls[arm] + m]
             top = max(top, payouts[arm, pulls[arm] + m])
-            plans[alone + arm * width + m + 1] = hopes[arm] * total
+            plans[alone + arm * width + m + 1] = optimistic_means[arm] * total
     last = (arms - 1) * width
     for m in range(rounds + 1):
         plans[up_to + m], plans[onwards + last + m] = plans[alone + m], plans[alone + last + m]
@@ -59,7 +61,7 @@ def displaced(payouts: np.ndarray, pulls: np.ndarray, hopes: np.ndarray, rounds:
             _combine(plans, others, up_to + (arm - 1) * width, onwards + (arm + 1) * width, rounds)
         rival = 0.0
         for other in range(arms):
-            rival = max(rival, hopes[other] * (other != arm))
+            rival = max(rival, optimistic_means[other] * (other != arm))
         floor = FLOOR * rival * (top if top > 0 else 1.0)
         for j in range(rounds):
             costs[arm, j] = max(plans[plan + rounds - j] - plans[plan + rounds - j - 1], floor)
@@ -83,14 +85,14 @@ def leading_indices(
     priors: np.ndarray,
     pulls: np.ndarray,
     successes: np.ndarray,
-    hopes: np.ndarray,
+    optimistic_means: np.ndarray,
     rounds: int,
 ) -> np.ndarray:
     """[state, arm]: exact for the arms tied for the highest index, and lower for the rest."""
     states, arms = pulls.shape
     indices = np.empty((states, arms))
     for state in range(states):
-        costs = displaced(payouts, pulls[state], hopes[state], rounds)
+        costs = displaced(payouts, pulls[state], optimistic_means[state], rounds)
         first = 0
         for arm in range(arms):
             ahead = payouts[arm, pulls[state, arm] :]
@@ -117,7 +119,7 @@ def two_arm_indices(
     priors: np.ndarray,
     pulls: np.ndarray,
     successes: np.ndarray,
-    hopes: np.ndarray,
+    optimistic_means: np.ndarray,
     rounds: int,
     kinds: np.ndarray,
     known: np.ndarray,
@@ -139,5 +141,5 @@ def two_arm_indices(
                 alpha, beta = priors[arm, 0] + s, priors[arm, 1] + (n - s)
                 price = _without_learning(ahead, costs, alpha / (alpha + beta))
                 known[kind, entry] = best_ratio(ahead, costs, alpha, beta, price)
-            indices[state, arm] = known[kind, entry] / hopes[state, 1 - arm]
+            indices[state, arm] = known[kind, entry] / optimistic_means[state, 1 - arm]
     return indices

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from trendbandits import limits
 from trendbandits.model.trend import AnyTrend
 from trendbandits.model.trends import Constant
 from trendbandits.model.validation import Horizon, record
+from trendbandits.runtime import limits
 
 _PseudoCount = Annotated[float, Field(ge=limits.MIN_PRIOR, le=limits.MAX_PRIOR)]
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Self, get_type_hints
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator
 
-from trendbandits import limits, memory
+from trendbandits.runtime import limits, memory
 
 FAMILIES: dict[str, type["Trend"]] = {}
 

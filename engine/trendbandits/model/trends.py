@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, field_validator
 
-from trendbandits import limits
 from trendbandits.model import formula
 from trendbandits.model.trend import Knob, Trend
 from trendbandits.model.validation import Payout, record
+from trendbandits.runtime import limits
 
 __all__ = [
     "Boredom",

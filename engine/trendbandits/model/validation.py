@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeVar, dataclass_transform
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
-from trendbandits import limits
+from trendbandits.runtime import limits
 
 T = TypeVar("T")
 
@@ -20,7 +20,7 @@ Payout = Annotated[float, Field(ge=0, le=limits.MAX_PAYOUT, allow_inf_nan=False)
 Mean = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 Horizon = Annotated[int, Field(ge=1, le=limits.MAX_HORIZON)]
 Count = Annotated[int, Field(ge=0, le=10**9)]
-Runs = Annotated[int, Field(ge=2, le=limits.MAX_RUNS)]
+RunCount = Annotated[int, Field(ge=2, le=limits.MAX_RUNS)]
 Seed = Annotated[int, Field(ge=0, le=limits.MAX_SEED)]
 
 _WHOLE, _NUMBER = "should be a whole number", "should be a number"

@@ -4,7 +4,7 @@ from trendbandits.policies.base import Policy
 from trendbandits.policies.bayesian import BLIND_GITTINS, FH_GITTINS, OPTIMAL
 from trendbandits.policies.classic import CLASSIC
 from trendbandits.policies.planning import PLANNING_GITTINS
-from trendbandits.policies.scoring import IndexPolicy, Score
+from trendbandits.policies.scoring import IndexPolicy, ScoreFunction
 from trendbandits.policies.thompson import THOMPSON
 
 POLICIES: dict[str, Policy] = {
@@ -13,7 +13,7 @@ POLICIES: dict[str, Policy] = {
 }
 
 
-def find(policy: str | Score) -> Policy:
+def find(policy: str | ScoreFunction) -> Policy:
     """A built-in policy by its name, or a user's score function under the function's name."""
     if callable(policy):
         name = getattr(policy, "__name__", "custom")

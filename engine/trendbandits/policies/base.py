@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from trendbandits.backends.base import Backend
-from trendbandits.control import Control
 from trendbandits.kernels.cuts import Cuts
 from trendbandits.kernels.rows import Stretches
 from trendbandits.model.bandit import Bandit, States
+from trendbandits.runtime.control import Control
 
 # For the states of one round: [state, arm], each row adding up to 1.
 Rule = Callable[[States], Any]

@@ -5,16 +5,16 @@ from functools import partial
 
 import numpy as np
 
-from trendbandits import cache, memory
 from trendbandits.backends.base import Backend
 from trendbandits.backends.gpu import Gpu
-from trendbandits.control import Control
 from trendbandits.kernels import blocks
 from trendbandits.kernels.cuts import Cuts, cut_by_runs, cut_by_scores
 from trendbandits.kernels.rows import Stretches
-from trendbandits.kernels.runs import optimal_chances
+from trendbandits.kernels.run_lengths import optimal_chances
 from trendbandits.model.bandit import Bandit
 from trendbandits.policies.base import Cost, Player, Policy, RowRule, Rule
+from trendbandits.runtime import cache, memory
+from trendbandits.runtime.control import Control
 from trendbandits.solver import cost, index, solution
 
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from trendbandits import backends
 from trendbandits.backends.base import Backend
-from trendbandits.control import Control
 from trendbandits.kernels.scores import kl_bounds
 from trendbandits.model.bandit import Bandit, States
 from trendbandits.policies.base import Player, Policy
 from trendbandits.policies.scoring import ArmStates, IndexPolicy
+from trendbandits.runtime.control import Control
 
 
 def _rate(arms: ArmStates) -> np.ndarray:

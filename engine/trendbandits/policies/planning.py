@@ -1,7 +1,7 @@
 """`planning-gittins`: FH-Gittins with the other arms' real limits as the outside option.
 
-1. An arm's *hope* is its FH-Gittins index under a flat trend: an optimistic mean.
-2. For each arm, R(m) is the oracle's reward for m pulls among the *other* arms, at their hopes.
+1. An arm's *optimistic mean* is its FH-Gittins index under a flat trend.
+2. For each arm, R(m) is the oracle's reward for m pulls among the *other* arms, at those means.
    With r rounds left, the arm's j-th pull from now displaces R(r − j + 1) − R(r − j).
 3. Its planning index is the largest E[reward] / E[displaced] over stopping rules. Pull the highest.
 
@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits import cache, threads
 from trendbandits.backends.base import Backend
-from trendbandits.control import Control
 from trendbandits.kernels import gittins, planning
 from trendbandits.kernels.scores import split_ties
 from trendbandits.model.bandit import Bandit, States
 from trendbandits.policies.base import Cost, Player, Policy, Rule
 from trendbandits.policies.bayesian import BLIND_GITTINS
+from trendbandits.runtime import cache, threads
+from trendbandits.runtime.control import Control
 from trendbandits.solver import index
 
 _SECONDS_BETWEEN_CHECKS = 0.1
@@ -30,20 +30,24 @@ def choice_seconds(arms: int, rounds: float) -> float:
     return arms * (2e-7 + 1.2e-8 * rounds + 3e-10 * rounds**2)
 
 
-class _Hopes(NamedTuple):
+class _OptimisticMeans(NamedTuple):
     by_round: list[np.ndarray]  # [kind, triangle], NaN until settled
     nbytes: int
 
 
-def _hopes_so_far(flat: Bandit, control: Control) -> _Hopes | None:
-    """The hopes do not depend on the trends, so they are kept while a user redraws those."""
+def _optimistic_means_so_far(flat: Bandit, control: Control) -> _OptimisticMeans | None:
+    """They do not depend on the trends, so they are kept while a user redraws those."""
     kinds, size = flat.one_of_each_kind.arms, 8 * index.table_entries(flat)
 
-    def unsettled() -> _Hopes:
+    def unsettled() -> _OptimisticMeans:
         sizes = np.arange(1, flat.horizon + 1).cumsum()
-        return _Hopes([np.full((kinds, entries), np.nan) for entries in sizes], size)
+        return _OptimisticMeans([np.full((kinds, entries), np.nan) for entries in sizes], size)
 
-    return cache.shared(("hopes", flat.key), unsettled, control) if size <= _KEPT_BYTES else None
+    return (
+        cache.shared(("optimistic_means", flat.key), unsettled, control)
+        if size <= _KEPT_BYTES
+        else None
+    )
 
 
 class Planning(Policy):
@@ -65,7 +69,7 @@ class Planning(Policy):
         flat = BLIND_GITTINS.assumed(bandit)
         brackets = index.brackets(flat, backend, control)
         kinds, flat_kinds = np.array(bandit.kinds), np.array(flat.kinds)
-        settled = _hopes_so_far(flat, control)
+        settled = _optimistic_means_so_far(flat, control)
 
         def rule_of(round_: int) -> Rule:
             rounds = bandit.horizon - round_ + 1
@@ -77,8 +81,8 @@ class Planning(Policy):
 
             def indices(pulls: np.ndarray, successes: np.ndarray) -> np.ndarray:
                 control.check()
-                hopes = gittins.settle_each(table, flat_kinds, pulls, successes)
-                given = bandit.payouts, bandit.priors, pulls, successes, hopes, rounds
+                optimistic_means = gittins.settle_each(table, flat_kinds, pulls, successes)
+                given = bandit.payouts, bandit.priors, pulls, successes, optimistic_means, rounds
                 if bandit.arms == 2:
                     return planning.two_arm_indices(*given, kinds, known)
                 return planning.leading_indices(*given)
@@ -96,7 +100,7 @@ class Planning(Policy):
 class Explanation(NamedTuple):
     """By arm, for the first pull."""
 
-    hopes: np.ndarray
+    optimistic_means: np.ndarray
     indices: np.ndarray  # above 1, the arm promises more than it takes from the others
     shortfalls: np.ndarray  # how much less than that it promises, if it is pulled now
 
@@ -106,7 +110,7 @@ def explain(bandit: Bandit, control: Control | None = None) -> Explanation:
     (arms, rounds), control = bandit.payouts.shape, control or Control()
     steps = control.side_by_side([1] * 2 * arms)
 
-    def hope(arm: int) -> float:
+    def optimistic_mean(arm: int) -> float:
         steps[arm].report(1)
         alpha, beta = bandit.priors[arm]
         return gittins.exact_index(np.ones(rounds), alpha, beta, alpha / (alpha + beta))
@@ -117,11 +121,11 @@ def explain(bandit: Bandit, control: Control | None = None) -> Explanation:
         reward, spent = gittins.best_rule(*given, 1.0)
         return gittins.best_ratio(*given, reward / spent), max(0.0, spent - reward)
 
-    hopes = np.array(threads.parallel(hope, range(arms)))
+    optimistic_means = np.array(threads.parallel(optimistic_mean, range(arms)))
     if arms == 1:
-        return Explanation(hopes, np.ones(1), np.zeros(1))
-    costs = planning.displaced(bandit.payouts, np.zeros(arms, np.int32), hopes, rounds)
-    return Explanation(hopes, *np.transpose(threads.parallel(appraise, range(arms))))
+        return Explanation(optimistic_means, np.ones(1), np.zeros(1))
+    costs = planning.displaced(bandit.payouts, np.zeros(arms, np.int32), optimistic_means, rounds)
+    return Explanation(optimistic_means, *np.transpose(threads.parallel(appraise, range(arms))))
 
 
 PLANNING_GITTINS = Planning(

@@ -9,11 +9,11 @@ import numpy as np
 
 from trendbandits.backends.base import Backend
 from trendbandits.backends.cpu import CPU
-from trendbandits.control import Control
 from trendbandits.kernels.cuts import Cuts, cut_by_scores
 from trendbandits.kernels.rows import Stretches
 from trendbandits.model.bandit import Bandit, States
 from trendbandits.policies.base import Cost, Player, Policy, RowRule, Rule
+from trendbandits.runtime.control import Control
 from trendbandits.solver import index
 
 _ROUNDS_A_TRIANGLE = 64
@@ -70,14 +70,14 @@ class ArmStates:
         return np.maximum(0, (sums[end] - sums[now]) + (errors[end] - errors[now]))
 
 
-Score = Callable[[ArmStates], Any]
+ScoreFunction = Callable[[ArmStates], Any]
 
 
 @dataclass(frozen=True)
 class IndexPolicy(Policy):
     """Pulls the arm with the highest score. NaN, as from s/n, puts an untried arm first."""
 
-    score: Score
+    score: ScoreFunction
     exploration: Callable[[int, int], float] | None = None  # ε, from the round and the arms
     reach: float = 0.3
     seconds_a_score: float = 1.5e-8

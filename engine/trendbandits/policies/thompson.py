@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from trendbandits.backends.base import Backend
-from trendbandits.control import Control
 from trendbandits.kernels.scores import chances_of_highest_draw, split_ties
 from trendbandits.model.bandit import Bandit, States
 from trendbandits.policies.base import Cost, Player, Policy, Rule
+from trendbandits.runtime.control import Control
 
 _MOST_NODES = 120
 

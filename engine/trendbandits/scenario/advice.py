@@ -5,11 +5,11 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field
 
-from trendbandits import limits
 from trendbandits.data.outcomes import Log
 from trendbandits.model.problem import Arm, Problem
 from trendbandits.model.trends import Table
 from trendbandits.model.validation import Horizon
+from trendbandits.runtime import limits
 from trendbandits.scenario.settings import Settings
 
 _NAME_LENGTH = 40

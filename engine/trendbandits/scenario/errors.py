@@ -5,13 +5,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator
 
-from trendbandits import limits
 from trendbandits.model.problem import Problem
 from trendbandits.model.validation import Horizon
+from trendbandits.runtime import limits
 from trendbandits.scenario.names import PolicyName
 from trendbandits.scenario.settings import Settings
 
-Measure = Literal["value-lost", "visited-states", "all-states"]
+ErrorMeasure = Literal["value-lost", "visited-states", "all-states"]
 _Arm = Annotated[int, Field(ge=0, lt=limits.MAX_ARMS)]
 _Count = Annotated[int, Field(ge=0, le=limits.MAX_HORIZON)]
 _ONE_AN_ARM = Field(max_length=limits.MAX_ARMS, fail_fast=True)
@@ -22,7 +22,7 @@ class ErrorView(Settings):
 
     page: Literal["errors", "index"] = "errors"
     policy: PolicyName = "fh-gittins"
-    measure: Measure = "value-lost"
+    measure: ErrorMeasure = "value-lost"
     pair: tuple[_Arm, _Arm] = (0, 1)  # the arms on the axes
     # The open block. None: the costliest error, whatever `successes` says.
     pulls: Annotated[tuple[_Count, ...], _ONE_AN_ARM] | None = None

@@ -10,8 +10,8 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from trendbandits import limits
 from trendbandits.model.validation import plain_errors
+from trendbandits.runtime import limits
 from trendbandits.scenario.model import Scenario
 
 VERSION = 1

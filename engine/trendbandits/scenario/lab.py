@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self, get_args
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from trendbandits.control import Control
 from trendbandits.gaussian import cases, gain, players, schedules
+from trendbandits.runtime.control import Control
 from trendbandits.scenario.settings import Settings
 
 MAX_LAB_ARMS = 20
@@ -15,11 +15,11 @@ MAX_LAB_ROUNDS = 1_000
 MAX_LAB_RUNS = 10_000
 MAX_CODE_STAGE = 12
 
-Oracle = Literal["best-only", "one-arm", "round-robin", "optik"]
-Player = Literal["greedy", "epsilon-greedy", "epsilon-decreasing"]
-Strategy = Literal[Oracle, Player]
-ORACLES: tuple[Strategy, ...] = get_args(Oracle)
-PLAYERS: tuple[Strategy, ...] = get_args(Player)
+OracleName = Literal["best-only", "one-arm", "round-robin", "optik"]
+PlayerName = Literal["greedy", "epsilon-greedy", "epsilon-decreasing"]
+Strategy = Literal[OracleName, PlayerName]
+ORACLES: tuple[Strategy, ...] = get_args(OracleName)
+PLAYERS: tuple[Strategy, ...] = get_args(PlayerName)
 
 
 class GaussianArm(Settings):

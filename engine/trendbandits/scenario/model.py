@@ -4,10 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from trendbandits import limits
 from trendbandits.model.problem import Problem
 from trendbandits.model.trend import AnyTrend
-from trendbandits.model.validation import Mean, Runs, Seed
+from trendbandits.model.validation import Mean, RunCount, Seed
+from trendbandits.runtime import limits
 from trendbandits.scenario.advice import AdviceView
 from trendbandits.scenario.errors import ErrorView
 from trendbandits.scenario.lab import Lab
@@ -16,7 +16,7 @@ from trendbandits.scenario.play import Play
 from trendbandits.scenario.settings import Settings
 from trendbandits.scenario.sweep import Sweep
 
-Tab = Literal["regret", "errors", "lab", "play", "advice", "sweep", "states"]
+TabName = Literal["regret", "errors", "lab", "play", "advice", "sweep", "states"]
 _ONE_AN_ARM = Field(max_length=limits.MAX_ARMS, fail_fast=True)
 
 
@@ -29,10 +29,10 @@ class Scenario(Settings):
     true_trends: Annotated[tuple[AnyTrend, ...], _ONE_AN_ARM] | None = None  # None: as assumed
     policies: Annotated[tuple[PolicyName, ...], Field(fail_fast=True)] = ("optimal", "fh-gittins")
     method: Literal["auto", "exact", "simulate"] = "auto"
-    runs: Runs = 1000
+    runs: RunCount = 1000
     seed: Seed = 0
     backend: Literal["auto", "cpu", "gpu"] = "auto"
-    tab: Tab = "regret"
+    tab: TabName = "regret"
     errors: ErrorView = ErrorView()
     lab: Lab = Lab()
     play: Play = Play()

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from trendbandits import limits
 from trendbandits.model.validation import Seed
+from trendbandits.runtime import limits
 from trendbandits.scenario.names import PolicyName
 from trendbandits.scenario.settings import Settings
 

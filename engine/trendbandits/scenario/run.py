@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from threading import Event
 from typing import TYPE_CHECKING
 
-from trendbandits.control import Progress
 from trendbandits.evaluation.evaluate import evaluate
+from trendbandits.runtime.control import Progress
 from trendbandits.scenario.model import Scenario
 
 if TYPE_CHECKING:

@@ -5,11 +5,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from trendbandits import limits
+from trendbandits.runtime import limits
 from trendbandits.scenario.names import PolicyName
 from trendbandits.scenario.settings import Settings
 
-Measure = Literal["regret", "loss", "winner"]
+SweepMeasure = Literal["regret", "loss", "winner"]
 _End = Annotated[float, Field(ge=-limits.MAX_PAYOUT, le=limits.MAX_PAYOUT)]
 
 
@@ -38,7 +38,7 @@ class Sweep(Settings):
     """The axes need not suit the problem until the sweep runs, so the trend can change freely."""
 
     axes: Annotated[tuple[Axis, ...], Field(max_length=2, fail_fast=True)] = ()
-    measure: Measure = "regret"
+    measure: SweepMeasure = "regret"
     policy: PolicyName | None = None  # whose heatmap shows; None: the first that is not optimal
 
     @field_validator("axes")

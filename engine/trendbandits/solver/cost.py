@@ -5,10 +5,10 @@ Only `estimate` allows for this machine's speed. All other seconds in the engine
 
 from dataclasses import dataclass, replace
 
-from trendbandits import pace, threads
 from trendbandits.kernels import counting
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Problem
+from trendbandits.runtime import pace, threads
 from trendbandits.solver import two_arms
 
 _SECONDS_A_STAGE = 1e-4

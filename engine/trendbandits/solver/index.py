@@ -10,14 +10,15 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from trendbandits import backends, cache, limits, memory, threads
+from trendbandits import backends
 from trendbandits.backends.base import Backend
-from trendbandits.control import Control, Progress
 from trendbandits.kernels import gittins
 from trendbandits.kernels.gittins import Slice
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Arm, Problem
 from trendbandits.model.validation import Horizon, checked
+from trendbandits.runtime import cache, limits, memory, threads
+from trendbandits.runtime.control import Control, Progress
 
 _JOB = "the FH-Gittins table"
 _SECONDS_AN_ENTRY_AND_PRICE = 0.27e-9

@@ -11,12 +11,12 @@ import numpy as np
 
 from trendbandits import backends
 from trendbandits.backends.base import Backend
-from trendbandits.control import Control
 from trendbandits.kernels import blocks, counting
 from trendbandits.kernels.blocks import PADDING, Step
 from trendbandits.kernels.forward import Truth
-from trendbandits.kernels.runs import Runs
+from trendbandits.kernels.run_lengths import RunLengths
 from trendbandits.model.bandit import Bandit
+from trendbandits.runtime.control import Control
 from trendbandits.solver import cost
 
 
@@ -27,11 +27,11 @@ class Solved(NamedTuple):
     step: Step
     values: Any
     next_values: Any
-    finish: Callable[[], Runs | None]
+    finish: Callable[[], RunLengths | None]
 
 
 def beliefs(bandit: Bandit) -> Truth:
-    """The world as the player sees it: the assumed trends, and means from the priors."""
+    """The environment as the player sees it: the assumed trends, and means from the priors."""
     return Truth(bandit.payouts, bandit.priors, np.empty(0))
 
 
@@ -55,11 +55,11 @@ def stages(bandit: Bandit, backend: Backend, keep_policy: bool) -> Iterator[Solv
 
 def induct(
     bandit: Bandit, backend: Backend, keep_policy: bool, control: Control
-) -> tuple[float, list[Runs]]:
+) -> tuple[float, list[RunLengths]]:
     """The Bayes value, and the policy of each round if it is kept."""
     sizes = counting.states_per_stage(bandit.kinds, bandit.horizon - 1)
     share_left = np.cumsum(sizes) / sizes.sum()
-    policy: list[Runs | None] = []
+    policy: list[RunLengths | None] = []
     previous = None
     kept = cost.policy_bytes(bandit) if keep_policy else 0
     with backends.reserve_on_host(backend, kept, "keeping the optimal policy", control):

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trendbandits import memory
 from trendbandits.backends.cpu import CPU
-from trendbandits.control import Control
 from trendbandits.kernels import counting, forward
 from trendbandits.kernels.forward import Visits
 from trendbandits.model.bandit import Bandit
+from trendbandits.runtime import memory
+from trendbandits.runtime.control import Control
 from trendbandits.solver import cost, induction, solution
 
 

@@ -9,22 +9,22 @@ import numpy as np
 from trendbandits import backends
 from trendbandits.backends.base import Backend
 from trendbandits.backends.cpu import CPU
-from trendbandits.control import Control, Progress
 from trendbandits.kernels import blocks
-from trendbandits.kernels.runs import Runs, optimal_chances
+from trendbandits.kernels.run_lengths import RunLengths, optimal_chances
 from trendbandits.model.bandit import Bandit, one_state
 from trendbandits.model.problem import Problem
+from trendbandits.runtime.control import Control, Progress
 from trendbandits.solver import cost, induction, two_arms
 
 JOB = "the optimal policy"
 
 
 @dataclass(frozen=True)
-class Policy:
+class PolicyTable:
     """The best arms in every state."""
 
     bandit: Bandit
-    rounds: list[Runs]
+    rounds: list[RunLengths]
 
     @property
     def nbytes(self) -> int:
@@ -36,7 +36,7 @@ class Solution:
     value: float  # the expected total reward of the optimal policy under the priors
     device: str
     device_note: str  # why the GPU did not run
-    _policy: Policy = field(repr=False, compare=False)
+    _policy: PolicyTable = field(repr=False, compare=False)
 
     def best_arms(self, successes: Sequence[int], failures: Sequence[int]) -> tuple[int, ...]:
         """The arms, from 0, that are optimal to pull after these outcomes."""
@@ -74,10 +74,10 @@ def solve(
 
 def solve_on(
     backend: Backend, bandit: Bandit, keep_policy: bool, control: Control
-) -> tuple[float, Policy]:
+) -> tuple[float, PolicyTable]:
     if backend is CPU and cost.in_place(bandit, keep_policy):
         with backend.reserve(two_arms.value_bytes(bandit), JOB, control):
-            return two_arms.value(bandit, control), Policy(bandit, [])
+            return two_arms.value(bandit, control), PolicyTable(bandit, [])
     with backend.reserve(cost.by_stages(bandit, keep_policy).bytes, JOB, control):
         value, rounds = induction.induct(bandit, backend, keep_policy, control)
-    return value, Policy(bandit, rounds)
+    return value, PolicyTable(bandit, rounds)

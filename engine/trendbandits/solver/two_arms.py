@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from trendbandits import threads
-from trendbandits.control import Control
 from trendbandits.kernels import counting
 from trendbandits.kernels.two_arms import DIAGONALS, LEVELS, advance_tile, slots
 from trendbandits.model.bandit import Bandit
+from trendbandits.runtime import threads
+from trendbandits.runtime.control import Control
 
 _CACHE_LINE = 64
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits import limits
 from trendbandits.model.problem import Arm, Problem
 from trendbandits.model.validation import fault, plain_errors
+from trendbandits.runtime import limits
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.sweep import Axis
 

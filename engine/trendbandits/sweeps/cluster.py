@@ -5,7 +5,7 @@ from concurrent.futures import CancelledError
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from trendbandits.control import Control
+from trendbandits.runtime.control import Control
 from trendbandits.sweeps.grid import Grid
 from trendbandits.sweeps.points import Point, run_point
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from trendbandits.scenario import files, results
 from trendbandits.sweeps.grid import Grid
-from trendbandits.sweeps.points import Point, Score
+from trendbandits.sweeps.points import Point, Summary
 from trendbandits.version import version
 
 _NUMBERS = ("regret", "regret_se", "reward")
@@ -68,10 +68,10 @@ class Journal:
             raise ValueError
         if len(table) and Grid(files.from_json(table["scenario_json"][0])).key != self.grid.key:
             raise ValueError
-        scores: dict[int, dict[str, Score]] = {}
+        scores: dict[int, dict[str, Summary]] = {}
         for row in table.to_dict("records"):
             regret, error_bar, reward = (float(row[name] or "nan") for name in _NUMBERS)
-            score = Score(regret, error_bar, reward, row["method"], row["note"])
+            score = Summary(regret, error_bar, reward, row["method"], row["note"])
             scores.setdefault(int(row["point"]), {})[row["policy"]] = score
         for number, found in scores.items():
             # A point with no numbers at all cost nothing, and may be within reach by now.

@@ -11,7 +11,7 @@ _TIE = 1e-9  # of the reward; sums in another order differ by less
 
 
 @dataclass(frozen=True)
-class Score:
+class Summary:
     regret: float = math.nan
     regret_se: float = math.nan
     reward: float = math.nan
@@ -22,15 +22,15 @@ class Score:
 @dataclass(frozen=True)
 class Point:
     number: int
-    scores: dict[str, Score]
+    scores: dict[str, Summary]
 
     @classmethod
     def failed(cls, grid: Grid, number: int, reason: str) -> "Point":
-        return cls(number, dict.fromkeys(grid.policies, Score(note=reason)))
+        return cls(number, dict.fromkeys(grid.policies, Summary(note=reason)))
 
     def loss(self, policy: str) -> float:
         """The optimal policy's reward minus this one's. With fixed means it can be negative."""
-        return self.scores.get("optimal", Score()).reward - self.scores[policy].reward
+        return self.scores.get("optimal", Summary()).reward - self.scores[policy].reward
 
     @property
     def winners(self) -> tuple[str, ...]:
@@ -50,9 +50,9 @@ def run_point(grid: Grid, number: int, cancel: Event | None = None) -> Point:
         try:
             curves = run(scenario, [name], cancel=cancel)
         except ValueError as error:
-            scores[name] = Score(note=str(error))
+            scores[name] = Summary(note=str(error))
             continue
         last = {key: float(curves[key].values[0, -1]) for key in ("regret", "reward")}
         error_bar = float(curves["regret_se"].values[0, -1]) if "regret_se" in curves else 0.0
-        scores[name] = Score(last["regret"], error_bar, last["reward"], curves["method"].item())
+        scores[name] = Summary(last["regret"], error_bar, last["reward"], curves["method"].item())
     return Point(number, scores)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from trendbandits.control import Control, Progress
+from trendbandits.runtime.control import Control, Progress
 from trendbandits.scenario.model import Scenario
 from trendbandits.sweeps import cluster
 from trendbandits.sweeps.axes import with_axes

@@ -6,10 +6,10 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
-from trendbandits import limits
 from trendbandits.model.problem import Problem
 from trendbandits.model.trend import Trend
 from trendbandits.model.validation import Mean, checked
+from trendbandits.runtime import limits
 from trendbandits.scenario.model import Scenario
 
 T = TypeVar("T")

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trendbandits.errors.overview import Overview
-from trendbandits.errors.survey import Survey
+from trendbandits.mistakes.overview import Overview
+from trendbandits.mistakes.survey import Survey
 from trendbandits.policies import POLICIES
-from trendbandits.scenario.errors import ErrorView, Measure
+from trendbandits.scenario.errors import ErrorMeasure, ErrorView
 from trendbandits_app import theme
 from trendbandits_app.plots.specs import Heatmap, Line, LineChart, Marks, Rule
 from trendbandits_app.views.errors import words
@@ -22,7 +22,7 @@ class Gauge(NamedTuple):
     scale: float = 100
 
 
-MEASURES: dict[Measure, Gauge] = {
+MEASURES: dict[ErrorMeasure, Gauge] = {
     "value-lost": Gauge("Value lost", "Expected reward lost", "Value lost", "value_lost", 1),
     "visited-states": Gauge("Chance of erring", "Chance of erring", "% of games", "wrong_visits"),
     "all-states": Gauge("Share of states", "Share of all states", "% of states", "error_rate"),

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trendbandits.control import Control
-from trendbandits.errors import survey
-from trendbandits.errors.block import Block, open_block, opening_seconds
+from trendbandits.mistakes import survey
+from trendbandits.mistakes.block import Block, open_block, opening_seconds
 from trendbandits.model.problem import Problem
+from trendbandits.runtime.control import Control
 from trendbandits.scenario.errors import ErrorView
 from trendbandits_app.jobs.pool import Job
 

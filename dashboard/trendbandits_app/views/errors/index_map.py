@@ -5,10 +5,10 @@ from threading import Event
 
 import numpy as np
 
-from trendbandits import threads
-from trendbandits.control import Control, Progress
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Arm, Problem
+from trendbandits.runtime import threads
+from trendbandits.runtime.control import Control, Progress
 from trendbandits.scenario.errors import ErrorView
 from trendbandits.solver.index import GittinsTable, table_seconds
 from trendbandits_app.jobs.pool import Job

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import panel as pn
 
-from trendbandits.errors.overview import Overview, overview
-from trendbandits.errors.survey import Survey
+from trendbandits.mistakes.overview import Overview, overview
+from trendbandits.mistakes.survey import Survey
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from trendbandits.errors.survey import Survey
+from trendbandits.mistakes.survey import Survey
 from trendbandits.model.bandit import Bandit, States
 from trendbandits.model.problem import Arm
 from trendbandits.policies import POLICIES, planning

@@ -6,8 +6,8 @@ from typing import Any
 
 import panel as pn
 
-from trendbandits.control import Control, Progress
 from trendbandits.gaussian.densities import duel
+from trendbandits.runtime.control import Control, Progress
 from trendbandits.scenario.lab import ORACLES, PLAYERS, Lab, Strategy
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.forms import controls as ui

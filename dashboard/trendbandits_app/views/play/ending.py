@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trendbandits.control import Control
 from trendbandits.game.autoplay import play_out
 from trendbandits.game.game import Game
 from trendbandits.policies import POLICIES
+from trendbandits.runtime.control import Control
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.plots.specs import Line, LineChart, Marks

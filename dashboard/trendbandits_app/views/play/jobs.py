@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from trendbandits.control import Control
 from trendbandits.game import autoplay, costs, hints
 from trendbandits.game.game import Game
 from trendbandits.policies import POLICIES
+from trendbandits.runtime.control import Control
 from trendbandits.solver import q_values
 from trendbandits_app.jobs.pool import Job
 from trendbandits_app.views.play.ending import policy_record

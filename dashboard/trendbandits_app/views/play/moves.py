@@ -5,8 +5,8 @@ from math import ceil
 from threading import Timer
 from typing import Any
 
-from trendbandits import limits
 from trendbandits.game.game import Game
+from trendbandits.runtime import limits
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.session import Post
 from trendbandits_app.state import Store

@@ -9,8 +9,8 @@ from weakref import WeakValueDictionary
 import numpy as np
 import panel as pn
 
-from trendbandits.control import Control, Progress
 from trendbandits.policies import POLICIES
+from trendbandits.runtime.control import Control, Progress
 from trendbandits.scenario.model import Scenario
 from trendbandits.sweeps.grid import Grid
 from trendbandits.sweeps.points import Point

@@ -2,13 +2,13 @@
 
 from importlib.resources import files
 
-from trendbandits import limits
-from trendbandits.kernels import blocks, forward, gittins, jit, runs, simulation
+from trendbandits.kernels import blocks, forward, gittins, jit, run_lengths, simulation
+from trendbandits.runtime import limits
 
 THREADS = 128  # in a thread block
 PIECE = 64  # neighbouring masks that one thread turns into runs
 
-_FILES = ("common", "backward", "runs", "forward", "scores", "gittins", "simulation")
+_FILES = ("common", "backward", "run_lengths", "forward", "scores", "gittins", "simulation")
 OPTIONS = ("--std=c++17",)
 
 
@@ -17,7 +17,7 @@ def source(arms: int) -> str:
         "ARMS": arms,
         "THREADS": THREADS,
         "PIECE": PIECE,
-        "MASK_BYTES": runs.mask_type(arms)().itemsize,
+        "MASK_BYTES": run_lengths.mask_type(arms)().itemsize,
         "PADDING": blocks.PADDING,
         "TIE": jit.TIE,
         "NEGLIGIBLE": forward.NEGLIGIBLE,

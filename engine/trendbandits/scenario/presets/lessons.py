@@ -7,7 +7,7 @@ from trendbandits.scenario.play import Play
 
 FIRST_GAME = Scenario(
     name="A first game",
-    note="Each arm has a hidden chance of success. Score all you can in 30 rounds.",
+    note="Each arm has a hidden chance of success. ScoreFunction all you can in 30 rounds.",
     problem=Problem((Arm(),) * 2, horizon=30),
     policies=("optimal", "greedy", "ucb1"),
     tab="play",

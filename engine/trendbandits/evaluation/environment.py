@@ -16,7 +16,7 @@ from trendbandits.policies.base import Policy
 
 
 @dataclass(frozen=True, eq=False)
-class World:
+class Environment:
     assumed: Bandit  # what the policies are told
     paying: Bandit
     means: tuple[float, ...] | None  # None draws them from the priors

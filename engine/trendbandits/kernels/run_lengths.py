@@ -9,7 +9,7 @@ from trendbandits.kernels.blocks import Stage
 from trendbandits.kernels.jit import kernel, signed
 
 
-class Runs(NamedTuple):
+class RunLengths(NamedTuple):
     first: np.ndarray  # [block + 1], int64: each block's first run
     starts: np.ndarray  # [run], uint32: the run's first place within its block
     masks: np.ndarray  # [run], of `mask_type`: bit a is set if arm a is best
@@ -23,10 +23,10 @@ def mask_type(arms: int) -> type[np.unsignedinteger]:
     return np.uint8 if arms <= 8 else np.uint64
 
 
-def join(parts: Sequence[tuple[np.ndarray, ...]], arms: int) -> Runs:
+def join(parts: Sequence[tuple[np.ndarray, ...]], arms: int) -> RunLengths:
     """The runs of a stage, from (runs in each block, starts, masks) of its consecutive parts."""
     in_block, starts, masks = zip(*parts, strict=True)
-    return Runs(
+    return RunLengths(
         np.cumulative_sum(np.concatenate(in_block), include_initial=True),
         np.concatenate(starts),
         np.concatenate(masks, dtype=mask_type(arms)),
@@ -35,7 +35,7 @@ def join(parts: Sequence[tuple[np.ndarray, ...]], arms: int) -> Runs:
 
 @kernel
 def optimal_chances(
-    stage: Stage, runs: Runs, kinds: np.ndarray, pulls: np.ndarray, successes: np.ndarray
+    stage: Stage, runs: RunLengths, kinds: np.ndarray, pulls: np.ndarray, successes: np.ndarray
 ) -> np.ndarray:
     """[state, arm]: the best arms share the pull evenly. The states' arms may be in any order."""
     states, arms = pulls.shape

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trendbandits import memory, policies
+from trendbandits import policies
 from trendbandits.backends.cpu import CPU
-from trendbandits.control import Control
-from trendbandits.errors import stage as stages
-from trendbandits.errors import survey
 from trendbandits.kernels import counting, forward
 from trendbandits.kernels.scores import split_ties
+from trendbandits.mistakes import stage as stages
+from trendbandits.mistakes import survey
 from trendbandits.model.bandit import Bandit, States, one_state
 from trendbandits.model.problem import Problem
+from trendbandits.runtime import memory
+from trendbandits.runtime.control import Control
 from trendbandits.solver import cost, induction
 from trendbandits.solver.q_values import stored_axes
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits.errors.survey import Survey
+from trendbandits.mistakes.survey import Survey
 
 
 class Overview(NamedTuple):

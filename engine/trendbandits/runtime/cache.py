@@ -6,8 +6,8 @@ from typing import Any, Protocol, TypeVar
 
 from cachetools import LRUCache
 
-from trendbandits import memory
-from trendbandits.control import Control
+from trendbandits.runtime import memory
+from trendbandits.runtime.control import Control
 
 
 class Measured(Protocol):

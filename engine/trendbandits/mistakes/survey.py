@@ -12,18 +12,19 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from trendbandits import memory, policies, threads
+from trendbandits import policies
 from trendbandits.backends.cpu import CPU, parts
-from trendbandits.control import Control, Progress
-from trendbandits.errors import stage as stages
+from trendbandits.evaluation.environment import Environment
 from trendbandits.evaluation.plan import Plan, plan_in
-from trendbandits.evaluation.world import World
 from trendbandits.kernels import counting, forward
 from trendbandits.kernels.blocks import Stage
+from trendbandits.mistakes import stage as stages
 from trendbandits.model.bandit import Bandit, States
 from trendbandits.model.problem import Problem
 from trendbandits.policies.base import Policy, Rule
-from trendbandits.policies.scoring import Score
+from trendbandits.policies.scoring import ScoreFunction
+from trendbandits.runtime import memory, threads
+from trendbandits.runtime.control import Control, Progress
 from trendbandits.solver import induction
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ class Survey:
 
 def gittins_errors(
     problem: Problem,
-    policy: str | Score = "fh-gittins",
+    policy: str | ScoreFunction = "fh-gittins",
     *,
     progress: Progress | None = None,
     cancel: Event | None = None,
@@ -98,17 +99,17 @@ def gittins_errors(
     )
 
 
-def plan(problem: Problem, policy: str | Score = "fh-gittins") -> Plan:
+def plan(problem: Problem, policy: str | ScoreFunction = "fh-gittins") -> Plan:
     """Raises ValueError, with the reason, if the survey is out of reach."""
-    world, examined = World.of(problem), policies.find(policy)
-    bandit = world.assumed
+    environment, examined = Environment.of(problem), policies.find(policy)
+    bandit = environment.assumed
     if obstacle := why_not(examined, bandit):
         raise ValueError(f"policy: {obstacle}; examine another policy")
     states = counting.states_per_stage(bandit.kinds, bandit.horizon - 1).sum()
     visited_or_wrong = states * (16 * examined.reach ** (bandit.arms / 2) + 4)
     size = 3 * counting.two_stages_bytes(bandit.kinds, bandit.horizon) + visited_or_wrong
     memory.require(size, JOB)
-    walking = plan_in(world, examined, "exact", runs=2)
+    walking = plan_in(environment, examined, "exact", runs=2)
     choosing = examined.cost(bandit).choosing(states)
     comparing = (states * _SECONDS_A_STATE_AND_ARM * bandit.arms + choosing) / threads.count()
     seconds = walking.seconds + comparing
@@ -121,7 +122,7 @@ def why_not(policy: Policy, bandit: Bandit) -> str:
     return policy.why_not_exact(bandit)
 
 
-def survey(problem: Problem, policy: str | Score, control: Control) -> Survey:
+def survey(problem: Problem, policy: str | ScoreFunction, control: Control) -> Survey:
     needs, bandit = plan(problem, policy), Bandit.of(problem)
     player = policies.find(policy).player(bandit, CPU, control.part(0, needs.preparing))
     forwards, backwards = control.part(needs.preparing, 1).side_by_side([1, 2])

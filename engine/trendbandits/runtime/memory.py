@@ -8,7 +8,7 @@ from threading import Condition
 
 import psutil
 
-from trendbandits.control import Control
+from trendbandits.runtime.control import Control
 
 _CONTAINER_LIMITS = (
     Path("/sys/fs/cgroup/memory.max"),

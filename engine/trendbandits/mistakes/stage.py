@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from trendbandits.backends.cpu import CPU
-from trendbandits.control import Control
+from trendbandits.evaluation.environment import Environment
 from trendbandits.evaluation.exact import walk
-from trendbandits.evaluation.world import World
 from trendbandits.kernels import forward
 from trendbandits.kernels.blocks import PADDING, Stage
 from trendbandits.kernels.forward import Visits
 from trendbandits.model.bandit import Bandit, Kinds
 from trendbandits.policies.base import Player
+from trendbandits.runtime.control import Control
 from trendbandits.solver.induction import Solved, beliefs
 
 
@@ -55,7 +55,7 @@ def follow(
             trails[round_].append(Trail(forward.places(stage, visits), visits.mass.copy()))
 
     so_far = Bandit(bandit.payouts[:, : rounds[-1]].copy(), bandit.priors)
-    walk(World(so_far, so_far, None), bandit.kinds, player, CPU, control, note)
+    walk(Environment(so_far, so_far, None), bandit.kinds, player, CPU, control, note)
     return trails
 
 
