@@ -43,7 +43,7 @@ class Header:
                 ui.menu("Presets", self._presets()),
                 ui.menu("Scenario", self._scenario_menu()),
                 self._export_menu(),
-                ui.Control("address", "Address", address, self._browser_says),
+                ui.Item("address", "Address", address, self._browser_says),
             ]
         )
         notice = [
@@ -63,11 +63,11 @@ class Header:
         self._notice = notice
         self.show()
 
-    def _export_menu(self) -> ui.Control | None:
+    def _export_menu(self) -> ui.Item | None:
         view = self.current_view()
         return export_menu(view, self.bar, self.tell) if view else None
 
-    def _caption(self, scenario: Scenario) -> ui.Control | None:
+    def _caption(self, scenario: Scenario) -> ui.Item | None:
         """The note, on the tab that it was written for."""
         preset = captions.preset_of(scenario)
         if scenario.tab != (preset or self.store.opened).tab or not scenario.note:
@@ -79,7 +79,7 @@ class Header:
         restore = ui.button("Back to the preset", partial(self._open, preset), style="quiet")
         return ui.row("edited", [caption, restore])
 
-    def _presets(self) -> list[ui.Control]:
+    def _presets(self) -> list[ui.Item]:
         return [
             ui.section(
                 group,
@@ -92,7 +92,7 @@ class Header:
             for group, presets in PRESETS.items()
         ]
 
-    def _scenario_menu(self) -> list[ui.Control]:
+    def _scenario_menu(self) -> list[ui.Item]:
         store = self.store
         return [
             ui.entry("Name", store.scenario.name, lambda v: store.update(name=v), style="short"),

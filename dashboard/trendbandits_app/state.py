@@ -1,39 +1,40 @@
-"""What one visitor is looking at. No widgets here."""
+"""What one visitor is looking at, and how they got there. No widgets here."""
 
 from collections.abc import Callable
 from typing import Any
 
+import param
+
 from trendbandits.scenario.model import Scenario
 
 
-class Store:
-    """Holds the current scenario, which is always valid, and tells listeners when it changes."""
+class Store(param.Parameterized):
+    """Holds the current scenario, which is always valid. Change it through the methods."""
+
+    scenario: Scenario = param.ClassSelector(class_=Scenario)  # type: ignore[assignment]
+    pinned: Scenario | None = param.ClassSelector(  # type: ignore[assignment]
+        class_=Scenario, doc="What the current scenario is compared with."
+    )
+    opened: Scenario = param.ClassSelector(  # type: ignore[assignment]
+        class_=Scenario, doc="The last preset, file or link, before any edit."
+    )
 
     def __init__(self, scenario: Scenario) -> None:
-        self.scenario = scenario
-        self.opened = scenario  # the last preset, file or link, before any edit
-        self.pinned: Scenario | None = None  # what the current one is compared with
-        self._listeners: list[Callable[[Scenario], None]] = []
+        super().__init__(scenario=scenario, opened=scenario)
 
     def subscribe(self, listener: Callable[[Scenario], None]) -> None:
-        self._listeners.append(listener)
+        self.param.watch(lambda *_: listener(self.scenario), "scenario", onlychanged=False)
 
     def update(self, **changes: Any) -> None:
         """Change some fields. Bad values raise ValueError and change nothing."""
         changed = self.scenario.replace(**changes)
         if changed != self.scenario:
-            self._publish(changed)
+            self.scenario = changed
 
     def open(self, scenario: Scenario) -> None:
         """Replace the whole scenario."""
-        self.opened = scenario.model_copy()  # a new object, so that opening twice shows as such
-        self._publish(scenario)
+        # A new object, so that opening twice shows as such.
+        self.param.update(scenario=scenario, opened=scenario.model_copy())
 
     def pin(self, scenario: Scenario | None) -> None:
-        self.pinned = scenario
-        self._publish(self.scenario)
-
-    def _publish(self, scenario: Scenario) -> None:
-        self.scenario = scenario
-        for listener in list(self._listeners):
-            listener(self.scenario)
+        self.param.update(scenario=self.scenario, pinned=scenario)

@@ -16,7 +16,7 @@ from panel.custom import JSComponent
 
 from trendbandits.model.validation import fault
 from trendbandits.runtime import limits
-from trendbandits_app.forms.controls import Children, Control
+from trendbandits_app.forms.controls import Children, Item
 from trendbandits_app.session import poster
 
 _HERE = Path(__file__).parent
@@ -33,8 +33,8 @@ class Form(JSComponent):
     def __init__(self, **params: Any) -> None:
         super().__init__(**{"margin": 0, "sizing_mode": "stretch_width", **params})
         self._post = poster()
-        self._top: list[Control] = []
-        self._controls: dict[str, Control] = {}
+        self._top: list[Item] = []
+        self._controls: dict[str, Item] = {}
         self._refusals: dict[str, tuple[Any, str]] = {}  # key: (the value that stood, why)
 
     @property
@@ -73,7 +73,7 @@ class Form(JSComponent):
         """Put text on the clipboard, or save it where the browser does not allow that."""
         self._send_msg({"filename": filename, "copy": text})
 
-    def _describe(self, control: Control) -> dict[str, Any]:
+    def _describe(self, control: Item) -> dict[str, Any]:
         key = control.key
         self._controls[key] = control
         node = {**control.props, "key": key, "kind": control.kind, "label": control.label}
