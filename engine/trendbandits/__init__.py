@@ -1,5 +1,7 @@
 """Bandits whose arms follow known trends."""
 
+from types import MappingProxyType
+
 from trendbandits.advice import advise
 from trendbandits.evaluation.evaluate import evaluate
 from trendbandits.gaussian.gain import greedy_gain, selection_probabilities
@@ -9,11 +11,14 @@ from trendbandits.model.problem import Arm, Problem
 from trendbandits.runtime.control import Cancelled
 from trendbandits.scenario.files import load_scenario, save_scenario
 from trendbandits.scenario.model import Scenario
+from trendbandits.scenario.presets import PRESETS
 from trendbandits.scenario.run import run
 from trendbandits.solver.cost import estimate
 from trendbandits.solver.index import GittinsTable, gittins_index
 from trendbandits.solver.solution import solve
 from trendbandits.sweeps.run import sweep
+
+presets = MappingProxyType({preset.name: preset for group in PRESETS.values() for preset in group})
 
 __all__ = [
     "Arm",
@@ -28,6 +33,7 @@ __all__ = [
     "gittins_index",
     "greedy_gain",
     "load_scenario",
+    "presets",
     "run",
     "save_scenario",
     "selection_probabilities",

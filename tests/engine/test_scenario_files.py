@@ -75,8 +75,9 @@ def test_nothing_stored_is_left_to_a_default():
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (["version"], 2, "version: .*upgrade"),
+        (["version"], 3, "version: .*upgrade"),
         (["version"], True, "version: "),
+        (["pin"], {"pin": {"version": 2}}, "pin: .*a pin of its own"),
         (["colour"], "red", "colour: "),
         (["policies", 1], "ucb9", "policies.1: 'ucb9' is unknown"),
         (["policies", 1], "optimal", "policies: .*twice"),

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import trendbandits as tb
@@ -48,3 +49,24 @@ def test_version_1_still_means_the_same_trends_and_draws():
         ]
     )
     assert tb.run(scenario)["reward"].values[:, -1] == pytest.approx([2.866219525, 5.516400049])
+
+
+def test_version_1_addresses_results_and_programs_still_give_their_scenario():
+    scenario = tb.load_scenario(HERE / "version-1.json")
+    token = (HERE / "version-1.link").read_text().strip()
+    assert (scenario.version, scenario.pin, scenario.measured) == (2, None, ())
+    assert tb.load_scenario(f"http://host:5006/?s={token}") == scenario
+    assert tb.load_scenario(f"http://host/app?s={token}&pin={token}").pin == scenario
+    assert tb.Scenario(**json.loads((HERE / "version-1.json").read_bytes())) == scenario
+
+    table = pd.read_csv(HERE / "version-1.csv")
+    again = tb.run(files.from_json(table["scenario_json"][0]))
+    assert again["regret"].values[0] == pytest.approx(table["regret"].to_numpy())
+
+
+def test_version_2_file_and_link_open_whole():
+    scenario = tb.load_scenario(HERE / "version-2.json")
+    stored = json.loads((HERE / "version-2.json").read_bytes())
+    assert keeps(json.loads(files.to_json(scenario)), stored)
+    assert scenario.pin.means == (0.7, 0.45)
+    assert tb.load_scenario((HERE / "version-2.link").read_text()) == scenario

@@ -1,5 +1,6 @@
 """`trendbandits run`."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +10,7 @@ from trendbandits.cli import options, output
 from trendbandits.runtime.control import Control
 from trendbandits.scenario import results
 from trendbandits.scenario import run as engine
-from trendbandits.scenario.model import Scenario
+from trendbandits.scenario.model import LOCAL_DASHBOARD, Scenario
 
 
 def run(
@@ -20,14 +21,21 @@ def run(
     ] = None,
     backend: options.BackendChoice = None,
     as_json: options.Json = False,
+    link: Annotated[
+        bool, typer.Option("--link", help="Also print a link that opens this in the dashboard.")
+    ] = False,
+    dashboard: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="The dashboard that the link points to.")
+    ] = LOCAL_DASHBOARD,
 ) -> None:
     """Evaluate a scenario's policies and rank them by their regret after the last round.
 
     A policy that is out of reach is named on standard error, and the others still run.
     """
     scenario = options.scenario(file, policies, backend)
+    links = {"link": scenario.link(dashboard)} if link else {}
     if csv is not None and (
-        not csv.parent.is_dir() or csv.is_dir() or csv.resolve() == file.resolve()
+        not csv.parent.is_dir() or csv.is_dir() or os.path.realpath(csv) == os.path.realpath(file)
     ):
         raise ValueError(f"output: cannot write to {csv}; name another file in an existing folder")
     curves, skipped = _evaluate(scenario)
@@ -38,11 +46,15 @@ def run(
         output.tell(f"no result for {name}: {reason}")
     if as_json:
         horizon = scenario.problem.horizon
-        output.print_json(scenario=scenario.name, horizon=horizon, policies=finals, skipped=skipped)
+        output.print_json(
+            scenario=scenario.name, horizon=horizon, policies=finals, skipped=skipped, **links
+        )
         return
     head = ["regret", "regret_se", "reward", "greedy_gain", "method"]
     ranked = sorted(finals.items(), key=lambda item: item[1]["regret"])
     output.print_table(["policy", *head], ([name, *map(f.get, head)] for name, f in ranked))
+    if link:
+        typer.echo(links["link"])
 
 
 def _evaluate(scenario: Scenario) -> tuple[dict[str, Any], dict[str, str]]:

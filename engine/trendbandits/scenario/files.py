@@ -1,4 +1,4 @@
-"""Scenarios as JSON files and as link tokens.
+"""Scenarios as JSON files and as links.
 
 Both spell out every field, so what was stored keeps its meaning when a default changes.
 """
@@ -6,21 +6,37 @@ Both spell out every field, so what was stored keeps its meaning when a default 
 import base64
 import json
 import os
+import re
+import warnings
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from trendbandits.model.validation import plain_errors
 from trendbandits.runtime import limits
-from trendbandits.scenario.model import Scenario
+from trendbandits.scenario.model import VERSION, Scenario
 
-VERSION = 1
 _LINE_WIDTH = 100
 _MAX_FIELDS = 100
+_LINK = re.compile(r"^\s*https?:/|[#?]s=")
+
+
+class Linked(NamedTuple):
+    scenario: Scenario
+    pin_fault: str = ""  # why the link's pin was left out
 
 
 def load_scenario(path: str | os.PathLike[str]) -> Scenario:
-    """The scenario in a JSON file. A damaged or newer one raises ValueError, naming the field."""
+    """The scenario in a JSON file or a link to the dashboard.
+
+    A damaged or newer one raises ValueError, naming the field.
+    """
+    if is_link(path):
+        scenario, pin_fault = from_address(os.fspath(path))
+        if pin_fault:
+            warnings.warn(f"the link's pin is left out: {pin_fault}", stacklevel=2)
+        return scenario
     with Path(path).open("rb") as file:
         return from_json(file.read(limits.MAX_UPLOAD_BYTES + 1))
 
@@ -57,11 +73,36 @@ def from_json(text: str | bytes) -> Scenario:
         return Scenario.model_validate(fields)
 
 
-def to_link(scenario: Scenario) -> str:
+def is_link(source: str | os.PathLike[str]) -> bool:
+    # Unlike Path.exists, this takes a name that is too long for a file.
+    return bool(_LINK.search(os.fspath(source))) and not os.path.exists(source)  # noqa: PTH110
+
+
+def to_fragment(scenario: Scenario, longest: float = limits.MAX_LINK_LENGTH) -> str:
+    """What follows # in a link. The pin comes last and apart, so a cut may cost only the pin."""
+    parts = {"s": scenario.model_copy(update={"pin": None}), "pin": scenario.pin}
+    return "&".join(f"{name}={to_link(part, longest)}" for name, part in parts.items() if part)
+
+
+def from_address(address: str) -> Linked:
+    """The scenario after the # of an address or, as version 1 had it, after the ?."""
+    tokens = dict(re.findall(r"(?:^|[#?&])(s|pin)=([^&#]*)", "".join(unquote(address).split())))
+    if not tokens.get("s"):
+        raise ValueError("link: holds no scenario; copy the whole address again")
+    scenario = from_link(tokens["s"])
+    try:
+        return Linked(
+            scenario.replace(pin=from_link(tokens["pin"])) if "pin" in tokens else scenario
+        )
+    except ValueError as error:
+        return Linked(scenario, str(error).removeprefix("link: "))
+
+
+def to_link(scenario: Scenario, longest: float = limits.MAX_LINK_LENGTH) -> str:
     """A URL-safe token that holds the whole scenario."""
     line = to_line(scenario).encode()
     token = base64.urlsafe_b64encode(zlib.compress(line, 9)).decode().rstrip("=")
-    if len(token) > limits.MAX_LINK_LENGTH or len(line) > limits.MAX_UPLOAD_BYTES:
+    if len(token) > longest or len(line) > limits.MAX_UPLOAD_BYTES:
         raise ValueError(
             f"link: this scenario does not fit in {limits.MAX_LINK_LENGTH:,} characters; "
             "save it as a file instead"
@@ -70,8 +111,6 @@ def to_link(scenario: Scenario) -> str:
 
 
 def from_link(token: str) -> Scenario:
-    if len(token) > limits.MAX_LINK_LENGTH:
-        raise ValueError(f"link: longer than {limits.MAX_LINK_LENGTH:,} characters")
     damaged = ValueError("link: damaged or cut short; copy the whole address again")
     inflater = zlib.decompressobj()
     try:

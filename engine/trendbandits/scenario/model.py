@@ -1,6 +1,6 @@
 """The scenario itself. Its fields and their defaults are the stored format."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -11,17 +11,20 @@ from trendbandits.runtime import limits
 from trendbandits.scenario.advice import AdviceView
 from trendbandits.scenario.errors import ErrorView
 from trendbandits.scenario.lab import Lab
+from trendbandits.scenario.measured import MeasuredPayouts
 from trendbandits.scenario.names import PolicyName
 from trendbandits.scenario.play import Play
 from trendbandits.scenario.settings import Settings
 from trendbandits.scenario.sweep import Sweep
 
-TabName = Literal["regret", "errors", "lab", "play", "advice", "sweep", "states"]
+VERSION = 2
+LOCAL_DASHBOARD = "http://localhost:5006/"
+TabName = Annotated[str, Field(pattern=r"^[a-z][a-z-]{0,29}$")]  # the dashboard has the list
 _ONE_AN_ARM = Field(max_length=limits.MAX_ARMS, fail_fast=True)
 
 
 class Scenario(Settings):
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     name: Annotated[str, Field(max_length=limits.MAX_NAME_LENGTH)] = "Untitled"
     note: Annotated[str, Field(max_length=1000)] = ""
     problem: Problem
@@ -38,6 +41,29 @@ class Scenario(Settings):
     play: Play = Play()
     advice: AdviceView = AdviceView()
     sweep: Sweep = Sweep()
+    measured: Annotated[tuple[MeasuredPayouts, ...], _ONE_AN_ARM] = ()
+    pin: "Scenario | None" = None  # what the dashboard compares this one with
+
+    def link(self, dashboard: str = LOCAL_DASHBOARD) -> str:
+        """The address that opens this scenario in the dashboard at `dashboard`."""
+        from trendbandits.scenario.files import to_fragment  # which imports this module
+
+        return f"{dashboard.partition('#')[0].partition('?')[0]}#{to_fragment(self)}"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrated(cls, fields: Any) -> Any:
+        """Version 2 only adds fields, and their defaults say what version 1 meant."""
+        if isinstance(fields, dict) and fields.get("version") == 1:
+            return {**fields, "version": VERSION}
+        return fields
+
+    @field_validator("pin", mode="before")
+    @classmethod
+    def _one_pin(cls, pin: Any) -> Any:
+        if pin.get("pin") if isinstance(pin, dict) else getattr(pin, "pin", None):
+            raise ValueError("a pinned scenario cannot have a pin of its own")
+        return pin
 
     @field_validator("policies")
     @classmethod
