@@ -81,7 +81,8 @@ def problem(
         raise ValueError(f"arms: should be from 1 to {limits.MAX_ARMS}")
     each_trend = _each("trend", [*map(_trend, trends or ())] or [a.trend for a in old], count)
     each_prior = _each("prior", [*map(_prior, priors or ())] or [a.prior for a in old], count)
-    return Problem(tuple(map(Arm, each_trend, each_prior)), horizon)
+    names = [arm.name for arm in old] + [""] * count
+    return Problem(tuple(map(Arm, each_trend, each_prior, names)), horizon)
 
 
 def listed(text: str) -> list[str]:

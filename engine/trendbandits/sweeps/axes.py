@@ -84,10 +84,11 @@ def vary(scenario: Scenario, axis: Axis, value: float) -> Scenario:
 def _arm(arm: Arm, parameter: str, value: float) -> Arm:
     if parameter in _PRIOR:
         alpha, beta = arm.prior
-        return Arm(arm.trend, (value, beta) if parameter == "alpha" else (alpha, value))
+        prior = (value, beta) if parameter == "alpha" else (alpha, value)
+        return dataclasses.replace(arm, prior=prior)
     if parameter not in arm.trend.__dataclass_fields__:
         return arm
-    return Arm(dataclasses.replace(arm.trend, **{parameter: value}), arm.prior)
+    return dataclasses.replace(arm, trend=dataclasses.replace(arm.trend, **{parameter: value}))
 
 
 def with_axes(scenario: Scenario, typed: Sequence[str]) -> Scenario:
