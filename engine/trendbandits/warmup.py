@@ -1,12 +1,10 @@
 """Compiling the CPU kernels, or loading them from Numba's cache, ahead of the first job."""
 
-from pathlib import Path
-from sysconfig import get_config_var
-
 from trendbandits.evaluation.evaluate import evaluate
 from trendbandits.game.game import Game
 from trendbandits.gaussian.gain import greedy_gain
 from trendbandits.kernels import backward, forward, gittins
+from trendbandits.kernels.jit import is_cached
 from trendbandits.mistakes.survey import gittins_errors
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Arm, Problem
@@ -18,13 +16,7 @@ from trendbandits.solver.solution import solve
 
 def is_compiled() -> bool:
     """Whether the slowest kernels to compile have been cached since their source changed."""
-    for kernel in (backward.induct, forward.push, gittins.choose):
-        source = Path(kernel.py_func.__code__.co_filename)
-        pattern = f"{source.stem}.{kernel.__name__}-*.py{get_config_var('py_version_nodot')}.nbi"
-        cached = Path(kernel.stats.cache_path).glob(pattern)
-        if not any(index.stat().st_mtime >= source.stat().st_mtime for index in cached):
-            return False
-    return True
+    return all(map(is_cached, (backward.induct, forward.push, gittins.choose)))
 
 
 def warm_up() -> None:

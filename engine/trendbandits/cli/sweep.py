@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from trendbandits.cli import options, output
-from trendbandits.kernels.jit import TIE
+from trendbandits.kernels.tolerances import TIE
 from trendbandits.runtime.control import Control
 from trendbandits.sweeps import journal
 from trendbandits.sweeps.axes import with_axes

@@ -39,6 +39,12 @@ def oracle(environment: Environment, control: Control) -> Oracle:
     return cache.shared(("oracle", bandit.key, means), compute, control)
 
 
+def seconds(environment: Environment) -> float:
+    bandit, knapsack = environment.paying, Knapsack.of(environment.paying)
+    points = 1 if environment.means else 2 ** _sampling_power(bandit, knapsack)
+    return points * knapsack.operations * SECONDS_AN_OPERATION
+
+
 def by_run(bandit: Bandit, means: np.ndarray, control: Control) -> np.ndarray:
     """[round, run]: the oracle's reward for each row of `means`."""
     knapsack, rewards = Knapsack.of(bandit), np.empty((bandit.horizon, len(means)))
@@ -89,10 +95,13 @@ def _spread_means(bandit: Bandit, knapsack: Knapsack) -> np.ndarray:
     from scipy import special
     from scipy.stats import qmc
 
-    # Only a simulation reaches the largest sizes, and it takes just the allocation from here.
-    fewest = 12 if bandit.arms == 2 and bandit.horizon <= 1000 else 4
-    power = int(np.clip(np.log2(_SAMPLING_OPERATIONS / knapsack.operations), fewest, 15))
-    points = qmc.Sobol(bandit.arms, rng=0).random_base2(power)
+    points = qmc.Sobol(bandit.arms, rng=0).random_base2(_sampling_power(bandit, knapsack))
     if (bandit.priors == 1).all():
         return points
     return special.betaincinv(*bandit.priors.T, points)
+
+
+def _sampling_power(bandit: Bandit, knapsack: Knapsack) -> int:
+    # Only a simulation reaches the largest sizes, and it takes just the allocation from here.
+    fewest = 12 if bandit.arms == 2 and bandit.horizon <= 1000 else 4
+    return int(np.clip(np.log2(_SAMPLING_OPERATIONS / knapsack.operations), fewest, 15))

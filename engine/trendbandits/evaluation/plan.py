@@ -30,6 +30,7 @@ class Plan:
     seconds: float
     bytes: float
     preparing: float  # the share of the time that passes before the first round
+    oracle_seconds: float = 0.0  # besides `seconds`; all of a scenario's policies share the oracle
 
 
 def plan(
@@ -69,7 +70,9 @@ def plan_in(environment: Environment, policy: Policy, method: str, runs: int) ->
         seconds = _walking(environment, policy, cost, states, visited)
     memory.require(size, exact.JOB if method == "exact" else simulation.JOB)
     seconds += cost.seconds
-    return Plan(method, seconds, max(size, cost.bytes), cost.seconds / seconds)
+    return Plan(
+        method, seconds, max(size, cost.bytes), cost.seconds / seconds, oracle.seconds(environment)
+    )
 
 
 def _walking(

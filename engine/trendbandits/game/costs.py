@@ -5,7 +5,7 @@ import numpy as np
 from trendbandits.evaluation import oracle
 from trendbandits.game.game import Game
 from trendbandits.kernels.allocation import Knapsack
-from trendbandits.kernels.jit import TIE
+from trendbandits.kernels.tolerances import TIE
 from trendbandits.model.bandit import Bandit
 from trendbandits.runtime.control import Control
 from trendbandits.solver import q_values

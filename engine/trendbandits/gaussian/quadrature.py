@@ -13,8 +13,9 @@ A variable of spread 0 is a point mass: it counts only at that starting point.
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from trendbandits.kernels.jit import kernel
 
 Floats = NDArray[np.float64]
 
@@ -26,7 +27,7 @@ _PANEL = 2.0  # standard deviations
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _cdf_and_rate(distance: float, weight: float, spread: float) -> tuple[float, float]:
     """F and weight · f / F at `distance` above the mean."""
     if spread == 0 or distance > _EDGE * spread:
@@ -36,7 +37,7 @@ def _cdf_and_rate(distance: float, weight: float, spread: float) -> tuple[float,
     return cdf, weight / spread * math.exp(-0.5 * z * z) / (math.sqrt(2 * math.pi) * cdf)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _grid(centres: Floats, spreads: Floats, start: float) -> list[tuple[float, float]]:
     """Nodes and weights, after one node of weight 0 at `start` for the point masses."""
     grid, left = [(start, 0.0)], start
@@ -54,7 +55,7 @@ def _grid(centres: Floats, spreads: Floats, start: float) -> list[tuple[float, f
         left = right
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _integrate(
     means: Floats, spreads: Floats, narrowed: Floats, chances: Floats, rises: Floats
 ) -> None:

@@ -4,8 +4,9 @@ import numpy as np
 
 from trendbandits.kernels import simd
 from trendbandits.kernels.blocks import Step, order_axes, swapped
-from trendbandits.kernels.jit import TIE, inline, kernel, signed
+from trendbandits.kernels.jit import inline, kernel, signed
 from trendbandits.kernels.simd import LANES
+from trendbandits.kernels.tolerances import TIE
 
 
 @inline

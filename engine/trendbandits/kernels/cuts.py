@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from trendbandits.kernels.blocks import Stage
-from trendbandits.kernels.jit import kernel, lowest_tied, signed, triangle, unsigned
+from trendbandits.kernels.jit import kernel, signed, triangle, unsigned
 from trendbandits.kernels.rows import Stretches, room_for
 from trendbandits.kernels.run_lengths import RunLengths, find_block
+from trendbandits.kernels.tolerances import lowest_tied
 
 
 class Cuts(NamedTuple):

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trendbandits.kernels.blocks import PADDING, Stage, Step, order_axes, swapped
-from trendbandits.kernels.jit import TIE, inline, kernel, unsigned
+from trendbandits.kernels.jit import inline, kernel, unsigned
+from trendbandits.kernels.tolerances import TIE
 
 # States with less mass are dropped. Even 10^8 of them change a probability by less than 10^-11.
 NEGLIGIBLE = 1e-19

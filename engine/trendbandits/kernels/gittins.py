@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trendbandits.kernels import simd
-from trendbandits.kernels.jit import TIE, inline, kernel, signed, triangle, unsigned
+from trendbandits.kernels.jit import inline, kernel, signed, triangle, unsigned
 from trendbandits.kernels.scores import share_among_best
 from trendbandits.kernels.simd import LANES
+from trendbandits.kernels.tolerances import CONVERGED, TIE
 
 WIDENING = 2e-7  # covers the rounding of a bound to float32
 TINY = 1e-44  # the same, below float32's normal numbers
@@ -124,7 +125,7 @@ def best_ratio(
     """
     while True:
         reward, spent = best_rule(payouts, costs, alpha, beta, price)
-        if reward / spent <= price * (1 + 1e-14):
+        if reward / spent <= price * (1 + CONVERGED):
             return reward / spent
         price = reward / spent
 

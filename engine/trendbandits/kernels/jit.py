@@ -1,12 +1,13 @@
-"""How every CPU kernel is compiled, and the tolerance that all of them share."""
+"""How every CPU kernel is compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
 import numpy as np
 
-TIE = 1e-12  # scores this close, relative to the best, are tied
+from trendbandits.kernels.source_cache import SourceCache
 
 # Numba vectorises a loop only if it need not check its indices for a sign.
 unsigned: Any = np.uint64
@@ -17,17 +18,19 @@ _NO_WRAPPERS: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # with no folder to write to, each process compiles for itself
+        compiled._cache = SourceCache(function)
+    return compiled
+
+
+def is_cached(compiled: Any) -> bool:
+    return isinstance(compiled._cache, SourceCache) and compiled._cache.is_filled()
 
 
 def inline(function: Callable[..., Any]) -> Any:
     """A part of kernels. Python code calls its `py_func`."""
     return numba.njit(forceinline=True, error_model="numpy", **_NO_WRAPPERS)(function)
-
-
-@inline
-def lowest_tied(best: float) -> float:
-    return best * (1 - TIE) if best > 0 else best * (1 + TIE)
 
 
 @inline

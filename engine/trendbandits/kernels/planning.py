@@ -4,8 +4,9 @@ import numpy as np
 
 from trendbandits.kernels import simd
 from trendbandits.kernels.gittins import best_ratio
-from trendbandits.kernels.jit import kernel, lowest_tied, triangle
+from trendbandits.kernels.jit import kernel, triangle
 from trendbandits.kernels.simd import LANES
+from trendbandits.kernels.tolerances import lowest_tied
 
 FLOOR = 1e-6  # no pull displaces less than this share of the best payout ahead
 _TILE = 2 * LANES

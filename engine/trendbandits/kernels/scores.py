@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from trendbandits.kernels.jit import inline, kernel, lowest_tied, triangle, unsigned
+from trendbandits.kernels.jit import inline, kernel, triangle, unsigned
+from trendbandits.kernels.tolerances import lowest_tied
 
 
 @inline

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from threading import Condition
 from typing import Any, Protocol, TypeVar
+from weakref import WeakSet
 
 from cachetools import LRUCache
 
@@ -10,43 +11,58 @@ from trendbandits.runtime import memory
 from trendbandits.runtime.control import Control
 
 
-class Measured(Protocol):
+class Sized(Protocol):
     @property
     def nbytes(self) -> int: ...
 
 
-Value = TypeVar("Value", bound=Measured)
+Value = TypeVar("Value", bound=Sized)
 
 # A small value is quick to compute again, so it counts as this much and few are kept.
 _LEAST_BYTES = 4e6
-_values: LRUCache[Hashable, Any] = LRUCache(
-    min(256e6, 0.1 * memory.limit()), lambda value: max(value.nbytes, _LEAST_BYTES)
-)
-_finished = Condition()
-_under_way: set[Hashable] = set()
+_caches: WeakSet["Cache"] = WeakSet()
 
 
-def shared(key: Hashable, compute: Callable[[], Value], control: Control) -> Value:
-    """The cached value. Of the callers that want it at once, one computes and the rest wait."""
-    with _finished:
-        while key in _under_way:
-            control.check()
-            _finished.wait(0.1)
-        if key in _values:
-            return _values[key]
-        _under_way.add(key)
-    try:
-        value = compute()
-        with _finished:
-            if _values.getsizeof(value) <= _values.maxsize:
-                _values[key] = value
-        return value
-    finally:
-        with _finished:
-            _under_way.remove(key)
-            _finished.notify_all()
+class Cache:
+    def __init__(self, size: float) -> None:
+        self.size = size
+        self._values: LRUCache[Hashable, Any] = LRUCache(
+            size, lambda value: max(value.nbytes, _LEAST_BYTES)
+        )
+        self._finished = Condition()
+        self._under_way: set[Hashable] = set()
+        _caches.add(self)
+
+    def shared(self, key: Hashable, compute: Callable[[], Value], control: Control) -> Value:
+        """The cached value. Of the callers that want it at once, one computes and the rest wait."""
+        with self._finished:
+            while key in self._under_way:
+                control.check()
+                self._finished.wait(0.1)
+            if key in self._values:
+                return self._values[key]
+            self._under_way.add(key)
+        try:
+            value = compute()
+            with self._finished:
+                if self._values.getsizeof(value) <= self.size:
+                    self._values[key] = value
+            return value
+        finally:
+            with self._finished:
+                self._under_way.remove(key)
+                self._finished.notify_all()
+
+    def clear(self) -> None:
+        with self._finished:
+            self._values.clear()
+
+
+ON_HOST = Cache(min(256e6, 0.1 * memory.limit()))
+shared = ON_HOST.shared
 
 
 def clear() -> None:
-    with _finished:
-        _values.clear()
+    """Empty the host's cache and any card's."""
+    for each in list(_caches):
+        each.clear()

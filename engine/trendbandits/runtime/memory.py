@@ -1,23 +1,20 @@
 """One memory budget for all the jobs that run in this process."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
-from threading import Condition
 
 import psutil
 
 from trendbandits.runtime.control import Control
+from trendbandits.runtime.reservations import Reservations
 
 _CONTAINER_LIMITS = (
     Path("/sys/fs/cgroup/memory.max"),
     Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
 )
 _SHARE_FOR_JOBS = 0.7  # the rest is for caches, the interpreter and the browsers' sessions
-
-_released = Condition()
-_reserved: list[float] = []
 
 
 def limit() -> float:
@@ -42,32 +39,26 @@ def in_words(size: float) -> str:
     return f"{size:.3g} TB"
 
 
-def require(size: float, job: str, at_hand: float | None = None) -> None:
-    at_hand = budget() if at_hand is None else at_hand
-    if size > at_hand:
-        raise ValueError(
-            f"{job} needs {in_words(size)} of memory and {in_words(at_hand)} is at hand; "
-            "shorten the horizon or use fewer arms"
-        )
+def require(size: float, job: str) -> None:
+    if size > budget():
+        raise _refusal(size, job, budget())
 
 
-@contextmanager
-def reserve(size: float, job: str, control: Control) -> Iterator[None]:
+def reserve(size: float, job: str, control: Control) -> AbstractContextManager[None]:
     """Hold `size` bytes of the budget, waiting for other jobs if need be. Never nest this."""
     require(size, job)
-    with _released:
-        while _reserved and size > min(budget() - sum(_reserved), _free()):
-            control.check()
-            _released.wait(0.1)
-        require(size, job, _free())
-        _reserved.append(size)
-    try:
-        yield
-    finally:
-        with _released:
-            _reserved.remove(size)
-            _released.notify_all()
+    return _reservations.hold(size, control, partial(_refusal, size, job))
+
+
+def _refusal(size: float, job: str, at_hand: float) -> ValueError:
+    return ValueError(
+        f"{job} needs {in_words(size)} of memory and {in_words(at_hand)} is at hand; "
+        "shorten the horizon or use fewer arms"
+    )
 
 
 def _free() -> float:
     return min(psutil.virtual_memory().available, limit() - psutil.Process().memory_info().rss)
+
+
+_reservations = Reservations(lambda: budget(), lambda: _free())

@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 
-from trendbandits.kernels import blocks, forward, gittins, jit, run_lengths, simulation
+from trendbandits.kernels import blocks, forward, gittins, run_lengths, simulation, tolerances
 from trendbandits.runtime import limits
 
 THREADS = 128  # in a thread block
@@ -19,7 +19,8 @@ def source(arms: int) -> str:
         "PIECE": PIECE,
         "MASK_BYTES": run_lengths.mask_type(arms)().itemsize,
         "PADDING": blocks.PADDING,
-        "TIE": jit.TIE,
+        "TIE": tolerances.TIE,
+        "CONVERGED": tolerances.CONVERGED,
         "NEGLIGIBLE": forward.NEGLIGIBLE,
         "WIDENING": gittins.WIDENING,
         "MOST_REMAINING": limits.MAX_GITTINS_HORIZON,

@@ -119,7 +119,7 @@ KERNEL settle(IN(int) tally, IN(int) list, IN(double) payouts, IN(double) priors
         __syncthreads();
       }
       price = rewards[0][0] / pulls[0][0];
-      rising = price > reached * (1 + 1e-15), reached = fmax(reached, price);
+      rising = price > reached * (1 + CONVERGED), reached = fmax(reached, price);
       __syncthreads();
     }
     if (threadIdx.x == 0) exact[kind * size + triangle(played, won)] = reached;

@@ -1,0 +1,35 @@
+"""Jobs that do not fit in memory together take turns."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Condition
+
+from trendbandits.runtime.control import Control
+
+
+class Reservations:
+    """The bytes that running jobs hold of the host's memory, or of a card's."""
+
+    def __init__(self, capacity: Callable[[], float], free: Callable[[], float]) -> None:
+        self._capacity, self._free = capacity, free
+        self.changed = Condition()
+        self.held: list[float] = []
+
+    @contextmanager
+    def hold(
+        self, size: float, control: Control, refuse: Callable[[float], Exception]
+    ) -> Iterator[None]:
+        """Wait for other jobs if need be. `refuse` is told what is at hand. Never nest this."""
+        with self.changed:
+            while size > (at_hand := min(self._capacity() - sum(self.held), self._free())):
+                if not self.held or size > self._capacity():
+                    raise refuse(at_hand)
+                control.check()
+                self.changed.wait(0.1)
+            self.held.append(size)
+        try:
+            yield
+        finally:
+            with self.changed:
+                self.held.remove(size)
+                self.changed.notify_all()

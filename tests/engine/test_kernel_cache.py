@@ -1,0 +1,51 @@
+"""Compiled kernels on disk, in a copy of the few files that one small kernel needs."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from trendbandits import kernels
+
+ASK = "from trendbandits.kernels import asking; print(asking.ask(), asking.ask.stats.cache_hits)"
+IMPORT = "from trendbandits.kernels.jit import inline, kernel\n"
+
+
+@pytest.fixture
+def package(tmp_path):
+    folder = tmp_path / "trendbandits/kernels"
+    folder.mkdir(parents=True)
+    (folder.parent / "__init__.py").touch()
+    for name in "__init__.py", "jit.py", "source_cache.py":
+        shutil.copy(Path(kernels.__file__).with_name(name), folder)
+    (folder / "constants.py").write_text("ANSWER = 1")
+    (folder / "helper.py").write_text(
+        f"{IMPORT}from trendbandits.kernels.constants import ANSWER\n@inline\ndef f(): return ANSWER"
+    )
+    (folder / "asking.py").write_text(
+        f"{IMPORT}from trendbandits.kernels import helper\n@kernel\ndef ask(): return helper.f()"
+    )
+    return folder
+
+
+def ask(package, **variables):
+    environment = {**os.environ, "NUMBA_CACHE_DIR": "", **variables}
+    command = [sys.executable, "-B", "-c", ASK]
+    printed = subprocess.check_output(command, cwd=package.parents[1], env=environment, text=True)
+    answer, hits = printed.split(maxsplit=1)
+    return int(answer), "1" in hits
+
+
+def test_a_change_two_files_away_compiles_the_kernel_again(package):
+    assert [ask(package), ask(package)] == [(1, False), (1, True)]
+    (package / "constants.py").write_text("ANSWER = 2")
+    assert ask(package) == (2, False)
+
+
+def test_kernels_run_where_no_folder_can_be_written(package):
+    blocked = package / "__pycache__"
+    blocked.touch()  # a file in the folder's place stops root too
+    assert ask(package, HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == (1, False)
