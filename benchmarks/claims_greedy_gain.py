@@ -17,7 +17,8 @@ from trendbandits.gaussian.cases import ROUNDS, TABLES
 from trendbandits.gaussian.densities import duel
 from trendbandits.gaussian.gain import Arms
 from trendbandits.gaussian.schedules import Curve, follow
-from trendbandits.scenario.lab import PLAYERS, Lab
+from trendbandits.gaussian.strategies import PLAYERS, curve_of
+from trendbandits.scenario.lab import Lab
 from trendbandits.stage_encoding import encode, normalised_states
 
 Claim = tuple[str, str, bool]  # what the paper says, what is measured, whether they agree
@@ -168,7 +169,7 @@ def table_3() -> Iterator[Claim]:
 
 
 def advice() -> Iterator[Claim]:
-    ends = {name: Lab(runs=10_000).with_case(2, 2).curve(name) for name in PLAYERS}
+    ends = {name: curve_of(Lab(runs=10_000).with_case(2, 2), name) for name in PLAYERS}
     yield (
         "With noisy arms, exploring first beats exploiting early",
         "μ_g after 200 rounds on Table 2's case 2, 10,000 runs: "

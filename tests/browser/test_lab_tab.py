@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 import trendbandits as tb
 from trendbandits.gaussian.densities import duel
+from trendbandits.gaussian.strategies import curve_of
 from trendbandits.scenario.lab import Lab
 from trendbandits.scenario.presets import DEFAULT
 from trendbandits.scenario.presets.greedy_gain import CASES, GRIDS, STATE_SPACE
@@ -23,7 +24,7 @@ def shows(app, source, label, values):
 
 def test_editing_an_arm_redraws_the_engines_curves(app):
     page = app.open(SMALL)
-    shows(app, "gain.lines", "Round-robin", SMALL.lab.curve("round-robin").gain)
+    shows(app, "gain.lines", "Round-robin", curve_of(SMALL.lab, "round-robin").gain)
     expect(page.get_by_role("textbox", name="Arm 1 Mean")).to_be_in_viewport(timeout=5000)
 
     app.type("Arm 1 σ", 8)
@@ -32,9 +33,9 @@ def test_editing_an_arm_redraws_the_engines_curves(app):
     shows(app, "gain.lines", "Best arm only", best_only)
     lab = app.scenario().lab
     assert [arm.sd for arm in lab.arms] == sds
-    shows(app, "gain.lines", "ε-greedy", lab.curve("epsilon-greedy", seed=7).gain)
-    shows(app, "chances.lines", "Arm 1", lab.curve("best-only").chances[:, 0])
-    falls = [t for name in lab.strategies for t in lab.curve(name).falls]
+    shows(app, "gain.lines", "ε-greedy", curve_of(lab, "epsilon-greedy", seed=7).gain)
+    shows(app, "chances.lines", "Arm 1", curve_of(lab, "best-only").chances[:, 0])
+    falls = [t for name in lab.strategies for t in curve_of(lab, name).falls]
     assert [t for row in app.data("gain.guides")["xs"] for t in row[::3]] == falls != []
 
     app.type("Arm 2 σ", -1)
@@ -42,7 +43,7 @@ def test_editing_an_arm_redraws_the_engines_curves(app):
     assert app.scenario().lab == lab
 
     app.click("gain", 9, 0.8)
-    later = duel(lab.gaussians(), lab.curve("best-only").counts[9])
+    later = duel(lab.gaussians(), curve_of(lab, "best-only").counts[9])
     shows(app, "sample-means.lines", "Best arm", later.best)
 
     for left in (3, 2):
@@ -54,11 +55,11 @@ def test_editing_an_arm_redraws_the_engines_curves(app):
 def test_a_grid_opens_its_cases_and_the_state_space_counts(app):
     page = app.open(GRIDS[1])
     for case in range(1, 7):
-        gain = CASES[2, case].lab.curve("best-only").gain
+        gain = curve_of(CASES[2, case].lab, "best-only").gain
         shows(app, f"case-{case}.lines", "Best arm only", gain)
     app.until(lambda: all(map(isfinite, app.position("case-4", 100, 0.37))))  # laid out
     app.click("case-4", 100, 0.37)
-    shows(app, "gain.lines", "Best arm only", CASES[2, 4].lab.curve("best-only").gain)
+    shows(app, "gain.lines", "Best arm only", curve_of(CASES[2, 4].lab, "best-only").gain)
     expect(page.get_by_text(CASES[2, 4].note)).to_be_visible()
 
     page.get_by_role("button", name="Presets").click()

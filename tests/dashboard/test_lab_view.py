@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import trendbandits as tb
-from trendbandits.scenario.lab import ORACLES, PLAYERS, GaussianArm, Lab
+from trendbandits.gaussian.strategies import ORACLES, PLAYERS
+from trendbandits.scenario.lab import GaussianArm, Lab
 from trendbandits.scenario.presets import DEFAULT
 from trendbandits_app.state import Store
 from trendbandits_app.views import states

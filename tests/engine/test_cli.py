@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 import shlex
 import shutil
@@ -9,6 +10,7 @@ import socket
 import subprocess
 import sys
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -146,6 +148,35 @@ def test_a_sweep_leaves_other_files_alone(command):
         assert "not a result of this sweep" in command(SWEEP, 1).err
         assert Path("out.csv").read_bytes() == content
     assert command(SWEEP + " --restart --json")["resumed"] == 0
+
+
+def test_a_sweep_from_the_first_release_resumes_and_its_loss_is_corrected(command):
+    lines = (Path(__file__).parent / "files/sweep-0.1.0.csv").read_text().splitlines(keepends=True)
+    Path("out.csv").write_text("".join(lines[:3] + lines[5:]))
+    Path("old.json").write_text(next(csv.DictReader(lines))["scenario_json"])
+    printed = command("sweep old.json -o out.csv --json")
+    assert printed["resumed"] == 2
+    stored = [float(row["regret"]) for row in csv.DictReader(lines)]
+    assert [row["regret"] for row in printed["results"]] == pytest.approx(stored)
+    last = list(csv.DictReader(Path("out.csv").read_text().splitlines()))[-1]
+    assert (float(last["loss"]), float(last["loss_se"])) == pytest.approx((0.679, 0.0505), abs=1e-3)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links and named pipes")
+@pytest.mark.parametrize("line", [SWEEP, "run assets/gear.json -p greedy -o out.csv"])
+def test_output_goes_through_links_and_into_pipes(command, line):
+    out, real, neighbour = Path("out.csv"), Path("real.csv"), Path("out.csv.new")
+    out.symlink_to(real)
+    neighbour.write_text("mine")
+    command(line)
+    assert out.is_symlink() and neighbour.read_text() == "mine"
+    out.unlink()
+    os.mkfifo(out)
+    with ThreadPoolExecutor(1) as pool:
+        received = pool.submit(out.read_bytes)
+        command(line)
+        assert received.result() == real.read_bytes() != b""
+    assert out.is_fifo()
 
 
 def test_a_class_reaches_the_server_by_the_machines_name():

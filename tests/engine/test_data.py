@@ -1,20 +1,25 @@
 """Payout tables, outcome logs and fits."""
 
 import contextlib
+import csv
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import trendbandits as tb
 from trendbandits import trends
 from trendbandits.data.fit import fit
 from trendbandits.data.outcomes import read_log, write_log
 from trendbandits.data.payouts import read_payouts
-from trendbandits.data.table import write_rows
-from trendbandits.model.trend import FAMILIES
+from trendbandits.data.writing import as_typed, write_rows
+from trendbandits.model.trend import FAMILIES, Knob
+from trendbandits.model.validation import Payout, record
 from trendbandits.runtime import limits
+from trendbandits.scenario import files, results
 
 ASSETS = Path(__file__).parents[2] / "assets"
 
@@ -160,6 +165,14 @@ def test_any_text_is_read_or_refused_plainly(pieces):
 
 def test_text_never_becomes_a_spreadsheet_formula():
     assert write_rows([["=1+1", " @x", "-a", -1.5, "a\nb"]]) == "'=1+1,' @x,'-a,-1.5,a b\n"
+    scenario = tb.Scenario(name='x;=1+1; "@y\t=2', problem=tb.Problem([tb.Arm()], 1))
+    text = results.to_csv(scenario, ["a"], [[1]])
+    for separator in ",;\t":
+        cells = [cell for row in csv.reader(text.splitlines(), delimiter=separator) for cell in row]
+        assert not [cell for cell in cells if cell.lstrip(' "').startswith(("=", "@"))]
+    (row,) = csv.DictReader(text.splitlines())
+    assert as_typed(row["scenario"]) == scenario.name.replace("\t", " ")
+    assert files.from_json(row["scenario_json"]) == scenario
 
 
 @pytest.mark.parametrize("family", [name for name, kind in FAMILIES.items() if kind.knobs()])
@@ -171,6 +184,21 @@ def test_a_fit_is_at_least_as_close_as_the_truth(family, horizon, size):
     noisy = np.abs(truth + np.random.default_rng(1).normal(0, 0.1 * size, horizon))
     assert fit(family, pulls, noisy).error <= np.sqrt(np.mean((noisy - truth) ** 2)) * 1.0001
     assert fit(family, pulls, 0 * truth).error < 1e-3
+
+
+def test_a_family_with_a_length_and_two_payouts_fits():
+    @record
+    class Switch(trends.Trend, family="switch", title="Switch"):
+        at: Annotated[int, Knob("At", 1, 80, pulls_power=1)] = 5
+        before: Annotated[Payout, Knob("Before", 0, 2)] = 1.0
+        after: Annotated[Payout, Knob("After", 0, 2)] = 0.5
+
+        def _at(self, n):
+            return np.where(n <= self.at, self.before, self.after)
+
+    del FAMILIES["switch"]
+    truth = Switch(17, 0.4, 1.3)
+    assert fit(Switch, range(1, 51), truth.payouts(50)).trend == truth
 
 
 def test_a_fit_needs_sliders_and_enough_points():

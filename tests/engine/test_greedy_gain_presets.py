@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 
 from trendbandits.gaussian.densities import duel
+from trendbandits.gaussian.strategies import curve_of
 from trendbandits.scenario.presets.greedy_gain import CASES, GRIDS, STATE_SPACE
 from trendbandits.stage_encoding import normalised_states
 
 
 def curve(table, case, strategy=None):
     lab = CASES[table, case].lab
-    return lab.curve(strategy or lab.focus)
+    return curve_of(lab, strategy or lab.focus)
 
 
 def steps(table, case, arm):
@@ -31,7 +32,7 @@ def test_every_decimal_in_a_note_is_measured(preset):
     lab, arms = preset.lab, preset.lab.gaussians()
     facts = [arms.limit(arms.best), duel(arms, arms.counts).rival_mean, *arms.means]
     for strategy in lab.strategies:
-        gain = lab.curve(strategy).gain
+        gain = curve_of(lab, strategy).gain
         facts += [gain[0], gain.min(), gain[-1]]
     for number in re.findall(r"\d\.\d+", preset.note):
         assert number in {f"{fact:.{len(number) - 2}f}" for fact in facts}

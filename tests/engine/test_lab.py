@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import trendbandits as tb
+from trendbandits.gaussian.strategies import ORACLES, PLAYERS, curve_of
 from trendbandits.runtime.control import Control
-from trendbandits.scenario.lab import ORACLES, PLAYERS, GaussianArm, Lab
+from trendbandits.scenario.lab import GaussianArm, Lab
 
 ARMS = [(0, 1, 1), (0.5, 2, 3), (1, 1.5, 1)]
 LAB = Lab(
@@ -43,33 +44,33 @@ def literal_game(epsilon, draw):
 def test_players_match_a_literal_game(player, epsilon):
     draw = random.Random(0)
     games = [literal_game(epsilon, draw) for _ in range(10_000)]
-    curve, error = LAB.curve(player), stdev(games) / 100
+    curve, error = curve_of(LAB, player), stdev(games) / 100
     assert curve.gain[-1] == pytest.approx(fmean(games), abs=4 * error)
     assert curve.gain_se[-1] == pytest.approx(error, rel=0.05)
     assert curve.counts[-1].sum() == pytest.approx(5 + 12)
 
 
 def test_players_start_from_the_exact_chances():
-    curve = LAB.curve("greedy")
+    curve = curve_of(LAB, "greedy")
     exact = tb.selection_probabilities(*zip(*ARMS, strict=True))
     assert np.all(abs(curve.chances[0] - exact) < 4 * curve.chances_se[0])
 
 
 def test_the_seed_decides_a_simulation():
-    first, again, other = (LAB.curve("epsilon-greedy", seed).gain for seed in (1, 1, 2))
+    first, again, other = (curve_of(LAB, "epsilon-greedy", seed).gain for seed in (1, 1, 2))
     assert first.tolist() == again.tolist() != other.tolist()
 
 
 def test_a_simulation_can_be_cancelled():
     cancel = Event()
     with pytest.raises(tb.Cancelled):
-        LAB.curve("greedy", control=Control(lambda share: cancel.set(), cancel))
+        curve_of(LAB, "greedy", control=Control(lambda share: cancel.set(), cancel))
 
 
 @pytest.mark.parametrize("strategy", [*ORACLES, *PLAYERS])
 def test_tied_point_masses_share_evenly(strategy):
     arms = [GaussianArm(mean=mean, sd=0) for mean in (0.3, 0.3, 0.1)]
-    curve = Lab(arms=arms, rounds=5, runs=10).curve(strategy)
+    curve = curve_of(Lab(arms=arms, rounds=5, runs=10), strategy)
     assert curve.chances == pytest.approx(np.tile([0.5, 0.5, 0], (6, 1)))
     assert set(curve.gain) == {0.3}
     assert not curve.falls.size
@@ -77,7 +78,7 @@ def test_tied_point_masses_share_evenly(strategy):
 
 def test_each_oracle_samples_what_its_name_says():
     lab = LAB.replace(one_arm=1)
-    added = {name: (lab.curve(name).counts[-1] - [1, 3, 1]).tolist() for name in ORACLES[:3]}
+    added = {name: (curve_of(lab, name).counts[-1] - [1, 3, 1]).tolist() for name in ORACLES[:3]}
     assert added == {"best-only": [0, 0, 12], "one-arm": [0, 12, 0], "round-robin": [4, 4, 4]}
 
 
@@ -86,15 +87,15 @@ def test_each_oracle_samples_what_its_name_says():
     [
         ({"arms": [{}]}, "arms"),
         ({"arms": [{}] * 21}, "arms"),
-        ({"arms": [{}, {"sd": -1}]}, "arms.1.sd"),
-        ({"arms": [{}, {"sd": 1e-200}]}, "arms.1.sd"),
-        ({"arms": [{}, {"mean": float("nan")}]}, "arms.1.mean"),
-        ({"arms": [{}, {"samples": 0}]}, "arms.1.samples"),
+        ({"arms": [{}, {"sd": -1}]}, "2nd arm, sd"),
+        ({"arms": [{}, {"sd": 1e-200}]}, "2nd arm, sd"),
+        ({"arms": [{}, {"mean": float("nan")}]}, "2nd arm, mean"),
+        ({"arms": [{}, {"samples": 0}]}, "2nd arm, samples"),
         ({"rounds": 1001}, "rounds"),
         ({"runs": 10_001}, "runs"),
         ({"one_arm": 3}, "one_arm"),
         ({"round": 13}, "round"),
-        ({"strategies": ["psychic"]}, "strategies.0"),
+        ({"strategies": ["psychic"]}, "strategies, 1st entry"),
     ],
 )
 def test_bad_settings_name_their_field(changes, field):

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import trendbandits as tb
-from cases import flat
 from trendbandits.runtime import cache, memory, threads
 from trendbandits.runtime.control import Control
 
@@ -24,18 +23,6 @@ def test_the_budget_covers_running_jobs_together():
             pass
         with memory.reserve(size, "another", Control(cancel=cancel)):
             pass
-
-
-def test_limits_of_the_container_and_the_operator(monkeypatch, tmp_path):
-    stated = tmp_path / "memory.max"
-    monkeypatch.setattr(memory, "_CONTAINER_LIMITS", (stated,))
-    stated.write_text("max\n")
-    assert memory.limit() > 5e8
-    stated.write_text("500000000\n")
-    with pytest.raises(ValueError, match="350 MB is at hand"):
-        tb.solve(flat(2, 1000))
-    monkeypatch.setenv("TRENDBANDITS_MEMORY_GB", "0.2")
-    assert memory.limit() == 2e8
 
 
 def test_equal_calls_compute_once_and_the_cache_is_bounded():

@@ -1,6 +1,7 @@
 """Sweeps, here and on worker processes."""
 
 import socket
+from contextlib import suppress
 from threading import Event
 
 import numpy as np
@@ -8,11 +9,14 @@ import psutil
 import pytest
 
 import trendbandits as tb
+from trendbandits.evaluation.plan import plan
 from trendbandits.runtime.control import Control
 from trendbandits.sweeps import cluster
 from trendbandits.sweeps.axes import with_axes
 from trendbandits.sweeps.grid import Grid
-from trendbandits.sweeps.run import stream
+from trendbandits.sweeps.journal import sweep_csv
+from trendbandits.sweeps.points import run_point
+from trendbandits.sweeps.run import dataset, stream
 
 GEAR, FLAT = tb.Arm(tb.trends.Gear(2, 2)), tb.Arm(tb.trends.Constant(0.7))
 BASE = tb.Scenario(
@@ -41,6 +45,44 @@ def test_each_point_equals_its_standalone_run(method):
             assert last["regret"].idxmin().item() in point["winner"].item().split(" = ")
 
 
+def test_the_loss_of_a_simulated_policy_is_not_its_luck():
+    problem = tb.Problem([tb.Arm(prior=(0.5, 0.5))] * 2, 60)
+    scenario = tb.Scenario(problem=problem, policies=["optimal", "thompson"], seed=1)
+    point = tb.sweep(scenario, "horizon=2:60:2").sel(horizon=60)
+    loss, error = point["loss"].values, point["loss_se"].values
+    assert (loss[0], error[0]) == (0, 0)
+    assert abs(loss[1] - 0.73) < 2 * error[1] < 0.11
+
+
+@pytest.mark.parametrize(
+    ("policies", "axes"),
+    [
+        (["fh-gittins"], ["horizon=10:10000:200"]),
+        (["optimal", "ucb1"], ["mean@1=0.1:0.9:2", "horizon=5:600:40"]),
+        (["optimal", "thompson"], ["off=0:4:5"]),
+    ],
+)
+def test_the_estimate_is_near_the_sum_over_all_points(policies, axes):
+    grid, total = Grid(with_axes(BASE.replace(policies=policies), axes)), 0
+    for s in map(grid.at, range(grid.size)):
+        plans = []
+        for name in policies:
+            with suppress(ValueError):
+                plans.append(plan(s.problem, name, s.means, runs=s.runs))
+        total += sum(p.seconds for p in plans) + max((p.oracle_seconds for p in plans), default=0)
+    assert 0.8 * total < grid.seconds() < 2 * total
+
+
+def test_points_that_have_not_run_say_so():
+    grid = Grid(with_axes(BASE, ["off=0:4:2"]))
+    found = {1: run_point(grid, 1)}
+    result = dataset(grid, found).sel(policy="greedy")
+    assert result["note"].values.tolist() == ["not run", ""]
+    assert np.isnan(result["loss"].values).tolist() == [True, False]
+    assert result["off"].attrs["long_name"] == "Length of the gap"
+    assert sweep_csv(grid, found).count("not run") == len(grid.policies)
+
+
 def test_horizon_and_priors_vary():
     grid = Grid(with_axes(BASE, ["horizon=1:3:9", "Beta@1 = 2:4:2"]))
     assert grid.values == ((1, 2, 3), (2, 4))
@@ -67,8 +109,8 @@ def test_a_point_out_of_reach_is_reported_and_the_rest_go_on():
     ("axes", "message"),
     [
         ([], "nothing to vary"),
-        (["scale=1:2"], "scale: no such parameter here; choose from on, off, level"),
-        (["on@2=1:2"], "on@2: no such parameter"),
+        (["scale=1:2"], "no “Pulls to learn” .scale. to vary; choose “Pulls before the gap”"),
+        (["on@2=1:2"], "arm 2 has no “Pulls before the gap”"),
         (["mean@3=0:1"], "only 2 arms"),
         (["mean@0=0:1"], "arms count from 1"),
         (["mean=0:1.5"], "mean cannot be 1.5"),
@@ -102,7 +144,11 @@ def test_a_cluster_gives_the_same_points_though_a_worker_is_killed():
     expected = list(stream(grid, control=Control()))
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     impatient = dask.config.set({"distributed.comm.timeouts.connect": "2s"})  # with the dead
+    options["memory_limit"] = 1e9
     with impatient, distributed.LocalCluster(host="127.0.0.1", **options) as workers:
+        large = BASE.replace(policies=["optimal"], method="exact")
+        result = tb.sweep(large, "horizon=2:800:2", scheduler=workers.scheduler_address)
+        assert "630 MB is at hand" in result["note"].values[0, 1]  # refused, not killed by Dask
         found, victim = [], None
         for point in stream(grid, control=Control(), scheduler=workers.scheduler_address):
             found.append(point)

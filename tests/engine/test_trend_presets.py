@@ -3,12 +3,12 @@
 Figure 1 takes too long for a test: benchmarks/claims_trends.py prints its numbers.
 """
 
-import re
 from functools import cache
 
 import pytest
 
 import trendbandits as tb
+from trendbandits.evaluation.plan import plan
 from trendbandits.mistakes.block import open_block
 from trendbandits.mistakes.survey import survey
 from trendbandits.runtime.control import Control
@@ -39,8 +39,11 @@ def says(preset, *phrases):
 
 
 @pytest.mark.parametrize("preset", [*paper.PRESETS, *lessons.PRESETS], ids=lambda p: p.name)
-def test_a_note_has_two_or_three_sentences(preset):
-    assert len(re.findall(r"\.(?: |$)", preset.note)) in (2, 3)
+def test_a_preset_fits_in_a_link_and_all_its_policies_are_within_reach(preset):
+    assert tb.load_scenario(preset.link()) == preset
+    for name in preset.policies:
+        needs = plan(preset.problem, name, preset.means, preset.method, runs=preset.runs)
+        assert needs.bytes < 2e9  # a small laptop's share
 
 
 def test_figure_2():

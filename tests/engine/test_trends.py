@@ -52,7 +52,7 @@ def test_each_family_suits_any_horizon(family):
         (lambda: trends.Learning(scale=0), "scale"),
         (lambda: trends.Gear(on=1.5), "on"),
         (lambda: trends.Table([]), "values"),
-        (lambda: trends.Table([1, math.inf]), "values.1"),
+        (lambda: trends.Table([1, math.inf]), "values, 2nd entry"),
         (lambda: trends.Drawn([(1, 0), (1, 1)]), "points"),
         (lambda: trends.Constant().payouts(10**14), "a list of so many payouts needs"),
         (lambda: Arm(prior=(0, 1)), "prior"),

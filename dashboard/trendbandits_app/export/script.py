@@ -4,9 +4,9 @@ import dataclasses
 import textwrap
 from collections.abc import Callable, Sequence
 
+from trendbandits.gaussian.strategies import ORACLES, curve_of
 from trendbandits.model.problem import Problem
 from trendbandits.model.trend import Trend
-from trendbandits.scenario.lab import ORACLES
 from trendbandits.scenario.model import Scenario
 from trendbandits.sweeps.axes import spell
 from trendbandits.sweeps.grid import Grid
@@ -84,7 +84,7 @@ def _lab(scenario: Scenario) -> list[str]:
         means, sds, counts = ([getattr(a, f) for a in each.arms] for f in ("mean", "sd", "samples"))
         lines.append(f"means, sds, counts = {means}, {sds}, {counts}")
         for strategy in (strategy for strategy in lab.strategies if strategy in ORACLES):
-            taken = each.curve(strategy).counts
+            taken = curve_of(each, strategy).counts
             sampled = _list([str(arm) for arm in (taken[1:] - taken[:-1]).argmax(axis=1)])
             sampled = textwrap.fill(" ".join(sampled.split()), 88, subsequent_indent="    ")
             lines.append(f"sampled = {sampled}")

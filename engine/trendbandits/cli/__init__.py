@@ -8,6 +8,7 @@ import typer
 
 from trendbandits.cli import advise, run, serve, solve, sweep
 from trendbandits.model.validation import describe
+from trendbandits.runtime import variables
 from trendbandits.version import version
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -24,6 +25,7 @@ def _overview(
     if show_version or context.invoked_subcommand is None:
         typer.echo(f"trendbandits {version()}" if show_version else context.get_help())
         raise typer.Exit
+    variables.check()
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

@@ -11,15 +11,16 @@ from trendbandits.model.trends import Constant, Formula
 from trendbandits.runtime import limits
 from trendbandits.scenario import files
 from trendbandits.scenario.model import Scenario
+from trendbandits.words import counted
 
 _SLIDING = ", ".join(name for name, family in FAMILIES.items() if family.knobs())
 
 ScenarioFile = Annotated[
-    Path, Argument(metavar="SCENARIO", help="A JSON file, as the dashboard saves it.")
+    Path, Argument(metavar="SCENARIO", help="A JSON file or a link from the dashboard.")
 ]
 ProblemFile = Annotated[
     Path | None,
-    Argument(metavar="SCENARIO", help="A JSON file to start from. Options override its parts."),
+    Argument(metavar="SCENARIO", help="A JSON file or a link. Options override its parts."),
 ]
 Trends = Annotated[
     list[str] | None,
@@ -59,7 +60,7 @@ def scenario(path: Path, policies: list[str] | None = None, backend: str | None 
     try:
         loaded = files.load_scenario(path)
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise ValueError(str(error) if files.is_link(path) else f"{path}: {error}") from None
     names = [name for typed in policies or () for name in listed(typed)]
     return loaded.replace(policies=names or loaded.policies, backend=backend or loaded.backend)
 
@@ -93,7 +94,8 @@ def _each(name: str, given: list[Any], count: int) -> list[Any]:
     if len(set(given)) == 1:
         return given[:1] * count
     if len(given) != count:
-        raise ValueError(f"{name}: {len(given)} are given for {count} arms; give one, or one each")
+        arms = counted(count, "arm")
+        raise ValueError(f"{name}: {len(given)} are given for {arms}; give one, or one each")
     return given
 
 

@@ -6,14 +6,17 @@ from typing import Annotated
 
 import typer
 
+from trendbandits import saving
 from trendbandits.cli import options, output
-from trendbandits.kernels.tolerances import TIE
+from trendbandits.model.rounding import only_rounding
 from trendbandits.runtime.control import Control
+from trendbandits.scenario import files
 from trendbandits.sweeps import journal
 from trendbandits.sweeps.axes import with_axes
 from trendbandits.sweeps.grid import Grid
-from trendbandits.sweeps.points import Summary
+from trendbandits.sweeps.points import Point
 from trendbandits.sweeps.run import stream
+from trendbandits.words import counted
 
 _PRINTED_POINTS = 50
 
@@ -47,18 +50,18 @@ def sweep(
     trendbandits sweep gear.json --vary horizon=10:100:10 --vary mean@1=0.1:0.9:9
     """
     grid = Grid(with_axes(options.scenario(file, policies, backend), vary or ()))
-    path = csv or Path(f"{file.stem}-sweep.csv")
-    if path.resolve() == file.resolve() or not path.parent.is_dir() or path.is_dir():
-        raise ValueError(f"output: cannot write to {path}; name another file in an existing folder")
+    path = csv or Path(f"{'link' if files.is_link(file) else file.stem}-sweep.csv")
+    saving.check_output(path, file)
     log = journal.Journal(path, grid, restart=restart)
     resumed = len(log.points)
     try:
-        with output.progress_bar(f"{grid.size:,} points") as progress:
+        with output.progress_bar(counted(grid.size, "point")) as progress:
             control = Control(progress)
             for point in stream(grid, control=control, done=log.points, scheduler=scheduler):
                 log.add(point)
     except KeyboardInterrupt:
-        output.tell(f"stopped at {len(log.points):,} of {grid.size:,} points; run again to go on")
+        stopped = f"stopped at {len(log.points):,} of {counted(grid.size, 'point')}"
+        output.tell(stopped + "; run again to go on" * log.resumable)
         raise typer.Exit(130) from None
     log.tidy()
     _report_gaps(log)
@@ -68,10 +71,9 @@ def sweep(
         output.print_json(output=str(path), points=grid.size, resumed=resumed, results=found)
         return
     if grid.size <= _PRINTED_POINTS:
-        _print_regrets(log)
-    typer.echo(
-        f"{grid.size:,} points in {path}" + (f" ({resumed:,} from before)" if resumed else "")
-    )
+        _print_measure(log)
+    before = f" ({resumed:,} from before)" if resumed else ""
+    typer.echo(f"{counted(grid.size, 'point')} in {path}{before}")
 
 
 def _report_gaps(log: journal.Journal) -> None:
@@ -84,18 +86,23 @@ def _report_gaps(log: journal.Journal) -> None:
         output.tell(f"no result for {name} at {count:,} of {log.grid.size:,} points: {reason}")
 
 
-def _print_regrets(log: journal.Journal) -> None:
-    grid = log.grid
-    typer.echo("Regret after the last round")
+def _print_measure(log: journal.Journal) -> None:
+    grid, loss = log.grid, log.grid.scenario.sweep.measure == "loss"
+    title = "Regret beyond the optimal policy's" if loss else "Regret"
+    typer.echo(f"{title} after the last round (± 2 standard errors where simulated)")
     output.print_table(
         [*(axis.name for axis in grid.axes), *grid.policies, "least regret"],
         (
-            [*grid.coordinates(n), *(_shown(s) for s in p.scores.values()), " = ".join(p.winners)]
+            [*grid.coordinates(n), *(_shown(p, s, loss) for s in p.scores), " = ".join(p.winners)]
             for n, p in sorted(log.points.items())
         ),
     )
 
 
-def _shown(score: Summary) -> float:
-    """A regret that is only the reward's rounding reads as 0."""
-    return 0.0 if score.regret <= TIE * score.reward else score.regret
+def _shown(point: Point, policy: str, loss: bool) -> float | str:
+    score = point.scores[policy]
+    value = point.loss(policy) if loss else score.regret
+    error = point.loss_se(policy) if loss else score.regret_se
+    if only_rounding(value, score.reward):
+        return 0.0
+    return f"{value:.4g} ± {2 * error:.2g}" if error > 0 else value

@@ -1,6 +1,7 @@
 """Least-squares fits of a trend family to measured payouts."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from itertools import product
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -40,9 +41,10 @@ def fit(family: str | type[Trend], pulls: Sequence[int], values: Sequence[float]
     if len(pulls) < len(parameters):
         raise ValueError(f"family: {kind.title} needs at least {len(parameters)} points")
     n, y = np.asarray(pulls, dtype=float), np.asarray(values, dtype=float)
-    search = _fit_steps if any(p.whole for p in parameters.values()) else _fit_smooth
     with np.errstate(all="ignore"):
-        found = search(kind, parameters, n, y)
+        lengths = _fit_lengths(kind, parameters, n, y)
+        free = {name: p for name, p in parameters.items() if name not in lengths}
+        found = lengths | (_fit_smooth(kind, free, lengths, n, y) if free else {})
     settings = {name: float(f"{value:.6g}") for name, value in found.items()}
     trend = kind(**settings)
     misses = trend.payouts(max(pulls))[np.asarray(pulls) - 1] - y
@@ -65,14 +67,19 @@ def _shape(kind: Any, settings: dict[str, Any], n: np.ndarray) -> np.ndarray:
 
 
 def _fit_smooth(
-    kind: type[Trend], parameters: dict[str, _Parameter], n: np.ndarray, y: np.ndarray
+    kind: type[Trend],
+    parameters: dict[str, _Parameter],
+    fixed: dict[str, float],
+    n: np.ndarray,
+    y: np.ndarray,
 ) -> dict[str, float]:
     from scipy.optimize import least_squares
 
     top = y.max() or 1.0
     units, trials = [], []
-    for name, knob in kind.knobs().items():
-        if parameters[name].is_payout:
+    for name, parameter in parameters.items():
+        knob = kind.knobs()[name]
+        if parameter.is_payout:
             units.append(top)
             trials.append(np.array([0.05, 0.5, 1]))
         else:  # a parameter that is per pull is a slope, and so grows with the payouts
@@ -83,7 +90,7 @@ def _fit_smooth(
         return dict(zip(parameters, x * units, strict=True))
 
     def misses(x: np.ndarray) -> np.ndarray:
-        return (_shape(kind, settings(x), n) - y) / top
+        return (_shape(kind, fixed | settings(x), n) - y) / top
 
     low, high = np.transpose([(p.low, p.high) for p in parameters.values()]) / units
     high[high > 1e9] = np.inf  # the solver scales its steps by the distance to a bound
@@ -95,31 +102,36 @@ def _fit_smooth(
     return {name: np.clip(best[name], p.low, p.high) for name, p in parameters.items()}
 
 
-def _fit_steps(
+def _fit_lengths(
     kind: type[Trend], parameters: dict[str, _Parameter], n: np.ndarray, y: np.ndarray
 ) -> dict[str, float]:
-    """Steps have no gradient: search their lengths, and take the best level for each trial."""
+    """Steps have no gradient: search their lengths, and take the best payouts for each trial."""
     whole = [name for name, p in parameters.items() if p.whole]
-    (level,) = parameters.keys() - whole
+    if not whole:
+        return {}
+    payouts = [name for name, p in parameters.items() if p.is_payout]
     least = [parameters[name].low for name in whole]
+    usual = asdict(kind.for_horizon(int(n.max()))) | dict.fromkeys(payouts, 0.0)
 
-    def levels_and_gains(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        shapes = _shape(
-            kind, {level: 1.0, **dict(zip(whole, lengths.T[..., None], strict=True))}, n
-        )
-        overlap = np.einsum("ij,j->i", shapes, y)
-        levels = overlap / np.maximum((shapes**2).sum(axis=1), 1e-300)
-        return levels, levels * overlap
+    def squared_misses(lengths: np.ndarray) -> np.ndarray:
+        settings = usual | dict(zip(whole, lengths.T[..., None], strict=True))
+        rest = y - _shape(kind, settings, n)
+        if payouts:  # a trend is linear in them
+            parts = np.stack([_shape(kind, settings | {name: 1.0}, n) for name in payouts], axis=1)
+            parts = parts - (y - rest)[:, None]
+            gram = parts @ parts.mT + 1e-12 * np.eye(len(payouts))
+            levels = np.linalg.solve(gram, parts @ rest[..., None]).clip(0)
+            rest = rest - (levels * parts).sum(axis=1)
+        return (rest**2).sum(axis=1)
 
     def best(trials: np.ndarray) -> np.ndarray:
         trials = np.maximum(trials, least)
         chunks = np.array_split(trials, 1 + len(trials) * n.size // 500_000)
-        return trials[np.concatenate([levels_and_gains(chunk)[1] for chunk in chunks]).argmax()]
+        return trials[np.concatenate([*map(squared_misses, chunks)]).argmin()]
 
     count = int((_SEARCH_CELLS / n.size) ** (1 / len(whole)))
     lengths = best(np.array(list(product(_likely_lengths(n, y, count), repeat=len(whole)))))
-    lengths = _climb(lengths, best, int(n.max()))
-    return {level: levels_and_gains(lengths[None])[0][0], **dict(zip(whole, lengths, strict=True))}
+    return dict(zip(whole, _climb(lengths, best, int(n.max())), strict=True))
 
 
 def _likely_lengths(n: np.ndarray, y: np.ndarray, count: int) -> np.ndarray:

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from trendbandits.data.table import Row, as_typed, heading, quoted, read_table, write_rows
+from trendbandits.data.table import Row, heading, quoted, read_table
+from trendbandits.data.writing import as_typed, write_rows
 from trendbandits.runtime import limits
 
 # Headings in the order of preference.

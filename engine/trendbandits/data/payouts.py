@@ -8,7 +8,7 @@ import numpy as np
 
 from trendbandits.data.table import (
     Row,
-    Table,
+    Sheet,
     decimal_mark,
     heading,
     number,
@@ -16,8 +16,7 @@ from trendbandits.data.table import (
     read_table,
     readings,
 )
-from trendbandits.model.trends import Drawn, Trend
-from trendbandits.model.trends import Table as TableTrend
+from trendbandits.model.trends import Drawn, Table, Trend
 from trendbandits.runtime import limits
 
 _PULL = re.compile(r"(pulls?|n|t|x|rounds?|trials?|steps?|plays?)( (number|no|nr|count|n))?")
@@ -40,7 +39,7 @@ class Column:
         if len(self.pulls) < last and len(self.pulls) <= limits.MAX_DRAWN_POINTS:
             return Drawn(tuple(zip(self.pulls, self.values, strict=True)))
         filled = np.interp(np.arange(1, last + 1), self.pulls, self.values)
-        return TableTrend(tuple(np.maximum(filled, 0).tolist()))
+        return Table(tuple(np.maximum(filled, 0).tolist()))
 
 
 def read_payouts(data: bytes) -> list[Column]:
@@ -72,7 +71,7 @@ def read_payouts(data: bytes) -> list[Column]:
     ]
 
 
-def _resolve_commas(data: bytes, table: Table) -> Table:
+def _resolve_commas(data: bytes, table: Sheet) -> Sheet:
     """Lines such as 0,5 are one column with decimal commas or two columns of whole numbers."""
     if table.separator != "," or len(table.rows[0].cells) != 2:
         return table

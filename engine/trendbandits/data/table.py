@@ -4,14 +4,13 @@ import csv
 import io
 import re
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from trendbandits.runtime import limits
 
 _SEPARATORS = "\t;|,"  # the comma last, since it also stands inside numbers
 _SAMPLE_ROWS = 200
 _MAX_COLUMNS = 200
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _DECORATION = re.compile(r"[\s$€£¥'’]")
 _NUMBER = {
     mark: re.compile(
@@ -33,12 +32,12 @@ class Row(NamedTuple):
         return ValueError(f"line {self.line}: {message}")
 
 
-class Table(NamedTuple):
+class Sheet(NamedTuple):
     rows: list[Row]  # equally wide, without blank rows or columns
     separator: str
 
 
-def read_table(data: bytes, separator: str | None = None) -> Table:
+def read_table(data: bytes, separator: str | None = None) -> Sheet:
     if len(data) > limits.MAX_UPLOAD_BYTES:
         raise ValueError(f"file: larger than {limits.MAX_UPLOAD_BYTES / 1e6:g} MB; shorten it")
     try:
@@ -56,7 +55,7 @@ def read_table(data: bytes, separator: str | None = None) -> Table:
         raise ValueError(f"file: {width} columns are too many; the values should run downwards")
     used = sorted({column for row in rows for column, cell in enumerate(row.cells) if cell})
     padded = ((line, cells + ("",) * (width - len(cells))) for line, cells in rows)
-    return Table([Row(line, tuple(cells[k] for k in used)) for line, cells in padded], separator)
+    return Sheet([Row(line, tuple(cells[k] for k in used)) for line, cells in padded], separator)
 
 
 def _separator(text: str) -> str:
@@ -131,22 +130,3 @@ def number(row: Row, column: int, mark: str | None) -> float:
             "drop the thousands separator, or add a fourth decimal"
         )
     return values[mark]
-
-
-def write_rows(rows: Iterable[Iterable[Any]]) -> str:
-    """CSV in which no text can pass for a spreadsheet formula."""
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in rows)
-    return text.getvalue()
-
-
-def _inert(cell: Any) -> Any:
-    if not isinstance(cell, str):
-        return cell
-    line = " ".join(cell.splitlines())
-    return "'" + line if line.lstrip().startswith(_FORMULA_STARTS) else line
-
-
-def as_typed(cell: str) -> str:
-    """The text that `write_rows` was given."""
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell

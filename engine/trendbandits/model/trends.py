@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 
 from trendbandits.model import formula
 from trendbandits.model.trend import Knob, Trend
-from trendbandits.model.validation import Payout, record
+from trendbandits.model.validation import MAY_BE_A_MASK, Payout, record
 from trendbandits.runtime import limits
 
 __all__ = [
@@ -176,9 +176,9 @@ class Drawn(Trend, family="drawn", title="Drawn"):
 class Table(Trend, family="table", title="Table of values"):
     """The payouts of pulls 1, 2, … as listed. The last one holds after that."""
 
-    values: Annotated[tuple[Payout, ...], Field(min_length=1, max_length=limits.MAX_HORIZON)] = (
-        1.0,
-    )
+    values: Annotated[
+        tuple[Payout, ...], Field(min_length=1, max_length=limits.MAX_HORIZON), MAY_BE_A_MASK
+    ] = (1.0,)
 
     def _at(self, n: np.ndarray) -> np.ndarray:
         return np.take(self.values, np.arange(n.size), mode="clip")

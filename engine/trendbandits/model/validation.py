@@ -5,12 +5,22 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache, wraps
-from typing import Annotated, Any, TypeVar, dataclass_transform
+from itertools import pairwise
+from typing import Annotated, Any, TypeVar, dataclass_transform, get_args
 
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+import numpy as np
+from pydantic import (
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic.dataclasses import dataclass
 
 from trendbandits.runtime import limits
+from trendbandits.words import ordinal
 
 T = TypeVar("T")
 
@@ -23,7 +33,10 @@ Count = Annotated[int, Field(ge=0, le=10**9)]
 RunCount = Annotated[int, Field(ge=2, le=limits.MAX_RUNS)]
 Seed = Annotated[int, Field(ge=0, le=limits.MAX_SEED)]
 
+MAY_BE_A_MASK = "true and false count as 1 and 0"  # a note on a field's type
+
 _WHOLE, _NUMBER = "should be a whole number", "should be a number"
+_NOT_BOOLEAN = "cannot be true or false"
 # Pydantic's wording speaks of inputs, tuples and parsing.
 _FAULTS = {
     **dict.fromkeys(("int_parsing", "int_type", "int_from_float"), _WHOLE),
@@ -36,26 +49,46 @@ _FAULTS = {
     "too_short": "should have at least {min_length}, not {actual_length}",
     "too_long": "should have at most {max_length}",
     "string_too_long": "should have at most {max_length} characters",
+    "string_type": "should be text",
+    "literal_error": "should be {expected}",
+    **dict.fromkeys(("bool_parsing", "bool_type"), "should be true or false"),
+    **dict.fromkeys(("tuple_type", "list_type"), "should be a list"),
+    **dict.fromkeys(("missing", "missing_argument"), "is missing"),
+    **dict.fromkeys(("extra_forbidden", "unexpected_keyword_argument"), "is not a known field"),
 }
+_BY_ARM = ("arms", "means", "true_trends", "successes", "failures", "pulls")
+_STEP = r"(?:[\w.]+|[\d,]+(?:st|nd|rd|th) \w+)"
+_PLACES = re.compile(rf"^(?:{_STEP}(?:, {_STEP})*: )+")
 
 
 def describe(error: ValueError, field: str = "") -> str:
-    """The first fault as `field: remedy`."""
+    """The first fault as `place: remedy`."""
     if not isinstance(error, ValidationError):
         return str(error)
     first = error.errors(include_url=False)[0]
-    place = ".".join(str(part) for part in (field, *first["loc"]) if part != "")
+    path = [part for part in (field, *first["loc"]) if part != ""]
     message = first["msg"].removeprefix("Value error, ")
     if first["type"] in _FAULTS:
         bounds = {name: _bound(value) for name, value in first.get("ctx", {}).items()}
         message = _FAULTS[first["type"]].format(**bounds)
-    message = message.removeprefix(f"{place.rpartition('.')[2]}: ")
-    return f"{place}: {message}" if place else message
+    return f"{_place(path)}: {message.removeprefix(f'{path[-1]}: ')}" if path else message
+
+
+def _place(path: list[str | int]) -> str:
+    """Such as "means, 2nd arm". An ordinal holds whether the reader counts from 0 or from 1."""
+    text = str(path[0])
+    for before, part in pairwise(path):
+        if isinstance(part, int):
+            text = re.sub(r"\.?\barms$", "", text)
+            text += f", {ordinal(part + 1)} {'arm' if before in _BY_ARM else 'entry'}"
+        else:
+            text += f", {part}" if isinstance(before, int) else f".{part}"
+    return text.removeprefix(", ")
 
 
 def fault(error: ValueError) -> str:
-    """The first fault without its field, for where the field is plain to see."""
-    return re.sub(r"^([\w.]+: )+", "", describe(error))
+    """The first fault without its place, for where the field is plain to see."""
+    return _PLACES.sub("", describe(error))
 
 
 def _bound(value: Any) -> str:
@@ -77,13 +110,35 @@ _adapter: Callable[[Any], TypeAdapter[Any]] = lru_cache(maxsize=64)(TypeAdapter)
 
 def checked(field: str, kind: Any, value: Any) -> Any:
     """`value` as the type `kind`, or a ValueError that names `field`."""
+    if _holds_boolean(value):
+        raise ValueError(f"{field}: {_NOT_BOOLEAN}")
     with plain_errors(field):
         return _adapter(kind).validate_python(value)
+
+
+def no_booleans_for_numbers() -> Any:
+    """A validator for all of a model's fields. Left alone, pydantic would take true for 1."""
+
+    def validate(cls: Any, value: Any, info: ValidationInfo) -> Any:
+        field = cls.__pydantic_fields__[info.field_name]
+        wanted = bool in (field.annotation, *get_args(field.annotation))
+        if not wanted and MAY_BE_A_MASK not in field.metadata and _holds_boolean(value):
+            raise ValueError(_NOT_BOOLEAN)
+        return value
+
+    return field_validator("*", mode="before")(classmethod(validate))
+
+
+def _holds_boolean(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(_holds_boolean, value))
+    return isinstance(value, bool | np.bool_)
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
 def record(cls: type[T]) -> type[T]:
     """A frozen, validated dataclass whose errors name the field, even for positional arguments."""
+    cls._no_booleans = no_booleans_for_numbers()  # type: ignore[attr-defined]
     model: Any = dataclass(frozen=True, config=CONFIG)(cls)
     names, validate = [field.name for field in dataclasses.fields(model)], model.__init__
 

@@ -1,30 +1,28 @@
 """One memory budget for all the jobs that run in this process."""
 
-import os
+import math
 from contextlib import AbstractContextManager
 from functools import partial
-from pathlib import Path
 
 import psutil
 
+from trendbandits.runtime import cgroups, variables
 from trendbandits.runtime.control import Control
 from trendbandits.runtime.reservations import Reservations
 
-_CONTAINER_LIMITS = (
-    Path("/sys/fs/cgroup/memory.max"),
-    Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
-)
 _SHARE_FOR_JOBS = 0.7  # the rest is for caches, the interpreter and the browsers' sessions
+_cap = math.inf
 
 
 def limit() -> float:
-    """Bytes that the process may use: the machine's, the container's or the operator's."""
-    stated = [path.read_text().strip() for path in _CONTAINER_LIMITS if path.exists()]
-    return min(
-        psutil.virtual_memory().total,
-        float(os.environ.get("TRENDBANDITS_MEMORY_GB", "inf")) * 1e9,
-        *(int(text) for text in stated if text.isdigit()),
-    )
+    """Bytes that the process may use: the machine's, its control group's or the operator's."""
+    return min(psutil.virtual_memory().total, cgroups.quota().bytes, variables.memory_bytes(), _cap)
+
+
+def cap(size: float) -> None:
+    """Keep within a limit that whoever started the process enforces, such as a Dask worker's."""
+    global _cap
+    _cap = size
 
 
 def budget() -> float:
@@ -32,11 +30,11 @@ def budget() -> float:
 
 
 def in_words(size: float) -> str:
-    for unit in ("bytes", "kB", "MB", "GB"):
+    for unit in ("bytes", "kB", "MB", "GB", "TB"):
         if size < 999.5:
             return f"{size:.3g} {unit}"
         size /= 1000
-    return f"{size:.3g} TB"
+    return "more than 1,000 TB"
 
 
 def require(size: float, job: str) -> None:

@@ -1,19 +1,23 @@
 """The threads that all jobs share. The kernels are serial and release the GIL."""
 
+import math
 import os
 import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from typing import TypeVar
 
 from numba import config
 
+from trendbandits.runtime import cgroups, variables
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_CORES: int = config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
 _MOST_THREADS = 256
+_BACKGROUND_NICENESS = 10  # on top of the process's own
 _own = threading.local()
 
 
@@ -21,7 +25,9 @@ def step_back() -> None:
     """Let this thread, and those that help it, give way to others on a busy processor."""
     _own.pool = _background
     if sys.platform == "linux":  # elsewhere a priority belongs to the whole process
-        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)
+        with suppress(OSError):  # a sandbox may forbid it, and a pool would die of the error
+            niceness = os.getpriority(os.PRIO_PROCESS, os.getpid()) + _BACKGROUND_NICENESS
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), niceness)
 
 
 _pool = ThreadPoolExecutor(_MOST_THREADS, "trendbandits")
@@ -29,7 +35,9 @@ _background = ThreadPoolExecutor(_MOST_THREADS, "trendbandits-background", step_
 
 
 def count() -> int:
-    return max(1, int(os.environ.get("TRENDBANDITS_THREADS", _CORES)))
+    """As many as the operator asks for, or else as NUMBA_NUM_THREADS and a CPU quota allow."""
+    cores = min(config.NUMBA_NUM_THREADS, cgroups.quota().cores)  # type: ignore[attr-defined]
+    return variables.threads() or max(1, math.ceil(cores))
 
 
 def parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

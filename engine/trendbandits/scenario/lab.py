@@ -1,25 +1,19 @@
 """The part of a scenario that describes the μ_g lab."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from trendbandits.gaussian import cases, gain, players, schedules
-from trendbandits.runtime.control import Control
+from trendbandits.gaussian import cases, gain
+from trendbandits.gaussian.strategies import ORACLES, PLAYERS, Strategy
 from trendbandits.scenario.settings import Settings
 
 MAX_LAB_ARMS = 20
 MAX_LAB_ROUNDS = 1_000
 MAX_LAB_RUNS = 10_000
 MAX_CODE_STAGE = 12
-
-OracleName = Literal["best-only", "one-arm", "round-robin", "optik"]
-PlayerName = Literal["greedy", "epsilon-greedy", "epsilon-decreasing"]
-Strategy = Literal[OracleName, PlayerName]
-ORACLES: tuple[Strategy, ...] = get_args(OracleName)
-PLAYERS: tuple[Strategy, ...] = get_args(PlayerName)
 
 
 class GaussianArm(Settings):
@@ -77,23 +71,3 @@ class Lab(Settings):
 
     def gaussians(self) -> gain.Arms:
         return gain.Arms.checked(*np.transpose([(a.mean, a.sd, a.samples) for a in self.arms]))
-
-    def curve(
-        self, strategy: Strategy, seed: int = 0, control: Control | None = None
-    ) -> schedules.Curve:
-        """μ_g and each P_k by round: exact for an oracle, simulated from `seed` for a player."""
-        if strategy in PLAYERS:
-            rounds = np.arange(1, self.rounds + 1)
-            exploration = {
-                "greedy": np.zeros(self.rounds),
-                "epsilon-greedy": np.full(self.rounds, self.epsilon),
-                "epsilon-decreasing": np.minimum(1, self.epsilon_scale / rounds),
-            }[strategy]
-            return players.simulate(self.gaussians(), exploration, self.runs, seed, control)
-        schedule: schedules.Schedule = {
-            "best-only": schedules.best_only,
-            "one-arm": schedules.only(self.one_arm),
-            "round-robin": schedules.round_robin,
-            "optik": schedules.optik,
-        }[strategy]
-        return schedules.follow(self.gaussians(), schedule, self.rounds)

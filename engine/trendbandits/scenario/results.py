@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from trendbandits.data.table import write_rows
+from trendbandits.data.writing import write_rows
 from trendbandits.scenario import files
 from trendbandits.scenario.model import Scenario
 from trendbandits.version import version
@@ -20,7 +20,8 @@ def to_csv(scenario: Scenario, head: Sequence[str], rows: Iterable[Sequence[Any]
 
 
 def csv_rows(scenario: Scenario, rows: Iterable[Sequence[Any]], *, first: bool) -> str:
-    whole = files.to_line(scenario) if first else ""
+    # JSON has an escape for the semicolon, after which a spreadsheet might start a formula.
+    whole = files.to_line(scenario).replace(";", r"\u003b") if first else ""
     return write_rows(
         [
             *("" if cell != cell else cell for cell in row),

@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits.model.problem import Arm, Problem
+from trendbandits.model.problem import Arm
+from trendbandits.model.trend import FAMILIES
 from trendbandits.model.validation import fault, plain_errors
 from trendbandits.runtime import limits
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.sweep import Axis
+from trendbandits.words import counted, listing
 
 _PRIOR = ("alpha", "beta")
 _TYPED = re.compile(r"(?P<parameter>\w+)(@(?P<arm>[1-9]\d{0,5}))?=(?P<numbers>[^:]+(:[^:]+){1,2})")
@@ -46,15 +48,26 @@ def describe(scenario: Scenario, axis: Axis) -> Parameter:
     """The axis's parameter, or a ValueError if this scenario does not have it."""
     arms, known = len(scenario.problem.arms), parameters(scenario, axis.arm)
     if axis.arm is not None and axis.arm >= arms:
-        raise ValueError(f"{axis.name}: there are only {arms} arms")
+        raise ValueError(f"there is no arm {axis.arm + 1} to vary, only {counted(arms, 'arm')}")
     if axis.parameter == "mean" and scenario.means is None:
-        raise ValueError(f"{axis.name}: the means are drawn from the priors; fix them to vary one")
+        raise ValueError("the means are drawn from the priors; fix them to vary one")
     if axis.parameter not in known:
-        raise ValueError(f"{axis.name}: no such parameter here; choose from {', '.join(known)}")
+        where = "this scenario" if axis.arm is None else f"arm {axis.arm + 1}"
+        raise ValueError(
+            f"{where} has no {_spelled_out(axis.parameter)} to vary; "
+            f"choose {listing([f'“{p.label}” ({name})' for name, p in known.items()], 'or')}"
+        )
     parameter = known[axis.parameter]
     if axis.arm is None:
         return parameter
     return parameter._replace(label=f"{parameter.label}, arm {axis.arm + 1}")
+
+
+def _spelled_out(parameter: str) -> str:
+    """As a slider is labelled, and as a command spells it."""
+    knobs = (family.knobs().get(parameter) for family in FAMILIES.values())
+    knob = next(filter(None, knobs), None)
+    return f"“{knob.label}” ({parameter})" if knob else f"“{parameter}”"
 
 
 def values(scenario: Scenario, axis: Axis) -> tuple[float, ...]:
@@ -67,16 +80,16 @@ def values(scenario: Scenario, axis: Axis) -> tuple[float, ...]:
 
 
 def vary(scenario: Scenario, axis: Axis, value: float) -> Scenario:
-    arms, horizon = scenario.problem.arms, scenario.problem.horizon
+    problem, arms = scenario.problem, scenario.problem.arms
     chosen = range(len(arms)) if axis.arm is None else [axis.arm]
     try:
         if axis.parameter == "horizon":
-            return scenario.replace(problem=Problem(arms, int(value)))
+            return scenario.replace(problem=dataclasses.replace(problem, horizon=int(value)))
         if axis.parameter == "mean":
             means = [value if k in chosen else old for k, old in enumerate(scenario.means or ())]
             return scenario.replace(means=means)
         varied = [_arm(a, axis.parameter, value) if k in chosen else a for k, a in enumerate(arms)]
-        return scenario.replace(problem=Problem(tuple(varied), horizon))
+        return scenario.replace(problem=dataclasses.replace(problem, arms=tuple(varied)))
     except ValueError as error:
         raise ValueError(f"{axis.name} cannot be {value:g}: {fault(error)}") from None
 

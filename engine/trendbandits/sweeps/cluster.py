@@ -5,12 +5,14 @@ from concurrent.futures import CancelledError
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from trendbandits.runtime import memory
 from trendbandits.runtime.control import Control
 from trendbandits.sweeps.grid import Grid
 from trendbandits.sweeps.points import Point, run_point
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.1
+_SHARE_OF_A_WORKER = 0.9  # Dask kills a worker at 95% of its memory limit
 
 
 def stream(grid: Grid, numbers: Sequence[int], scheduler: str, control: Control) -> Iterator[Point]:
@@ -38,6 +40,10 @@ def stream(grid: Grid, numbers: Sequence[int], scheduler: str, control: Control)
 
 
 def _run_point(number: int, grid: Grid) -> Point:
+    from distributed import get_worker
+
+    if allowed := get_worker().memory_manager.memory_limit:
+        memory.cap(_SHARE_OF_A_WORKER * allowed)
     return run_point(grid, number)
 
 

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Hashable
-from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
-from trendbandits.evaluation.plan import plan
 from trendbandits.scenario.model import Scenario
 from trendbandits.sweeps import axes
+from trendbandits.sweeps.estimate import line_seconds
 
 
 class Grid:
@@ -46,17 +46,16 @@ class Grid:
         return self.axes, self.policies, s.problem, s.means, s.true_trends, s.method, s.runs, s.seed
 
     def seconds(self) -> float:
-        """An estimate from a few points. Of all that can vary, only the horizon changes it much."""
-        samples = {self.size // 2}
-        for k, axis in enumerate(self.axes):
-            if axis.parameter == "horizon":
-                stride = math.prod(self.shape[k + 1 :])
-                samples = {stride * (self.shape[k] * eighth // 8) for eighth in (1, 3, 5, 7)}
-        total = 0.0
-        for s in map(self.at, samples):
-            for name in self.policies:
-                with suppress(ValueError):  # what is out of reach takes no time
-                    total += plan(
-                        s.problem, name, s.means, s.method, runs=s.runs, true_trends=s.true_trends
-                    ).seconds
-        return self.size * total / len(samples)
+        """Nominal seconds. Of all that can vary, the horizon changes them most."""
+        names = [axis.parameter for axis in self.axes]
+        along = names.index("horizon") if "horizon" in names else 0
+        lines = np.moveaxis(np.arange(self.size).reshape(self.shape), along, -1)
+        lines = lines.reshape(-1, self.shape[along])
+        horizons = [self.scenario.problem.horizon] * self.shape[along]
+        sizes = self.values[along] if "horizon" in names else horizons
+
+        def at(line: int, place: int) -> Scenario:
+            return self.at(int(lines[line, place]))
+
+        ends = {0, len(lines) - 1}
+        return len(lines) * max(line_seconds(partial(at, k), sizes, self.policies) for k in ends)

@@ -5,29 +5,31 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from trendbandits import saving
 from trendbandits.scenario import files, results
 from trendbandits.sweeps.grid import Grid
-from trendbandits.sweeps.points import Point, Summary
+from trendbandits.sweeps.points import Point, Summary, filled_up
 from trendbandits.version import version
 
 _NUMBERS = ("regret", "regret_se", "reward")
+_VERSIONS_WITH_THESE_NUMBERS = {"0.1.0"}
 
 
 def head(grid: Grid) -> list[str]:
     axes = [axis.name for axis in grid.axes]
-    return ["point", *axes, "policy", *_NUMBERS, "loss", "wins", "method", "note"]
+    return ["point", *axes, "policy", *_NUMBERS, "loss", "loss_se", "wins", "method", "note"]
 
 
 def rows(grid: Grid, points: Iterable[Point]) -> Iterator[list[Any]]:
     for point in sorted(points, key=lambda point: point.number):
         place, winners = [point.number, *grid.coordinates(point.number)], point.winners
         for name, s in point.scores.items():
-            numbers = s.regret, s.regret_se, s.reward, point.loss(name), int(name in winners)
-            yield [*place, name, *numbers, s.method, s.note]
+            numbers = s.regret, s.regret_se, s.reward, point.loss(name), point.loss_se(name)
+            yield [*place, name, *numbers, int(name in winners), s.method, s.note]
 
 
 def sweep_csv(grid: Grid, points: Mapping[int, Point]) -> str:
-    return results.to_csv(grid.scenario, head(grid), rows(grid, points.values()))
+    return results.to_csv(grid.scenario, head(grid), rows(grid, filled_up(grid, points)))
 
 
 class Journal:
@@ -35,7 +37,8 @@ class Journal:
         """Raises ValueError, and leaves the file alone, if it holds anything but this sweep."""
         self.path, self.grid = path, grid
         self.points: dict[int, Point] = {}
-        if not restart and path.exists() and (content := path.read_bytes()):
+        self.resumable = not saving.is_stream(path)  # a pipe gets everything at the end
+        if not restart and path.is_file() and (content := path.read_bytes()):
             try:
                 self._read(content)
             except (ValueError, KeyError):
@@ -43,28 +46,31 @@ class Journal:
                     f"output: {path} is not a result of this sweep by this version; "
                     "choose another file, or pass --restart to overwrite it"
                 ) from None
-        self.tidy()
+        if self.resumable:
+            self.tidy()
 
     def add(self, point: Point) -> None:
-        text = results.csv_rows(self.grid.scenario, rows(self.grid, [point]), first=not self.points)
-        with self.path.open("a", encoding="utf-8", newline="") as file:
-            file.write(text)
+        if self.resumable:
+            first = not self.points
+            text = results.csv_rows(self.grid.scenario, rows(self.grid, [point]), first=first)
+            with self.path.open("a", encoding="utf-8", newline="") as file:
+                file.write(text)
         self.points[point.number] = point
 
     def tidy(self) -> None:
-        """Rewrite the file in order. The old one stands until the new one is whole."""
-        fresh = self.path.with_name(self.path.name + ".new")
-        fresh.write_bytes(sweep_csv(self.grid, self.points).encode())
-        fresh.replace(self.path)
+        """Rewrite the file in order."""
+        grid = self.grid
+        text = results.to_csv(grid.scenario, head(grid), rows(grid, self.points.values()))
+        saving.save(self.path, text.encode())
 
     def _read(self, content: bytes) -> None:
         import pandas as pd
 
         whole_lines = content[: content.rfind(b"\n") + 1]  # a kill can cut the last one short
         table = pd.read_csv(io.BytesIO(whole_lines), dtype=str, keep_default_na=False)
-        if list(table) != [*head(self.grid), *results.SOURCE] or set(table["version"]) - {
-            version()
-        }:
+        if {*table, "loss_se"} != {*head(self.grid), *results.SOURCE}:  # 0.1.0 had no loss_se
+            raise ValueError
+        if set(table["version"]) - {version(), *_VERSIONS_WITH_THESE_NUMBERS}:
             raise ValueError
         if len(table) and Grid(files.from_json(table["scenario_json"][0])).key != self.grid.key:
             raise ValueError

@@ -1,13 +1,13 @@
 """What a sweep keeps of one point: how each policy stands after the last round."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from threading import Event
 
+from trendbandits.model.rounding import only_rounding
 from trendbandits.scenario.run import run
 from trendbandits.sweeps.grid import Grid
-
-_TIE = 1e-9  # of the reward; sums in another order differ by less
 
 
 @dataclass(frozen=True)
@@ -29,15 +29,32 @@ class Point:
         return cls(number, dict.fromkeys(grid.policies, Summary(note=reason)))
 
     def loss(self, policy: str) -> float:
-        """The optimal policy's reward minus this one's. With fixed means it can be negative."""
-        return self.scores.get("optimal", Summary()).reward - self.scores[policy].reward
+        """This policy's regret minus the optimal one's. With fixed means it can be negative.
+
+        Rewards would not do: a simulated one carries the luck of its runs' means.
+        """
+        own = self.scores[policy]
+        loss = own.regret - self.scores.get("optimal", Summary()).regret
+        return 0.0 if only_rounding(loss, own.reward) else loss
+
+    def loss_se(self, policy: str) -> float:
+        """As if two simulations were independent. They share their luck, so it errs high."""
+        own, optimal = self.scores[policy], self.scores.get("optimal", Summary())
+        if policy == "optimal":
+            return 0 * own.regret_se  # NaN where it did not run
+        return math.hypot(own.regret_se, optimal.regret_se)
 
     @property
     def winners(self) -> tuple[str, ...]:
         """The policies with the least regret, among those that ran."""
         ran = {name: score for name, score in self.scores.items() if not score.note}
         least = min((score.regret for score in ran.values()), default=0.0)
-        return tuple(name for name, s in ran.items() if s.regret <= least + _TIE * s.reward)
+        return tuple(name for name, s in ran.items() if only_rounding(s.regret - least, s.reward))
+
+
+def filled_up(grid: Grid, found: Mapping[int, Point]) -> list[Point]:
+    """Every point in order, with a note on those that have not run."""
+    return [found.get(n) or Point.failed(grid, n, "not run") for n in range(grid.size)]
 
 
 def run_point(grid: Grid, number: int, cancel: Event | None = None) -> Point:

@@ -9,9 +9,9 @@ import numpy as np
 from trendbandits.runtime.control import Control, Progress
 from trendbandits.scenario.model import Scenario
 from trendbandits.sweeps import cluster
-from trendbandits.sweeps.axes import with_axes
+from trendbandits.sweeps.axes import describe, with_axes
 from trendbandits.sweeps.grid import Grid
-from trendbandits.sweeps.points import Point, run_point
+from trendbandits.sweeps.points import Point, filled_up, run_point
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -32,7 +32,7 @@ def sweep(
     """
     grid = Grid(with_axes(scenario, axes))
     points = stream(grid, scheduler=scheduler, control=Control(progress, cancel))
-    return _dataset(grid, {point.number: point for point in points})
+    return dataset(grid, {point.number: point for point in points})
 
 
 def stream(
@@ -49,10 +49,11 @@ def stream(
         control.report(count / grid.size)
 
 
-def _dataset(grid: Grid, found: Mapping[int, Point]) -> "xr.Dataset":
+def dataset(grid: Grid, found: Mapping[int, Point]) -> "xr.Dataset":
+    """What `sweep` returns. Points that are not in `found` are NaN, with the note "not run"."""
     import xarray as xr
 
-    points, names = [found[number] for number in range(grid.size)], [a.name for a in grid.axes]
+    points, names = filled_up(grid, found), [a.name for a in grid.axes]
 
     def by_policy(table: list[list[Any]]) -> tuple[list[str], np.ndarray]:
         return ["policy", *names], np.reshape(table, (-1, *grid.shape))
@@ -65,6 +66,11 @@ def _dataset(grid: Grid, found: Mapping[int, Point]) -> "xr.Dataset":
     }
     if "optimal" in grid.policies:
         variables["loss"] = by_policy([[p.loss(name) for p in points] for name in grid.policies])
+        errors = [[p.loss_se(name) for p in points] for name in grid.policies]
+        variables["loss_se"] = by_policy(errors)
     variables["winner"] = names, np.reshape([" = ".join(p.winners) for p in points], grid.shape)
-    coordinates = {name: list(values) for name, values in zip(names, grid.values, strict=True)}
+    coordinates = {
+        axis.name: (axis.name, list(values), {"long_name": describe(grid.scenario, axis).label})
+        for axis, values in zip(grid.axes, grid.values, strict=True)
+    }
     return xr.Dataset(variables, {"policy": list(grid.policies), **coordinates})

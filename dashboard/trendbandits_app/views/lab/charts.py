@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from trendbandits.gaussian.densities import Duel
 from trendbandits.gaussian.quadrature import Floats
 from trendbandits.gaussian.schedules import Curve
-from trendbandits.scenario.lab import Lab, Strategy
+from trendbandits.gaussian.strategies import Strategy
+from trendbandits.scenario.lab import Lab
 from trendbandits_app import theme
 from trendbandits_app.plots.specs import Line, LineChart, Marks, Rule
 from trendbandits_app.views.lab import strategies

@@ -3,15 +3,8 @@
 from functools import partial
 from typing import Any
 
-from trendbandits.scenario.lab import (
-    MAX_LAB_ARMS,
-    MAX_LAB_ROUNDS,
-    ORACLES,
-    PLAYERS,
-    GaussianArm,
-    Lab,
-    Strategy,
-)
+from trendbandits.gaussian.strategies import ORACLES, PLAYERS, Strategy
+from trendbandits.scenario.lab import MAX_LAB_ARMS, MAX_LAB_ROUNDS, GaussianArm, Lab
 from trendbandits.scenario.presets.greedy_gain import CASES
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui

@@ -1,6 +1,7 @@
 """How the lab names, explains and colours its strategies."""
 
-from trendbandits.scenario.lab import PLAYERS, Lab, Strategy
+from trendbandits.gaussian.strategies import PLAYERS, Strategy
+from trendbandits.scenario.lab import Lab
 from trendbandits_app import theme
 
 HELP: dict[Strategy, str] = {

@@ -7,8 +7,9 @@ from typing import Any
 import panel as pn
 
 from trendbandits.gaussian.densities import duel
+from trendbandits.gaussian.strategies import ORACLES, PLAYERS, Strategy, curve_of
 from trendbandits.runtime.control import Control, Progress
-from trendbandits.scenario.lab import ORACLES, PLAYERS, Lab, Strategy
+from trendbandits.scenario.lab import Lab
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
@@ -27,7 +28,7 @@ _OWN = 0  # stands for the user's arms where a case's number would
 
 def _curve_job(lab: Lab, name: Strategy, seed: int) -> Job:
     def work(progress: Progress, cancel: Event) -> object:
-        return lab.curve(name, seed, Control(progress, cancel))
+        return curve_of(lab, name, seed, Control(progress, cancel))
 
     own = {
         "one-arm": lab.one_arm,
@@ -43,7 +44,7 @@ def _curve_job(lab: Lab, name: Strategy, seed: int) -> Job:
 
 def _duel_job(lab: Lab, name: Strategy) -> Job:
     def work(progress: Progress, cancel: Event) -> object:
-        return duel(lab.gaussians(), lab.curve(name).counts[lab.round])
+        return duel(lab.gaussians(), curve_of(lab, name).counts[lab.round])
 
     curve = _curve_job(lab, name, 0)
     return Job(("duel", curve.key, lab.round), work, curve.seconds + 4e-3 * len(lab.arms))

@@ -1,8 +1,9 @@
 """The greedy-gain paper's three tables and their 18 cases, and the state space."""
 
 from trendbandits.gaussian.cases import ROUNDS
+from trendbandits.gaussian.strategies import Strategy
 from trendbandits.model.problem import Arm, Problem
-from trendbandits.scenario.lab import Lab, Strategy
+from trendbandits.scenario.lab import Lab
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.presets.opening import DEFAULT
 
