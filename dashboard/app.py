@@ -1,5 +1,5 @@
 """Run with `panel serve dashboard/app.py`."""
 
-from trendbandits_app.shell import create_page
+from trendbandits_app.page import TITLE, create_page
 
-create_page().servable(title="trendbandits", location=False)
+create_page().servable(title=TITLE, location=False)

@@ -1,80 +1,101 @@
-"""The header's tabs and menus, the banner below it, and the link in the address bar."""
+"""The header's tabs and menus, and the banner above the open tab."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from trendbandits.scenario import files
 from trendbandits.scenario.model import Scenario
-from trendbandits.scenario.presets import DEFAULT, PRESETS
+from trendbandits.scenario.presets import PRESETS
 from trendbandits_app import captions
 from trendbandits_app.export.menu import export_menu
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
-from trendbandits_app.session import release
+from trendbandits_app.frame.look import source
 from trendbandits_app.state import Store
 from trendbandits_app.views.base import View
 from trendbandits_app.views.tabs import TABS
+from trendbandits_app.wording import in_page_words
+
+_STYLE = source("header.css")
+_UNNAMED = Scenario.model_fields["name"].default
 
 
 class Header:
-    def __init__(self, links: Mapping[str, str], current_view: Callable[[], View | None]) -> None:
-        """`links` are the address's arguments: `s` is the scenario, `pin` the pinned one."""
-        self.current_view = current_view
-        self.bar = Form(css_classes=["bar", "top"])
-        self.banner = Form(margin=(0, 0, 4, 0))
-        self.store = Store(DEFAULT)
-        self._notice, self._link_refused = "", False
-        try:
-            self._open_links(links)
-        except ValueError as error:
-            self._notice, self._link_refused = _not_opened("link", error), True
+    def __init__(self, store: Store, current_view: Callable[[], View | None]) -> None:
+        self.store, self.current_view = store, current_view
+        self.bar = Form(css_classes=["bar"], stylesheets=[_STYLE])
+        self.banner = Form(margin=(0, 0, 4, 0), styles={"flex": "none"})
+        self._notice, self._notice_at, self._warning = "", 0, ""
 
     def show(self) -> None:
-        scenario = self.store.scenario
-        links = {"s": _link(scenario), "pin": _link(self.store.pinned)}
-        too_long = "" if links["s"] else "This scenario is too large for a link. Save it to a file."
-        address = {"links": links, "refused": self._link_refused}
-        tabs = {key: tab.title for key, tab in TABS.items()}
+        store, view = self.store, self.current_view()
+        titles = {key: tab.title for key, tab in TABS.items()}
+        tab = store.scenario.tab if store.scenario.tab in TABS else next(iter(TABS))
+        tabs = ui.select("View", tab, lambda key: store.update(tab=key), titles, style="tabs")
+        menus = [
+            ui.menu("Presets", self._presets()),
+            ui.menu("Scenario", self._scenario_menu()),
+            export_menu(view, self.bar, self.tell) if view else None,
+        ]
         self.bar.show(
             [
-                ui.select("View", scenario.tab, self._go_to, tabs, style="tabs grow"),
-                ui.menu("Presets", self._presets()),
-                ui.menu("Scenario", self._scenario_menu()),
-                self._export_menu(),
-                ui.Item("address", "Address", address, self._browser_says),
+                ui.menu(titles[tab], [tabs], key="tabs", style="folds views grow"),
+                ui.button(
+                    "Undo",
+                    store.undo,
+                    disabled=not store.can_undo,
+                    style="icon undo",
+                    help="Undo (Ctrl+Z, or the browser's Back)",
+                ),
+                ui.button(
+                    "Redo",
+                    store.redo,
+                    disabled=not store.can_redo,
+                    style="icon redo",
+                    help="Redo (Ctrl+Y, or the browser's Forward)",
+                ),
+                ui.menu("Menu", menus, style="folds icon more"),
             ]
         )
+        self._show_banner()
+
+    def tell(self, notice: str) -> None:
+        """Put a message above the tab, until the next change."""
+        self._notice, self._notice_at = notice, self.store.position
+        self._show_banner()
+
+    def warn(self, warning: str) -> None:
+        """Put a warning above the tab, until it is replaced."""
+        if warning != self._warning:
+            self._warning = warning
+            self._show_banner()
+
+    def _show_banner(self) -> None:
+        if self._notice_at != self.store.position:
+            self._notice = ""
         notice = [
-            ui.text("notice", self._notice, style="error grow"),
+            ui.text("notice", self._notice, style="error grow", role="alert"),
             ui.button("Dismiss", partial(self.tell, ""), style="quiet"),
         ]
         self.banner.show(
             [
                 ui.row("notice", notice) if self._notice else None,
-                ui.text("too long", too_long, style="warning") if too_long else None,
-                self._caption(scenario),
+                ui.text("warning", self._warning, style="warning") if self._warning else None,
+                self._caption(self.store.scenario),
             ]
         )
 
-    def tell(self, notice: str) -> None:
-        """Put a message above the tab."""
-        self._notice = notice
-        self.show()
-
-    def _export_menu(self) -> ui.Item | None:
-        view = self.current_view()
-        return export_menu(view, self.bar, self.tell) if view else None
-
     def _caption(self, scenario: Scenario) -> ui.Item | None:
-        """The note, on the tab that it was written for."""
+        """The name and the note, on the tab that they were written for."""
         preset = captions.preset_of(scenario)
-        if scenario.tab != (preset or self.store.opened).tab or not scenario.note:
+        if scenario.tab != (preset or self.store.opened).tab:
+            return None
+        if not scenario.note and scenario.name in ("", _UNNAMED):
             return None
         shown = captions.as_it_stands(scenario)
         caption = ui.text("caption", shown.note, lead=shown.name, style="title")
-        if preset is None or shown.note:
+        if preset is None or shown.note or scenario.name != preset.name:
             return caption
         restore = ui.button("Back to the preset", partial(self._open, preset), style="quiet")
         return ui.row("edited", [caption, restore])
@@ -93,54 +114,34 @@ class Header:
         ]
 
     def _scenario_menu(self) -> list[ui.Item]:
-        store = self.store
+        store, shown = self.store, captions.as_it_stands(self.store.scenario)
         return [
-            ui.entry("Name", store.scenario.name, lambda v: store.update(name=v), style="short"),
-            ui.entry("Note", store.scenario.note, lambda v: store.update(note=v), style="short"),
+            ui.entry("Name", shown.name, lambda v: store.update(name=v), style="short"),
+            ui.entry("Note", shown.note, lambda v: store.update(note=v), style="short"),
             ui.button("Save to a file", self._save),
             ui.upload("Open a file", self._open_file, ".json"),
             ui.text("link", "To share this view, copy the page's address.", style="muted"),
         ]
 
-    def _go_to(self, tab: str) -> None:
-        self.store.update(tab=tab)
-
     def _open(self, scenario: Scenario) -> None:
-        self._notice, self.store.pinned = "", None
+        self._notice = ""
         self.store.open(scenario)
 
     def _open_file(self, content: bytes) -> None:
         try:
             scenario = files.from_json(content)
         except ValueError as error:
-            self.tell(_not_opened("file", error))
+            self.tell(not_opened("file", error))
         else:
             self._open(scenario)
 
-    def _open_links(self, links: Mapping[str, str]) -> None:
-        scenario = files.from_link(links["s"]) if links.get("s") else DEFAULT
-        self.store.pinned = files.from_link(links["pin"]) if links.get("pin") else None
-        self.store.open(scenario)
-
-    def _browser_says(self, message: dict[str, Any]) -> None:
-        if "resume" in message:  # what this browser tab held before a damaged link was tried
-            self._open_links(message["resume"])
-        elif view := self.current_view():  # the tab is closing
-            view.runner.stop()
-            release()
-
     def _save(self) -> None:
-        scenario = self.store.scenario
+        scenario, pinned = captions.as_it_stands(self.store.scenario), self.store.pinned
+        whole = scenario.replace(pin=pinned and captions.as_it_stands(pinned))
         stem = "-".join(re.findall(r"\w+", scenario.name.lower())) or "scenario"
-        self.bar.download(f"{stem}.json", files.to_json(scenario))
+        self.bar.download(f"{stem}.json", files.to_json(whole))
 
 
-def _not_opened(what: str, error: ValueError) -> str:
-    return f"The {what} was not opened: {str(error).removeprefix(f'{what}: ')}."
-
-
-def _link(scenario: Scenario | None) -> str:
-    try:
-        return files.to_link(scenario) if scenario else ""
-    except ValueError:  # too long
-        return ""
+def not_opened(what: str, error: ValueError) -> str:
+    why = str(error).removeprefix(f"{what}: ").removeprefix("scenario: ")
+    return f"The {what} was not opened: {in_page_words(why)}."

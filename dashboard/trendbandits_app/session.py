@@ -1,5 +1,7 @@
 """Getting from any thread back to one visitor's page."""
 
+import asyncio
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -7,7 +9,7 @@ from typing import Any
 import panel as pn
 from panel.io.state import set_curdoc
 
-Post = Callable[[Callable[[], None]], None]
+Post = Callable[[Callable[[], None]], object]
 
 
 def release() -> None:
@@ -20,10 +22,13 @@ def release() -> None:
 def poster() -> Post:
     """A thread-safe way to run a callback on the current session's event loop.
 
-    Without a server, as in tests, the callback runs at once.
+    In a notebook that is the kernel's loop. With neither, as in tests, the callback runs at once.
     """
     document: Any = pn.state.curdoc
     if document is None or document.session_context is None:
+        with suppress(RuntimeError):
+            if "ipykernel" in sys.modules:
+                return asyncio.get_running_loop().call_soon_threadsafe
         return lambda callback: callback()
     loop = document.session_context.server_context.application_context.io_loop
     loop = getattr(loop, "asyncio_loop", loop)  # Tornado's wraps asyncio's

@@ -1,17 +1,14 @@
-"""The page: header, designer and whichever tab is open."""
+"""The whole dashboard: header, designer and whichever tab is open."""
 
-from collections.abc import Mapping
 from importlib import import_module
-from pathlib import Path
-from typing import Any
 
 import panel as pn
-import panel_material_ui as pmui
-from panel.io.resources import LOCAL_DIST
-from panel.util import edit_readonly
 
 from trendbandits.scenario.model import Scenario
-from trendbandits_app import startup, theme
+from trendbandits.scenario.presets import DEFAULT
+from trendbandits_app.forms.form import Form
+from trendbandits_app.frame import look
+from trendbandits_app.frame.buttons import DrawerButton, ThemeButton
 from trendbandits_app.header import Header
 from trendbandits_app.state import Store
 from trendbandits_app.views.base import View
@@ -21,61 +18,60 @@ from trendbandits_app.views.designer.view import Designer
 from trendbandits_app.views.play import board  # noqa: F401
 from trendbandits_app.views.tabs import TABS
 
-_LOGO = Path(__file__).with_name("logo.svg")
-_PAGE_STYLE = {
-    "& .header": {
-        "background": "var(--mui-palette-background-paper)",
-        "color": "text.primary",
-        "boxShadow": "none",
-        "borderBottom": "1px solid var(--mui-palette-divider)",
-    },
-    "& .MuiToolbar-root": {"minHeight": "52px", "height": "52px", "px": 2},
-    "& .header .title": {"color": "text.primary", "fontSize": "19px", "fontWeight": 700, "mr": 2},
-    "& .header .logo": {"height": "28px !important", "mr": -1},
-    "& .header .MuiIconButton-edgeStart": {"mr": 0.5},
-}
 
+class Dashboard(pn.viewable.Viewer):
+    """Shows in a notebook's cell. `store.scenario` is what it shows at the moment.
 
-class Shell:
-    def __init__(self, links: Mapping[str, str]) -> None:
+    `height` is a CSS length. A `blank` one builds nothing until its store changes.
+    """
+
+    def __init__(
+        self, scenario: Scenario | Store = DEFAULT, height: str = "720px", blank: bool = False
+    ) -> None:
+        super().__init__()
+        self.store = scenario if isinstance(scenario, Store) else Store(scenario)
         self.views: dict[str, View] = {}
         self.view: View | None = None
-        self.header = Header(links, lambda: self.view)
-        self.store: Store = self.header.store
-        self._designer: Designer | None = None
-        self._beside: bool | None = None
-        self._main = pn.Column(
-            self.header.banner,
-            sizing_mode="stretch_both",
+        self.header = Header(self.store, lambda: self.view)
+        self.designer: Designer | None = None
+        self._opened = self.store.opened
+        self._drawer = DrawerButton()
+        self._side = pn.Column(css_classes=["designer"], margin=0)
+        self._main = pn.Column(self.header.banner, css_classes=["main"], margin=0)
+        top = pn.Row(self._drawer, self.header.bar, ThemeButton(), css_classes=["top"], margin=0)
+        self.panel = pn.Column(
+            top,
+            self._side,
+            self._main,
+            css_classes=["frame"],
+            stylesheets=[look.TOKENS, look.LAYOUT],
+            styles={"height": height},
+            sizing_mode="stretch_width",
             margin=0,
-            # Panel would add up the least heights of all tabs, the hidden ones too.
-            styles={"min-height": "0", "overflow-y": "auto", "padding": "10px 18px 6px"},
         )
-        self.page = pmui.Page(
-            title="trendbandits",
-            logo=_LOGO,
-            favicon=_LOGO,
-            site_url="",
-            header=[self.header.bar],
-            main=[self._main],
-            sidebar_width=400,
-            busy_indicator=None,
-            theme_config=theme.MATERIAL,
-            sx=_PAGE_STYLE,
-        )
-        with edit_readonly(self.page):
-            # Left linked to Panel's busy flag, the page walks all of its models twice an event.
-            self.page.busy = False
-        self.store.subscribe(self._show)
-        self._show(self.store.scenario)
+        self.store.subscribe(self._follow)
+        if not blank:
+            self._follow(self.store.scenario)
 
-    def close(self, _context: Any) -> None:
+    def __panel__(self) -> pn.Column:
+        return self.panel
+
+    def close(self) -> None:
+        """Stop every job. The visitor has left."""
         for view in self.views.values():
             view.close()
 
-    def _show(self, scenario: Scenario) -> None:
+    def _follow(self, scenario: Scenario) -> None:
+        reopened, self._opened = self._opened is not self.store.opened, self.store.opened
+        for form in self.panel.select(Form):
+            if reopened or not form.acting:  # what was refused there belongs to the past
+                form.forget_refusals()
         key = scenario.tab if scenario.tab in TABS else "regret"
+        self._show_tab(scenario, key)  # first, so that its jobs run while the designer is built
         self._show_designer(scenario, TABS[key].designer)
+        self.header.show()
+
+    def _show_tab(self, scenario: Scenario, key: str) -> None:
         if key not in self.views:
             module, name = TABS[key].view.split(":")
             view_class = getattr(import_module(f"trendbandits_app.views.{module}"), name)
@@ -88,25 +84,11 @@ class Shell:
         self.view.show(scenario)
         if self.view.panel not in self._main:
             self._main.append(self.view.panel)
-        self.header.show()
 
     def _show_designer(self, scenario: Scenario, wanted: bool) -> None:
-        if wanted or self._designer is None:  # closed with nothing in it, it shifts the page
-            self._designer = self._designer or Designer(self.store)
-            self._designer.show(scenario)
-            if not self.page.sidebar:
-                self.page.sidebar = self._designer.panels
-        if wanted != self._beside:  # otherwise the user's own choice stands
-            self.page.sidebar_open = self._beside = wanted
-
-
-def create_page() -> pmui.Page:
-    """One visitor's page, opened at the scenario in the address."""
-    startup.start()
-    arguments = pn.state.session_args.items()
-    shell = Shell({name: values[0].decode(errors="replace") for name, values in arguments})
-    if pn.state.curdoc is not None and pn.state.curdoc.session_context is not None:
-        pn.state.on_session_destroyed(shell.close)
-        # A session made anew for a browser that was slow to connect would take styles from a CDN.
-        pn.state.curdoc.template_variables.setdefault("dist_url", LOCAL_DIST)
-    return shell.page
+        self._drawer.available = wanted
+        if wanted:
+            self.designer = self.designer or Designer(self.store)
+            self.designer.show(scenario)
+            if not self._side.objects:
+                self._side.objects = self.designer.panels

@@ -1,7 +1,5 @@
 """What happens once in a server's life."""
 
-import gc
-import sys
 from functools import cache
 from threading import Event, Thread
 
@@ -24,9 +22,6 @@ def compiling() -> bool:
 @cache
 def start() -> None:
     """Load the kernels in the background. The very first start has to compile them."""
-    gc.freeze()  # Bokeh collects garbage as each session ends; the libraries need not be walked
-    # A job returns from its kernels thousands of times, and each time waits this long for the GIL.
-    sys.setswitchinterval(0.001)
     if not warmup.is_compiled():
         _compiling.set()
     POOL.ready.clear()

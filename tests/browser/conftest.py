@@ -13,11 +13,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from trendbandits.scenario.files import from_link, to_link
+import trendbandits as tb
 from trendbandits.warmup import warm_up
 
 APP = Path(__file__).parents[2] / "dashboard" / "app.py"
-PATIENCE_MS = 60_000
+PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 60_000))
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -30,16 +30,20 @@ class Dashboard:
     def __init__(self, page, url):
         self.page, self.url = page, url
 
-    def open(self, scenario=None, query=""):
-        link = f"s={to_link(scenario)}" if scenario else ""
-        self.page.goto(f"{self.url}?{'&'.join(filter(None, [link, query]))}")
-        expect(self.page.get_by_role("tab", selected=True).first).to_be_visible()
-        expect(self.page.locator("#loader")).to_be_hidden()
+    def open(self, scenario=None):
+        """A new visit, with no history."""
+        self.page.goto("about:blank")
+        self.page.goto(scenario.link(self.url) if scenario else self.url)
+        expect(self.page.get_by_role("button", name="Redo")).to_be_visible()
+        self.page.wait_for_function("history.state")
         return self.page
 
     def scenario(self):
-        """The scenario in the address bar."""
-        return from_link(self.page.evaluate("new URL(location).searchParams.get('s')"))
+        """The scenario in the address bar, without its pin."""
+        return self.whole().replace(pin=None)
+
+    def whole(self):
+        return tb.load_scenario(self.page.evaluate("location.href"))
 
     def data(self, source):
         """The columns of a plot's layer, such as "regret.lines", as lists; {} if not drawn yet."""
@@ -119,15 +123,15 @@ def serving(folder, *command, ready, path=""):
 
 @pytest.fixture(scope="session")
 def server(browser, tmp_path_factory):
+    command = "panel", "serve", APP, "--address", "127.0.0.1"
     folder = tmp_path_factory.mktemp("server")
-    with serving(folder, "trendbandits", "serve", ready="dashboard is at") as found:
+    with serving(folder, *command, ready="app running at", path="app") as found:
         yield found
 
 
 @pytest.fixture
-def new_panel_server(browser, tmp_path):
-    command = "panel", "serve", APP, "--address", "127.0.0.1"
-    with serving(tmp_path, *command, ready="app running at", path="app") as found:
+def new_server(browser, tmp_path):
+    with serving(tmp_path, "trendbandits", "serve", ready="dashboard is at") as found:
         yield found
 
 
@@ -147,7 +151,7 @@ def app(context, request):
     """
     server, server_log = request.getfixturevalue(getattr(request, "param", "server"))
     page, faults, logged = context.new_page(), [], len(server_log.read_text())
-    inside = (server.removesuffix("app"), "data:", "blob:")
+    inside = (server.removesuffix("app"), "about:", "data:", "blob:")
     page.on("console", lambda said: said.type == "error" and faults.append(said.text))
     page.on("pageerror", lambda error: faults.append(error.stack or str(error)))
     page.on("request", lambda asked: asked.url.startswith(inside) or faults.append(asked.url))

@@ -8,7 +8,7 @@ import trendbandits as tb
 SMALL = tb.Scenario(problem=tb.Problem([tb.Arm()] * 2, 9))
 
 
-@pytest.mark.parametrize("app", ["new_panel_server"], indirect=True)
+@pytest.mark.parametrize("app", ["new_server"], indirect=True)
 def test_tabs_work_when_first_opened_by_a_click(app):
     page = app.open(SMALL)
     page.get_by_role("tab", name="Play").click()

@@ -24,7 +24,7 @@ def test_a_game_is_played_to_its_end(app):
     expect(page.locator(".score")).to_have_text(f"Score {game.score:g}")
     news = page.locator(".news").inner_text()
 
-    press(page, "Undo")
+    press(page, "Take back")
     expect(page.get_by_text("Round 3 of 8")).to_be_visible()
     press(page, "Pull Arm 2")
     expect(page.locator(".news")).to_have_text(news)

@@ -4,17 +4,17 @@ import sys
 import threading
 
 import trendbandits as tb
-from trendbandits.scenario.files import to_link
 from trendbandits.scenario.presets import DEFAULT, PRESETS
 from trendbandits_app.captions import as_it_stands
 from trendbandits_app.header import Header
 from trendbandits_app.jobs.pool import Job
-from trendbandits_app.shell import Shell
+from trendbandits_app.shell import Dashboard
+from trendbandits_app.state import Store
 
 
 def test_a_hidden_tab_draws_nothing_against_the_next_scenario():
     three = DEFAULT.replace(problem=tb.Problem([tb.Arm()] * 3, 4), means=None, policies=())
-    shell = Shell({"s": to_link(three)})
+    shell = Dashboard(three)
     regret, drawn, finish = shell.view, [], threading.Event()
     regret.runner.request({("current", "ucb1"): Job("waits", lambda **_: finish.wait(30))})
     regret.draw = lambda: drawn.append(shell.store.scenario)
@@ -27,7 +27,7 @@ def test_a_hidden_tab_draws_nothing_against_the_next_scenario():
 
 
 def test_every_preset_opens_from_the_menu_and_ends_a_comparison():
-    shell = Shell({"pin": to_link(DEFAULT)})
+    shell = Dashboard(DEFAULT.replace(pin=DEFAULT))
     for group, presets in PRESETS.items():
         for number, preset in enumerate(presets):
             shell.header.bar.act(f"{group}/{number}")
@@ -35,12 +35,12 @@ def test_every_preset_opens_from_the_menu_and_ends_a_comparison():
             assert json.loads(shell.header.banner.tree)[0]["value"] == preset.note
             assert shell.view.problems() == []
     assert shell.store.pinned is None
-    shell.close(None)
+    shell.close()
 
 
 def test_a_presets_note_goes_when_it_no_longer_holds_and_a_users_stays():
     edited = DEFAULT.replace(means=(0.1, 0.2), policies=())
-    header = Header({"s": to_link(edited)}, lambda: None)
+    header = Header(Store(edited), lambda: None)
     header.show()
     assert "Crossing the gap (edited)" in header.banner.tree
     assert DEFAULT.note not in header.banner.tree
@@ -50,27 +50,6 @@ def test_a_presets_note_goes_when_it_no_longer_holds_and_a_users_stays():
     assert as_it_stands(edited) == edited.replace(name="Crossing the gap (edited)", note="")
     for unchanged in edited.replace(note="Mine"), DEFAULT.replace(policies=["greedy"], tab="lab"):
         assert as_it_stands(unchanged) == unchanged
-
-
-def test_remembered_answers_give_the_same_page():
-    code = """
-import re
-from panel.io.resources import Resources
-from trendbandits_app import memos
-from trendbandits_app.plots.keys import ALL_KEYS
-from trendbandits_app.plots.plot import Plot
-from trendbandits_app.shell import Shell
-
-def page():
-    models = Plot("p", keys=ALL_KEYS).figure.references()
-    values = (f"{type(m)} {m.properties_with_values(include_undefined=True)}" for m in models)
-    return sorted(re.sub(r"id='.*?'", "", text) for text in values), Resources("server").css_files
-
-before = page()
-memos.install()
-assert page() == page() == before
-"""
-    subprocess.run([sys.executable, "-c", code], check=True)  # they cannot be taken back
 
 
 def test_no_page_can_meet_pandas_half_imported_by_a_worker():

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import Any
 
 from trendbandits_app.export import script
 from trendbandits_app.export.snapshot import Snapshot, snapshot
@@ -26,7 +27,7 @@ def export_menu(view: View, form: Form, tell: Callable[[str], None]) -> ui.Contr
     """`form` hands the files to the browser, and `tell` shows why there is none."""
 
     def button(
-        label: str, ending: str, make: Maker, copy: bool = False, **props: str
+        label: str, ending: str, make: Maker, copy: bool = False, **props: Any
     ) -> ui.Control:
         send = form.copy if copy else form.download
         return ui.button(label, partial(_export, view, send, tell, ending, make), **props)

@@ -9,37 +9,41 @@ import json
 import re
 from base64 import b64decode, b64encode
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import param
-from panel.custom import JSComponent
 
 from trendbandits.model.validation import fault
 from trendbandits.runtime import limits
+from trendbandits_app.component import Component
 from trendbandits_app.forms.controls import Children, Item
-from trendbandits_app.session import poster
 
 _HERE = Path(__file__).parent
+_SCRIPTS = "elements.js", "inputs.js", "boxes.js", "tips.js", "form.js"  # joined into one module
+_TYPED = ("number", "slider", "entry")
 
 
-class Form(JSComponent):
+class _Refusal(NamedTuple):
+    typed: Any
+    standing: Any  # the control's value, which the typed one did not replace
+    why: str
+
+
+class Form(Component):
     """`Form(css_classes=["bar"])` lays its controls out in a row."""
 
     tree = param.String("[]")  # JSON: Bokeh is slow to walk and encode nested lists
 
-    _esm = (_HERE / "form.js").read_text("utf-8")
+    _esm = "\n".join((_HERE / name).read_text("utf-8") for name in _SCRIPTS)
     _stylesheets: ClassVar[list[Any]] = [(_HERE / "form.css").read_text("utf-8")]
 
     def __init__(self, **params: Any) -> None:
-        super().__init__(**{"margin": 0, "sizing_mode": "stretch_width", **params})
-        self._post = poster()
+        super().__init__(**{"sizing_mode": "stretch_width", **params})
+        self.acting = False  # whether one of its handlers is running
         self._top: list[Item] = []
         self._controls: dict[str, Item] = {}
-        self._refusals: dict[str, tuple[Any, str]] = {}  # key: (the value that stood, why)
-
-    @property
-    def _linked_properties(self) -> tuple[str, ...]:
-        return ()  # the browser only ever sends messages
+        self._refusals: dict[str, _Refusal] = {}
+        self._heard: dict[str, int] = {}  # the number of each control's last message
 
     def show(self, controls: Children) -> None:  # type: ignore[override]
         self._top, self._controls = [control for control in controls if control], {}
@@ -48,21 +52,25 @@ class Form(JSComponent):
         self.tree = json.dumps(tree, default=_plain)
 
     def forget_refusals(self) -> None:
-        self._refusals = {}
+        """Put the standing values back in place of the refused ones."""
+        if self._refusals:
+            self._refusals = {}
+            self.show(self._top)
 
     def act(self, key: str, value: Any = None) -> None:
         """Do what the user did to a control."""
-        control = self._controls.get(key)
-        if control is None or control.on is None:
-            return  # it left the page while the click was on its way
-        self._refusals.pop(key, None)
+        self.acting = True
         try:
-            if control.kind in ("number", "slider"):
-                _refuse_unclear(value)
-            control.on(_read_upload(value) if control.kind == "upload" else value)
-        except ValueError as error:
-            self._refusals[key] = control.props.get("value"), refusal(error)
+            if self._accepts(key, value):
+                self._try_refused_again()
+        finally:
+            self.acting = False
         self.show(self._top)
+
+    def receive(self, message: Any) -> None:
+        if message["key"] in self._controls:
+            self._heard[message["key"]] = message.get("number", 0)
+        self.act(message["key"], message.get("value"))
 
     def download(self, filename: str, content: bytes | str) -> None:
         """Have the browser save a file."""
@@ -73,19 +81,39 @@ class Form(JSComponent):
         """Put text on the clipboard, or save it where the browser does not allow that."""
         self._send_msg({"filename": filename, "copy": text})
 
+    def _accepts(self, key: str, value: Any) -> bool:
+        control = self._controls.get(key)
+        if control is None or control.on is None:
+            return False  # it left the page while the click was on its way
+        self._refusals.pop(key, None)
+        try:
+            if control.kind in ("number", "slider"):
+                _refuse_unclear(value)
+            control.on(_read_upload(value) if control.kind == "upload" else value)
+        except ValueError as error:
+            typed = value if control.kind in _TYPED else None
+            self._refusals[key] = _Refusal(typed, control.props.get("value"), refusal(error))
+            return False
+        return True
+
+    def _try_refused_again(self) -> None:
+        """A refused value is still in its box, and the latest change may have made it fit."""
+        for key in list(self._refusals):
+            if (refused := self._refusals.pop(key, None)) and refused.typed is not None:
+                self._accepts(key, refused.typed)
+
     def _describe(self, control: Item) -> dict[str, Any]:
         key = control.key
         self._controls[key] = control
         node = {**control.props, "key": key, "kind": control.kind, "label": control.label}
-        if key in self._refusals:
-            if self._refusals[key][0] == control.props.get("value"):
-                node["error"] = self._refusals[key][1]
+        if key in self._heard:
+            node["heard"] = self._heard[key]
+        if refused := self._refusals.get(key):
+            if refused.standing == control.props.get("value"):
+                node["error"] = refused.why
             else:
                 del self._refusals[key]
         return {**node, "children": [self._describe(child) for child in control.children]}
-
-    def _handle_msg(self, message: Any) -> None:
-        self._post(lambda: self.act(message["key"], message.get("value")))
 
 
 def refusal(error: ValueError) -> str:

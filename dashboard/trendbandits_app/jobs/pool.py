@@ -3,11 +3,12 @@
 import logging
 import os
 import pickle
+import threading
 import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from threading import Event, Lock
+from threading import Event, Lock, Thread
 from typing import Any
 
 from cachetools import LRUCache
@@ -16,6 +17,7 @@ from trendbandits.runtime import threads
 from trendbandits.runtime.control import Cancelled
 
 SHORT_SECONDS = 1.0
+OVERRUN_SECONDS = 3.0  # after this long a job is a long one, whatever was estimated
 CACHE_BYTES = int(float(os.environ.get("TRENDBANDITS_CACHE_MB", 128)) * 1e6)
 _PROGRESS_INTERVAL = 0.25
 _ENTRY_BYTES = 12_000  # the key and the Python objects around a result's arrays
@@ -41,6 +43,7 @@ class Task:
 
     done: bool = False
     started: float | None = None  # on the clock of time.perf_counter
+    overran: bool = False  # it was taken for a short job, and is not
     progress: float = 0.0
     value: Any = None
     error: str | None = None
@@ -77,8 +80,10 @@ class Pool:
                 return self._finished[job.key][0]
             if job.key not in self._active:
                 self._active[job.key] = Task()
-                lane = self._short if job.seconds <= SHORT_SECONDS else self._long
-                lane.submit(self._run, job, self._active[job.key])
+                if job.seconds <= SHORT_SECONDS:
+                    self._short.submit(self._run_briefly, job, self._active[job.key])
+                else:
+                    self._long.submit(self._run, job, self._active[job.key])
             task = self._active[job.key]
             task.listeners.append(listener)
             return task
@@ -98,14 +103,29 @@ class Pool:
             for task in self._active.values():
                 task.cancel.set()
 
+    def _run_briefly(self, job: Job, task: Task) -> None:
+        """The job has a thread of its own, so that it can leave the short lane while it runs."""
+        self.ready.wait()
+        worker = Thread(target=self._run, args=(job, task), name="job")
+        worker.start()
+        worker.join(OVERRUN_SECONDS)
+        if worker.is_alive():
+            task.overran = True
+            task.notify()
+            self._long.submit(worker.join)  # it takes a place there instead
+
     def _run(self, job: Job, task: Task) -> None:
         self.ready.wait()
         if task.cancel.is_set():
             return
         task.started = start = told = time.perf_counter()
+        in_front: Thread | None = threading.current_thread()
 
         def progress(share: float) -> None:
-            nonlocal told
+            nonlocal told, in_front
+            if task.overran and threading.current_thread() is in_front:  # and not a shared helper
+                in_front = None
+                threads.step_back()
             task.progress = share
             if time.perf_counter() - told > _PROGRESS_INTERVAL:
                 told = time.perf_counter()
@@ -144,3 +164,5 @@ def _size(value: Any) -> Any:
 
 
 POOL = Pool()
+# Python waits for its threads before it runs `atexit`, so an interrupted server would not end.
+threading._register_atexit(POOL.stop)  # type: ignore[attr-defined]

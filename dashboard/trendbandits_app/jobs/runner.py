@@ -9,6 +9,7 @@ from trendbandits_app.jobs.pool import POOL, Job, Pool, Task
 
 UNASKED_SECONDS = 4.0  # this much work starts by itself; the rest waits for Run
 _GATHER_SECONDS = 0.6
+_CANCELLABLE_SECONDS = 0.5
 
 
 class Runner:
@@ -20,7 +21,7 @@ class Runner:
 
     def __init__(
         self,
-        post: Callable[[Callable[[], None]], None],
+        post: Callable[[Callable[[], None]], object],
         on_results: Callable[[], None],
         on_progress: Callable[[], None] = lambda: None,
         pool: Pool = POOL,
@@ -43,6 +44,16 @@ class Runner:
     @property
     def running(self) -> list[Any]:
         return [name for name in self.tasks if name not in self.results and name not in self.errors]
+
+    @property
+    def overrun(self) -> bool:
+        """Whether a job that was taken for a short one is still running."""
+        return any(self.tasks[name].overran for name in self.running)
+
+    @property
+    def cancellable(self) -> bool:
+        """Whether the wait is long enough to show progress and offer Cancel."""
+        return self.overrun or self.seconds(self.running) > _CANCELLABLE_SECONDS
 
     @property
     def progress(self) -> float:

@@ -1,6 +1,7 @@
 """`trendbandits serve`: the one place where the engine's package starts the dashboard."""
 
 import os
+import re
 import socket
 from typing import Annotated
 
@@ -10,7 +11,8 @@ import typer
 from trendbandits.cli import options
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_EVERYWHERE = ("0.0.0.0", "::")
+# Tornado binds :: to IPv6 alone. With no address it listens on both kinds.
+_EVERYWHERE = {"0.0.0.0": "0.0.0.0", "::": ""}
 
 
 def serve(
@@ -27,6 +29,10 @@ def serve(
             help="Another name that visitors type, such as a proxy's. Repeat for more.",
         ),
     ] = None,
+    prefix: Annotated[
+        str,
+        typer.Option(metavar="PATH", help="Serve under this path, for a proxy that passes it on."),
+    ] = "",
     memory_gb: Annotated[
         float | None,
         typer.Option(
@@ -46,31 +52,35 @@ def serve(
         if value:
             os.environ[f"TRENDBANDITS_{name}"] = str(value)
 
-    from trendbandits_app.server import listen, run
+    from trendbandits_app.server import listen
 
+    if not re.fullmatch(r"[\w/~.-]*", prefix, re.ASCII):
+        raise ValueError("prefix: should be a path such as /bandits")
+    prefix = "".join(f"/{part}" for part in prefix.split("/") if part)
     hosts = visible_as(address)
     allowed = [f"{host}:{port}" for host in hosts]
     for origin in origins or ():
         host = origin.rpartition("//")[2].partition("/")[0].lower()
         allowed += [host] if ":" in host else [host, f"{host}:{port}"]
     try:
-        server = listen(address, port, allowed)
+        server = listen(_EVERYWHERE.get(address, address), port, allowed, prefix)
     except OSError as error:
         raise ValueError(
             f"cannot listen on {address}, port {port} ({error.strerror}); "
             "choose another --port or --address"
         ) from None
     for host in hosts[:1] if address in _LOOPBACK else hosts:
-        typer.echo(f"The dashboard is at http://{host}:{port}/")
+        typer.echo(f"The dashboard is at http://{host}:{port}{prefix}/")
     if show:
-        typer.launch(f"http://{hosts[0]}:{port}/")
-    run(server)
+        typer.launch(f"http://{hosts[0]}:{port}{prefix}/")
+    server.run_until_shutdown()
 
 
 def visible_as(address: str) -> list[str]:
     """The names under which browsers reach a server that listens on this address."""
-    if address not in _LOOPBACK + _EVERYWHERE:
-        return [address.lower()]
+    if address not in (*_LOOPBACK, *_EVERYWHERE):
+        # Bokeh lets no page connect whose address is an IPv6 number.
+        return [(socket.gethostname() if ":" in address else address).lower()]
     hosts = ["localhost", "127.0.0.1"]
     if address in _EVERYWHERE:
         cards = [entry for card in psutil.net_if_addrs().values() for entry in card]

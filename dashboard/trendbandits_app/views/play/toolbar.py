@@ -60,7 +60,7 @@ def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.Control | None]:
         ),
     ]
     playing = [
-        ui.button("Undo", moves.undo, disabled=not moves.can_undo, help=_HELP["Undo"]),
+        ui.button("Take back", moves.undo, disabled=not moves.can_undo, help=_HELP["Undo"]),
         ui.button(
             "Hide hint" if play.hint else "Hint",
             partial(moves.set, hint=not play.hint),

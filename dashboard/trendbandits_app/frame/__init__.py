@@ -1,0 +1,1 @@
+"""What surrounds the tabs: the page's layout and colours, the drawer, and the address bar."""

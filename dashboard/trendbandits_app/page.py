@@ -1,0 +1,32 @@
+"""The dashboard as a page of its own, whichever server runs it."""
+
+import panel as pn
+from panel.io.resources import LOCAL_DIST
+
+from trendbandits_app import startup
+from trendbandits_app.frame.address import Address
+from trendbandits_app.frame.buttons import LOGO
+from trendbandits_app.frame.look import source
+from trendbandits_app.session import release
+from trendbandits_app.shell import Dashboard
+
+TITLE = "trendbandits"
+_TEMPLATE = source("page.html")
+
+
+def create_page() -> pn.Column:
+    """One visitor's page. It opens the scenario in the address as soon as the browser tells it."""
+    startup.start()
+    dashboard = Dashboard(height="100dvh", blank=True)
+
+    def leave() -> None:
+        dashboard.close()
+        release()
+
+    dashboard.panel.append(Address(dashboard.store, dashboard.header, leave))
+    if (document := pn.state.curdoc) is not None and document.session_context is not None:
+        pn.state.on_session_destroyed(lambda _: dashboard.close())
+        document.template = _TEMPLATE  # type: ignore[assignment]
+        # A session made anew, as by another process, would take its styles from a CDN.
+        document.template_variables.update(app_favicon=LOGO, dist_url=LOCAL_DIST)
+    return dashboard.panel
