@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from trendbandits.runtime import limits
 from trendbandits.scenario import files
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.presets import PRESETS
@@ -15,7 +16,6 @@ from trendbandits_app.frame.look import source
 from trendbandits_app.state import Store
 from trendbandits_app.views.base import View
 from trendbandits_app.views.tabs import TABS
-from trendbandits_app.wording import in_page_words
 
 _STYLE = source("header.css")
 _UNNAMED = Scenario.model_fields["name"].default
@@ -119,7 +119,7 @@ class Header:
             ui.entry("Name", shown.name, lambda v: store.update(name=v), style="short"),
             ui.entry("Note", shown.note, lambda v: store.update(note=v), style="short"),
             ui.button("Save to a file", self._save),
-            ui.upload("Open a file", self._open_file, ".json"),
+            ui.upload("Open a file", self._open_file, ".json", limits.MAX_UPLOAD_BYTES),
             ui.text("link", "To share this view, copy the page's address.", style="muted"),
         ]
 
@@ -144,4 +144,4 @@ class Header:
 
 def not_opened(what: str, error: ValueError) -> str:
     why = str(error).removeprefix(f"{what}: ").removeprefix("scenario: ")
-    return f"The {what} was not opened: {in_page_words(why)}."
+    return f"The {what} was not opened: {why}."

@@ -8,6 +8,7 @@ import pandas  # noqa: F401
 
 from trendbandits import warmup
 from trendbandits.model.problem import Problem
+from trendbandits.runtime import variables
 from trendbandits.scenario.presets import DEFAULT
 from trendbandits.scenario.run import run
 from trendbandits_app.jobs.pool import POOL
@@ -22,6 +23,7 @@ def compiling() -> bool:
 @cache
 def start() -> None:
     """Load the kernels in the background. The very first start has to compile them."""
+    variables.check()
     if not warmup.is_compiled():
         _compiling.set()
     POOL.ready.clear()

@@ -6,7 +6,6 @@ import pytest
 
 import trendbandits as tb
 from trendbandits.model.trend import FAMILIES
-from trendbandits.runtime import limits
 from trendbandits.scenario.presets import DEFAULT
 from trendbandits_app.state import Store
 from trendbandits_app.views.designer.handles import dropped, handles
@@ -88,7 +87,7 @@ def test_a_dropped_point_lands_in_range(moved, expected):
         ("slider:Arms", 10**9, "50"),
         ("Every arm α", 0, "Should be at least 1e-06"),
         ("number:Runs", 1, "Should be at least 2"),
-        ("upload:From CSV…", {"size": limits.MAX_UPLOAD_BYTES + 1}, "too large"),
+        ("upload:From CSV…", {"size": 10**9}, "too large"),
         ("upload:From CSV…", {"size": 4, "content": b64encode(b"none").decode()}, "No numbers"),
     ],
 )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypedDict, Unpack
 
-from trendbandits.runtime import limits
+from trendbandits.runtime import variables
 
 Handler = Callable[[Any], object]
 Kind = Literal[
@@ -137,8 +137,17 @@ def select(
     )
 
 
-def upload(label: str, on: Callable[[bytes], object], accept: str, **props: Unpack[Props]) -> Item:
-    return Item("upload", label, {"accept": accept, "limit": limits.MAX_UPLOAD_BYTES, **props}, on)
+def upload(
+    label: str,
+    on: Callable[[bytes], object],
+    accept: str,
+    limit: int | None = None,
+    **props: Unpack[Props],
+) -> Item:
+    """`limit` is in bytes. Without one, the operator's holds."""
+    return Item(
+        "upload", label, {"accept": accept, "limit": limit or variables.upload_bytes(), **props}, on
+    )
 
 
 def progress(share: float) -> Item:

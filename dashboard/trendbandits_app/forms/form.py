@@ -14,7 +14,6 @@ from typing import Any, ClassVar, NamedTuple
 import param
 
 from trendbandits.model.validation import fault
-from trendbandits.runtime import limits
 from trendbandits_app.component import Component
 from trendbandits_app.forms.controls import Children, Item
 
@@ -43,6 +42,7 @@ class Form(Component):
         self._top: list[Item] = []
         self._controls: dict[str, Item] = {}
         self._refusals: dict[str, _Refusal] = {}
+        self._pieces = bytearray()  # of the file that is on its way
         self._heard: dict[str, int] = {}  # the number of each control's last message
 
     def show(self, controls: Children) -> None:  # type: ignore[override]
@@ -68,9 +68,15 @@ class Form(Component):
         self.show(self._top)
 
     def receive(self, message: Any) -> None:
-        if message["key"] in self._controls:
-            self._heard[message["key"]] = message.get("number", 0)
-        self.act(message["key"], message.get("value"))
+        if (control := self._controls.get(message["key"])) is None:
+            return
+        value = message.get("value")
+        self._heard[control.key] = message.get("number", 0)
+        if control.kind == "upload" and "piece" in value:
+            del self._pieces[min(value["start"], control.props["limit"]) :]
+            self._pieces += b64decode(value["piece"])
+        else:
+            self.act(control.key, value)
 
     def download(self, filename: str, content: bytes | str) -> None:
         """Have the browser save a file."""
@@ -89,12 +95,20 @@ class Form(Component):
         try:
             if control.kind in ("number", "slider"):
                 _refuse_unclear(value)
-            control.on(_read_upload(value) if control.kind == "upload" else value)
+            control.on(self._read_upload(control, value) if control.kind == "upload" else value)
         except ValueError as error:
             typed = value if control.kind in _TYPED else None
             self._refusals[key] = _Refusal(typed, control.props.get("value"), refusal(error))
             return False
         return True
+
+    def _read_upload(self, control: Item, file: dict[str, Any]) -> bytes:
+        """`file` has the last piece. The browser sends none of a file that is too large."""
+        content = bytes(self._pieces[: file.get("start", 0)]) + b64decode(file.get("content", ""))
+        self._pieces.clear()
+        if max(file["size"], len(content)) > (limit := control.props["limit"]):
+            raise ValueError(f"The file is too large: the limit is {limit / 1e6:g} MB.")
+        return content
 
     def _try_refused_again(self) -> None:
         """A refused value is still in its box, and the latest change may have made it fit."""
@@ -129,13 +143,3 @@ def _refuse_unclear(typed: Any) -> None:
 
 def _plain(number: Any) -> Any:
     return number.item()  # one of NumPy's
-
-
-def _read_upload(file: dict[str, Any]) -> bytes:
-    """The browser leaves out the content of a file that is too large."""
-    content = b64decode(file.get("content", ""))
-    if max(file["size"], len(content)) > limits.MAX_UPLOAD_BYTES:
-        raise ValueError(
-            f"The file is too large: the limit is {limits.MAX_UPLOAD_BYTES / 1e6:g} MB."
-        )
-    return content

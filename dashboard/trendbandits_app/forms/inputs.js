@@ -1,6 +1,7 @@
 // The controls that take input. Each builds its parts once; `update` takes a newer description.
 
 const KEY_PAUSE_MS = 250  // arrow presses closer together than this are one change
+const PIECE_BYTES = 2e6  // a server limits the size of one message
 
 // A typed number goes as a number; anything else goes as typed, for Python to refuse.
 // Three digits after a separator are thousands in a box for whole numbers, and unclear elsewhere.
@@ -15,6 +16,11 @@ function brief(value) {
   if (Math.abs(value) >= 1e6) return (+value.toPrecision(3)).toExponential().replace("+", "")
   return Number.isInteger(value) ? value : +value.toPrecision(4)
 }
+
+const base64 = (blob) => new Promise((resolve) => {
+  const reader = Object.assign(new FileReader(), {onload: () => resolve(reader.result.split(",")[1] ?? "")})
+  reader.readAsDataURL(blob)
+})
 
 function field(node, send, read) {
   const input = make("input", {type: "text", ariaLabel: node.label, spellcheck: false, enterKeyHint: "done"})
@@ -95,13 +101,14 @@ const INPUTS = {
   },
   upload(node, send) {
     const input = make("input", {type: "file", accept: node.accept, hidden: true, ariaLabel: node.label})
-    input.onchange = () => {
+    input.onchange = async () => {
       const [file] = input.files
-      if (!file) return
-      const reader = new FileReader()
-      reader.onload = () => send({size: file.size, content: reader.result.split(",")[1] ?? ""})
-      file.size > node.limit ? send({size: file.size}) : reader.readAsDataURL(file)
       input.value = ""  // so that the same file can be chosen again
+      if (!file) return
+      if (file.size > node.limit) return send({size: file.size})
+      let start = 0
+      for (; start + PIECE_BYTES < file.size; start += PIECE_BYTES) send({start, piece: await base64(file.slice(start, start + PIECE_BYTES))})
+      send({start, size: file.size, content: await base64(file.slice(start))})
     }
     return {parts: [make("button", {onclick: () => input.click()}, node.label), input]}
   },

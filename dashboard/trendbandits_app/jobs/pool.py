@@ -1,7 +1,6 @@
 """The process's workers. Equal jobs are computed once, whoever asks."""
 
 import logging
-import os
 import pickle
 import threading
 import time
@@ -13,12 +12,11 @@ from typing import Any
 
 from cachetools import LRUCache
 
-from trendbandits.runtime import threads
+from trendbandits.runtime import threads, variables
 from trendbandits.runtime.control import Cancelled
 
 SHORT_SECONDS = 1.0
 OVERRUN_SECONDS = 3.0  # after this long a job is a long one, whatever was estimated
-CACHE_BYTES = int(float(os.environ.get("TRENDBANDITS_CACHE_MB", 128)) * 1e6)
 _PROGRESS_INTERVAL = 0.25
 _ENTRY_BYTES = 12_000  # the key and the Python objects around a result's arrays
 
@@ -57,7 +55,7 @@ class Task:
 
 
 class Pool:
-    def __init__(self, cache_bytes: int = CACHE_BYTES) -> None:
+    def __init__(self, cache_bytes: int) -> None:
         self.ready = Event()  # while it is clear, jobs wait and their clocks do not run
         self.ready.set()
         self._lock = Lock()
@@ -163,6 +161,6 @@ def _size(value: Any) -> Any:
     return _ENTRY_BYTES + len(shell) + sum(memoryview(buffer).nbytes for buffer in buffers)
 
 
-POOL = Pool()
+POOL = Pool(variables.cache_bytes())
 # Python waits for its threads before it runs `atexit`, so an interrupted server would not end.
 threading._register_atexit(POOL.stop)  # type: ignore[attr-defined]

@@ -1,11 +1,11 @@
 """`trendbandits run`."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from trendbandits import saving
 from trendbandits.cli import options, output
 from trendbandits.runtime.control import Control
 from trendbandits.scenario import results
@@ -34,13 +34,11 @@ def run(
     """
     scenario = options.scenario(file, policies, backend)
     links = {"link": scenario.link(dashboard)} if link else {}
-    if csv is not None and (
-        not csv.parent.is_dir() or csv.is_dir() or os.path.realpath(csv) == os.path.realpath(file)
-    ):
-        raise ValueError(f"output: cannot write to {csv}; name another file in an existing folder")
+    if csv is not None:
+        saving.check_output(csv, file)
     curves, skipped = _evaluate(scenario)
     if csv is not None:
-        csv.write_bytes(results.curves_csv((scenario, curves)).encode())
+        saving.save(csv, results.curves_csv((scenario, curves)).encode())
     finals = {name: _final(data) for name, data in curves.items()}
     for name, reason in skipped.items():
         output.tell(f"no result for {name}: {reason}")

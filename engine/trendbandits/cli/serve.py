@@ -9,7 +9,9 @@ import psutil
 import typer
 
 from trendbandits.cli import options
+from trendbandits.runtime import variables
 
+_LEAST_MEMORY = 0.5e9
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 # Tornado binds :: to IPv6 alone. With no address it listens on both kinds.
 _EVERYWHERE = {"0.0.0.0": "0.0.0.0", "::": ""}
@@ -34,11 +36,19 @@ def serve(
         typer.Option(metavar="PATH", help="Serve under this path, for a proxy that passes it on."),
     ] = "",
     memory_gb: Annotated[
-        float | None,
+        str | None,
         typer.Option(
-            min=0.5,
-            envvar="TRENDBANDITS_MEMORY_GB",
-            help="The most memory that the server may use. Larger jobs are refused.",
+            metavar="GB",
+            help="The most memory that the server may use. Larger jobs are refused. "
+            "Sets TRENDBANDITS_MEMORY_GB.",
+        ),
+    ] = None,
+    upload_mb: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MB",
+            help="The largest data file that a visitor may send, 50 unless given. "
+            "Sets TRENDBANDITS_UPLOAD_MB.",
         ),
     ] = None,
     scheduler: options.Scheduler = None,
@@ -48,9 +58,11 @@ def serve(
 
     For a class: trendbandits serve --address 0.0.0.0 --memory-gb 8. There is no login.
     """
-    for name, value in (("MEMORY_GB", memory_gb), ("SCHEDULER", scheduler)):
-        if value:
-            os.environ[f"TRENDBANDITS_{name}"] = str(value)
+    given = {"MEMORY_GB": memory_gb, "UPLOAD_MB": upload_mb, "SCHEDULER": scheduler}
+    os.environ.update({f"TRENDBANDITS_{name}": value for name, value in given.items() if value})
+    variables.check()
+    if variables.memory_bytes() < _LEAST_MEMORY:
+        raise ValueError(f"memory-gb: the server needs at least {_LEAST_MEMORY / 1e9:g}")
 
     from trendbandits_app.server import listen
 

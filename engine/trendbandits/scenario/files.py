@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from trendbandits import saving
 from trendbandits.model.validation import plain_errors
 from trendbandits.runtime import limits
 from trendbandits.scenario.model import VERSION, Scenario
@@ -43,7 +44,7 @@ def load_scenario(path: str | os.PathLike[str]) -> Scenario:
 
 def save_scenario(scenario: Scenario, path: str | os.PathLike[str]) -> None:
     """Write a JSON file that the dashboard and the command line open."""
-    Path(path).write_text(to_json(scenario), encoding="utf-8")
+    saving.save(Path(path), to_json(scenario).encode())
 
 
 def to_json(scenario: Scenario) -> str:
