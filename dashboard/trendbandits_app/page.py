@@ -1,5 +1,7 @@
 """The dashboard as a page of its own, whichever server runs it."""
 
+from typing import Any
+
 import panel as pn
 from panel.io.resources import LOCAL_DIST
 
@@ -7,7 +9,7 @@ from trendbandits_app import startup
 from trendbandits_app.frame.address import Address
 from trendbandits_app.frame.buttons import LOGO
 from trendbandits_app.frame.look import source
-from trendbandits_app.session import release
+from trendbandits_app.session import in_session, release
 from trendbandits_app.shell import Dashboard
 
 TITLE = "trendbandits"
@@ -24,9 +26,10 @@ def create_page() -> pn.Column:
         release()
 
     dashboard.panel.append(Address(dashboard.store, dashboard.header, leave))
-    if (document := pn.state.curdoc) is not None and document.session_context is not None:
+    if in_session():
+        document: Any = pn.state.curdoc
         pn.state.on_session_destroyed(lambda _: dashboard.close())
-        document.template = _TEMPLATE  # type: ignore[assignment]
+        document.template = _TEMPLATE
         # A session made anew, as by another process, would take its styles from a CDN.
         document.template_variables.update(app_favicon=LOGO, dist_url=LOCAL_DIST)
     return dashboard.panel

@@ -12,20 +12,26 @@ from panel.io.state import set_curdoc
 Post = Callable[[Callable[[], None]], object]
 
 
+def in_session() -> bool:
+    """Whether a server is building or updating a page. `--dev` also builds one with no server."""
+    context = getattr(pn.state.curdoc, "session_context", None)
+    return getattr(context, "server_context", None) is not None
+
+
 def release() -> None:
     """Have the server drop the current session as soon as its connection closes."""
     document: Any = pn.state.curdoc
-    if document is not None and document.session_context is not None:
+    if in_session():
         document.session_context.session.request_expiration()
 
 
 def poster() -> Post:
     """A thread-safe way to run a callback on the current session's event loop.
 
-    In a notebook that is the kernel's loop. With neither, as in tests, the callback runs at once.
+    In a notebook that is the kernel's loop. With neither, as in tests, it runs at once.
     """
     document: Any = pn.state.curdoc
-    if document is None or document.session_context is None:
+    if not in_session():
         with suppress(RuntimeError):
             if "ipykernel" in sys.modules:
                 return asyncio.get_running_loop().call_soon_threadsafe

@@ -7,9 +7,12 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
+from typing import NamedTuple
 
+import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -43,7 +46,9 @@ class Dashboard:
         return self.whole().replace(pin=None)
 
     def whole(self):
-        return tb.load_scenario(self.page.evaluate("location.href"))
+        address = self.page.evaluate("location.href")
+        assert "#s=" in address
+        return tb.load_scenario(address)
 
     def data(self, source):
         """The columns of a plot's layer, such as "regret.lines", as lists; {} if not drawn yet."""
@@ -78,6 +83,13 @@ class Dashboard:
         box.fill(str(value))
         box.press("Enter")
 
+    def press(self, name, role="button"):
+        self.page.get_by_role(role, name=name, exact=True).click()
+
+    def holds(self, whole):
+        """Wait until the address bar has this scenario and pin."""
+        self.until(lambda: self.whole() == whole)
+
     def until(self, check):
         """Wait until `check()` is true and raises no AssertionError."""
         deadline = time.monotonic() + PATIENCE_MS / 1000
@@ -92,73 +104,116 @@ class Dashboard:
                 self.page.wait_for_timeout(50)
 
 
+def find(*names):
+    """A program's path. Without it the test is skipped, except in CI."""
+    for name in names:
+        if path := shutil.which(name) or shutil.which(name, path="/usr/sbin"):
+            return path
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"there is no {names[0]} on PATH")
+
+
 @pytest.fixture(scope="session")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
+    path = find("chromium", "chromium-browser")
     warm_up()  # or the server and these tests would each compile the kernels
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
-@contextmanager
-def serving(folder, *command, ready, path=""):
-    """The app's address and the server's log."""
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    line, log = [sys.executable, "-u", "-m", *command, "--port", str(port)], folder / "log"
+        return probe.getsockname()[1]
+
+
+class Server(NamedTuple):
+    url: str
+    log: Path
+    process: subprocess.Popen
+
+
+@contextmanager
+def serving(folder, *command, path="", env=None):
+    """`python -m` the command on a free port."""
+    port, log = free_port(), folder / "log"
+    line = [sys.executable, "-u", "-m", *command, "--port", str(port)]
     with log.open("w") as out:
-        process = subprocess.Popen(line, cwd=folder, stdout=out, stderr=subprocess.STDOUT)
+        process = subprocess.Popen(
+            line, cwd=folder, stdout=out, stderr=subprocess.STDOUT, env=os.environ | (env or {})
+        )
     try:
-        while ready not in log.read_text():
+        while not re.search("dashboard is at|app running at", log.read_text()):
             assert process.poll() is None, log.read_text()
             time.sleep(0.1)
-        yield f"http://localhost:{port}/{path}", log
+        yield Server(f"http://localhost:{port}/{path}", log, process)
     finally:
-        process.kill()
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(process.pid)
+            for each in [parent, *parent.children(recursive=True)]:
+                each.kill()
         process.wait()
+
+
+@contextmanager
+def visiting(context, server, url=None):
+    """A Dashboard. Fails on a console error, an outside request or a traceback on the server."""
+    url = url or server.url
+    page, faults, logged = context.new_page(), [], len(server.log.read_text())
+    page.set_default_timeout(PATIENCE_MS)
+    inside = (url.removesuffix("app"), "about:", "data:", "blob:")
+    page.on("console", lambda said: said.type == "error" and faults.append(said.text))
+    page.on("pageerror", lambda error: faults.append(error.stack or str(error)))
+    page.on("request", lambda asked: asked.url.startswith(inside) or faults.append(asked.url))
+    try:
+        yield Dashboard(page, url)
+        log = server.log.read_text()[logged:]
+    finally:
+        page.close()
+    assert not faults, re.sub(r"\?v=\w+", "", faults[0])
+    # Panel logs these two when a page closes while it is being written to.
+    hang_ups = re.findall(r"^tornado\S*\.(WebSocket|Stream)ClosedError", log, re.MULTILINE)
+    assert log.count("Traceback") <= len(hang_ups), log
+
+
+@pytest.fixture(scope="session")
+def tools():
+    """For tests that start a server or a browser of their own."""
+    return SimpleNamespace(
+        APP=APP, free_port=free_port, serving=serving, visiting=visiting, find=find
+    )
 
 
 @pytest.fixture(scope="session")
 def server(browser, tmp_path_factory):
-    command = "panel", "serve", APP, "--address", "127.0.0.1"
     folder = tmp_path_factory.mktemp("server")
-    with serving(folder, *command, ready="app running at", path="app") as found:
+    with serving(folder, "panel", "serve", APP, "--address", "127.0.0.1", path="app") as found:
         yield found
 
 
 @pytest.fixture
 def new_server(browser, tmp_path):
-    with serving(tmp_path, "trendbandits", "serve", ready="dashboard is at") as found:
+    with serving(tmp_path, "trendbandits", "serve") as found:
         yield found
 
 
 @pytest.fixture(scope="session")
 def context(browser):
     """Shared, so that the scripts are fetched and compiled once."""
-    context = browser.new_context(viewport={"width": 1366, "height": 768})
-    context.set_default_timeout(PATIENCE_MS)
-    return context
+    return browser.new_context(viewport={"width": 1366, "height": 768})
 
 
 @pytest.fixture
 def app(context, request):
-    """A Dashboard. Fails on a console error, an outside request or a traceback on the server.
+    """An indirect parameter names another server's fixture."""
+    with visiting(context, request.getfixturevalue(getattr(request, "param", "server"))) as app:
+        yield app
 
-    An indirect parameter names another server's fixture.
-    """
-    server, server_log = request.getfixturevalue(getattr(request, "param", "server"))
-    page, faults, logged = context.new_page(), [], len(server_log.read_text())
-    inside = (server.removesuffix("app"), "about:", "data:", "blob:")
-    page.on("console", lambda said: said.type == "error" and faults.append(said.text))
-    page.on("pageerror", lambda error: faults.append(error.stack or str(error)))
-    page.on("request", lambda asked: asked.url.startswith(inside) or faults.append(asked.url))
-    yield Dashboard(page, server)
-    log = server_log.read_text()[logged:]
-    page.close()
-    assert not faults, re.sub(r"\?v=\w+", "", faults[0])
-    # Panel logs these two when a page closes while it is being written to.
-    hang_ups = re.findall(r"^tornado\S*\.(WebSocket|Stream)ClosedError", log, re.MULTILINE)
-    assert log.count("Traceback") <= len(hang_ups), log
+
+@pytest.fixture
+def phone(browser, server):
+    size = {"width": 390, "height": 844}
+    with (
+        browser.new_context(viewport=size, has_touch=True, is_mobile=True) as context,
+        visiting(context, server) as app,
+    ):
+        yield app

@@ -128,3 +128,16 @@ def test_a_failure_is_reported_and_not_cached(pool, error):
     assert visitor.finish() == {"good": 2}
     assert "too large" in visitor.runner.errors["bad"]
     assert not pool.knows(Job(1, fail))
+
+
+def test_jobs_that_overrun_offer_cancel_and_leave_the_short_lane(pool, monkeypatch):
+    monkeypatch.setattr("trendbandits_app.jobs.pool.OVERRUN_SECONDS", 0.05)
+    hog, other, held = Visitor(pool), Visitor(pool), [Held(i) for i in range(3)]
+    hog.runner.request({i: Job(i, work, seconds=0.0) for i, work in enumerate(held)})
+    hog.until(lambda: hog.runner.overrun)
+    assert hog.runner.cancellable
+    other.runner.request({"a": quick("a", 1)})
+    assert other.finish() == {"a": 1}
+    assert not other.runner.cancellable
+    hog.runner.cancel()
+    assert all(work.stopped.wait(PATIENCE) for work in held)

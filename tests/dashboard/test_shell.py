@@ -4,6 +4,7 @@ import sys
 import threading
 
 import trendbandits as tb
+from trendbandits.scenario.files import from_json
 from trendbandits.scenario.presets import DEFAULT, PRESETS
 from trendbandits_app.captions import as_it_stands
 from trendbandits_app.header import Header
@@ -54,4 +55,40 @@ def test_a_presets_note_goes_when_it_no_longer_holds_and_a_users_stays():
 
 def test_no_page_can_meet_pandas_half_imported_by_a_worker():
     code = "import sys, trendbandits_app.startup; sys.modules['pandas'].DataFrame"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_saved_file_holds_the_pin_and_only_a_true_note():
+    edited = DEFAULT.replace(means=(0.1, 0.2))
+    header, saved = Header(Store(edited.replace(pin=DEFAULT)), lambda: None), []
+    header.bar.download = lambda name, content: saved.append(from_json(content))
+    header.show()
+    header.bar.act("button:Save to a file")
+    assert saved == [edited.replace(name="Crossing the gap (edited)", note="", pin=DEFAULT)]
+
+
+def test_a_name_shows_without_a_note():
+    header = Header(Store(DEFAULT.replace(name="Mine", note="")), lambda: None)
+    header.show()
+    assert json.loads(header.banner.tree)[0]["lead"] == "Mine"
+
+
+def test_opening_a_page_changes_no_setting_of_the_process():
+    code = """
+import gc, sys
+import panel as pn
+from bokeh.core.property.descriptors import PropertyDescriptor
+from bokeh.settings import settings
+from panel.io.resources import Resources
+
+def now():
+    process = sys.getswitchinterval(), gc.get_freeze_count(), gc.get_threshold()
+    classes = dict(vars(PropertyDescriptor)), dict(vars(Resources))
+    return process, classes, repr(pn.config.param.values()), settings.perform_document_validation()
+
+before = now()
+from trendbandits_app.page import create_page
+create_page()[-1].receive({"address": "", "first": True})
+assert now() == before
+"""
     subprocess.run([sys.executable, "-c", code], check=True)

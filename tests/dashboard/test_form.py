@@ -1,0 +1,44 @@
+import json
+from base64 import b64encode
+
+from trendbandits_app.forms import controls as ui
+from trendbandits_app.forms.form import Form
+
+
+def test_a_refused_value_applies_once_another_change_makes_it_fit():
+    form, ends = Form(), {"from": 1, "to": 20}
+
+    def move(end, value):
+        if not (moved := ends | {end: value})["from"] < moved["to"]:
+            raise ValueError("last: should be above the first")
+        ends[end] = value
+        form.show(boxes())
+
+    def boxes():
+        return [ui.number(end, ends[end], lambda v, end=end: move(end, v)) for end in ends]
+
+    form.show(boxes())
+    form.act("number:from", 30)
+    form.act("number:to", 25)
+    assert json.loads(form.tree)[0]["error"] == "Should be above the first"
+    form.act("number:to", 50)
+    assert ends == {"from": 30, "to": 50}
+    assert "error" not in form.tree
+
+
+def test_a_file_arrives_in_pieces_and_only_within_its_limit():
+    form, files = Form(), []
+    form.show([ui.upload("Log", files.append, ".csv", limit=10)])
+
+    def send(*pieces):
+        start = 0
+        for number, piece in enumerate(pieces, start=1):
+            part = {"piece" if number < len(pieces) else "content": b64encode(piece).decode()}
+            form.receive({"key": "upload:Log", "value": {"start": start, "size": 0, **part}})
+            start += len(piece)
+
+    send(b"abcd", b"efgh", b"ij")
+    send(b"k")
+    send(b"abcd", b"efgh", b"ijkl", b"m")
+    assert files == [b"abcdefghij", b"k"]
+    assert "too large" in form.tree
