@@ -1,4 +1,4 @@
-"""Thirty students and a lecturer on one server of its own, on loopback. About seven minutes.
+"""Thirty students and a lecturer on one server of its own, on loopback. A few minutes.
 
 The students arrive within ten seconds and each makes eight changes, a few seconds apart, while the
 lecturer runs a long solve (`lesson`). Then 200 visitors come and go, each with a scenario of
@@ -6,7 +6,6 @@ their own (`visits`). Give either word to run one part. Exits with 1 if anything
 """
 
 import asyncio
-import statistics
 import sys
 import time
 from collections import Counter, defaultdict
@@ -15,14 +14,14 @@ from functools import cache
 import numpy as np
 
 import trendbandits as tb
-from serving import Server, serving
-from trendbandits.scenario.files import to_link
+from serving import Server, arguments, compare, pythons, serving
 from trendbandits.scenario.presets import DEFAULT
 from visitor import Visitor
 
 STUDENTS, CHANGES, VISITS = 30, 8, 200
 PAUSE_SECONDS = (2, 8)  # between seeing a result and making the next change
 LONG = DEFAULT.replace(problem=tb.Problem([tb.Arm()] * 2, 1100), policies=("optimal",))
+OPENING, CURVES = "Opening the page to its curves", "A change to all five curves"
 DONE = "Exact curves, with no sampling noise."
 
 
@@ -48,7 +47,7 @@ class Lesson:
         start = time.perf_counter()
         await visitor.open(self.server.url)
         await visitor.until(lambda: visitor.shows(DONE))
-        self.waits["Opening the page to its curves"].append(time.perf_counter() - start)
+        self.waits[OPENING].append(time.perf_counter() - start)
         gear = {"Pulls before the gap": 15, "Length of the gap": 20}
         for change in range(CHANGES):
             await asyncio.sleep(rng.uniform(*PAUSE_SECONDS))
@@ -71,11 +70,11 @@ class Lesson:
                 visitor.regret is not before and visitor.regret.size == 5 and visitor.shows(DONE)
             )
         )
-        self.waits["A change to all five curves"].append(time.perf_counter() - start)
+        self.waits[CURVES].append(time.perf_counter() - start)
 
     async def lecturer(self) -> Visitor:
         visitor = Visitor()
-        await visitor.open(self.server.url, to_link(LONG))
+        await visitor.open(self.server.url, LONG)
         await visitor.until(lambda: visitor.shows('"Run"'))
         visitor.act("Run")
         await visitor.until(lambda: visitor.shows('"Cancel"'))
@@ -84,13 +83,14 @@ class Lesson:
 
 async def visit(server: Server, number: int) -> None:
     visitor = Visitor()
-    await visitor.open(server.url, to_link(with_gear(10 + number % 20, 1 + number // 20)))
+    await visitor.open(server.url, with_gear(10 + number % 20, 1 + number // 20))
     await visitor.until(lambda: visitor.shows(DONE))
     visitor.close()
 
 
-async def teach() -> bool:
-    with serving() as server:
+async def teach(python: str) -> tuple[dict[str, list[float]], bool]:
+    """The waits, and whether all was right."""
+    with serving(python) as server:
         await visit(server, 0)
         lesson = Lesson(server)
         lecturer = await lesson.lecturer()
@@ -101,9 +101,6 @@ async def teach() -> bool:
         busy = server.process.cpu_percent(interval=1)
         log = server.log.read_text()
 
-    print("| Wait | Median | Worst |\n|---|---|---|")
-    for name, waits in lesson.waits.items():
-        print(f"| {name} | {statistics.median(waits):.2f} s | {max(waits):.2f} s |")
     jobs = Counter(line for line in log.splitlines() if line.endswith(" finished"))
     faults = {
         "results that differ from the engine's": sum(
@@ -121,11 +118,11 @@ async def teach() -> bool:
     print(f"Server CPU a second after the lecturer left: {busy:.0f}%")
     if faults["server tracebacks"]:
         print(log[log.index("Traceback") :][:3000])
-    return not any(faults.values()) and busy < 20
+    return lesson.waits, not any(faults.values()) and busy < 20
 
 
-async def come_and_go() -> bool:
-    with serving() as server:
+async def come_and_go(python: str) -> bool:
+    with serving(python) as server:
         await visit(server, 0)
         before = server.process.memory_info().rss / 1e6
         for first in range(0, VISITS, 4):
@@ -139,6 +136,20 @@ async def come_and_go() -> bool:
     return not tracebacks
 
 
+def main() -> bool:
+    parser = arguments(__doc__)
+    parser.add_argument("part", nargs="?", choices=["lesson", "visits"])
+    options = parser.parse_args()
+    waits, right = {}, []
+    for name, python in pythons(options.against).items():
+        print(f"{name} checkout:")
+        if options.part != "visits":
+            waits[name], sound = asyncio.run(teach(python))
+            right.append(sound)
+        if options.part != "lesson":
+            right.append(asyncio.run(come_and_go(python)))
+    return (not waits or compare(waits, {OPENING: 2, CURVES: 2})) and all(right)
+
+
 if __name__ == "__main__":
-    chosen = {"lesson": teach, "visits": come_and_go}
-    sys.exit(not all([asyncio.run(chosen[name]()) for name in sys.argv[1:] or chosen]))  # noqa: C419
+    sys.exit(not main())

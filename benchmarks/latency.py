@@ -1,15 +1,18 @@
 """What a user waits for in Chromium: the first curves, and new curves after a drag."""
 
 import shutil
-import statistics
+import sys
 import time
+from collections import defaultdict
+from itertools import pairwise
 
 from playwright.sync_api import Page, sync_playwright
 
-import yardstick
-from serving import serving
-from trendbandits.warmup import warm_up
+from serving import arguments, compare, pythons, serving
 
+DRAG = "Releasing a dragged point to all curves redrawn"
+START = "Start of the server to first curves, kernels cached"
+PULL = 25  # the point in the middle of the opening gear's gap
 _HELPERS = """
     window.model = name => window.Bokeh?.documents[0]?.get_model_by_name(name)
     window.view = name => model(name) && Bokeh.index.find_one(model(name))
@@ -20,17 +23,17 @@ _HELPERS = """
 """
 
 
-def drag(page: Page, handle: int, height: float) -> float:
+def drag(page: Page, start: float, end: float) -> float:
     """Seconds from letting go until all five curves are new, and the next frame begins."""
     x, y, target = page.evaluate(
-        """([handle, height]) => {
-            const {x, y} = model("trend.handles").data, {x_scale, y_scale} = view("trend").frame
+        """([pull, ...heights]) => {
+            const {x_scale, y_scale} = view("trend").frame
             const box = view("trend").canvas_view.el.getBoundingClientRect()
             window.old = curves().map(ys => ys.at(-1))
-            return [box.left + x_scale.compute(x[handle]), ...[y[handle], height].map(
-                value => box.top + y_scale.compute(value))]
+            const tops = heights.map(height => box.top + y_scale.compute(height))
+            return [box.left + x_scale.compute(pull), ...tops]
         }""",
-        [handle, height],
+        [PULL, start, end],
     )
     page.mouse.move(x, y)
     page.mouse.down()
@@ -39,32 +42,28 @@ def drag(page: Page, handle: int, height: float) -> float:
     return page.wait_for_function("drawn(old) && performance.now() - released").json_value() / 1e3
 
 
-def main() -> None:
-    warm_up()
-    unit, starts, drags = yardstick.seconds(), [], []
+def main() -> bool:
+    parser = arguments(__doc__)
+    parser.add_argument("--visits", type=int, default=3, help="of each version, four drags each")
+    options = parser.parse_args()
+    versions = pythons(options.against)
+    waits: dict[str, dict[str, list[float]]] = {name: defaultdict(list) for name in versions}
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for _ in range(3):
+        for name, python in [*versions.items()] * options.visits:
             page = browser.new_page(viewport={"width": 1366, "height": 768})
             page.add_init_script(_HELPERS)
             start = time.perf_counter()
-            with serving() as server:
+            with serving(python) as server:
                 page.goto(server.url)
                 page.wait_for_function("drawn([])")
-                starts.append(time.perf_counter() - start)
-                for height in 0.3, 0.5, 0.7, 0.9:
+                waits[name][START].append(time.perf_counter() - start)
+                for heights in pairwise((0, 0.3, 0.5, 0.7, 0.9)):
                     page.wait_for_timeout(1000)
-                    drags.append(drag(page, 3, height))
+                    waits[name][DRAG].append(drag(page, *heights))
             page.close()
-    print(f"1 yardstick = {unit:.2f} s")
-    for name, times, target in (
-        ("releasing a dragged point to all curves redrawn", drags, 0.25),
-        ("start of the server to first curves, kernels cached", starts, 2),
-    ):
-        seconds = statistics.median(times)
-        verdict = "yes" if seconds / unit <= target else "**no**"
-        print(f"| {name} | {seconds:.3g} | {seconds / unit:.3f} | {target} | {verdict} |")
+    return compare(waits, {DRAG: 1.4})
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(not main())

@@ -3,12 +3,16 @@
 import asyncio
 import json
 import re
+import zlib
+from base64 import urlsafe_b64encode
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from tornado.httpclient import AsyncHTTPClient
 from tornado.websocket import websocket_connect
+
+from trendbandits import Scenario
 
 PATIENCE = 120  # seconds
 
@@ -25,15 +29,26 @@ def _map(**entries: Any) -> dict[str, Any]:
     return {"type": "map", "entries": list(entries.items())}
 
 
+def _link(scenario: Scenario) -> str:
+    """In version 1 of the format, which every release opens."""
+    fields = scenario.model_dump(mode="json", include={"problem", "means", "policies"})
+    arms = [{"trend": arm["trend"], "prior": arm["prior"]} for arm in fields["problem"]["arms"]]
+    fields |= {"version": 1, "problem": {"arms": arms, "horizon": scenario.problem.horizon}}
+    return urlsafe_b64encode(zlib.compress(json.dumps(fields).encode())).decode().rstrip("=")
+
+
 class Visitor:
     def __init__(self) -> None:
         self.forms: dict[str, str] = {}  # by model
         self.regret = np.empty(0)
         self._names: dict[str, str] = {}
         self._components: dict[str, str] = {}  # a form's tree lies in its component's data model
+        self._address: dict[str, str] | None = None
         self._changed = asyncio.Event()
 
-    async def open(self, url: str, link: str = "") -> None:
+    async def open(self, url: str, scenario: Scenario | None = None) -> None:
+        """The first release reads the link from the query, and later ones ask the browser."""
+        link = _link(scenario) if scenario else ""
         page = await AsyncHTTPClient(max_clients=64).fetch(
             f"{url}?s={link}", request_timeout=PATIENCE
         )
@@ -45,9 +60,15 @@ class Visitor:
         self._send("PULL-DOC-REQ", {})
         await self.until(lambda: bool(self._components))
         self._event("document_ready")
+        if self._address:
+            address = _map(address=link and f"#s={link}", first=True)
+            self._event("data_event", model=self._address, data=address)
 
     def close(self) -> None:
-        self.act("Address", {"left": True})
+        if self._address:
+            self._event("data_event", model=self._address, data=_map(left=True))
+        else:
+            self.act("Address", {"left": True})
         self._reader.cancel()
         self._socket.close()
 
@@ -117,6 +138,8 @@ class Visitor:
             self.forms[model] = changes["tree"]
         if changes.get("class_name") == "Form":
             self._components[changes["data"]["id"]] = model
+        if changes.get("class_name") == "Address":
+            self._address = {"id": model}
         if name == "regret.lines" and "data" in changes:
             curves = dict(changes["data"].get("entries", ())).get("ys", ())
             self.regret = np.array(
