@@ -46,7 +46,7 @@ class Dashboard(pn.viewable.Viewer):
             css_classes=["frame"],
             stylesheets=[look.TOKENS, look.LAYOUT],
             styles={"height": height},
-            sizing_mode="stretch_width",
+            sizing_mode="stretch_both",
             margin=0,
         )
         self.store.subscribe(self._follow)
