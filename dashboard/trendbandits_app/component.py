@@ -5,7 +5,10 @@ from typing import Any
 
 from panel.custom import JSComponent
 
+from trendbandits_app import notebook
 from trendbandits_app.session import poster
+
+_SHOWN = "shown"  # what a form sends once it is on the screen in a notebook
 
 
 class Component(JSComponent):
@@ -17,6 +20,7 @@ class Component(JSComponent):
     def __init__(self, **params: Any) -> None:
         super().__init__(**{"margin": 0, **params})
         self._post = poster()
+        self._output: Any = None  # the notebook's latest document of it
 
     def receive(self, message: Any) -> None:
         raise NotImplementedError
@@ -25,5 +29,14 @@ class Component(JSComponent):
     def _linked_properties(self) -> tuple[str, ...]:
         return ()
 
+    def _get_model(self, doc: Any, root: Any = None, parent: Any = None, comm: Any = None) -> Any:
+        if comm is not None:
+            self._output = doc
+            notebook.await_output(doc)
+        return super()._get_model(doc, root, parent, comm)
+
     def _handle_msg(self, message: Any) -> None:
-        self._post(partial(self.receive, message))
+        if message != _SHOWN:
+            self._post(partial(self.receive, message))
+        elif self._output is not None:
+            notebook.output_shown(self._output)

@@ -1,13 +1,13 @@
 """Getting from any thread back to one visitor's page."""
 
-import asyncio
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import panel as pn
 from panel.io.state import set_curdoc
+
+from trendbandits_app import notebook
 
 Post = Callable[[Callable[[], None]], object]
 
@@ -32,9 +32,8 @@ def poster() -> Post:
     """
     document: Any = pn.state.curdoc
     if not in_session():
-        with suppress(RuntimeError):
-            if "ipykernel" in sys.modules:
-                return asyncio.get_running_loop().call_soon_threadsafe
+        if kernel := notebook.kernel_loop():
+            return lambda callback: kernel.call_soon_threadsafe(notebook.once_shown, callback)
         return lambda callback: callback()
     loop = document.session_context.server_context.application_context.io_loop
     loop = getattr(loop, "asyncio_loop", loop)  # Tornado's wraps asyncio's

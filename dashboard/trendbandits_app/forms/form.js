@@ -59,7 +59,12 @@ async function save({filename, content, copy}) {
   setTimeout(() => URL.revokeObjectURL(href), 60000)
 }
 
-export function render({model, el}) {
+function announce(model, view) {
+  Bokeh.index[view.root.model.id] ? model.send_msg("shown") : setTimeout(announce, 50, model, view)
+}
+
+export function render({model, el, view}) {
+  if (window.PyViz?.comm_manager) announce(model, view)
   el.className = ""  // Panel names it "form" too
   const root = {box: make("div", {className: "form"}), items: new Map()}
   const draw = () => reconcile(root, JSON.parse(model.tree), model)
