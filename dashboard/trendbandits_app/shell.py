@@ -1,7 +1,5 @@
 """The whole dashboard: header, designer and whichever tab is open."""
 
-from importlib import import_module
-
 import panel as pn
 
 from trendbandits.scenario.model import Scenario
@@ -73,15 +71,14 @@ class Dashboard(pn.viewable.Viewer):
 
     def _show_tab(self, scenario: Scenario, key: str) -> None:
         if key not in self.views:
-            module, name = TABS[key].view.split(":")
-            view_class = getattr(import_module(f"trendbandits_app.views.{module}"), name)
-            self.views[key] = view_class(self.store)
+            self.views[key] = TABS[key].load()(self.store)
+            self.views[key].param.watch(lambda _: self.header.show(), "figures")
         previous, self.view = self.view, self.views[key]
         if previous is not None and previous is not self.view:
             previous.panel.visible = False
             previous.hide()
         self.view.panel.visible = True
-        self.view.show(scenario)
+        self.view.refresh(scenario)
         if self.view.panel not in self._main:
             self._main.append(self.view.panel)
 

@@ -24,7 +24,8 @@ PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 60_000))
 
 expect.set_options(timeout=PATIENCE_MS)
 
-_MODEL = "Bokeh.documents[0]?.get_model_by_name"
+# The newest: the models of a rebuilt plot linger for a while.
+_NAMED = "named = name => [...Bokeh.documents[0]?.all_models ?? []].findLast(m => m.name == name)"
 
 
 class Dashboard:
@@ -32,6 +33,7 @@ class Dashboard:
 
     def __init__(self, page, url):
         self.page, self.url = page, url
+        page.add_init_script(_NAMED)
 
     def open(self, scenario=None):
         """A new visit, with no history."""
@@ -53,25 +55,26 @@ class Dashboard:
     def data(self, source):
         """The columns of a plot's layer, such as "regret.lines", as lists; {} if not drawn yet."""
         return self.page.evaluate(
-            f"""name => {{
+            """name => {
                 const plain = v => v?.length === undefined || typeof v === "string"
                     ? v : Array.from(v, plain)
-                const columns = Object.entries({_MODEL}(name)?.data ?? {{}})
+                const columns = Object.entries(named(name)?.data ?? {})
                 return Object.fromEntries(columns.map(([key, column]) => [key, plain(column)]))
-            }}""",
+            }""",
             source,
         )
 
     def position(self, plot, x, y):
         """Where a plot's data point is on the screen."""
         return self.page.evaluate(
-            f"""([name, x, y]) => {{
-                const view = Bokeh.index.find_one({_MODEL}(name))
-                view.el.scrollIntoView({{block: "nearest"}})
+            """async ([name, x, y]) => {
+                for (const _ of "123") await new Promise(requestAnimationFrame)  // for the layout
+                const view = Bokeh.index.find_one(named(name))
+                view.el.scrollIntoView({block: "nearest"})
                 const box = view.canvas_view.el.getBoundingClientRect()
-                const {{x_scale, y_scale}} = view.frame
+                const {x_scale, y_scale} = view.frame
                 return [box.left + x_scale.compute(x), box.top + y_scale.compute(y)]
-            }}""",
+            }""",
             [plot, x, y],
         )
 

@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 
 import literal
 import trendbandits as tb
+from trendbandits.plots.looks import COST
 from trendbandits.scenario.model import Scenario
-from trendbandits_app.plots.layers import PALETTES
 
 ARM = tb.Arm(tb.trends.Gear(on=4, off=5))
 GEAR = Scenario(problem=tb.Problem([ARM] * 2, 14), tab="errors")
@@ -39,8 +39,9 @@ def painted_by_its_own_scale(app, plot):
     """The largest cell has the palette's last colour, and clearly smaller ones do not."""
     colors = app.page.evaluate(
         """name => {
-            const figure = Bokeh.documents[0].get_model_by_name(name)
-            const cells = Bokeh.index.find_one(figure.renderers[0]).glyph.image_data[0]
+            const figure = named(name)
+            const cells = Bokeh.index.find_one(figure.renderers[0])?.glyph.image_data?.[0]
+            if (!cells) return []
             const {data} = cells.getContext("2d").getImageData(0, 0, cells.width, cells.height)
             return Array.from(data)
         }""",
@@ -48,7 +49,8 @@ def painted_by_its_own_scale(app, plot):
     )
     colors = np.array(colors, np.uint8).reshape(-1, 4)
     values = np.nan_to_num(app.data(f"{plot}.cells")["value"][0])
-    darkest = (colors[:, :3] == list(bytes.fromhex(PALETTES["cost"][-1][1:7]))).all(axis=1)
+    assert len(colors) == values.size
+    darkest = (colors[:, :3] == list(bytes.fromhex(COST[-1][1:7]))).all(axis=1)
     assert darkest[values.argmax()]
     assert not darkest[values < 0.9 * np.quantile(values[values > 0], 0.9)].any()
 
@@ -61,6 +63,7 @@ def test_from_the_overview_down_to_a_state_and_back_to_the_costliest(app):
     app.click("errors_overview", 8, 3)
     expect(page.get_by_text("in round 8, with 7 left")).to_be_visible()
     assert app.scenario().errors.pulls == (3, 4)
+    page.wait_for_function("named('errors_block').y_range.end == 4.5")
     for successes in ((3, 0), (1, 4)):
         app.click("errors_block", *successes)
         app.until(lambda at=successes: app.scenario().errors.successes == at)
@@ -71,9 +74,15 @@ def test_from_the_overview_down_to_a_state_and_back_to_the_costliest(app):
 
     for measure, unit in (("Share of states", "% of states"), ("Value lost", "Value lost")):
         page.get_by_role("radio", name=measure).click()
-        app.until(lambda unit=unit: app.data("errors_by_round.lines")["label"] == [unit])
+        app.until(lambda unit=unit: app.data("errors_by_round.lines").get("label") == [unit, ""])
         for plot in ("errors_overview", "errors_block"):
             app.until(partial(painted_by_its_own_scale, app, plot))
+
+    page.get_by_role("button", name="Go to a state").click()
+    for won in (3, 4):  # the menu stays open for the next number
+        app.type("Arm 2 successes", won)
+        app.until(lambda won=won: app.scenario().errors.successes == (1, won))
+    expect(page.get_by_role("textbox", name="Arm 1 pulls")).to_be_visible()
 
     page.reload()
     explains(app, ((3, 1), (4, 4)))
@@ -95,7 +104,7 @@ def test_no_errors_are_said_in_words_and_the_tab_follows_the_trend(app):
     app.type("Horizon", 14)
     app.type("Pulls before the gap", 4)
     lost = tb.gittins_errors(GEAR.problem, "ucb1")["value_lost_by_round"].values
-    app.until(lambda: app.data("errors_by_round.lines").get("ys") == [pytest.approx(lost)])
+    app.until(lambda: app.data("errors_by_round.lines").get("ys", [])[:1] == [pytest.approx(lost)])
     app.click("errors_by_round", 7, 0.01)
     expect(page.get_by_text("in round 7, with 8 left")).to_be_visible()
 

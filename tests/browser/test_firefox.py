@@ -65,9 +65,7 @@ async def visit(address, link):
         await firefox.call("browsingContext.setViewport", context=firefox.context, viewport=size)
         await firefox.call("browsingContext.navigate", context=firefox.context, url=link)
         await firefox.until("!!find('Exact curves')")
-        curves = await firefox.until(
-            "Bokeh.documents[0].get_model_by_name('regret.lines')?.data.ys.map((ys) => ys.at(-1))"
-        )
+        curves = await firefox.until("named('regret.lines')?.data.ys.map((ys) => ys.at(-1))")
         for button in "Play", "Pull Arm 1":
             await firefox.click(button)
         await firefox.until("!!find('Round 2 of 9')")

@@ -36,7 +36,9 @@ def test_editing_an_arm_redraws_the_engines_curves(app):
     shows(app, "gain.lines", "ε-greedy", curve_of(lab, "epsilon-greedy", seed=7).gain)
     shows(app, "chances.lines", "Arm 1", curve_of(lab, "best-only").chances[:, 0])
     falls = [t for name in lab.strategies for t in curve_of(lab, name).falls]
-    assert [t for row in app.data("gain.guides")["xs"] for t in row[::3]] == falls != []
+    lines = app.data("gain.lines")
+    ticks = [xs for xs, label in zip(lines["xs"], lines["label"], strict=True) if not label]
+    assert [t for row in ticks for t in row[::3]] == falls != []
 
     app.type("Arm 2 σ", -1)
     expect(page.get_by_role("alert").filter(has_text="Should be at least 0")).to_be_visible()
@@ -57,10 +59,15 @@ def test_a_grid_opens_its_cases_and_the_state_space_counts(app):
     for case in range(1, 7):
         gain = curve_of(CASES[2, case].lab, "best-only").gain
         shows(app, f"case-{case}.lines", "Best arm only", gain)
+    app.type("Horizon", 5000)
+    refusal = page.get_by_role("alert").filter(has_text="at most")
+    expect(refusal).to_be_visible()
     app.until(lambda: all(map(isfinite, app.position("case-4", 100, 0.37))))  # laid out
     app.click("case-4", 100, 0.37)
     shows(app, "gain.lines", "Best arm only", curve_of(CASES[2, 4].lab, "best-only").gain)
     expect(page.get_by_text(CASES[2, 4].note)).to_be_visible()
+    expect(refusal).to_be_hidden()
+    expect(page.get_by_role("textbox", name="Horizon", exact=True)).to_have_value("199")
 
     page.get_by_role("button", name="Presets").click()
     page.get_by_role("button", name=STATE_SPACE.name).click()

@@ -15,12 +15,14 @@ SMALL = DEFAULT.replace(
 )
 
 
-def shows(app, scenario, layer="lines"):
+def shows(app, scenario, pinned=False):
     """Wait until the regret curves are the engine's for this scenario, at full strength."""
     expected = run(scenario)["regret"].values
 
     def check():
-        drawn = np.array(app.data(f"regret.{layer}").get("ys", []))
+        lines = app.data("regret.lines")
+        pairs = zip(lines.get("label", []), lines.get("ys", []), strict=True)
+        drawn = np.array([y for label, y in pairs if label and label.endswith("pinned") == pinned])
         assert drawn.shape == expected.shape
         np.testing.assert_allclose(drawn, expected, atol=1e-12)
         assert opacity(app) == "1"
@@ -29,9 +31,7 @@ def shows(app, scenario, layer="lines"):
 
 
 def opacity(app):
-    return app.page.evaluate(
-        "Bokeh.index.find_one(Bokeh.documents[0].get_model_by_name('regret'))?.el.style.opacity"
-    )
+    return app.page.evaluate("Bokeh.index.find_one(named('regret'))?.parent.el.style.opacity")
 
 
 def changed(app, act):
@@ -66,12 +66,13 @@ def test_dragging_a_point_redraws_the_regret_and_a_reload_loses_nothing(app):
     assert abs(dict(trend.points)[27] - 0.8) < 0.02
     assert trend.payouts(60)[[14, 15, 34, 35]].tolist() == [1, 0, 0, 1]
     shows(app, dragged)
-    shows(app, DEFAULT, layer="guides")
+    shows(app, DEFAULT, pinned=True)
 
     page.reload()
     shows(app, dragged)
-    shows(app, DEFAULT, layer="guides")
-    assert app.data("trend.handles")["x"] == [pull for pull, _ in trend.points]
+    shows(app, DEFAULT, pinned=True)
+    points = page.get_by_role("group", name="Points of the trend").get_by_role("button")
+    expect(points).to_have_count(len(trend.points))
 
 
 def test_bad_input_leaves_the_result_and_the_edit_in_place(app):
@@ -107,7 +108,7 @@ def test_a_true_trend_is_fitted_to_a_file(app):
     assert fitted.problem == SMALL.problem
     shows(app, fitted)
     assert app.data("trend.lines")["label"] == ["Assumed", "True"]
-    assert app.data("trend.dots")["y"] == [0.2, 0.3, 0.4, 0.5]
+    assert app.data("trend.marks")["y"] == [0.2, 0.3, 0.4, 0.5]
 
 
 def test_files_and_links_restore_the_work_and_damaged_ones_leave_it(app):

@@ -8,6 +8,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 import trendbandits as tb
+from trendbandits.sweeps.axes import with_axes
 
 NAME = "=1+1 <b>$x$</b>"
 SCENARIO = tb.Scenario(
@@ -48,6 +49,41 @@ def test_a_sweep_fills_in_and_a_cell_opens_its_scenario(app):
     expect(page.get_by_role("tab", name="Regret", selected=True)).to_be_visible()
     app.until(lambda: app.scenario().means == (0.3, 0.6))
     assert app.scenario().problem.arms[0].trend == tb.trends.Gear(12, 3)
+
+
+def labels(app, part):
+    """The texts that are painted on the "x" or "y" axis, or on the "colors" bar."""
+    return app.page.evaluate(
+        """part => {
+            const figure = named("sweep")
+            const bar = figure?.right.find((each) => each.type == "ColorBar")
+            const shown = figure && {x: figure.below[0], y: figure.left[0], colors: bar}[part]
+            const view = shown && Bokeh.index.find_one(shown), axis = view?._axis_view ?? view
+            const ticks = axis?.tick_coords.major[axis.dimension]
+            return axis ? axis.compute_labels(ticks).items.map((label) => label.text) : []
+        }""",
+        part,
+    )
+
+
+def test_a_redrawn_sweep_keeps_no_old_labels(app):
+    small = SCENARIO.replace(problem=tb.Problem(SCENARIO.problem.arms, 6), policies=["greedy"])
+    page = app.open(with_axes(small.replace(tab="sweep"), ["on=1:12:4", "off=1:12:4"]))
+    app.until(lambda: labels(app, "x") == labels(app, "y") == ["1", "5", "8", "12"])
+    page.get_by_role("radio", name="Winner").click()
+    app.until(lambda: labels(app, "colors") == ["Greedy"])
+    page.get_by_role("radio", name="Regret").click()
+    app.until(lambda: len(labels(app, "colors")) > 1 and "Greedy" not in labels(app, "colors"))
+
+    for box, value in (("from", 30), ("to", 50), ("steps", 21)):
+        page.get_by_role("textbox", name=box, exact=True).first.fill(str(value))
+        page.keyboard.press("Enter")
+    app.until(lambda: labels(app, "x") == ["30", "35", "40", "45", "50"])
+    expect(page.get_by_text("84 points, all exact")).to_be_visible()
+    page.get_by_role("button", name="Open a point").click()
+    page.get_by_role("combobox", name="Length of the gap").select_option("8")
+    page.get_by_role("button", name="Open it in Regret").click()
+    app.until(lambda: app.scenario().problem.arms[0].trend == tb.trends.Gear(30, 8))
 
 
 def test_each_export_downloads(app, tmp_path):

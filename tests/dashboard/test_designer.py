@@ -4,6 +4,7 @@ from base64 import b64encode
 import numpy as np
 import pytest
 
+import drawn
 import trendbandits as tb
 from trendbandits.model.trend import FAMILIES
 from trendbandits.scenario.presets import DEFAULT
@@ -66,7 +67,7 @@ def test_handles_keep_the_shape_of_a_trend(kind):
 @pytest.mark.parametrize(
     ("moved", "expected"),
     [
-        ((4.4, 0.12345), ((1, 1), (4, 0.123), (9, 1))),
+        ((4.4, 0.123), ((1, 1), (4, 0.123), (9, 1))),
         ((8.8, 0.5), ((1, 1), (9, 0.5))),  # onto its neighbour
         ((99, -3), ((1, 1), (9, 1), (10, 0))),  # across it and out of range
     ],
@@ -108,7 +109,7 @@ def test_one_arm_and_the_true_trend_are_edited_apart(designer):
     half, one = tb.trends.Constant(0.5), tb.trends.Constant(1)
     assert trends(designer) == [gear, one, one]
     assert designer.store.scenario.true_trends == (gear, half, half)
-    assert len(designer.canvas.plot.chart.lines) == 6
+    assert len(drawn.lines(designer.canvas.plot.chart)) == 6
 
 
 @pytest.mark.parametrize("typed", ["1 0.5 0", "1, 0.5, 0", "1,0.5,0", "1; 0,5; 0"])
@@ -136,4 +137,8 @@ def test_the_report_on_a_file_goes_with_the_trend_that_it_gave(designer):
 def test_a_file_with_a_column_an_arm_sets_the_arms(designer):
     upload(designer, b"pull;a;b;c\n1;1;0,5;0\n2;2;0,5;3\n")
     assert [trend.payouts(2).tolist() for trend in trends(designer)] == [[1, 2], [0.5, 0.5], [0, 3]]
-    assert len(designer.store.scenario.means) == len(designer.canvas.plot.chart.marks) == 3
+    assert (
+        len(designer.store.scenario.means)
+        == len(set(designer.canvas.plot.chart.Marks.I["color"]))
+        == 3
+    )

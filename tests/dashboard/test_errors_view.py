@@ -4,13 +4,14 @@ import time
 import numpy as np
 import pytest
 
+import drawn
 import trendbandits as tb
 from cases import counts, flat, random_case
+from trendbandits.plots.elements import layers_of
 from trendbandits.policies import POLICIES
 from trendbandits.scenario.errors import ErrorView
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.state import Store
-from trendbandits_app.views.errors.charts import edges
 from trendbandits_app.views.errors.view import ErrorsView
 
 GEAR = tb.Arm(tb.trends.Gear(2, 3))
@@ -19,8 +20,8 @@ GEAR = tb.Arm(tb.trends.Gear(2, 3))
 def opened(problem, **choices):
     store = Store(Scenario(problem=problem, tab="errors", errors=ErrorView(**choices)))
     view = ErrorsView(store)
-    store.subscribe(view.show)
-    view.show(store.scenario)
+    store.subscribe(view.refresh)
+    view.refresh(store.scenario)
     return settled(view)
 
 
@@ -36,13 +37,6 @@ def said(form):
     return json.dumps(json.loads(form.tree), ensure_ascii=False)
 
 
-def test_a_boundary_runs_between_the_cells_that_differ():
-    first_arm = np.array([[False, True, True], [False, False, True]])
-    x, y = edges(np.stack([first_arm, ~first_arm], axis=-1))
-    sides = {tuple(side) for side in np.column_stack([x[::3], y[::3], x[1::3], y[1::3]])}
-    assert sides == {(0.5, -0.5, 0.5, 0.5), (0.5, 0.5, 1.5, 0.5), (1.5, 0.5, 1.5, 1.5)}
-
-
 @pytest.mark.parametrize("pair", [(0, 1), (2, 0), (1, 2)])
 def test_the_block_holds_the_pairs_states_with_the_other_arm_fixed(pair):
     problem, slow = random_case(4)
@@ -52,9 +46,9 @@ def test_the_block_holds_the_pairs_states_with_the_other_arm_fixed(pair):
     block = opened(problem, policy="random", measure="all-states", **choices).charts()[
         "errors_block"
     ]
-    assert block.values.shape == (pulls[pair[1]] + 1, pulls[pair[0]] + 1)
-    assert (block.marks[0].x, block.marks[0].y) == ([successes[pair[0]]], [successes[pair[1]]])
-    for (y, x), lost in np.ndenumerate(block.values):
+    assert drawn.cells(block).shape == (pulls[pair[1]] + 1, pulls[pair[0]] + 1)
+    assert layers_of(block)["Ring"].array([0, 1])[0].tolist() == [successes[k] for k in pair]
+    for (y, x), lost in np.ndenumerate(drawn.cells(block)):
         state[pair[0]], state[pair[1]] = (pulls[pair[0]], x), (pulls[pair[1]], y)
         assert lost == pytest.approx(slow.shortfall("random", tuple(state))[1], abs=1e-12)
 
@@ -69,8 +63,8 @@ def test_the_block_holds_the_pairs_states_with_the_other_arm_fixed(pair):
 )
 def test_each_measure_is_the_engines(measure, variable, scale):
     problem = tb.Problem([GEAR] * 2, 9)
-    (line,) = opened(problem, measure=measure).charts()["errors_by_round"].lines
-    assert line.y == pytest.approx(scale * tb.gittins_errors(problem)[variable].values)
+    (line,) = drawn.lines(opened(problem, measure=measure).charts()["errors_by_round"]).values()
+    assert line["y"] == pytest.approx(scale * tb.gittins_errors(problem)[variable].values)
 
 
 @pytest.mark.parametrize("policy", sorted(POLICIES.keys() - {"optimal", "round-robin"}))
@@ -86,7 +80,7 @@ def test_the_other_arms_can_be_chosen_and_fixed():
     assert "Should be at most 5" in said(view._rest)
     for control, value in (("number:Arm 3 pulls", 4), ("number:Arm 3 successes", 3)):
         settled(view)._rest.act(control, value)
-    assert settled(view).charts()["errors_overview"].x[0] == 5
+    assert drawn.span(settled(view).charts()["errors_overview"], "x")[0] == 4.5
     view.plots["errors_overview"]._on_click(8, 2)
     assert settled(view).store.scenario.errors.successes == (None, None, 3)
     assert "3 of 4" in said(view._state)
@@ -98,11 +92,23 @@ def test_the_other_arms_can_be_chosen_and_fixed():
     assert "in round 4" in said(settled(view)._state)
 
 
+def test_a_click_on_the_curves_peak_opens_the_rounds_worst_block_among_three_arms():
+    problem = tb.Problem([tb.Arm(tb.trends.Gear(5, 7))] * 3, 24)
+    view, lost = opened(problem, pulls=(1, 1, 9)), tb.gittins_errors(problem)["value_lost_by_round"]
+    peak = int(lost.idxmax())
+    view.plots["errors_by_round"]._on_click(peak + 0.2, 0)
+    focus = settled(view).focus
+    costs = focus.block.visits * focus.block.shortfall
+    assert focus.round == peak
+    assert costs.sum() == pytest.approx(view.survey().rounds[peak - 1].value_lost.max())
+    assert costs[focus.successes] == costs.max() > 0
+
+
 def test_the_index_map_is_exact_and_needs_no_solution():
     problem = tb.Problem([tb.Arm()] * 19 + [GEAR], 12)
     shown = opened(problem, page="index", index_arm=30, remaining=7).charts()
-    assert list(shown) == ["gittins_index"]
-    for (failures, successes), index in np.ndenumerate(shown["gittins_index"].values):
+    assert list(shown) == ["gittins_index", "trend"]
+    for (failures, successes), index in np.ndenumerate(drawn.cells(shown["gittins_index"])):
         exact = tb.gittins_index(GEAR, successes, failures, 7)
         assert index == pytest.approx(exact if successes + failures <= 5 else np.nan, nan_ok=True)
 
@@ -121,4 +127,4 @@ def test_the_index_map_is_exact_and_needs_no_solution():
 def test_words_stand_in_for_empty_plots(problem, choices, words):
     view = opened(problem, **choices)
     assert words in said(view.status)
-    assert not view.charts()
+    assert not view.on_show()

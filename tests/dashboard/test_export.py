@@ -2,23 +2,23 @@
 
 import csv
 import time
-from dataclasses import replace
-from importlib import import_module
 from threading import Event, Semaphore
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
+import drawn
 import trendbandits as tb
+from trendbandits.plots.elements import title_of
 from trendbandits.scenario import files
+from trendbandits.scenario.presets import DEFAULT
+from trendbandits.scenario.presets.greedy_gain import GRIDS
 from trendbandits.sweeps import run as sweeping
 from trendbandits.sweeps.axes import with_axes
-from trendbandits_app.export import figures
-from trendbandits_app.export.report import report
+from trendbandits_app.export import menu
+from trendbandits_app.export.report import report as whole_report
 from trendbandits_app.export.script import script
-from trendbandits_app.export.snapshot import snapshot
-from trendbandits_app.plots.specs import Line, LineChart
+from trendbandits_app.forms.form import Form
 from trendbandits_app.state import Store
 from trendbandits_app.views.tabs import TABS
 
@@ -40,10 +40,9 @@ BASE = tb.Scenario(
 
 
 def opened(scenario, pinned=None):
-    module, name = TABS[scenario.tab].view.split(":")
-    view = getattr(import_module(f"trendbandits_app.views.{module}"), name)(Store(scenario))
+    view = TABS[scenario.tab].load()(Store(scenario))
     view.store.pinned = pinned
-    view.show(scenario)
+    view.refresh(scenario)
     view.runner.run()
     return view
 
@@ -55,15 +54,23 @@ def wait(condition):
         time.sleep(0.01)
 
 
-def finished(scenario, pinned=None):
+def settled(scenario, pinned=None):
     view = opened(scenario, pinned)
     wait(lambda: not view.runner.running)
     view.runner.stop()  # waits for a draw in progress
-    return snapshot(view)
+    return view
+
+
+def finished(scenario, pinned=None):
+    return settled(scenario, pinned).export()
+
+
+def report(shown):
+    return whole_report(shown, lambda *_: b"")
 
 
 def result_of(shown):
-    exec(script(shown.scenario), variables := {})
+    exec(script(shown), variables := {})
     return variables["result"]
 
 
@@ -94,8 +101,49 @@ def test_reports_hold_what_the_results_rest_on():
         finished(BASE.replace(tab="play", play={"moves": [0], "hint": True}))
     three = tb.Problem([tb.Arm(tb.trends.Gear(2, 2))] * 3, 8)
     errors = finished(tb.Scenario(problem=three, tab="errors", errors={"pulls": (2, 2, 1)}))
-    assert "round 6 · arm 3: " in errors.charts["errors_block"].title
-    assert "In the ringed state arm 1 has won" in errors.finding
+    assert "FH-Gittins in round 6, after 2 + 2 + 1 pulls" in title_of(errors.charts["errors_block"])
+
+
+@pytest.mark.parametrize(("tab", "name"), [("lab", "μ_g lab"), ("errors", "Errors of FH-Gittins")])
+def test_a_presets_name_and_note_stay_with_its_own_tab(tab, name):
+    small = DEFAULT.replace(problem=BASE.problem, lab=BASE.lab)
+    shown = finished(small.replace(tab=tab))
+    assert (shown.scenario.name, shown.scenario.note) == (name, "")
+    assert "Crossing" not in report(shown) + shown.csv() + script(shown)
+    assert finished(small.replace(tab=tab, name="Mine")).scenario.name == "Mine"
+
+
+def test_exports_hold_what_the_tab_shows():
+    errors = settled(BASE.replace(tab="errors", errors={"policy": "ucb1", "pulls": (2, 1)}))
+    shown, q = errors.export(), errors.focus.block.q[errors.focus.successes]
+    assert all(f"<td>{value:#.4g}" in report(shown) for value in q)
+    assert column(shown, "value", plot="state", series="Q") == q.tolist()
+    assert title_of(shown.charts["errors_block"]) == "UCB1 in round 4, after 2 + 1 pulls"
+
+    states = finished(BASE.replace(tab="states"))
+    for counts in result_of(states).values():
+        assert f"<td>{counts.sum():,.0f}</td>" in report(states)
+
+    lab = GRIDS[1].lab.replace(rounds=6, runs=20, strategies=["best-only", "epsilon-greedy"])
+    shown = finished(GRIDS[1].replace(lab=lab, seed=7))
+    for words in ("ε = 0.1", "20 runs with seed 7", "Table 2, case 6", "<td>0.0001</td>"):
+        assert words in report(shown)
+    series = {row["series"] for row in csv.DictReader(shown.csv().splitlines())}
+    assert series <= {"Best arm only", "ε-greedy", "Limit", "Best mean"}
+
+
+@pytest.mark.parametrize(
+    ("changes", "offered"),
+    [
+        ({"tab": "lab", "lab": BASE.lab.replace(focus="epsilon-greedy")}, ["gain", "chances"]),
+        ({"tab": "errors", "errors": {"page": "index"}}, ["gittins_index", "trend"]),
+        ({"tab": "errors", "errors": {"policy": "optimal"}}, ["trend"]),
+        ({"tab": "play", "play": {}}, ["trend"]),
+    ],
+)
+def test_the_menu_offers_only_the_plots_on_show(changes, offered):
+    items = menu.export_menu(settled(BASE.replace(**changes)), Form(), print).children
+    assert [item.label for item in items if item.kind == "row"] == [f"export {n}" for n in offered]
 
 
 def test_the_script_reproduces_the_curves():
@@ -106,15 +154,15 @@ def test_the_script_reproduces_the_curves():
 def test_a_pinned_comparison_is_exported_whole():
     pinned = tb.Scenario(name="Before", problem=tb.Problem([tb.Arm()] * 3, 5), policies=["ucb1"])
     shown = finished(BASE.replace(name="After"), pinned)
-    exec(script(shown.scenario, shown.pinned), variables := {})
+    exec(script(shown), variables := {})
     for variable, name in ("result", "After"), ("pinned", "Pinned: Before"):
         regret = variables[variable]["regret"].values.ravel().tolist()
         assert regret == column(shown, "regret", scenario=name) != []
     rows = list(csv.DictReader(shown.csv().splitlines()))
     assert (rows[0]["pulls_arm_3"], rows[-1]["policy"]) == ("", "ucb1")
     assert files.from_json(rows[-5]["scenario_json"]).problem == pinned.problem
-    assert "The pinned bandit, over 5 rounds" in report(shown)
-    assert b">Pinned<" in figures.render(shown.charts["greedy_gain"], "svg")
+    assert "The pinned bandit, with a horizon of 5" in report(shown)
+    assert "Pinned" in drawn.printed(shown.charts["greedy_gain"])
 
 
 @pytest.mark.parametrize("measure", ["regret", "loss", "winner"])
@@ -126,8 +174,8 @@ def test_the_script_reproduces_a_sweep(measure, axes):
     assert result["regret"].values.ravel().tolist() == column(shown, "regret", policy="greedy")
     if measure != "winner":
         chart = shown.charts["sweep"]
-        drawn = chart.lines[0].y if len(axes) == 1 else chart.values.T
-        np.testing.assert_array_equal(drawn, result[measure])
+        values = drawn.lines(chart)["Greedy"]["y"] if len(axes) == 1 else drawn.cells(chart).T
+        np.testing.assert_array_equal(values, result[measure])
 
 
 def test_the_scripts_of_the_other_tabs_reproduce_their_numbers():
@@ -136,23 +184,15 @@ def test_the_scripts_of_the_other_tabs_reproduce_their_numbers():
     shown = finished(BASE.replace(tab="lab"))
     assert len(column(shown, "value", plot="gain", method="simulate")) == 7  # the one player
     assert not column(shown, "value", plot="sample-means", method="simulate")
-    drawn = [line.y for line in shown.charts["gain"].lines]
+    curves = [path["y"] for path in drawn.lines(shown.charts["gain"]).values()]
     gains = result_of(shown)
     assert len(gains) == 3
     for curve in gains.values():
-        assert any(len(y) == len(curve) and np.allclose(y, curve, atol=1e-9) for y in drawn)
+        assert any(len(y) == len(curve) and np.allclose(y, curve, atol=1e-9) for y in curves)
     shown = finished(BASE.replace(tab="errors"))
     assert result_of(shown).equals(tb.gittins_errors(BASE.problem))
     shown = finished(BASE.replace(tab="errors", errors={"page": "index"}))
-    np.testing.assert_array_equal(result_of(shown).T, shown.charts["gittins_index"].values)
-    assert result_of(finished(BASE.replace(tab="states"))) == tb.estimate(BASE.problem)
-
-
-@pytest.mark.parametrize("text", ["$x$", "<b>&", r"_$\frac{$ μ_g", "=1+1"])
-def test_text_in_a_figure_stays_text(text):
-    chart = LineChart(title=text, x_label=text, y_label="y", lines=(Line(text, [1, 2], [1, 9]),))
-    drawn = ElementTree.fromstring(figures.render(replace(chart, log_y=True), "svg"))
-    assert [node.text for node in drawn.findall(".//{*}text")].count(text) == 3
+    np.testing.assert_array_equal(result_of(shown).T, drawn.cells(shown.charts["gittins_index"]))
 
 
 def test_a_sweep_shows_its_points_early_and_goes_on_after_cancel(monkeypatch):
@@ -171,15 +211,40 @@ def test_a_sweep_shows_its_points_early_and_goes_on_after_cancel(monkeypatch):
     monkeypatch.setattr(sweeping, "run_point", held_back)
     view = opened(with_axes(BASE.replace(tab="sweep"), ["horizon=1:4:4"]))
 
-    def drawn():
-        return np.isfinite(view.charts()["sweep"].lines[0].y).sum()
+    def points():
+        return np.isfinite(drawn.lines(view.plots["sweep"].chart)["Greedy"]["y"]).sum()
 
-    wait(lambda: drawn() == 2)
+    wait(lambda: points() == 2)
     with pytest.raises(ValueError, match="not there yet"):
-        snapshot(view)
+        view.export()
+    view.hide()
+    assert view.runner.running
     view.runner.cancel()
     wait(stopped.is_set)
+    assert "Unfinished: 2 of 4 points" in report(view.export())
+    assert view.export().csv().count("not run") == 4
+    assert "no result" in title_of(view.export().charts["sweep"])
     allowed.release(2)
     view.runner.run()
-    wait(lambda: drawn() == 4)
+    wait(lambda: points() == 4)
     assert computed == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"problem": tb.Problem([tb.Arm()] * 2, 3)}, "a setting of another trend"),
+        ({"means": None}, "a mean"),
+    ],
+)
+def test_a_sweep_that_no_longer_fits_says_so_in_the_pages_words(changes, words):
+    scenario = with_axes(BASE.replace(tab="sweep"), ["on=1:4:2", "mean@1=0.1:0.9:2"])
+    (problem,) = opened(scenario.replace(**changes)).problems()
+    assert f"axis varies {words}" in problem
+
+
+def test_the_ranking_says_why_the_optimal_policy_is_not_first():
+    problem = tb.Problem([tb.Arm(prior=(1, 9)), tb.Arm(prior=(9, 1))], 6)
+    misled = tb.Scenario(problem=problem, means=(0.9, 0.1), policies=["optimal", "ucb1"])
+    assert "not for these fixed means" in settled(misled)._ranking.tree
+    assert "not first" not in settled(misled.replace(means=None))._ranking.tree

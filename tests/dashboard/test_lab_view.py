@@ -3,13 +3,15 @@ import time
 import numpy as np
 import pytest
 
+import drawn
 import trendbandits as tb
+from trendbandits import plots
 from trendbandits.gaussian.strategies import ORACLES, PLAYERS
+from trendbandits.plots.elements import title_of
+from trendbandits.plots.lab import COLORS
 from trendbandits.scenario.lab import GaussianArm, Lab
 from trendbandits.scenario.presets import DEFAULT
 from trendbandits_app.state import Store
-from trendbandits_app.views import states
-from trendbandits_app.views.lab import strategies
 from trendbandits_app.views.lab.view import LabView
 
 SMALL = Lab(rounds=8, runs=20, strategies=ORACLES + PLAYERS)
@@ -18,8 +20,8 @@ SMALL = Lab(rounds=8, runs=20, strategies=ORACLES + PLAYERS)
 def opened(lab):
     store = Store(DEFAULT.replace(tab="lab", lab=lab))
     view = LabView(store)
-    store.subscribe(view.show)
-    view.show(store.scenario)
+    store.subscribe(view.refresh)
+    view.refresh(store.scenario)
     return view
 
 
@@ -45,13 +47,13 @@ def test_extreme_arms_draw_finite_charts(arms):
     charts = finished(opened(lab))
     assert len(charts) == 4
     for chart in charts.values():
-        assert all(np.isfinite(line.y).all() for line in chart.lines if line.label)
-        low, high = chart.y_range
-        assert high is None or low < high < np.inf
+        assert all(np.isfinite(line["y"]).all() for line in drawn.lines(chart).values())
+        low, high = drawn.span(chart, "y")
+        assert low < high < np.inf
 
 
 def test_every_strategy_has_its_own_colour():
-    assert len({strategies.color(name) for name in ORACLES + PLAYERS}) == 7
+    assert len({COLORS[name] for name in ORACLES + PLAYERS}) == 7
 
 
 def test_choices_follow_the_arms_and_rounds_that_remain():
@@ -60,12 +62,13 @@ def test_choices_follow_the_arms_and_rounds_that_remain():
     view.controls.form.act("slider:Horizon", 5)
     lab = view.store.scenario.lab
     assert (lab.arms[lab.one_arm], lab.round) == (SMALL.arms[3], 5)
-    assert finished(view)["chances"].title.endswith("Arm 3 only")
+    assert title_of(finished(view)["chances"]).endswith("Arm 3 only")
 
 
 def test_no_strategy_is_said_in_words():
-    charts = finished(opened(SMALL.replace(strategies=[])))
-    assert charts["chances"].message
+    view = opened(SMALL.replace(strategies=[]))
+    assert list(finished(view)) == ["gain"]
+    assert "Choose an oracle" in view.explanation
 
 
 def test_a_player_has_no_densities_to_export():
@@ -75,7 +78,7 @@ def test_a_player_has_no_densities_to_export():
 
 
 def test_the_three_counts_of_states():
-    counts, _ = states.count(tb.Problem([tb.Arm()] * 2, horizon=3))
+    counts = plots.count_states(tb.Problem([tb.Arm()] * 2, horizon=3))
     assert [column.tolist() for column in counts.values()] == [
         [1, 4, 10, 20],
         [1, 2, 7, 10],

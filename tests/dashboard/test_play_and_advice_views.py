@@ -47,8 +47,8 @@ def opened(monkeypatch):
             return view
 
         view.settle = settle
-        view.store.subscribe(view.show)
-        view.show(scenario)
+        view.store.subscribe(view.refresh)
+        view.refresh(scenario)
         views.append(view)
         return settle()
 
@@ -75,12 +75,12 @@ def test_the_browser_learns_the_means_and_true_trend_only_at_the_end(opened):
     true = [tb.trends.Table([1, 0, 2, 9])] * 2
     view = opened(PlayView, SMALL.replace(true_trends=true, play=Play(moves=(0, 0, 0, 1, 1))))
     assert not any("mean" in card or card["real"] for card in board(view)["cards"])
-    assert view.charts() == {}
+    assert view.on_show() == []
     view.moves.pull(1)
     view.moves.pull(1)  # a click that arrives after the end
     assert [card["mean"] for card in board(view)["cards"]] == view.moves.game.means.tolist()
     assert all(card["real"] for card in board(view)["cards"])
-    assert set(view.settle().charts()) == {"race", "cost"}
+    assert set(view.settle().charts()) == {"race", "cost", "trend"}
 
 
 def test_a_changed_design_replays_the_pulls_or_keeps_them_until_they_fit(opened):
@@ -142,7 +142,7 @@ def test_skipping_to_the_end_is_undone_at_once_and_the_log_opens_in_advice(opene
     view.toolbar.act("button:Take back")
     assert played(view) == (1,)
     view.toolbar.act("button:Open the log in Advice")
-    found = opened(AdviceTab, view.store.scenario).runner.results["advice"]
+    found = opened(AdviceTab, view.store.scenario).advice()
     assert found.posteriors == tuple(map(tuple, view.moves.game.ahead.priors))
 
 
@@ -153,7 +153,7 @@ def test_the_game_works_beyond_the_optimal_policys_reach(opened):
     view.toolbar.act("autoplay")
     assert "Bayes-optimal cannot play this game" in view.status.tree
     view.moves.set(moves=[*range(12)] * 5)
-    assert "given the true means" in view.settle().charts()["cost"].title
+    assert "given the true means" in view.settle().plots["cost"].caption.object
     assert "out of reach" in view.status.tree
     assert f"of {len(POLICIES) - 1} policies" in board(view)["news"]
 
@@ -191,7 +191,7 @@ def test_advice_is_the_functions_and_counts_down_the_rounds_left(opened):
     assert "use up the horizon" in view.status.tree
     view.toolbar.act("number:Rounds still to play", 9)
     view.table.act("one more failures 0")
-    found = view.settle().runner.results["advice"]
+    found = view.settle().advice()
     assert found == tb.advise(tb.Problem([ARM] * 2, 16), (0, 7), (1, 0))
     assert "use up the horizon" not in view.status.tree
 
@@ -202,7 +202,7 @@ def test_a_history_may_be_longer_than_any_horizon(opened):
     scenario = tb.Scenario(
         problem=tb.Problem([late] * 2, 6), advice=AdviceView(arms=past, remaining=5)
     )
-    found = opened(AdviceTab, scenario).runner.results["advice"]
+    found = opened(AdviceTab, scenario).advice()
     assert (found.best_arms, found.method) == ((0,), "exact")
     assert found.cost[1] == pytest.approx(0.4, abs=1e-5)
 
@@ -218,7 +218,7 @@ def test_a_log_names_its_arms_and_adds_those_that_the_design_lacks(opened):
     view = opened(AdviceTab, SMALL)
     upload(view, "variant;converted\nred;yes\nblue;no\ngreen;no\nred;yes\n")
     assert len(view.store.scenario.problem.arms) == 3
-    assert view.runner.results["advice"].posteriors == ((1, 2), (1, 2), (3, 1))
+    assert view.advice().posteriors == ((1, 2), (1, 2), (3, 1))
     assert "Pull red next" in view.table.tree
     assert "Arms were added" in view.status.tree
     before = view.store.scenario

@@ -1,21 +1,20 @@
 """One HTML file that holds a tab's plots, numbers and scenario, and works offline."""
 
-import dataclasses
-import textwrap
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from html import escape
+from typing import Any
 
-from trendbandits.model.trend import Trend
+from trendbandits.plots.elements import Chart, title_of
 from trendbandits.scenario import files
-from trendbandits.scenario.model import Scenario
 from trendbandits.version import version
-from trendbandits_app import theme
-from trendbandits_app.export import figures, script
-from trendbandits_app.export.snapshot import Snapshot, keyed_as_pinned
-from trendbandits_app.plots.specs import Chart
-from trendbandits_app.views.designer.canvas import trend_chart
+from trendbandits_app.export.content import Export
+from trendbandits_app.export.script import script
+from trendbandits_app.forms import controls as ui
+from trendbandits_app.views.plot import with_subscripts
 from trendbandits_app.views.tabs import TABS
+
+Draw = Callable[[Chart, str], bytes]  # a chart as a file of some kind
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c2128; background: white;
@@ -29,28 +28,28 @@ a { color: #1565A8 } .muted { color: #5b6470 }
 """
 
 
-def report(shown: Snapshot) -> str:
-    scenario, tab = shown.scenario, TABS[shown.scenario.tab]
+def report(shown: Export, draw: Draw) -> str:
+    scenario, images = shown.scenario, {}
+    tab = with_subscripts(TABS[scenario.tab].title)
     numbers = _address("text/csv", shown.csv().encode())
     source = _address("application/json", files.to_line(scenario).encode())
+    for name, chart in shown.charts.items():
+        drawn = _address("image/svg+xml", draw(chart, "svg"))
+        images[name] = f'<img alt="{escape(title_of(chart))}" src="{drawn}">'
     parts = [
-        f"<h1>{escape(scenario.name)}</h1>",
-        f'<p class="muted">{escape(tab.title)} · trendbandits {version()}</p>',
-        f"<p>{escape(scenario.note)}</p>",
-        *(_bandit("The bandit", scenario, shown.means) if tab.designer else _gaussians(scenario)),
-        *(_bandit("The pinned bandit", shown.pinned, shown.pinned.means) if shown.pinned else ()),
-        _image(trends_chart(shown)) if tab.designer else "",
+        f"<h1>{with_subscripts(scenario.name)}</h1>",
+        f'<p class="muted">{tab} · trendbandits {version()}</p>',
+        f"<p>{with_subscripts(scenario.note)}</p>",
+        *map(_item, shown.setting),
+        images.pop("trend", ""),
         "<h2>Results</h2>",
-        *(f"<p>{escape(remark)}</p>" for remark in (shown.finding, *shown.gaps)),
-        _table(shown.table),
-        *map(_image, shown.charts.values()),
+        *map(_item, shown.findings),
+        *images.values(),
         "<h2>Reproduce this</h2>",
         f'<p>This file holds <a download="numbers.csv" href="{numbers}">the numbers</a> and '
         f'<a download="scenario.json" href="{source}">the scenario</a>,'
         " which the dashboard opens.</p>",
-        f"<pre>{escape(script.script(scenario, shown.pinned))}</pre>"
-        if scenario.tab in script.BODIES
-        else "",
+        f"<pre>{escape(script(shown))}</pre>" if shown.script else "",
     ]
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
@@ -61,53 +60,21 @@ def report(shown: Snapshot) -> str:
     )
 
 
-def trends_chart(shown: Snapshot) -> Chart:
-    chart = trend_chart(shown.scenario, None, (), shown.pinned)
-    return keyed_as_pinned(chart) if shown.pinned else chart
+def _item(item: ui.Item) -> str:
+    """One of a form's texts or tables."""
+    props = item.props
+    if item.kind == "table":
+        rows = [_row("th", props["head"]), *(_row("td", cells) for cells in props["rows"])]
+        return f"<table>{''.join(rows)}</table>"
+    lead, words = (with_subscripts(props.get(part, "")) for part in ("lead", "value"))
+    if props.get("style") == "heading":
+        return f"<h2>{words}</h2>"
+    return f"<p>{f'<strong>{lead}</strong> ' if lead else ''}{words}</p>" if lead or words else ""
 
 
-def _bandit(title: str, scenario: Scenario, means: Sequence[float] | None) -> list[str]:
-    arms, true = scenario.problem.arms, scenario.true_trends or ()
-    columns = {
-        "Arm": [theme.arm_name(k) for k in range(len(arms))],
-        "Assumed trend" if true else "Trend": [_in_words(arm.trend) for arm in arms],
-        "True trend": [_in_words(trend) for trend in true],
-        "Prior": ["Beta({:g}, {:g})".format(*arm.prior) for arm in arms],
-        "Mean": [f"{mean:.4g}" for mean in means or ()] or ["unknown"] * len(arms),
-    }
-    filled = ([head, *cells] for head, cells in columns.items() if cells)
-    return [
-        f"<h2>{title}, over {scenario.problem.horizon:,} rounds</h2>",
-        _table(list(zip(*filled, strict=True))),
-    ]
-
-
-def _gaussians(scenario: Scenario) -> list[str]:
-    if scenario.tab != "lab" or scenario.lab.table:
-        return []
-    rows = [
-        [theme.arm_name(k), f"{arm.mean:g}", f"{arm.sd:g}", f"{arm.samples:,}"]
-        for k, arm in enumerate(scenario.lab.arms)
-    ]
-    return ["<h2>The arms</h2>", _table([["Arm", "Mean", "σ", "Samples so far"], *rows])]
-
-
-def _in_words(trend: Trend) -> str:
-    settings = ", ".join(f"{name} {value}" for name, value in dataclasses.asdict(trend).items())
-    return f"{trend.title} ({textwrap.shorten(settings, 220, placeholder=' …')})"
-
-
-def _table(rows: Sequence[Iterable[str]]) -> str:
-    lines = (
-        "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row)
-        for tag, row in zip(["th"] + ["td"] * len(rows), rows, strict=False)
-    )
-    return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
-
-
-def _image(chart: Chart) -> str:
-    source = _address("image/svg+xml", figures.render(chart, "svg"))
-    return f'<img alt="{escape(chart.title)}" src="{source}">'
+def _row(tag: str, cells: Sequence[Any]) -> str:
+    texts = (cell if isinstance(cell, str) else cell["text"] for cell in cells)
+    return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts) + "</tr>"
 
 
 def _address(kind: str, content: bytes) -> str:

@@ -1,45 +1,83 @@
 """What every tab shares: the store, a runner for its jobs, a status line and its plots."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from typing import Any, ClassVar
 
-from panel.viewable import Viewable
+import panel as pn
+import param
 
+from trendbandits import plots
+from trendbandits.model.problem import Problem
+from trendbandits.plots.elements import Chart
 from trendbandits.runtime import pace
 from trendbandits.scenario.model import Scenario
-from trendbandits_app import theme
+from trendbandits.scenario.presets import PRESETS
+from trendbandits_app import captions, theme
+from trendbandits_app.export.content import Export
+from trendbandits_app.export.menu import export_menu
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
+from trendbandits_app.frame.look import TOKENS
 from trendbandits_app.jobs.runner import Runner
-from trendbandits_app.plots.keys import LEGENDS, Place
-from trendbandits_app.plots.plot import Plot
-from trendbandits_app.plots.specs import Chart
 from trendbandits_app.session import poster
 from trendbandits_app.startup import compiling
 from trendbandits_app.state import Store
+from trendbandits_app.views.plot import Plot
+from trendbandits_app.views.tabs import TABS
+
+_STATUS = """
+.form > .text.grow { flex: 1 1 14em; }
+"""
 
 
-class View:
-    """A tab. A subclass sets `panel` (with `status` somewhere in it) and defines two methods:
+class View(pn.viewable.Viewer):
+    """A tab. A subclass sets `panel` (with `status` somewhere in it) and defines three methods:
 
-    `show(scenario)` runs when the tab opens and at each change while it is visible. It describes
+    `refresh(scenario)` runs when the tab opens and at each change while it is visible. It describes
     the controls and calls `self.runner.request({name: Job(...)})`.
     `draw()` runs after each request and as its jobs finish, and reads `self.runner.results`,
     which holds finished results of the latest request only (so it may be empty).
+    `export()` hands over what is on show.
 
     Controls change things only through `self.store.update(...)`.
     """
 
-    panel: Viewable
+    figures = param.Dict({}, doc="The titles of the plots on show, by name.")
+
+    panel: pn.Column
+    has_script: ClassVar[bool] = True
 
     def __init__(self, store: Store) -> None:
+        super().__init__()
         self.store = store
+        self.key = next(
+            k for k, tab in TABS.items() if tab.view.endswith(f":{type(self).__name__}")
+        )
         self.plots: dict[str, Plot] = {}
-        self.status = Form(css_classes=["bar"], min_height=32)
+        self.status = Form(css_classes=["bar"], stylesheets=[_STATUS], min_height=32)
         self.post = poster()
         draw, tell = self._if_shown(self._results_changed), self._if_shown(self.show_status)
         self.runner = Runner(self.post, draw, tell)
 
-    def show(self, scenario: Scenario) -> None:
+    def __panel__(self) -> pn.Column:
+        """The tab on its own, as in a notebook: it follows its store, and has its Export menu."""
+        bar = Form(css_classes=["bar"])
+
+        def tell(notice: str = "") -> None:
+            bar.show([ui.text("notice", notice, style="grow"), export_menu(self, bar, tell)])
+
+        self.param.watch(lambda _: tell(), "figures")
+        self.store.param.watch(lambda _: self.refresh(self.store.scenario), "scenario")
+        self.refresh(self.store.scenario)
+        tell()
+        look = {"stylesheets": [TOKENS], "styles": {"width": "100%", "min-height": "640px"}}
+        return pn.Column(bar, self.panel, margin=0, **look)
+
+    def refresh(self, scenario: Scenario) -> None:
+        raise NotImplementedError
+
+    def export(self) -> Export:
+        """Raises ValueError, with the reason, if there is nothing to export."""
         raise NotImplementedError
 
     def draw(self) -> None:
@@ -53,20 +91,44 @@ class View:
         """The visitor has left."""
         self.runner.close()
 
-    def plot(
-        self,
-        name: str,
-        height: int | None = None,
-        on_click: Callable[[float, float], None] | None = None,
-        keys: Collection[Place] = LEGENDS,
-    ) -> Plot:
-        """A new plot, which is exported by `name` and fades while its tab is stale."""
-        self.plots[name] = Plot(name, height, on_click, keys=keys)
-        return self.plots[name]
+    def plot(self, name: str, title: str, *args: Any, **settings: Any) -> pn.Column:
+        """A new `Plot`'s panel. It fades while its tab is stale, and is in the Export menu."""
+        self.plots[name] = Plot(name, title, *args, **settings)
+        return self.plots[name].panel
+
+    def on_show(self) -> list[Plot]:
+        return [p for p in self.plots.values() if p.chart is not None and p.panel.visible]
 
     def charts(self) -> dict[str, Chart]:
-        """What is on show, by name."""
-        return {name: plot.chart for name, plot in self.plots.items() if plot.chart is not None}
+        """What is on show, with the designer's plot."""
+        charts = {plot.name: plot.chart for plot in self.on_show()}
+        if TABS[self.key].designer:
+            scenario = self.store.scenario
+            pinned = self.pinned_problem()
+            charts["trend"] = plots.trend(scenario.problem, scenario.true_trends, pinned=pinned)
+        return charts
+
+    def pinned_problem(self) -> Problem | None:
+        return None
+
+    def exported_scenario(self, subject: str) -> Scenario:
+        """With a name and a note that are true of this tab. `subject` stands in for a preset's.
+
+        Raises ValueError unless the results on show are the scenario's.
+        """
+        if self.runner.running or self.stale() or not (self.runner.results or self.on_show()):
+            raise ValueError("The results are not there yet. Export them when they are drawn.")
+        scenario = captions.as_it_stands(self.store.scenario).replace(tab=self.key)
+        for preset in (p for group in PRESETS.values() for p in group if p.tab != self.key):
+            if scenario.name.removesuffix(" (edited)") == preset.name:
+                scenario = scenario.replace(name=subject)
+            if scenario.note == preset.note:
+                scenario = scenario.replace(note="")
+        return scenario
+
+    def gaps(self) -> list[str]:
+        """Why an export lacks some numbers."""
+        return self.problems() + ["Some of the work has not been run."] * bool(self.runner.waiting)
 
     def stale(self) -> bool:
         """Whether the plots show an older scenario."""
@@ -81,25 +143,27 @@ class View:
         """Why some of the request has no result."""
         return list(dict.fromkeys(self.runner.errors.values()))[:3]
 
-    def actions(self) -> list[ui.Control | None]:
+    def actions(self) -> list[ui.Item | None]:
         """Controls for the end of the status line."""
         return []
 
     def show_status(self) -> None:
-        runner, line = self.runner, list[ui.Control | None]()
+        runner, line = self.runner, list[ui.Item | None]()
         if running := runner.running:
             words = "Computing…"
             if compiling():
                 words = "Compiling the engine for this machine. Only the first start does this…"
+            elif runner.overrun:
+                words = "This is taking longer than expected…"
             elif runner.seconds(running) > 1 and not any(runner.tasks[n].started for n in running):
                 words = "Waiting for the server's other jobs…"
             elif (seconds := runner.seconds(running)) > 1:
                 words = f"Computing, about {_expected(seconds)} in all…"
-            line = [ui.text("status", words, style="muted grow")]
-            if runner.seconds(running) > 0.5:
+            line = [ui.text("status", words, style="muted grow", role="status")]
+            if runner.cancellable:
                 line += [ui.progress(runner.progress), ui.button("Cancel", runner.cancel)]
         elif not runner.waiting:
-            line = [ui.text("status", self.summary(), style="muted grow")]
+            line = [ui.text("status", self.summary(), style="muted grow", role="status")]
         if waiting := runner.waiting:
             what = "The rest" if runner.tasks else "This"
             words = f"{what} takes about {_expected(runner.seconds(waiting))}."
@@ -118,6 +182,10 @@ class View:
         self.draw()
         for plot in self.plots.values():
             plot.dim(self.stale())
+        trend = {"trend": "Trend"} if TABS[self.key].designer else {}
+        figures = {plot.name: plot.title for plot in self.on_show()} | trend
+        if figures != self.figures:
+            self.figures = figures
 
 
 def _expected(nominal_seconds: float) -> str:

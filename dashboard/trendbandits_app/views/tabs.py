@@ -1,12 +1,17 @@
 """The tabs, in order. Each is imported and built when it is first opened."""
 
-from typing import NamedTuple
+from importlib import import_module
+from typing import Any, NamedTuple
 
 
 class Tab(NamedTuple):
     title: str
     view: str  # "module:Class" under trendbandits_app.views; the class derives from base.View
     designer: bool = True  # whether the trend designer stands beside it
+
+    def load(self) -> Any:
+        module, name = self.view.split(":")
+        return getattr(import_module(f"trendbandits_app.views.{module}"), name)
 
 
 # Keyed by Scenario.tab.
@@ -17,5 +22,5 @@ TABS = {
     "play": Tab("Play", "play.view:PlayView"),
     "advice": Tab("Advice", "advice.view:AdviceTab"),
     "sweep": Tab("Sweep", "sweep.view:SweepView"),
-    "states": Tab("State space", "states:StatesView"),
+    "states": Tab("State space", "states.view:StatesView"),
 }

@@ -30,7 +30,7 @@ def names(scenario: Scenario) -> list[str]:
     return [history.name or theme.arm_name(arm) for arm, history in enumerate(histories)]
 
 
-def toolbar(store: Store, tell: Callable[[str, bool], None]) -> list[ui.Control | None]:
+def toolbar(store: Store, tell: Callable[[str, bool], None]) -> list[ui.Item | None]:
     """`tell` gets a line on what an upload did, and whether it failed."""
     scenario = store.scenario
 
@@ -61,7 +61,7 @@ def toolbar(store: Store, tell: Callable[[str, bool], None]) -> list[ui.Control 
     ]
 
 
-def counts(store: Store, arm: int, name: str) -> list[ui.Control]:
+def counts(store: Store, arm: int, name: str) -> list[ui.Item]:
     """An arm's successes and failures, each with a button that adds one."""
     history = store.scenario.advice.histories(store.scenario.problem)[arm]
     return [

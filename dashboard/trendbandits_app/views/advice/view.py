@@ -2,20 +2,24 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import panel as pn
+import numpy as np
 
-from trendbandits import advice
+from trendbandits import advice, plots
 from trendbandits.advice import Advice
+from trendbandits.model.problem import Arm, Problem
 from trendbandits.scenario.advice import AdviceView
 from trendbandits.scenario.model import Scenario
 from trendbandits_app import theme
+from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.jobs.pool import Job
 from trendbandits_app.state import Store
-from trendbandits_app.views.advice import charts, entry
+from trendbandits_app.views import layout
+from trendbandits_app.views.advice import entry
+from trendbandits_app.views.advice.export import export
 from trendbandits_app.views.base import View
 
 _STYLE = [Path(__file__).with_name("advice.css").read_text("utf-8")]
@@ -30,46 +34,73 @@ _HEAD = {
         "following the advice afterwards. It is rough where the advice is not exact."
     ),
 }
+_TOP = {0: '"toolbar" "status" / 100%', layout.ROOMY: '"toolbar status" / auto 1fr'}
+_PLOTS = {0: '"beliefs" "trends" / 100%', 620: '"beliefs trends" / 1fr 1fr'}
+_SECONDS_A_PULL_AND_SIGN = 3e-9  # of a formula
+
+
+class _Outlook(NamedTuple):
+    advice: Advice
+    payouts: np.ndarray  # [arm, pull from here on]
+
+
+def _job(problem: Problem, settings: AdviceView) -> Job:
+    """The estimate reads no trend, since a long past makes that slow."""
+    arms = list(zip(problem.arms, settings.histories(problem), strict=True))
+    pasts = [(arm, past.successes, past.failures) for arm, past in arms]
+    alike = [Arm(prior=(1, 1 + pasts.index(past))) for past in pasts]
+    none, left = (0,) * len(arms), settings.rounds_left(problem)
+    signs = sum(len(getattr(arm.trend, "expression", "n")) * past.pulls for arm, past in arms)
+    seconds = (
+        advice.seconds(Problem(tuple(alike), left), none, none) + _SECONDS_A_PULL_AND_SIGN * signs
+    )
+    return Job(("advice", problem, settings), partial(_advise, problem, settings), seconds)
+
+
+def _advise(problem: Problem, settings: AdviceView, **control: Any) -> _Outlook:
+    try:
+        ahead = settings.ahead(problem)
+    except ValueError as error:  # a formula may turn negative past the designer's horizon
+        raise ValueError(f"No advice for so many pulls. {error}") from None
+    none, payouts = (0,) * len(ahead.arms), [a.trend.payouts(ahead.horizon) for a in ahead.arms]
+    return _Outlook(advice.advise(ahead, none, none, **control), np.array(payouts))
 
 
 class AdviceTab(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self.toolbar = Form(css_classes=["bar"], width=410, sizing_mode="fixed")
+        self.toolbar = Form(css_classes=["bar"])
         self.table = Form(stylesheets=_STYLE, margin=(8, 0))
-        self._refused = ""
         self._report, self._failed = "", False  # of an upload
         self._reported: AdviceView | None = None  # the report goes when the settings change
-        plots = [self.plot(name, keys=()) for name in ("posteriors", "trends_ahead")]
-        fill: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
-        row = pn.Row(*(plot.panel for plot in plots), styles={"flex": "1 0 200px"}, **fill)
-        top = pn.Row(self.toolbar, self.status, sizing_mode="stretch_width", margin=0)
-        self.panel = pn.Column(top, self.table, row, **fill)
+        beliefs = self.plot("posteriors", "Posteriors", keys=())
+        trends = self.plot("trends_ahead", "Trends ahead", keys=())
+        top = layout.grid(_TOP, toolbar=self.toolbar, status=self.status)
+        top.styles = top.styles | {"flex": "none"}
+        self.panel = layout.tab(
+            top, self.table, layout.grid(_PLOTS, beliefs=beliefs, trends=trends)
+        )
 
-    def show(self, scenario: Scenario) -> None:
+    def refresh(self, scenario: Scenario) -> None:
         self.toolbar.show(entry.toolbar(self.store, self._tell))
-        try:
-            ahead, self._refused = scenario.advice.ahead(scenario.problem), ""
-        except ValueError as error:  # a formula may turn negative past the designer's horizon
-            self._refused = f"No advice for so many pulls. {error}"
-            self.runner.request({})
-            return
-        names, none = entry.names(scenario), (0,) * len(ahead.arms)
-        self.plots["posteriors"].show(charts.posterior_chart(ahead, names))
-        self.plots["trends_ahead"].show(charts.trend_chart(ahead, names))
-        work, seconds = partial(advice.advise, ahead, none, none), advice.seconds(ahead, none, none)
-        key = "advice", scenario.problem, scenario.advice
-        self.runner.request({"advice": Job(key, work, seconds)})
+        self.runner.request({"advice": _job(scenario.problem, scenario.advice)})
+
+    def advice(self) -> Advice | None:
+        return self.runner.results["advice"].advice if self.runner.results else None
+
+    def export(self) -> Export:
+        return export(self)
 
     def draw(self) -> None:
-        names, found = entry.names(self.store.scenario), self.runner.results.get("advice")
+        names, found = entry.names(self.store.scenario), self.advice()
+        if found:
+            payouts = self.runner.results["advice"].payouts
+            self.plots["posteriors"].show(plots.posteriors(found.posteriors, names))
+            self.plots["trends_ahead"].show(plots.trends_ahead(payouts, names))
         head = [ui.text(title, title, style="muted", help=about) for title, about in _HEAD.items()]
         rows = [self._row(arm, name, found) for arm, name in enumerate(names)]
         arms = ui.row("arms", [ui.row("head", head, style="line head"), *rows], style="arms")
-        self.table.show([self._verdict(names, found), arms])
-
-    def stale(self) -> bool:
-        return bool(self._refused)
+        self.table.show([self.verdict(names, found), arms])
 
     def summary(self) -> str:
         scenario = self.store.scenario
@@ -82,7 +113,7 @@ class AdviceTab(View):
 
     def problems(self) -> list[str]:
         settings, problem = self.store.scenario.advice, self.store.scenario.problem
-        notes = [self._refused] if self._refused else []
+        notes = []
         if self._reported == settings and self._failed:
             notes.append(self._report)
         if any(history.pulls for history in settings.arms[len(problem.arms) :]):
@@ -98,7 +129,7 @@ class AdviceTab(View):
         self._report, self._failed, self._reported = report, failed, self.store.scenario.advice
         self.show_status()
 
-    def _verdict(self, names: list[str], found: Advice | None) -> ui.Control:
+    def verdict(self, names: list[str], found: Advice | None) -> ui.Item:
         if found is None:
             lead = "Working it out…" if self.runner.running else "No advice yet"
             return ui.text("verdict", "\N{NO-BREAK SPACE}", lead=lead, style="verdict muted")
@@ -116,7 +147,7 @@ class AdviceTab(View):
         color = theme.arm_color(found.arm) if len(best) == 1 else theme.GREY
         return ui.text("verdict", how, lead=lead, style="verdict", color=color, help=found.reason)
 
-    def _row(self, arm: int, name: str, found: Advice | None) -> ui.Control:
+    def _row(self, arm: int, name: str, found: Advice | None) -> ui.Item:
         mean = chance = cost = ""
         best, share = found is not None and arm in found.best_arms, 0.0
         if found:
@@ -128,7 +159,7 @@ class AdviceTab(View):
             ui.text(f"name {arm}", name, style="name"),
             *entry.counts(self.store, arm, name),
             ui.text(f"mean {arm}", mean),
-            ui.Control("progress", "Chance", {"value": round(share, 3), "key": f"bar {arm}"}),
+            ui.Item("progress", "Chance", {"value": round(share, 3), "key": f"bar {arm}"}),
             ui.text(f"chance {arm}", chance),
             ui.text(f"cost {arm}", cost),
         ]

@@ -39,7 +39,7 @@ def _editing(store: Store, edit: Callable[..., edits.Changes], *first: Any, **na
     return lambda value: store.update(**edit(store.scenario, *first, value, **named))
 
 
-def arm_controls(store: Store, with_means: bool) -> ui.Control:
+def arm_controls(store: Store, with_means: bool) -> ui.Item:
     scenario = store.scenario
     count, horizon = len(scenario.problem.arms), scenario.problem.horizon
 
@@ -71,10 +71,10 @@ def arm_controls(store: Store, with_means: bool) -> ui.Control:
     )
 
 
-def prior_controls(store: Store, shared: bool, share: Callable[[bool], None]) -> ui.Control:
+def prior_controls(store: Store, shared: bool, share: Callable[[bool], None]) -> ui.Item:
     arms = store.scenario.problem.arms
 
-    def prior(arm: int | None) -> ui.Control:
+    def prior(arm: int | None) -> ui.Item:
         whose = "Every arm" if arm is None else theme.arm_name(arm)
         counts = [
             ui.number(
@@ -93,7 +93,7 @@ def prior_controls(store: Store, shared: bool, share: Callable[[bool], None]) ->
     return ui.section("Priors", [same, *rows], open={arm.prior for arm in arms} != {(1, 1)})
 
 
-def policy_chips(store: Store) -> ui.Control:
+def policy_chips(store: Store) -> ui.Item:
     def choose(name: str, wanted: bool) -> None:
         chosen = store.scenario.policies
         store.update(policies=[p for p in POLICIES if (wanted if p == name else p in chosen)])
@@ -112,8 +112,8 @@ def policy_chips(store: Store) -> ui.Control:
     return ui.row("policies", chips, style="chips")
 
 
-def method_controls(store: Store) -> ui.Control:
-    def control(kind: Callable[..., ui.Control], label: str, field: str, **more: Any) -> ui.Control:
+def method_controls(store: Store) -> ui.Item:
+    def control(kind: Callable[..., ui.Item], label: str, field: str, **more: Any) -> ui.Item:
         value = getattr(store.scenario, field)
         return kind(label, value, lambda v: store.update(**{field: v}), help=_HELP[label], **more)
 

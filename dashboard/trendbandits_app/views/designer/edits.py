@@ -22,6 +22,11 @@ def trends(scenario: Scenario, true: bool = False) -> tuple[Trend, ...]:
     return (scenario.true_trends or assumed) if true else assumed
 
 
+def paying(scenario: Scenario) -> Problem:
+    """The problem with the trends that really pay."""
+    return _set_arms(scenario, "trend", trends(scenario, true=True))["problem"]
+
+
 def set_trends(scenario: Scenario, new: Sequence[Trend], true: bool = False) -> Changes:
     if true:
         return {"true_trends": tuple(new)}

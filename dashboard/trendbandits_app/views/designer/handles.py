@@ -7,13 +7,13 @@ import numpy as np
 from trendbandits.model.trend import Trend
 from trendbandits.model.trends import Drawn
 
-Points = tuple[tuple[float, float], ...]
+Handles = tuple[tuple[float, float], ...]
 
 _MOST = 48
 _TOLERANCE = 0.015  # of the highest payout
 
 
-def handles(trend: Trend, horizon: int) -> Points:
+def handles(trend: Trend, horizon: int) -> Handles:
     """Few points whose straight joins follow the trend, and none very far from the next."""
     if isinstance(trend, Drawn):
         return trend.points
@@ -29,11 +29,11 @@ def handles(trend: Trend, horizon: int) -> Points:
     return tuple((float(k + 1), float(f"{payouts[k]:.4g}")) for k in knots)
 
 
-def dropped(before: Points, after: Sequence[tuple[float, float]], horizon: int) -> Drawn:
+def dropped(before: Handles, after: Sequence[tuple[float, float]], horizon: int) -> Drawn:
     """The trend after a gesture. A moved point lands on a whole pull, and replaces one there."""
     if not after:
         raise ValueError("A trend needs at least one point.")
     points = dict(point for point in after if point in before)
     for pull, payout in (point for point in after if point not in before):
-        points[min(max(round(pull), 1), horizon)] = float(f"{max(payout, 0):.3g}")
+        points[min(max(round(pull), 1), horizon)] = max(payout, 0)
     return Drawn(tuple(points.items()))

@@ -11,13 +11,12 @@ from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.jobs.pool import Job
 from trendbandits_app.jobs.runner import Runner
-from trendbandits_app.plots.specs import Marks
 from trendbandits_app.session import poster
 
 _AS_IT_IS = ""
 
 
-class Measured:
+class PayoutFile:
     """`use` gets a trend for each column of the file. `redraw` is called after any change."""
 
     def __init__(self, use: Callable[[list[Trend]], None], redraw: Callable[[], None]) -> None:
@@ -27,14 +26,14 @@ class Measured:
         self._family, self._report, self._failed = _AS_IT_IS, "", False
         self.runner = Runner(poster(), self._fitted)
 
-    def upload(self) -> ui.Control:
+    def upload(self) -> ui.Item:
         about = (
             "A CSV file of payouts by pull: one column, the columns pull and value, or a column "
             "for each arm. Use it as it is, or fit a family to it."
         )
         return ui.upload("From CSV…", self._read, ".csv,.tsv,.txt", help=about, style="quiet")
 
-    def controls(self, edited: Trend) -> list[ui.Control]:
+    def controls(self, edited: Trend) -> list[ui.Item]:
         if not self._columns:
             return []
         fits = {name: f"Fit {kind.title}" for name, kind in FAMILIES.items() if kind.knobs()}
@@ -50,12 +49,8 @@ class Measured:
         report = ui.text("fit", words, style="error grow" if self._failed else "muted grow")
         return [choice, ui.row("fit", [report, ui.button("Hide data", self._hide, style="quiet")])]
 
-    def marks(self) -> list[Marks]:
-        several = len(self._columns) > 1
-        return [
-            Marks("", c.pulls, c.values, theme.arm_color(i) if several else theme.GREY, size=4)
-            for i, c in enumerate(self._columns)
-        ]
+    def marks(self) -> list[tuple[Any, Any]]:
+        return [(column.pulls, column.values) for column in self._columns]
 
     def forget(self) -> None:
         self._columns = []

@@ -23,7 +23,7 @@ _TYPED_VALUES = 400  # a longer table is edited in its file
 
 def trend_controls(
     trend: Trend, horizon: int, use: Callable[[Trend], None]
-) -> list[ui.Control | None]:
+) -> list[ui.Item | None]:
     titles = {family: kind.title for family, kind in FAMILIES.items()}
     family = ui.select(
         "Family",
@@ -32,7 +32,7 @@ def trend_controls(
         titles,
         help=about(trend),
     )
-    controls: list[ui.Control | None] = [family, *_sliders(trend, horizon, use)]
+    controls: list[ui.Item | None] = [family, *_sliders(trend, horizon, use)]
     if isinstance(trend, Formula):
         controls.append(
             ui.entry(
@@ -54,7 +54,7 @@ def trend_controls(
             )
         )
     elif isinstance(trend, Drawn):
-        hint = "Click the plot to add a point. Click a point and press Backspace to remove it."
+        hint = "Click the plot to add a point. Choose one to type its values or remove it."
         controls.append(ui.text("drawing", hint, style="muted"))
     return controls
 
@@ -80,7 +80,7 @@ def _read_values(text: str) -> Any:
     return [word.replace(",", ".") for word in words] if len(words) > 1 else words[0].split(",")
 
 
-def _sliders(trend: Trend, horizon: int, use: Callable[[Trend], None]) -> list[ui.Control]:
+def _sliders(trend: Trend, horizon: int, use: Callable[[Trend], None]) -> list[ui.Item]:
     def turn(name: str, value: float) -> None:
         use(dataclasses.replace(trend, **{name: value}))
 

@@ -1,15 +1,17 @@
 """The designer: a trend to drag, above the controls for everything else."""
 
+from trendbandits import plots
 from trendbandits.model.trend import Trend
+from trendbandits.plots.arms import trend_color
 from trendbandits.scenario.model import Scenario
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form, refusal
 from trendbandits_app.state import Store
 from trendbandits_app.views.designer import arms, edits
-from trendbandits_app.views.designer.canvas import Canvas, trend_chart, trend_color
-from trendbandits_app.views.designer.handles import Points, dropped, handles
-from trendbandits_app.views.designer.measured import Measured
+from trendbandits_app.views.designer.canvas import Canvas
+from trendbandits_app.views.designer.handles import Handles, dropped, handles
+from trendbandits_app.views.designer.measured import PayoutFile
 from trendbandits_app.views.designer.trend import trend_controls
 
 _ROLES = {False: "Assumed trend", True: "True trend"}
@@ -25,8 +27,8 @@ class Designer:
         self.store = store
         self.canvas = Canvas(self._dragged)
         self.form = Form(css_classes=["scrolls"], sizing_mode="stretch_both")
-        self.measured = Measured(self._use_columns, self.redraw)
-        self.canvas.plot.panel.margin = (6, 6, 0, 6)
+        self.measured = PayoutFile(self._use_columns, self.redraw)
+        self.canvas.plot.panel.margin = (4, 4, 4, 16)
         self.panels = [self.canvas.plot.panel, self.form]
         self._opened: Scenario | None = None
         self._arm: int | None = None  # whose trend is edited; None for all
@@ -49,19 +51,13 @@ class Designer:
         horizon, trend = scenario.problem.horizon, edits.trends(scenario, true)[arm or 0]
         marks = self.measured.marks()
         pinned = self.store.pinned if scenario.tab == "regret" else None
-        drawn = (
-            scenario.problem,
-            scenario.true_trends,
-            pinned,
-            arm,
-            true,
-            [(m.x, m.y) for m in marks],
-        )
+        problem, paying = scenario.problem, scenario.true_trends
+        drawn = problem, paying, pinned, arm, true, marks
         if drawn != self._drawn:
-            self._drawn, color = drawn, trend_color(scenario, arm, true)
-            self.canvas.show(
-                trend_chart(scenario, arm, marks, pinned), handles(trend, horizon), color
-            )
+            self._drawn, color = drawn, trend_color(edits.trends(scenario, true), arm, true)
+            dotted = edits.paying(pinned) if pinned else None
+            chart = plots.trend(problem, paying, pinned=dotted, measured=marks, arm=arm)
+            self.canvas.show(chart, handles(trend, horizon), color, horizon)
         evaluated = scenario.tab in ("regret", "sweep")  # the other tabs have no method
         means = evaluated or (scenario.tab == "play" and scenario.play.means == "shuffled")
         self.form.show(
@@ -84,7 +80,7 @@ class Designer:
         self.form.forget_refusals()
         self.measured.forget()
 
-    def _target_controls(self, scenario: Scenario) -> list[ui.Control | None]:
+    def _target_controls(self, scenario: Scenario) -> list[ui.Item | None]:
         count = len(scenario.problem.arms)
         whose: dict[int | None, str] = {None: "All arms"}
         whose.update((arm, theme.arm_name(arm)) for arm in range(count))
@@ -99,7 +95,7 @@ class Designer:
             role if scenario.true_trends else None,
         ]
 
-    def _wrong_trend_switch(self, scenario: Scenario) -> ui.Control:
+    def _wrong_trend_switch(self, scenario: Scenario) -> ui.Item:
         label, misled = "What if the trend is wrong?", scenario.true_trends is not None
         return ui.switch(label, misled, self._mislead, style="grow", help=_HELP["Wrong"])
 
@@ -138,7 +134,7 @@ class Designer:
         )
         self.store.update(**dict(resized) | edits.set_trends(resized, trends, self._true))
 
-    def _dragged(self, points: Points) -> None:
+    def _dragged(self, points: Handles) -> None:
         self._drawn = None  # the points must snap into place even if the trend stays as it was
         try:
             self._use(dropped(self.canvas.points, points, self.store.scenario.problem.horizon))

@@ -9,13 +9,17 @@ from pydantic import Field
 from trendbandits.mistakes.survey import why_not
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.validation import checked
-from trendbandits.policies import POLICIES
+from trendbandits.policies import POLICIES, find
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
-from trendbandits_app.views.errors.charts import MEASURES
 from trendbandits_app.views.errors.focus import Counts, Focus
 
+_MEASURES = {
+    "value-lost": "Value lost",
+    "visited-states": "Chance of erring",
+    "all-states": "Share of states",
+}
 _MEASURE_HELP = (
     "An error is a pull that is not optimal; a tie never counts. Value lost: how much reward the "
     "errors cost. Chance of erring: how often they happen in play. Share of states: how many "
@@ -41,7 +45,7 @@ class Controls:
         kept = [None if arm in self.view.pair else won for arm, won in enumerate(successes)]
         self.choose(pulls=put(put(pulls, across, first), up, shared - first), successes=kept)
 
-    def bar(self) -> list[ui.Control]:
+    def bar(self) -> list[ui.Item]:
         view, horizon = self.view, self._problem.horizon
         pages = {"errors": "Errors", "index": "Index map"}
         page = self._select("Show", "page", pages, style="segments bare")
@@ -52,18 +56,18 @@ class Controls:
         bandit = Bandit.of(self._problem)
         titles = {
             name: policy.title
-            for name, policy in POLICIES.items()
+            for name in (*POLICIES, *self._store.scenario.policies, view.policy)
+            for policy in [find(name)]
             if name == view.policy or not why_not(policy, bandit)
         }
-        about = POLICIES[view.policy].help
-        measures = {name: gauge.choice for name, gauge in MEASURES.items()}
+        about = find(view.policy).help
         return [
             page,
             self._select("Examine", "policy", titles, help=about),
-            self._select("Measure", "measure", measures, style="segments", help=_MEASURE_HELP),
+            self._select("Measure", "measure", _MEASURES, style="segments", help=_MEASURE_HELP),
         ]
 
-    def jumps(self, focus: Focus | None) -> list[ui.Control | None]:
+    def jumps(self, focus: Focus | None) -> list[ui.Item | None]:
         costliest = partial(self.choose, pulls=None, successes=())
         counts = self._counts(focus, [*self._arms], "") if focus else []
         return [
@@ -71,7 +75,7 @@ class Controls:
             ui.button("Show the costliest error", costliest, style="primary", help=_COSTLIEST_HELP),
         ]
 
-    def other_arms(self, focus: Focus) -> list[ui.Control]:
+    def other_arms(self, focus: Focus) -> list[ui.Item]:
         """With three arms or more: which two are drawn, and where the rest stand."""
         rest = [arm for arm in self._arms if arm not in self.view.pair]
         pair = [
@@ -80,7 +84,7 @@ class Controls:
         ]
         return [*pair, *self._counts(focus, rest, " fixed at")] if rest else []
 
-    def _counts(self, focus: Focus, arms: list[int], after: str) -> list[ui.Control]:
+    def _counts(self, focus: Focus, arms: list[int], after: str) -> list[ui.Item]:
         rows = []
         for arm in arms:
             name = self._arms[arm]
@@ -94,7 +98,7 @@ class Controls:
             rows.append(ui.row(name, boxes))
         return rows
 
-    def _select(self, label: str, field: str, options: dict[Any, str], **props: Any) -> ui.Control:
+    def _select(self, label: str, field: str, options: dict[Any, str], **props: Any) -> ui.Item:
         value = getattr(self.view, field)
         return ui.select(label, value, lambda new: self.choose(**{field: new}), options, **props)
 

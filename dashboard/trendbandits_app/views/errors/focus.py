@@ -9,6 +9,7 @@ import numpy as np
 from trendbandits.mistakes import survey
 from trendbandits.mistakes.block import Block, open_block, opening_seconds
 from trendbandits.model.problem import Problem
+from trendbandits.plots.mistakes import plane
 from trendbandits.runtime.control import Control
 from trendbandits.scenario.errors import ErrorView
 from trendbandits_app.jobs.pool import Job
@@ -37,10 +38,7 @@ class Focus:
 
     def plane(self, by_state: np.ndarray) -> np.ndarray:
         """[the pair's second arm's successes, its first's], with the other arms' as they are."""
-        across, up = self.view.pair
-        at: list[Any] = list(self.successes)
-        at[across] = at[up] = slice(None)
-        return by_state[tuple(at)].swapaxes(0, 1) if across < up else by_state[tuple(at)]
+        return plane(by_state, self.view.pair, self.successes)
 
 
 def jobs(problem: Problem, view: ErrorView) -> dict[str, Job]:

@@ -12,7 +12,6 @@ from trendbandits.runtime.control import Control, Progress
 from trendbandits.scenario.errors import ErrorView
 from trendbandits.solver.index import GittinsTable, table_seconds
 from trendbandits_app.jobs.pool import Job
-from trendbandits_app.plots.specs import Heatmap
 from trendbandits_app.views.errors import words
 
 ABOUT = (
@@ -33,18 +32,9 @@ def job(problem: Problem, view: ErrorView) -> Job:
     return Job(("index", arm, horizon, remaining), work, seconds)
 
 
-def chart(indices: np.ndarray, view: ErrorView) -> Heatmap:
+def title(view: ErrorView) -> str:
     left = "in the last round" if view.remaining == 1 else f"with {view.remaining} rounds left"
-    counts = np.arange(len(indices))
-    return Heatmap(
-        title=f"FH-Gittins index of {words.arm(view.index_arm)} {left}",
-        x_label="Successes",
-        y_label="Failures",
-        x=counts,
-        y=counts,
-        values=indices.T,
-        value_label="Index",
-    )
+    return f"FH-Gittins index of {words.arm(view.index_arm)} {left}"
 
 
 def _indices(

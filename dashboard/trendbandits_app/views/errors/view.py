@@ -3,22 +3,28 @@
 from typing import Any
 
 import numpy as np
-import panel as pn
 
-from trendbandits.mistakes.overview import Overview, overview
+from trendbandits import plots
 from trendbandits.mistakes.survey import Survey
+from trendbandits.plots.mistakes import MEASURES
 from trendbandits.scenario.model import Scenario
+from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
-from trendbandits_app.plots.keys import ALL_KEYS
-from trendbandits_app.plots.specs import Chart
 from trendbandits_app.state import Store
+from trendbandits_app.views import layout
 from trendbandits_app.views.base import View
-from trendbandits_app.views.errors import charts, index_map, words
+from trendbandits_app.views.errors import index_map, words
 from trendbandits_app.views.errors.controls import Controls, put
+from trendbandits_app.views.errors.export import export
 from trendbandits_app.views.errors.focus import Counts, Focus, focus_of, jobs
+from trendbandits_app.views.plot import Plot
 
-_FILL: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
+_LAYOUT = {
+    0: '"rounds" "splits" "block" "state" / 100%',
+    620: '"rounds block" "splits block" 1fr "state state" / 1fr 1fr',
+    860: '"rounds block" "splits block" 1fr "splits state" / 1fr 1fr',
+}
 _COMPACT = """
 .number > input { min-width: 0; width: 44px; flex: none; text-align: right; }
 .row > .items { flex: auto; }
@@ -41,36 +47,34 @@ th, td { padding-block: 1px; }
 class ErrorsView(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._controls, self._refusal = Controls(store), ""
+        self.controls, self._refusal = Controls(store), ""
         self.focus: Focus | None = None
         self._pulls: Counts = ()
-        self._cells: Overview | None = None
         self._drawn: Any = None
         self._bar = Form(css_classes=["bar"], margin=(0, 0, 6, 0))
         self._rest = Form(css_classes=["bar"], stylesheets=[_COMPACT], margin=(6, 0, 0, 0))
-        self.status.stylesheets = [_COMPACT]
+        self.status.stylesheets = [*self.status.stylesheets, _COMPACT]
         self._note = Form(margin=(0, 0, 6, 0))
-        self._state = Form(stylesheets=[_DENSE], margin=(0, 0, 0, 14))
-        by_round = self.plot("errors_by_round", 200, self._open_round)
-        splits = self.plot("errors_overview", on_click=self._open_block, keys=ALL_KEYS)
-        block = self.plot("errors_block", on_click=self._open_state, keys=["colors"])
-        self._drill = pn.Row(
-            pn.Column(by_round.panel, splits.panel, **_FILL),
-            pn.Column(block.panel, self._state, **_FILL),
-            styles={"flex": "1 0 470px", "padding-top": "6px"},
-            **_FILL,
+        self._state = Form(stylesheets=[_DENSE])
+        drill = layout.grid(
+            _LAYOUT,
+            rounds=self.plot("errors_by_round", "By round", self._open_round, least_height=165),
+            splits=self.plot("errors_overview", "By split", self._open_block, least_height=270),
+            block=self.plot(
+                "errors_block", "By state", self._open_state, keys=(), least_height=240
+            ),
+            state=self._state,
         )
-        self._index = pn.Column(
-            self.plot("gittins_index", keys=ALL_KEYS).panel, visible=False, **_FILL
-        )
-        self.panel = pn.Column(
-            self._bar, self.status, self._rest, self._note, self._drill, self._index, **_FILL
-        )
+        self._drill = layout.stack(drill)
+        self._index = layout.stack(self.plot("gittins_index", "Index map", least_height=300))
+        self._index.visible = False
+        parts = self._bar, self.status, self._rest, self._note, self._drill, self._index
+        self.panel = layout.tab(*parts)
 
-    def show(self, scenario: Scenario) -> None:
-        self._controls, self._refusal = Controls(self.store), ""
-        problem, view, wanted = scenario.problem, self._controls.view, {}
-        self._bar.show(self._controls.bar())
+    def refresh(self, scenario: Scenario) -> None:
+        self.controls, self._refusal = Controls(self.store), ""
+        problem, view, wanted = scenario.problem, self.controls.view, {}
+        self._bar.show(self.controls.bar())
         try:
             if view.page == "index":
                 wanted = {"index": index_map.job(problem, view)}
@@ -83,10 +87,12 @@ class ErrorsView(View):
         self.runner.request(wanted)
 
     def draw(self) -> None:
-        view, results, survey = self._controls.view, self.runner.results, self._survey()
+        view, results, survey = self.controls.view, self.runner.results, self.survey()
         self.focus, note, possible = None, None, not self.problems()
         if "index" in results:
-            self.plots["gittins_index"].show(index_map.chart(results["index"], view))
+            self.plots["gittins_index"].show(
+                plots.index_map(results["index"], index_map.title(view))
+            )
         if survey and survey.costliest:
             self.focus = focus_of(self.store.scenario.problem, view, results)
             self._draw_splits(survey, view.pulls or survey.costliest.pulls)
@@ -101,12 +107,15 @@ class ErrorsView(View):
         self._index.visible = view.page == "index" and possible
         self._rest.visible = self._drill.visible and len(self.store.scenario.problem.arms) > 2
 
-    def charts(self) -> dict[str, Chart]:
-        return {
-            name: chart
-            for name, chart in super().charts().items()
-            if (self._index if name == "gittins_index" else self._drill).visible
-        }
+    def export(self) -> Export:
+        return export(self)
+
+    def on_show(self) -> list[Plot]:
+        return [
+            plot
+            for plot in super().on_show()
+            if (self._index if plot.name == "gittins_index" else self._drill).visible
+        ]
 
     def stale(self) -> bool:
         return not {"findings", "index"} & self.runner.results.keys()
@@ -115,12 +124,18 @@ class ErrorsView(View):
         return [self._refusal] if self._refusal else super().problems()
 
     def show_status(self) -> None:
-        runner, survey = self.runner, self._survey()
-        if not survey or runner.waiting or runner.errors or runner.seconds(runner.running) > 1:
+        runner, survey = self.runner, self.survey()
+        if (
+            not survey
+            or runner.waiting
+            or runner.errors
+            or runner.overrun
+            or runner.seconds(runner.running) > 1
+        ):
             super().show_status()
         else:
-            jumps = self._controls.jumps(self.focus) if survey.costliest else []
-            self.status.show([words.headline(survey, self._controls.view.policy), *jumps])
+            jumps = self.controls.jumps(self.focus) if survey.costliest else []
+            self.status.show([words.headline(survey, self.controls.view.policy), *jumps])
 
     def _results_changed(self) -> None:
         super()._results_changed()
@@ -128,40 +143,49 @@ class ErrorsView(View):
         for form in (self._state, self._rest):
             form.styles = {"opacity": "1" if self.focus else "0.3", "transition": "opacity .15s"}
 
-    def _survey(self) -> Survey | None:
+    def survey(self) -> Survey | None:
         findings = self.runner.results.get("findings")
         return findings.survey if findings else None
 
     def _draw_splits(self, survey: Survey, pulls: Counts) -> None:
-        view = self._controls.view
+        view = self.controls.view
         drawn = self.runner.jobs["findings"].key, view.measure, view.pair, pulls
         if drawn != self._drawn:
             self._drawn, self._pulls = drawn, pulls
-            self._cells = overview(survey, view.pair, pulls)
-            self.plots["errors_by_round"].show(charts.by_round_chart(survey, view, pulls))
-            splits = charts.overview_chart(survey, self._cells, view, pulls)
-            self.plots["errors_overview"].show(splits)
+            by_round = plots.errors(survey, view.policy, view.measure, sum(pulls) + 1)
+            self.plots["errors_by_round"].show(
+                by_round, f"{MEASURES[view.measure].title} in each round"
+            )
+            splits = plots.error_map(survey, view.policy, view.measure, view.pair, pulls)
+            self.plots["errors_overview"].show(
+                splits, "1. Click a split of the pulls · grey: no error"
+            )
 
     def _draw_state(self, survey: Survey, focus: Focus) -> None:
-        self.plots["errors_block"].show(charts.block_chart(focus))
+        view, faultless = focus.view, not focus.plane(focus.block.wrong).any()
+        chosen = view.policy, view.measure, view.pair, focus.successes
+        title = f"2. Click a state in round {focus.round}" + ": no errors" * faultless
+        self.plots["errors_block"].show(plots.error_block(focus.block, focus.pulls, *chosen), title)
         self._state.show(words.explanation(focus, survey))
-        self._rest.show(self._controls.other_arms(focus))
+        self._rest.show(self.controls.other_arms(focus))
 
     def _open_round(self, x: float, _y: float) -> None:
-        """Open the round's worst block."""
-        if (cells := self._cells) and not self.stale():
-            column = int(np.abs(cells.rounds - x).argmin())
-            measured = getattr(cells, charts.MEASURES[self._controls.view.measure].figure)
-            ranks = [figure[: column + 1, column] for figure in (cells.error_rate, measured)]
-            self._open_block(cells.rounds[column], np.lexsort(ranks)[-1])
+        """Open the round's worst block, whatever the pulls of the arms that are not drawn."""
+        if survey := self.survey():
+            errors = survey.rounds[min(max(round(x), 1), len(survey.rounds)) - 1]
+            rate, measure = errors.wrong_states / errors.states, self.controls.view.measure
+            measured = getattr(errors, MEASURES[measure].by_split, rate)
+            worst = np.lexsort([rate, measured])[-1]
+            self.controls.choose(pulls=errors.counts[worst].tolist(), successes=())
 
     def _open_block(self, round_: float, first: float) -> None:
         if not self.stale():
-            successes = (self.focus or self._controls.view).successes
-            self._controls.open(self._pulls, successes, int(round_), int(first))
+            successes = (self.focus or self.controls.view).successes
+            self.controls.open(self._pulls, successes, round(round_), round(first))
 
     def _open_state(self, x: float, y: float) -> None:
         if focus := self.focus:
-            across, up = focus.view.pair
-            successes = put(put(focus.successes, across, int(x)), up, int(y))
-            self._controls.choose(pulls=focus.pulls, successes=successes)
+            successes = focus.successes
+            for arm, at in zip(focus.view.pair, (x, y), strict=True):
+                successes = put(successes, arm, min(round(at), focus.pulls[arm]))
+            self.controls.choose(pulls=focus.pulls, successes=successes)

@@ -8,11 +8,12 @@ import numpy as np
 from trendbandits.mistakes.survey import Survey
 from trendbandits.model.bandit import Bandit, States
 from trendbandits.model.problem import Arm
-from trendbandits.policies import POLICIES, planning
+from trendbandits.plots import looks
+from trendbandits.plots.mistakes import favoured
+from trendbandits.policies import find, planning
 from trendbandits.policies.bayesian import Gittins
 from trendbandits.policies.scoring import IndexPolicy
 from trendbandits.solver.index import gittins_index
-from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.views.errors.focus import Focus
 
@@ -25,19 +26,14 @@ _HEAD = {
     "Score": "The policy's own score. It favours the highest.",
     "Q": "The expected reward from now to the end, after pulling this arm and playing optimally.",
 }
-_AVERAGED = (
+AVERAGED = (
     "The Bayes value is the optimal policy's expected reward. Both are averaged over the priors "
     "on the trends that the policies assume, so fixed means play no part in this tab."
 )
 
 
 def arm(number: int) -> str:
-    return theme.arm_name(number).lower()
-
-
-def favoured(chances: np.ndarray) -> np.ndarray:
-    """Which arms are the likeliest to be pulled."""
-    return chances >= chances.max(axis=-1, keepdims=True) - 1e-12
+    return looks.arm_name(number).lower()
 
 
 def arms(chosen: np.ndarray) -> str:
@@ -45,8 +41,8 @@ def arms(chosen: np.ndarray) -> str:
     return f"arm {', '.join(others)} or {last}" if others else f"arm {last}"
 
 
-def headline(survey: Survey, policy: str) -> ui.Control:
-    title, value = POLICIES[policy].title, survey.bayes_value
+def headline(survey: Survey, policy: str) -> ui.Item:
+    title, value = find(policy).title, survey.bayes_value
     lost = survey.by_round("value_lost").sum()
     if lost:
         lead = f"{title} loses {_short(lost)},"
@@ -55,7 +51,7 @@ def headline(survey: Survey, policy: str) -> ui.Control:
         lead, rest = f"{title} loses nothing:", "it errs only in states that it never reaches."
     else:
         lead, rest = f"{title} makes no errors.", f"It earns the full Bayes value of {value:,.4g}."
-    return ui.text("headline", rest, lead=lead, style="title grow", help=_AVERAGED)
+    return ui.text("headline", rest, lead=lead, style="title grow", help=AVERAGED)
 
 
 def faultless(survey: Survey, policy: str) -> str:
@@ -63,7 +59,7 @@ def faultless(survey: Survey, policy: str) -> str:
     where = f"every one of the {states:,.0f} states that have a round left"
     return (
         f"In {where if states > 1 else 'the only round'}, "
-        f"{POLICIES[policy].title} pulls an arm that is optimal or tied for it. To see "
+        f"{find(policy).title} pulls an arm that is optimal or tied for it. To see "
         "errors, examine another policy, or give the arms a gear or unlike trends."
     )
 
@@ -74,7 +70,7 @@ def _verdict(focus: Focus) -> tuple[str, str]:
     shortfall, visits = block.shortfall[at], block.visits[at]
     choices = (
         f"Bayes-optimal pulls {arms(block.optimal[at] > 0)}. "
-        f"{POLICIES[focus.view.policy].title} pulls {_picks(block.policy[at])}."
+        f"{find(focus.view.policy).title} pulls {_picks(block.policy[at])}."
     )
     reach = f"It gets here in {_percent(visits)} of games" if visits else "It never gets here"
     if not block.wrong[at]:
@@ -83,24 +79,18 @@ def _verdict(focus: Focus) -> tuple[str, str]:
     return choices, f"That gives up {_short(shortfall)} of expected reward. {reach}, {cost}."
 
 
-def in_prose(focus: Focus) -> str:
-    counts = enumerate(zip(focus.successes, focus.pulls, strict=True))
-    state = ", ".join(f"{arm(k)} has won {won} of {pulls}" for k, (won, pulls) in counts)
-    return " ".join([f"In the ringed state {state}.", *_verdict(focus)])
-
-
-def explanation(focus: Focus, survey: Survey) -> list[ui.Control]:
+def explanation(focus: Focus, survey: Survey, step: str = "3. ") -> list[ui.Item]:
     block, at, policy = focus.block, focus.successes, focus.view.policy
     left, mistake = focus.problem.horizon - focus.round + 1, survey.costliest
     wrong, (choices, verdict) = block.wrong[at], _verdict(focus)
-    lead = "3. An error" if wrong else "3. No error"
+    lead = "An error" if wrong else "No error"
     if mistake and (mistake.pulls, mistake.successes) == (focus.pulls, at):
-        lead = "3. The costliest error"
+        lead = "The costliest error"
     when = f"in round {focus.round}, with {left} left." if left > 1 else "in the last round."
     sides = (("optimal", block.optimal, "solid"), (policy, block.policy, "dashed"))
     return [
         ui.table("Boundaries", [], [_sides(focus, *each) for each in sides], style="legend"),
-        ui.text("state", when, lead=lead, style="step"),
+        ui.text("state", when, lead=step + lead, style="step"),
         _table(focus, left),
         ui.text("verdict", verdict, lead=choices, style="warning" if wrong else "fine"),
     ]
@@ -116,7 +106,7 @@ def _sides(focus: Focus, policy: str, chances: np.ndarray, dash: str) -> list[An
     if (plane == plane[0, 0]).all():
         sides = f"pulls {arms(plane[0, 0])} in all these states"
     return [
-        {"text": POLICIES[policy].title, "color": theme.policy_color(policy), "dash": dash},
+        {"text": find(policy).title, "color": looks.policy_color(policy), "dash": dash},
         sides,
     ]
 
@@ -127,7 +117,7 @@ def _picks(chances: np.ndarray) -> str:
     return " or ".join(f"{arm(k)} ({_percent(p)})" for k, p in enumerate(chances) if p)
 
 
-def _table(focus: Focus, left: int) -> ui.Control:
+def _table(focus: Focus, left: int) -> ui.Item:
     counts = list(zip(focus.problem.arms, focus.successes, focus.pulls, strict=True))
     beliefs = [(each.prior[0] + won, each.prior[1] + n - won) for each, won, n in counts]
     scored, scores = _scores(focus, left)
@@ -146,7 +136,7 @@ def _table(focus: Focus, left: int) -> ui.Control:
 
 def _scores(focus: Focus, left: int) -> tuple[str, np.ndarray]:
     """The policy's own scores where it has them, and otherwise the FH-Gittins indices."""
-    policy, problem = POLICIES[focus.view.policy], focus.problem
+    policy, problem = find(focus.view.policy), focus.problem
     if isinstance(policy, IndexPolicy):
         state = States(focus.round, np.array([focus.pulls]), np.array([focus.successes]))
         return "Score", policy.scores(Bandit.of(problem), state)[0]

@@ -4,13 +4,14 @@ from functools import partial
 from typing import Any
 
 from trendbandits.gaussian.strategies import ORACLES, PLAYERS, Strategy
+from trendbandits.plots.lab import COLORS, strategy_title
 from trendbandits.scenario.lab import MAX_LAB_ARMS, MAX_LAB_ROUNDS, GaussianArm, Lab
 from trendbandits.scenario.presets.greedy_gain import CASES
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.state import Store
-from trendbandits_app.views.lab import strategies
+from trendbandits_app.views.lab import words
 
 _COLUMNS = {
     "mean": ("Mean", "The arm's true mean μ. The players do not know it."),
@@ -18,9 +19,9 @@ _COLUMNS = {
     "samples": ("Samples", "How often the arm has been sampled before round 1."),
 }
 _STYLE = """
-:host(.scrolls) .form { padding: 0 14px 8px 0; }
+:host(.scrolls) .form { padding: 4px 4px 8px 0; }
 .section:first-child { border: 0; padding-top: 0; }
-.arm > .items { display: grid; grid-template-columns: 62px 1fr 1fr 1fr 24px; gap: 0 6px; }
+.arm > .items { display: grid; grid-template-columns: 4.5em 1fr 1fr 1fr 1.8em; gap: 0 6px; }
 .arm .number { display: contents; }
 .arm .number > input { width: 100%; min-width: 0; min-height: 28px; text-align: right; }
 .arm .number > .refusal { order: 1; grid-column: 1 / -1; }
@@ -34,9 +35,7 @@ _STYLE = """
 class LabControls:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.form = Form(
-            css_classes=["scrolls"], stylesheets=[_STYLE], sizing_mode="stretch_height", width=336
-        )
+        self.form = Form(css_classes=["scrolls"], stylesheets=[_STYLE])
 
     @property
     def lab(self) -> Lab:
@@ -69,7 +68,7 @@ class LabControls:
             ]
         )
 
-    def _cases(self, table: int) -> ui.Control:
+    def _cases(self, table: int) -> ui.Item:
         def detail(case: int) -> str:
             arms = CASES[table, case].lab.arms
             means, sds = (", ".join(f"{getattr(a, f):g}" for a in arms) for f in ("mean", "sd"))
@@ -86,7 +85,7 @@ class LabControls:
         ]
         return ui.section("Open a case", buttons)
 
-    def _arms(self) -> ui.Control:
+    def _arms(self) -> ui.Item:
         arms = self.lab.arms
         head = [ui.text(f, label, help=why, style="muted") for f, (label, why) in _COLUMNS.items()]
         rows = [ui.row("head", [ui.text("corner", ""), *head], style="arm")]
@@ -148,16 +147,16 @@ class LabControls:
             )
             yield ui.row("draws", [runs, seed], style="even")
 
-    def _chips(self, key: str, names: tuple[Strategy, ...]) -> ui.Control:
+    def _chips(self, key: str, names: tuple[Strategy, ...]) -> ui.Item:
         chips = [
             ui.switch(
-                strategies.title(name, self.lab),
+                strategy_title(name, self.lab),
                 name in self.lab.strategies,
                 partial(self._choose, name),
                 key=name,
                 style="chip",
-                color=strategies.color(name),
-                help=strategies.HELP[name],
+                color=COLORS[name],
+                help=words.HELP[name],
             )
             for name in names
         ]

@@ -2,28 +2,48 @@
 
 from functools import cached_property, partial
 from threading import Event
-from typing import Any
+from typing import Any, NamedTuple
 
-import panel as pn
-
+from trendbandits import plots
 from trendbandits.gaussian.densities import duel
 from trendbandits.gaussian.strategies import ORACLES, PLAYERS, Strategy, curve_of
+from trendbandits.plots.lab import strategy_title
 from trendbandits.runtime.control import Control, Progress
 from trendbandits.scenario.lab import Lab
 from trendbandits.scenario.model import Scenario
+from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.jobs.pool import Job
-from trendbandits_app.plots.plot import Plot
-from trendbandits_app.plots.specs import Chart
 from trendbandits_app.state import Store
+from trendbandits_app.views import layout
 from trendbandits_app.views.base import View
-from trendbandits_app.views.lab import charts, strategies
+from trendbandits_app.views.lab import words
 from trendbandits_app.views.lab.controls import LabControls
-from trendbandits_app.views.lab.key import Key
+from trendbandits_app.views.lab.export import export
+from trendbandits_app.views.plot import Plot, caption, key
 
-_FILL: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
+_BESIDE_CONTROLS = {
+    0: '"first" "controls" "rest" / 100%',
+    layout.ROOMY: f'"controls first" 1fr "controls rest" / {layout.side(326)} 1fr',
+}
+_WIDE = 1150
+_ONE_CASE = _BESIDE_CONTROLS | {_WIDE: f'"controls first rest" / {layout.side(326)} 7fr 5fr'}
+_SIX_CASES = {
+    0: '"a" "b" "c" "d" "e" "f" / 100%',
+    620: '"a b" 1fr "c d" 1fr "e f" 1fr / 1fr 1fr',
+    layout.ROOMY: '"a" "b" "c" "d" "e" "f" / 100%',
+    960: '"a b" 1fr "c d" 1fr "e f" 1fr / 1fr 1fr',
+    1270: '"a b c" 1fr "d e f" 1fr / 1fr 1fr 1fr',
+}
 _OWN = 0  # stands for the user's arms where a case's number would
+
+
+class _Page(NamedTuple):
+    plots: list[Plot]
+    first: list[Any]
+    rest: list[Any]  # after the controls, on a phone
+    templates: dict[int, str]
 
 
 def _curve_job(lab: Lab, name: Strategy, seed: int) -> Job:
@@ -55,114 +75,117 @@ class LabView(View):
         super().__init__(store)
         self.controls = LabControls(store)
         self._round, self._words = Form(), Form(min_height=62, margin=(4, 0, 0, 0))
-        self._key, self._arm_key, self._grid_key = Key(), Key(), Key()
-        self._body = pn.Column(**_FILL)
-        self._labs: dict[int, Lab] = {}
-        self._focus: Strategy | None = None
-        self.panel = pn.Row(
-            self.controls.form, pn.Column(self._body, self.status, **_FILL), **_FILL
-        )
+        self._key = caption()
+        self._first, self._rest = layout.stack(), layout.stack()
+        self.labs: dict[int, Lab] = {}
+        self.focus: Strategy | None = None
+        self.explanation = ""
+        parts = {"first": self._first, "controls": self.controls.form, "rest": self._rest}
+        self._grid = layout.grid(_ONE_CASE, **parts)
+        self.panel = layout.tab(self._grid, self.status)
 
     @cached_property
-    def _one_case(self) -> tuple[dict[str, Plot], list[Any]]:
-        gain, chances = (Plot(name, on_click=self._go_to, keys=()) for name in ("gain", "chances"))
-        means, lead = Plot("sample-means"), Plot("lead")
-        larger = {"flex-grow": "1.4"}
-        top = pn.Column(gain.panel, self._key.form, styles=larger, **_FILL)
-        by_round = pn.Column(top, chances.panel, self._arm_key.form, styles=larger, **_FILL)
-        one_round = pn.Column(self._round, self._words, means.panel, lead.panel, **_FILL)
-        plots = {plot.name: plot for plot in (gain, chances, means, lead)}
-        return plots, [pn.Row(by_round, one_round, styles={"gap": "14px"}, **_FILL)]
+    def _one_case(self) -> _Page:
+        gain = Plot("gain", "μ_g", self._go_to, least_height=290)
+        chances = Plot("chances", "P_k", self._go_to)
+        means, lead = Plot("sample-means", "Sample means"), Plot("lead", "Lead")
+        rest = [self._round, self._words, means.panel, lead.panel]
+        return _Page([gain, chances, means, lead], [gain.panel, chances.panel], rest, _ONE_CASE)
 
     @cached_property
-    def _six_cases(self) -> tuple[dict[str, Plot], list[Any]]:
-        plots = [
-            Plot(f"case-{case}", on_click=partial(self._open, case), keys=())
-            for case in range(1, 7)
+    def _six_cases(self) -> _Page:
+        cases = [
+            Plot(f"case-{n}", f"Case {n}", partial(self._open, n), keys=()) for n in range(1, 7)
         ]
-        rows = [pn.Row(*(plot.panel for plot in row), **_FILL) for row in (plots[:3], plots[3:])]
-        return {plot.name: plot for plot in plots}, [*rows, self._grid_key.form]
+        grid = layout.grid(_SIX_CASES, **{a: p.panel for a, p in zip("abcdef", cases, strict=True)})
+        return _Page(cases, [self._key, grid], [], _BESIDE_CONTROLS)
 
-    def show(self, scenario: Scenario) -> None:
+    def refresh(self, scenario: Scenario) -> None:
         lab = scenario.lab
         self.controls.show()
-        self.plots, parts = self._six_cases if lab.table else self._one_case
-        if self._body.objects != parts:
-            self._body.objects = parts
-        self._focus = lab.focus if lab.focus in lab.strategies else next(iter(lab.strategies), None)
-        self._labs = {_OWN: lab}
+        page = self._six_cases if lab.table else self._one_case
+        if self._first.objects != page.first:
+            self.plots = {plot.name: plot for plot in page.plots}
+            self._first.objects, self._rest.objects = page.first, page.rest
+            self._grid.stylesheets = [
+                layout.grid_style(page.templates, ["first", "controls", "rest"])
+            ]
+        self.focus = lab.focus if lab.focus in lab.strategies else next(iter(lab.strategies), None)
+        self.labs = {_OWN: lab}
         if lab.table:
-            self._labs = {case: lab.with_case(lab.table, case) for case in range(1, 7)}
+            self.labs = {case: lab.with_case(lab.table, case) for case in range(1, 7)}
         jobs: dict[Any, Job] = {
             (case, name): _curve_job(each, name, scenario.seed)
-            for case, each in self._labs.items()
+            for case, each in self.labs.items()
             for name in lab.strategies
         }
         if not lab.table:
             self._show_round(lab)
-            if self._focus in ORACLES:
-                jobs["duel"] = _duel_job(lab, self._focus)
+            if self.focus in ORACLES:
+                jobs["duel"] = _duel_job(lab, self.focus)
         self.runner.request(jobs)
 
-    def charts(self) -> dict[str, Chart]:
-        return {name: c for name, c in super().charts().items() if self.plots[name].panel.visible}
+    def export(self) -> Export:
+        return export(self)
 
     def stale(self) -> bool:
         """The exact curves take moments, so they are drawn together and the axes do not jump."""
         return any(name == "duel" or name[1] in ORACLES for name in self.runner.running)
 
     def summary(self) -> str:
+        table = self.store.scenario.lab.table
+        hint = "Click a plot to open its case." if table else "Click a curve to pick a round."
+        return f"{self.method()} {hint}".strip()
+
+    def method(self) -> str:
         lab = self.store.scenario.lab
-        words = ["Solid curves are exact."] if set(ORACLES) & set(lab.strategies) else []
+        said = ["Solid curves are exact."] if set(ORACLES) & set(lab.strategies) else []
         if set(PLAYERS) & set(lab.strategies):
-            words.append(f"Players average {lab.runs:,} runs; bands are ± 2 standard errors.")
-        words.append(
-            "Click a plot to open its case." if lab.table else "Click a curve to pick a round."
-        )
-        return " ".join(words)
+            said.append(f"Players average {lab.runs:,} runs; bands are ± 2 standard errors.")
+        return " ".join(said)
 
     def draw(self) -> None:
         if self.stale():
             return
         results = self.runner.results
-        for case, lab in self._labs.items():
+        for case, lab in self.labs.items():
             curves = {
                 name: results[case, name] for name in lab.strategies if (case, name) in results
             }
             if case == _OWN:
-                self.plots["gain"].show(chart := charts.gain_chart(lab, curves))
-                self._key.show([chart])
-                self._draw_focus(lab)
+                self.plots["gain"].show(plots.lab_gain(lab, curves))
+                self._draw_focus(lab.replace(focus=self.focus or lab.focus))
             else:
-                self.plots[f"case-{case}"].show(charts.case_chart(lab, case, curves))
-        if _OWN not in self._labs:
-            self._grid_key.show(self.charts().values())
+                chart = plots.lab_gain(lab.replace(round=0), curves, f"Case {case}")
+                self.plots[f"case-{case}"].show(chart)
+        if _OWN not in self.labs:
+            self.explanation, self._key.object = "", key(plot.chart for plot in self.on_show())
 
     def _draw_focus(self, lab: Lab) -> None:
-        curve, found = (self.runner.results.get(name) for name in ((_OWN, self._focus), "duel"))
-        words = ""
-        if self._focus and curve:
-            self.plots["chances"].show(charts.chance_chart(lab, self._focus, curve))
-        else:
-            why = "Not computed yet." if self._focus else "Choose an oracle or a player."
-            self.plots["chances"].show(charts.notice("Chance that each arm looks best", why))
-        # Past this many arms the key would crowd out its plot; the table and the hover name them.
-        self._arm_key.show([self.charts()["chances"]] if len(lab.arms) <= 8 else [])
+        curve, found = (self.runner.results.get(name) for name in ((_OWN, self.focus), "duel"))
+        self.explanation = ""
+        if curve:
+            self.plots["chances"].show(plots.lab_chances(lab, curve))
+        elif not self.focus:
+            self.explanation = "Choose an oracle or a player."
         if curve and found:
-            self.plots["sample-means"].show(charts.duel_chart(lab, found))
-            self.plots["lead"].show(charts.lead_chart(lab, found, curve))
-            words = charts.explain(lab, found, curve)
-        elif self._focus in PLAYERS:
-            words = "A player's samples depend on its luck. Follow an oracle to see the densities."
+            self.plots["sample-means"].show(plots.lab_means(lab, found))
+            self.plots["lead"].show(plots.lab_lead(lab, found, curve))
+            self.explanation = words.explain(lab, found, curve)
+        elif self.focus in PLAYERS:
+            self.explanation = (
+                "A player's samples depend on its luck. Follow an oracle to see the densities."
+            )
+        self.plots["chances"].panel.visible = bool(curve)
         for name in ("sample-means", "lead"):
             self.plots[name].panel.visible = bool(curve and found)
-        self._words.show([ui.text("words", words)])
+        self._words.show([ui.text("words", self.explanation)])
 
     def _show_round(self, lab: Lab) -> None:
-        titles = {name: strategies.title(name, lab) for name in lab.strategies}
+        titles = {name: strategy_title(name, lab) for name in lab.strategies}
         follow = ui.select(
             "Follow",
-            self._focus,
+            self.focus,
             self.controls.setter("focus"),
             titles,
             style="short",

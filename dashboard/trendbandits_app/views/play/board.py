@@ -10,8 +10,8 @@ import param
 from panel.custom import JSComponent
 
 from trendbandits.game.game import Game
+from trendbandits.plots.beta import density
 from trendbandits_app import theme
-from trendbandits_app.plots.beta import density
 from trendbandits_app.session import poster
 
 _HERE = Path(__file__).parent

@@ -7,13 +7,13 @@ import numpy as np
 
 from trendbandits.game.autoplay import play_out
 from trendbandits.game.game import Game
+from trendbandits.model.rounding import ROUNDING, only_rounding
 from trendbandits.policies import POLICIES
 from trendbandits.runtime.control import Control
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
-from trendbandits_app.plots.specs import Line, LineChart, Marks
 from trendbandits_app.views.play.board import amount
-from trendbandits_app.views.play.hints import policy_cell
+from trendbandits_app.views.regret.ranking import policy_cell
 
 YOU = "You"
 _HEAD = {
@@ -21,10 +21,7 @@ _HEAD = {
     "Regret": "How much less these pulls earn on average than the oracle's, given the true means.",
     "Pulls": "Of each arm; with many arms, of the one with the best mean.",
 }
-_COSTS = {
-    "known": "Expected cost of your choices, on what you knew",
-    "hindsight": "Expected cost of your choices, given the true means",
-}
+BASES = {"known": "on what you knew", "hindsight": "given the true means"}
 
 
 class Record(NamedTuple):
@@ -46,7 +43,7 @@ def verdict(records: Mapping[str, Record]) -> str:
     others = np.array([each.scores[-1] for name, each in records.items() if name != YOU])
     if not others.size:
         return ""
-    tied = np.isclose(others, yours, rtol=1e-9, atol=0)
+    tied = only_rounding(others - yours, yours)
     words = f"You beat {(~tied & (others < yours)).sum()} of {others.size} policies"
     return words + (f" and tied with {tied.sum()}" if tied.any() else "")
 
@@ -57,7 +54,7 @@ def ranking(
     oracle: float | None,
     missing: Mapping[str, Any],
     drawn: tuple[str, ...],
-) -> ui.Control:
+) -> ui.Item:
     """`missing` has a cell that says why for each policy without a record."""
 
     def player(name: str) -> dict[str, Any]:
@@ -83,46 +80,6 @@ def ranking(
     return ui.table("Final ranking", ["Player", *head], rows)
 
 
-def race_chart(records: Mapping[str, Record], chosen: tuple[str, ...]) -> LineChart:
-    rounds = np.arange(records[YOU].scores.size)
-    lines = [Line(YOU, rounds, records[YOU].scores, theme.GREY, width=7, alpha=0.8)]
-    lines += [
-        Line(POLICIES[name].title, rounds, records[name].scores, **theme.policy_stroke(name))
-        for name in chosen
-        if name in records
-    ]
-    return LineChart(
-        title="Score on the same draws · grey: you",
-        x_label="Round",
-        y_label="Score",
-        lines=tuple(lines),
-    )
-
-
-def cost_chart(game: Game, costs: np.ndarray | None, measure: str, why_not: str) -> LineChart:
-    """A stem for each round, in the colour of the arm that was pulled."""
-    stems, marks, message = [], [], why_not
-    if costs is not None:
-        message = "" if costs.any() else "Every choice was the best one"
-        for arm in sorted(set(game.moves)):
-            at, color = np.flatnonzero(np.equal(game.moves, arm)), theme.arm_color(arm)
-            heights = np.outer(costs[at], [0, 1, np.nan]).ravel()
-            stems.append(Line("", (at + 1).repeat(3), heights, color, width=3))
-            marks.append(Marks(theme.arm_name(arm), at + 1, costs[at], color, size=5))
-        stems.append(Line("Cost", np.arange(costs.size) + 1, costs, alpha=0, in_legend=False))
-    return LineChart(
-        title=_COSTS[measure],
-        x_label="Round",
-        y_label="Cost",
-        lines=tuple(stems),
-        marks=tuple(marks),
-        x_range=(0, game.assumed.horizon + 1),
-        y_range=(-0.05, 1) if message else (None, None),
-        legend="top_right",
-        message=message,
-    )
-
-
 def cost_summary(costs: np.ndarray) -> str:
     if not costs.any():
         return ""
@@ -130,4 +87,4 @@ def cost_summary(costs: np.ndarray) -> str:
 
 
 def _figure(value: float) -> str:
-    return f"{value:.2g}" if value >= 1e7 or 1e-9 < value < 0.01 else f"{value:,.2f}"
+    return f"{value:.2g}" if value >= 1e7 or ROUNDING < value < 0.01 else f"{value:,.2f}"

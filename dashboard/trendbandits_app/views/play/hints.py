@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from trendbandits.game.hints import Hint
-from trendbandits.policies import POLICIES
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
+from trendbandits_app.views.regret.ranking import policy_cell
 
 _ROOMY = 5  # arms, up to which the reasons fit in full
 # What the numbers are, and in a word.
@@ -29,12 +29,7 @@ _REASONS = {
 }
 
 
-def policy_cell(name: str) -> dict[str, Any]:
-    policy, color, dash = POLICIES[name], theme.policy_color(name), theme.policy_dash(name)
-    return {"text": policy.title, "help": policy.help, "color": color, "dash": dash}
-
-
-def hint_table(arms: int, hints: Mapping[str, Hint | dict[str, str]]) -> ui.Control:
+def hint_table(arms: int, hints: Mapping[str, Hint | dict[str, str]]) -> ui.Item:
     """A policy without a hint has a cell that says why."""
     rows = [
         [policy_cell(name), *_cells(name, hint, arms)]

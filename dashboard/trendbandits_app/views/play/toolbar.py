@@ -26,7 +26,7 @@ _HELP = {
 }
 
 
-def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.Control | None]:
+def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.Item | None]:
     scenario, game, running = store.scenario, moves.game, moves.taken_over is not None
     play, over = scenario.play, not game.remaining
 

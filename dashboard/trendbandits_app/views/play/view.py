@@ -4,16 +4,20 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import panel as pn
+import numpy as np
 
+from trendbandits import plots
 from trendbandits.game.game import Game
+from trendbandits.plots.looks import policy_title
 from trendbandits.policies import POLICIES
 from trendbandits.scenario.model import Scenario
+from trendbandits_app.export import content
+from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.jobs.pool import Job
-from trendbandits_app.plots.specs import Chart
 from trendbandits_app.state import Store
+from trendbandits_app.views import layout
 from trendbandits_app.views.base import View
 from trendbandits_app.views.designer.arms import policy_chips
 from trendbandits_app.views.play import ending, jobs
@@ -21,10 +25,15 @@ from trendbandits_app.views.play.board import Board
 from trendbandits_app.views.play.hints import hint_table
 from trendbandits_app.views.play.moves import Moves
 from trendbandits_app.views.play.toolbar import toolbar
+from trendbandits_app.views.plot import Plot
 
 Work = Callable[[Game, str], Job]
 
 _TABLES = [Path(__file__).with_name("tables.css").read_text("utf-8")]
+_ENDING = {
+    0: '"ranking" "plots" 1fr / 100%',
+    layout.ROOMY: f'"ranking plots" / min(48%, {layout.side(390)}) 1fr',
+}
 _MEASURES = {"known": "On what you knew", "hindsight": "With hindsight"}
 _MEASURES_HELP = (
     "On what you knew: the best pull's Q value minus yours, from the priors and the outcomes so "
@@ -33,25 +42,24 @@ _MEASURES_HELP = (
 
 
 class PlayView(View):
+    has_script = False
+
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self.moves = Moves(store, self.post, lambda: self.show(store.scenario))
+        self.moves = Moves(store, self.post, lambda: self.refresh(store.scenario))
         self.board = Board(self.moves.pull)
         self.toolbar = Form(css_classes=["bar"], margin=(0, 0, 4, 0))
         self._refused: dict[tuple[Work, str], str] = {}
         self._measure = "known"
-        self.final: ui.Control | None = None  # the ranking at the end of a game
+        self.final: ui.Item | None = None  # the ranking at the end of a game
         self._hints = Form(css_classes=["hints"], stylesheets=_TABLES, margin=(6, 0, 4, 0))
-        self._ranking = Form(
-            css_classes=["scrolls"], stylesheets=_TABLES, width=390, sizing_mode="stretch_height"
-        )
-        self._judging = Form(css_classes=["bar"], margin=(0, 0, 0, 12))
-        fill: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
-        self._ending = pn.Row(styles={"flex": "5 0 380px", "padding-top": "6px"}, **fill)
-        parts = self.toolbar, self.board, self._hints, self._ending, self.status
-        self.panel = pn.Column(*parts, **fill)
+        self._ranking = Form(css_classes=["scrolls"], stylesheets=_TABLES)
+        self._judging = Form(css_classes=["bar"])
+        self._ending = layout.stack()
+        self._ending.styles = self._ending.styles | {"flex": "5 0 auto", "padding-top": "6px"}
+        self.panel = layout.tab(self.toolbar, self.board, self._hints, self._ending, self.status)
 
-    def show(self, scenario: Scenario) -> None:
+    def refresh(self, scenario: Scenario) -> None:
         self.moves.follow(scenario)
         game, play, wanted, self._refused = self.moves.game, scenario.play, {}, {}
 
@@ -97,8 +105,27 @@ class PlayView(View):
         self.moves.stop()
         super().close()
 
-    def charts(self) -> dict[str, Chart]:
-        return {} if self.moves.game.remaining else super().charts()
+    def on_show(self) -> list[Plot]:
+        return [] if self.moves.game.remaining else super().on_show()
+
+    def export(self) -> Export:
+        game = self.moves.game
+        if game.remaining or not self.final:
+            raise ValueError("Finish the game first. More ▸ Export the log has the pulls so far.")
+        scenario, charts = self.exported_scenario(f"Game {game.seed}"), self.charts()
+        remarks = f"Game {game.seed}, in which you scored {game.score:g}.", *self.gaps()
+        rounds, costs = range(len(game.moves) + 1), self._results(jobs.cost).get(self._measure)
+        series = [("race", ending.YOU, rounds, ending.record(game).scores)]
+        series += [("race", policy_title(n), rounds, y) for n, y in self._scores().items()]
+        series += [("cost", "Arm", rounds[1:], np.add(game.moves, 1))]
+        series += [("cost", "Cost", rounds[1:], costs)] if costs is not None else []
+
+        def csv() -> str:
+            rows = (row for each in series for row in content.curve_rows(*each, "one game"))
+            return content.series_csv(scenario, rows)
+
+        setting = content.bandit(scenario, game.means.tolist())
+        return Export(scenario, setting, [*map(content.remark, remarks), self.final], charts, csv)
 
     def stale(self) -> bool:
         return False  # every draw starts from the game as it stands
@@ -123,28 +150,27 @@ class PlayView(View):
         ]
         return [*filter(None, [self.moves.notice]), *failed, *super().problems()]
 
-    def actions(self) -> list[ui.Control | None]:
+    def actions(self) -> list[ui.Item | None]:
         if self.moves.game.remaining and not self.store.scenario.play.hint:
             return []
         return [ui.menu("Choose policies", [policy_chips(self.store)], style="link")]
 
     def _draw_ending(self, game: Game) -> str:
         if not self.plots:  # built late, so that a class starts its games quickly
-            race, cost = self.plot("race", keys=()), self.plot("cost", keys=())
-            for plot in (race, cost):
-                plot.figure.min_height = plot.panel.min_height = 160
-            right = race.panel, cost.panel, self._judging
-            self._ending[:] = self._ranking, pn.Column(*right, sizing_mode="stretch_both", margin=0)
+            race = self.plot("race", "Race", keys=(), least_height=150)
+            cost = self.plot("cost", "Cost", keys=(), least_height=150)
+            right = layout.stack(race, cost, self._judging)
+            self._ending[:] = [layout.grid(_ENDING, ranking=self._ranking, plots=right)]
         records = {ending.YOU: ending.record(game), **self._results(jobs.record)}
         missing = {n: self._why_none(jobs.record, n) for n in POLICIES if n not in records}
         oracle = self._results(jobs.oracle).get("")
         self.final = ending.ranking(game, records, oracle, missing, self._chosen())
         self._ranking.show([self.final])
-        self.plots["race"].show(ending.race_chart(records, self._chosen()))
+        self.plots["race"].show(plots.race(records[ending.YOU].scores, self._scores()))
 
         measure, costs = self._measure, self._results(jobs.cost).get(self._measure)
         why_not = "Press Run below" if (jobs.cost, measure) in self.runner.waiting else "…"
-        self.plots["cost"].show(ending.cost_chart(game, costs, measure, why_not))
+        self.plots["cost"].show(plots.costs(game.moves, costs, ending.BASES[measure], why_not))
         choose = self.moves.setter("cost")
         total = "" if costs is None else ending.cost_summary(costs)
         self._judging.show(
@@ -156,6 +182,10 @@ class PlayView(View):
             ]
         )
         return ending.verdict(records)
+
+    def _scores(self) -> dict[str, Any]:
+        records = self._results(jobs.record)
+        return {name: records[name].scores for name in self._chosen() if name in records}
 
     def _chosen(self) -> tuple[str, ...]:
         return tuple(name for name in self.store.scenario.policies if name in POLICIES)

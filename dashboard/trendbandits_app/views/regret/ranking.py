@@ -4,10 +4,14 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from trendbandits.policies import POLICIES
-from trendbandits_app import theme
+from trendbandits import policies
+from trendbandits.model.rounding import ROUNDING, only_rounding
+from trendbandits.plots import looks
+from trendbandits.plots.elements import STANDARD_ERRORS
+from trendbandits.scenario.model import Scenario
 from trendbandits_app.forms import controls as ui
-from trendbandits_app.views.regret.charts import STANDARD_ERRORS, Curves, Shown
+
+ByPolicy = Mapping[str, Any]  # its xarray.Dataset, with the policy dimension selected away
 
 _METHODS = {
     "exact": {"text": "exact", "style": "muted"},
@@ -21,18 +25,16 @@ _HEAD = {
 }
 
 
-def ranking(shown: Shown, missing: Mapping[str, str]) -> ui.Control:
+def ranking(current: ByPolicy, pins: ByPolicy, missing: Mapping[str, str]) -> ui.Item:
     """`missing` gives a word or two for each chosen policy that has no curves."""
-    regrets, rewards = _last(shown.current, "regret"), _last(shown.current, "reward")
-    pinned = _last(shown.pinned, "regret")
+    regrets, rewards = _last(current, "regret"), _last(current, "reward")
+    pinned = _last(pins, "regret")
     places = _places([*regrets.values(), *pinned.values()])
     columns: dict[str, dict[str, Any]] = {
-        "Regret": {
-            n: _figure(regrets[n], places) + _margin(shown.current[n], places) for n in regrets
-        },
+        "Regret": {n: _figure(regrets[n], places) + _margin(current[n], places) for n in regrets},
         "Reward": {n: _figure(value, _places([*rewards.values()])) for n, value in rewards.items()},
         "Pinned": {name: _figure(value, places) for name, value in pinned.items()},
-        "Method": {name: _METHODS[each["method"].item()] for name, each in shown.current.items()},
+        "Method": {name: _METHODS[each["method"].item()] for name, each in current.items()},
     }
     columns["Regret"] |= {name: {"text": why, "style": "muted"} for name, why in missing.items()}
     mixed = len({cell["text"] for cell in columns["Method"].values()}) > 1
@@ -41,9 +43,31 @@ def ranking(shown: Shown, missing: Mapping[str, str]) -> ui.Control:
     if not pinned or mixed:  # there is room for three
         del columns["Reward" if pinned else "Pinned"]
     names = dict.fromkeys([*sorted(regrets, key=regrets.__getitem__), *missing, *pinned])
-    rows = [[_name(name), *(cells.get(name, "") for cells in columns.values())] for name in names]
+    rows = [
+        [policy_cell(name), *(cells.get(name, "") for cells in columns.values())] for name in names
+    ]
     head = [{"text": title, "help": _HEAD[title]} for title in columns]
     return ui.table("Ranking", ["Policy", *head], rows)
+
+
+def why_optimal_trails(scenario: Scenario, current: ByPolicy) -> str:
+    """Nothing, unless another policy beats it for a reason other than luck."""
+    regrets = _last(current, "regret")
+    if "optimal" not in regrets:
+        return ""
+    behind = regrets["optimal"] - min(regrets.values())
+    if only_rounding(behind, _last(current, "reward")["optimal"]):
+        return ""
+    if scenario.true_trends and scenario.true_trends != tuple(
+        a.trend for a in scenario.problem.arms
+    ):
+        return "Bayes-optimal is not first: it is best for the assumed trend, and another pays."
+    if scenario.means is None:
+        return ""
+    return (
+        "Bayes-optimal is not first: it is best on average over the priors, not for these fixed "
+        "means. With means drawn from the prior, no policy beats it."
+    )
 
 
 def _margin(curves: Any, places: int) -> str:
@@ -52,19 +76,21 @@ def _margin(curves: Any, places: int) -> str:
     return f" ±{_figure(STANDARD_ERRORS * curves['regret_se'].values[-1], places)}"
 
 
-def _name(name: str) -> dict[str, Any]:
-    policy, color, dash = POLICIES[name], theme.policy_color(name), theme.policy_dash(name)
+def policy_cell(name: str) -> dict[str, Any]:
+    policy, color, dash = policies.find(name), looks.policy_color(name), looks.policy_dash(name)
     return {"text": policy.title, "help": policy.help, "color": color, "dash": dash}
 
 
-def _last(by_policy: Curves, variable: str) -> dict[str, float]:
+def _last(by_policy: ByPolicy, variable: str) -> dict[str, float]:
     return {name: float(curves[variable].values[-1]) for name, curves in by_policy.items()}
 
 
 def _places(values: list[float]) -> int:
     """Decimal places that give the largest value three digits or more."""
     largest = max(map(abs, values), default=0)
-    return max(2 - math.floor(math.log10(largest)), 2 * (largest < 100)) if largest > 1e-9 else 2
+    return (
+        max(2 - math.floor(math.log10(largest)), 2 * (largest < 100)) if largest > ROUNDING else 2
+    )
 
 
 def _figure(value: float, places: int) -> str:

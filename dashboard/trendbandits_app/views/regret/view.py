@@ -3,24 +3,34 @@
 from functools import partial
 from typing import Any
 
-import panel as pn
-
+from trendbandits import plots
 from trendbandits.evaluation.plan import plan
-from trendbandits.policies import POLICIES
+from trendbandits.model.problem import Problem
+from trendbandits.plots.looks import policy_title
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.run import run
 from trendbandits_app import theme
+from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.jobs.pool import Job
 from trendbandits_app.state import Store
+from trendbandits_app.views import layout
 from trendbandits_app.views.base import View
 from trendbandits_app.views.designer.arms import policy_chips
-from trendbandits_app.views.regret import charts
-from trendbandits_app.views.regret.ranking import ranking
+from trendbandits_app.views.designer.edits import paying
+from trendbandits_app.views.regret.export import export
+from trendbandits_app.views.regret.ranking import ByPolicy, ranking, why_optimal_trails
 
 _CURRENT, _PINNED = "current", "pinned"
 _PIN_HELP = "Keep these curves as dotted lines, then change anything and compare."
+_STYLE = ":host(.scrolls) .form { padding: 4px 0 10px; }"
+_LAYOUT = {
+    0: '"regret" 1fr "ranking" "gain" "pulls" / 100%',
+    620: '"regret regret" 1fr "ranking ranking" "gain pulls" / 1fr 1fr',
+    layout.ROOMY: '"regret regret ranking" 5fr "gain pulls pulls" 3fr'
+    f" / calc(50% - 7px) 1fr min(40%, {layout.side(370)})",
+}
 
 
 def curves_job(scenario: Scenario, policy: str) -> Job:
@@ -39,19 +49,18 @@ class RegretView(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._refused: dict[str, str] = {}
-        self._drawn: charts.Curves = {}
-        self._ranking = Form(css_classes=["scrolls"], width=385, sizing_mode="stretch_height")
-        # The ranking is the key to all three.
-        regret, gain, pulls = (self.plot(n, keys=()) for n in ("regret", "greedy_gain", "pulls"))
-        fill: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
-        self.panel = pn.Column(
-            self.status,
-            pn.Row(regret.panel, self._ranking, styles={"flex": "4 0 260px"}, **fill),
-            pn.Row(gain.panel, pulls.panel, styles={"flex": "2 0 200px"}, **fill),
-            **fill,
+        self._drawn: ByPolicy = {}
+        self._ranking = Form(css_classes=["scrolls"], stylesheets=[_STYLE])
+        parts = layout.grid(  # the ranking is the key to all three plots
+            _LAYOUT,
+            regret=self.plot("regret", "Regret", keys=(), least_height=250),
+            ranking=self._ranking,
+            gain=self.plot("greedy_gain", "μ_g", keys=["Best mean"], least_height=175),
+            pulls=self.plot("pulls", "Pulls", least_height=175),
         )
+        self.panel = layout.tab(self.status, parts)
 
-    def show(self, scenario: Scenario) -> None:
+    def refresh(self, scenario: Scenario) -> None:
         jobs, self._refused = {}, {}
         for role, source in ((_CURRENT, scenario), (_PINNED, self.store.pinned)):
             for policy in source.policies if source else ():
@@ -66,19 +75,33 @@ class RegretView(View):
         scenario, runner, current = self.store.scenario, self.runner, self.results(_CURRENT)
         coming = [policy for role, policy in runner.running if role == _CURRENT]
         fading = {name: self._drawn[name] for name in coming if name in self._drawn}
-        shown = charts.Shown(scenario, current, self.results(_PINNED), fading)
+        pins = self.results(_PINNED)
         if not self.stale():
             self._drawn = {**fading, **current}
-            self.plots["regret"].show(charts.regret_chart(shown))
-            self.plots["greedy_gain"].show(charts.gain_chart(shown))
-            self.plots["pulls"].show(charts.pulls_chart(shown))
+            self.plots["regret"].show(plots.regret(current, pins, fading))
+            self.plots["greedy_gain"].show(plots.greedy_gain(current, scenario.means, pins, fading))
+            even = (
+                scenario.means is None
+                and len({(a.trend, a.prior) for a in scenario.problem.arms}) == 1
+            )
+            even &= len(set(scenario.true_trends or [None])) == 1
+            remark = "alike arms average the same" if even else "pale: the oracle"
+            self.plots["pulls"].show(plots.pulls(current, scenario.problem.names, remark))
         failed = self._failures()
         missing = {
             name: "no result" if name in failed else "…" if name in coming else "on Run"
             for name in scenario.policies
-            if name not in current and name in POLICIES
+            if name not in current
         }
-        self._ranking.show([ranking(shown, missing)])
+        why = why_optimal_trails(scenario, current)
+        note = ui.text("trails", why, style="muted") if why else None
+        self._ranking.show([ranking(current, pins, missing), note])
+
+    def export(self) -> Export:
+        return export(self)
+
+    def pinned_problem(self) -> Problem | None:
+        return paying(self.store.pinned) if self.store.pinned else None
 
     def stale(self) -> bool:
         unfinished = [*self.runner.running, *self.runner.waiting]
@@ -104,12 +127,10 @@ class RegretView(View):
     def problems(self) -> list[str]:
         by_reason: dict[str, list[str]] = {}
         for name, reason in self._failures().items():
-            by_reason.setdefault(reason, []).append(
-                POLICIES[name].title if name in POLICIES else name
-            )
+            by_reason.setdefault(reason, []).append(policy_title(name))
         return [f"No curve for {', '.join(names)}: {why}." for why, names in by_reason.items()]
 
-    def actions(self) -> list[ui.Control | None]:
+    def actions(self) -> list[ui.Item | None]:
         store = self.store
         pin = partial(store.pin, store.scenario)
         label = "Pin these instead" if store.pinned else "Pin to compare"
@@ -120,7 +141,7 @@ class RegretView(View):
             ui.button("Unpin", partial(store.pin, None)) if store.pinned else None,
         ]
 
-    def _device(self) -> ui.Control | None:
+    def _device(self) -> ui.Item | None:
         if not (current := self.results(_CURRENT)):
             return None
         devices, notes = (
@@ -133,7 +154,7 @@ class RegretView(View):
         about = "The time of all curves together." + (f" Not on the GPU: {why}" if why else "")
         return ui.text("device", f"{theme.duration(seconds)} on {where}", style="muted", help=about)
 
-    def results(self, role: str) -> charts.Curves:
+    def results(self, role: str) -> ByPolicy:
         return {name: curves for (of, name), curves in self.runner.results.items() if of == role}
 
     def _failures(self) -> dict[str, str]:

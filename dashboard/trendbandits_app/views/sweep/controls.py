@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from trendbandits.policies import POLICIES
+from trendbandits.plots.looks import policy_title
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.sweep import Axis
 from trendbandits.sweeps import axes
@@ -32,6 +32,18 @@ def with_an_axis(scenario: Scenario) -> Scenario:
     return scenario.replace(sweep=scenario.sweep.replace(axes=[_suggested(scenario, name)]))
 
 
+def misfit(scenario: Scenario) -> str:
+    """Why the axes no longer suit the designed bandit, if they do not."""
+    for word, axis in zip(_SIDES, scenario.sweep.axes, strict=False):
+        if axis.arm is not None and axis.arm >= len(scenario.problem.arms):
+            return f"The {word} varies arm {axis.arm + 1}, which is gone. Choose another arm"
+        if axis.parameter == "mean" and scenario.means is None:
+            return f"The {word} varies a mean, but means are drawn from the prior. Fix them first"
+        if axis.parameter not in axes.parameters(scenario, axis.arm):
+            return f"The {word} varies a setting of another trend. Choose what it should vary now"
+    return ""
+
+
 def shown_policy(scenario: Scenario) -> str:
     if scenario.sweep.policy in scenario.policies:
         return str(scenario.sweep.policy)
@@ -52,9 +64,9 @@ class SweepControls:
     def _scenario(self) -> Scenario:
         return with_an_axis(self.store.scenario)
 
-    def describe(self) -> list[ui.Control]:
+    def describe(self) -> list[ui.Item]:
         scenario = self._scenario
-        sweep, titles = scenario.sweep, {name: POLICIES[name].title for name in scenario.policies}
+        sweep, titles = scenario.sweep, {name: policy_title(name) for name in scenario.policies}
         measure = partial(self._set, "measure")
         whose = ui.select("for", shown_policy(scenario), partial(self._set, "policy"), titles)
         showing = [
@@ -66,7 +78,7 @@ class SweepControls:
         ]
         return [self._axis_row(0), self._axis_row(1), ui.row("showing", showing, style="sweep")]
 
-    def _axis_row(self, side: int) -> ui.Control:
+    def _axis_row(self, side: int) -> ui.Item:
         scenario, word = self._scenario, _SIDES[side]
         axis = scenario.sweep.axes[side] if side < len(scenario.sweep.axes) else None
         options: dict[str | None, str] = {None: "None"} if side else {}

@@ -1,43 +1,40 @@
 """The state space tab: how many states the designed problem has, and Appendix B's code."""
 
-from itertools import groupby
-from typing import Any
+from itertools import chain, groupby
 
 import numpy as np
-import panel as pn
 
-from trendbandits import stage_encoding
-from trendbandits.kernels.counting import states_per_stage
-from trendbandits.model.bandit import Bandit
+from trendbandits import plots, stage_encoding
 from trendbandits.model.problem import Problem
+from trendbandits.plots.arms import STATE_COUNTS, count_states
 from trendbandits.runtime import memory
 from trendbandits.scenario.lab import MAX_CODE_STAGE
 from trendbandits.scenario.model import Scenario
 from trendbandits.solver.cost import Estimate, estimate
+from trendbandits.words import counted
 from trendbandits_app import theme
+from trendbandits_app.export import content, script
+from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.jobs.pool import Job
-from trendbandits_app.plots.specs import Line, LineChart
 from trendbandits_app.state import Store
+from trendbandits_app.views import layout
 from trendbandits_app.views.base import View
 
-_COUNTS = {
-    "No symmetry": (theme.VERMILION, "solid", "Every arm's successes and failures, arms distinct."),
-    "Sorted by pulls": (
-        theme.BLUE,
-        "solid",
-        "What this solver stores. Like arms are put in order of their pull counts, so mirror "
-        "states remain where two counts are equal.",
-    ),
-    "Fully normalised": (
-        theme.GREEN,
-        "dashed",
-        "The known-trends paper's count. Like arms are put in order of successes and failures, "
-        "so no mirror state remains.",
-    ),
+_HELP = {
+    "No symmetry": "Every arm's successes and failures, arms distinct.",
+    "Sorted by pulls": "What this solver stores. Like arms are put in order of their pull counts, "
+    "so mirror states remain where two counts are equal.",
+    "Fully normalised": "The known-trends paper's count. Like arms are put in order of successes "
+    "and failures, so no mirror state remains.",
+}
+_LAYOUT = {
+    0: '"counts" 1fr "code" / 100%',
+    layout.ROOMY: f'"counts code" / 1fr min(45%, {layout.side(366)})',
 }
 _STYLE = """
+:host(.scrolls) .form { padding: 4px 0 10px; }
 .code td, .code th { padding: 2px 0; text-align: center; }
 .code table { table-layout: fixed; }
 .code th:first-child { width: 56px; }
@@ -48,19 +45,14 @@ _STYLE = """
 
 def count(problem: Problem) -> tuple[dict[str, np.ndarray], Estimate]:
     """The states after 0 … horizon pulls, counted in the three ways, and the solver's needs."""
-    kinds, horizon = Bandit.of(problem).kinds, problem.horizon
-    distinct = stage_encoding.normalised_states(range(len(kinds)), horizon)
-    normalised = stage_encoding.normalised_states(kinds, horizon)
-    # Far beyond any machine the solver's count is a lower bound, and the paper's a better one.
-    stored = np.maximum(states_per_stage(kinds, horizon), normalised)
-    return dict(zip(_COUNTS, (distinct, stored, normalised), strict=True)), estimate(problem)
+    return count_states(problem), estimate(problem)
 
 
 def _number(value: float) -> str:
     return f"{value:,.0f}" if value < 1e13 else f"{value:.2e}"
 
 
-def _sizes(counts: dict[str, np.ndarray]) -> ui.Control:
+def _sizes(counts: dict[str, np.ndarray]) -> ui.Item:
     head = [
         "Counted",
         {"text": "States", "help": "After 0 pulls, 1 pull and so on up to the horizon, added up."},
@@ -76,17 +68,17 @@ def _sizes(counts: dict[str, np.ndarray]) -> ui.Control:
     at_least = {"Sorted by pulls": "≥ " if 1e13 < stored == normalised < distinct else ""}
     rows = [
         [
-            {"text": label, "color": color, "dash": dash, "help": why},
+            {"text": label, "color": color, "dash": dash, "help": _HELP[label]},
             at_least.get(label, "") + _number(counts[label].sum()),
             f"{distinct / counts[label].sum():.3g} ×",
             memory.in_words(8 * counts[label][-3:-1].sum()),
         ]
-        for label, (color, dash, why) in _COUNTS.items()
+        for label, (color, dash) in STATE_COUNTS.items()
     ]
     return ui.table("State counts", head, rows)
 
 
-def _code_tables(stage: int) -> list[ui.Control]:
+def _code_tables(stage: int) -> list[ui.Item]:
     code = stage_encoding.encode(stage)
     head = ["α₁ \\ β₁", *map(str, range(1, code.shape[1] + 1))]
     rows = [
@@ -101,7 +93,7 @@ def _code_tables(stage: int) -> list[ui.Control]:
     return [
         ui.table("Stage code", head, rows, style="code"),
         ui.section(
-            f"The {code.sum()} states that it stands for",
+            f"The {counted(int(code.sum()), 'state')} that it stands for",
             [ui.table("Decoded states", ["(α₁, β₁)", "(α₂, β₂)"], states, style="decoded")],
         ),
     ]
@@ -110,15 +102,13 @@ def _code_tables(stage: int) -> list[ui.Control]:
 class StatesView(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        fill: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
-        self._plot, self._sizes = self.plot("states", keys=()), Form(margin=(6, 0, 0, 0))
-        self._code = Form(
-            css_classes=["scrolls"], stylesheets=[_STYLE], sizing_mode="stretch_height", width=380
-        )
-        counts = pn.Column(self._plot.panel, self._sizes, self.status, **fill)
-        self.panel = pn.Row(counts, self._code, **fill)
+        self._sizes = Form(margin=(6, 0, 0, 0))
+        self._code = Form(css_classes=["scrolls"], stylesheets=[_STYLE])
+        plot = self.plot("states", "States", keys=(), least_height=260)
+        counts = layout.stack(plot, self._sizes, self.status)
+        self.panel = layout.tab(layout.grid(_LAYOUT, counts=counts, code=self._code))
 
-    def show(self, scenario: Scenario) -> None:
+    def refresh(self, scenario: Scenario) -> None:
         problem, stage = scenario.problem, scenario.lab.stage
         about = (
             "Stage t holds the states after t − 1 pulls, with α = successes + 1 and β = failures "
@@ -136,31 +126,30 @@ class StatesView(View):
         self.runner.request({"counts": Job(("states", problem), lambda **_: count(problem), 0.05)})
 
     def draw(self) -> None:
-        if "counts" not in self.runner.results:
-            return
-        counts, problem = self.runner.results["counts"][0], self.store.scenario.problem
-        pulls = np.arange(problem.horizon + 1)
+        if found := self.runner.results.get("counts"):
+            self.plots["states"].show(plots.states(found[0]))
+            self._sizes.show([_sizes(found[0])])
+
+    def export(self) -> Export:
+        scenario = self.exported_scenario("State space")
+        counts, stage = self.runner.results["counts"][0], scenario.lab.stage
+        code, decoded = _code_tables(stage)
+        findings = [_sizes(counts), content.remark(self.summary())]
+        findings += [content.heading(f"The code of stage {stage}, for two like arms"), code]
+        findings += [content.remark(f"{decoded.label}:"), *decoded.children]
         lines = [
-            Line(
-                label,
-                pulls,
-                counts[label],
-                color,
-                dash,
-                *((2.5, 1) if dash == "dashed" else (8, 0.45)),
-            )
-            for label, (color, dash, _) in _COUNTS.items()
+            "from trendbandits import plots\n",
+            *script.problem(scenario.problem),
+            "result = plots.count_states(problem)  # after 0, 1, … pulls",
+            'print({name: f"{states.sum():,.0f}" for name, states in result.items()})',
         ]
-        self._plot.show(
-            LineChart(
-                title="States after each number of pulls",
-                x_label="Pulls so far",
-                y_label="States",
-                lines=tuple(lines),
-                log_y=True,
-            )
-        )
-        self._sizes.show([_sizes(counts)])
+
+        def csv() -> str:
+            rows = (content.curve_rows("states", n, range(len(y)), y) for n, y in counts.items())
+            return content.series_csv(scenario, chain.from_iterable(rows))
+
+        setting = content.bandit(scenario.replace(true_trends=None))
+        return Export(scenario, setting, findings, self.charts(), csv, lambda: lines)
 
     def summary(self) -> str:
         if "counts" not in self.runner.results:

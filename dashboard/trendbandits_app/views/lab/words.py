@@ -1,0 +1,44 @@
+"""The lab in words: its strategies, and what happens in one round."""
+
+import numpy as np
+
+from trendbandits.gaussian.densities import Duel
+from trendbandits.gaussian.schedules import Curve
+from trendbandits.gaussian.strategies import Strategy
+from trendbandits.model.rounding import only_rounding
+from trendbandits.plots import looks
+from trendbandits.scenario.lab import Lab
+
+HELP: dict[Strategy, str] = {
+    "best-only": "Samples nothing but the arm with the highest true mean.",
+    "one-arm": "Samples nothing but the arm that you choose.",
+    "round-robin": "Samples each arm in turn.",
+    "optik": "Samples whichever arm raises the next μ_g most. With two arms this is the paper's "
+    "optiK2, and no schedule does better.",
+    "greedy": "Always samples the arm with the highest sample mean so far.",
+    "epsilon-greedy": "Samples a random arm with chance ε, and otherwise the leader.",
+    "epsilon-decreasing": "Explores always at first, and then with a chance that falls as 1/t.",
+}
+
+
+def explain(lab: Lab, duel: Duel, curve: Curve) -> str:
+    """Where the best arm stands against its rivals, and what the next sample does."""
+    best, t = lab.gaussians().means.max(), lab.round
+    error = 1e-6 * np.ptp(duel.x)  # of the rival's mean
+    rival = duel.rival_mean if abs(duel.rival_mean) > error else 0
+    words = f"The best rival averages {rival:.3g}, "
+    if rival > best + error:
+        words += f"above the best mean of {best:.3g}: the best arm needs luck."
+    else:
+        words += f"against the best mean of {best:.3g}."
+    if t == lab.rounds:
+        return words
+    arm = looks.arm_name(int((curve.counts[t + 1] - curve.counts[t]).argmax())).lower()
+    change = curve.gain[t + 1] - curve.gain[t]
+    effect = "hardly moves μ_g"
+    if t + 1 in curve.falls:
+        effect = f"lowers μ_g by {-change:.2g}"
+    elif change > 0 and not only_rounding(change, np.ptp(lab.gaussians().means)):
+        effect = f"raises μ_g by {change:.2g}"
+    so_far = f" μ_g began at {curve.gain[0]:.3g} and is now {curve.gain[t]:.3g}." * bool(t)
+    return f"{words}{so_far} The next sample, of {arm}, {effect}."

@@ -1,0 +1,36 @@
+"""Results as HoloViews objects. The dashboard and its exports draw these same ones.
+
+They compose with `*` and `+`, and have options for both the Bokeh and the Matplotlib back end.
+"""
+
+from trendbandits.plots import screen  # noqa: F401  (first, so that Bokeh is the default)
+from trendbandits.plots.arms import count_states, posteriors, states, trend, trends_ahead
+from trendbandits.plots.evaluation import greedy_gain, pulls, regret
+from trendbandits.plots.game import costs, race
+from trendbandits.plots.lab import lab_chances, lab_gain, lab_lead, lab_means
+from trendbandits.plots.mistakes import error_block, error_map, errors, index_map
+from trendbandits.plots.paper import save
+from trendbandits.plots.sweeps import sweep
+
+__all__ = [
+    "costs",
+    "count_states",
+    "error_block",
+    "error_map",
+    "errors",
+    "greedy_gain",
+    "index_map",
+    "lab_chances",
+    "lab_gain",
+    "lab_lead",
+    "lab_means",
+    "posteriors",
+    "pulls",
+    "race",
+    "regret",
+    "save",
+    "states",
+    "sweep",
+    "trend",
+    "trends_ahead",
+]
