@@ -5,7 +5,7 @@ from typing import Any
 
 from panel.custom import JSComponent
 
-from trendbandits_app import notebook
+from trendbandits_app.frame import outputs
 from trendbandits_app.session import poster
 
 _SHOWN = "shown"  # what a form sends once it is on the screen in a notebook
@@ -32,11 +32,11 @@ class Component(JSComponent):
     def _get_model(self, doc: Any, root: Any = None, parent: Any = None, comm: Any = None) -> Any:
         if comm is not None:
             self._output = doc
-            notebook.await_output(doc)
+            outputs.await_output(doc)
         return super()._get_model(doc, root, parent, comm)
 
     def _handle_msg(self, message: Any) -> None:
         if message != _SHOWN:
             self._post(partial(self.receive, message))
         elif self._output is not None:
-            notebook.output_shown(self._output)
+            outputs.output_shown(self._output)

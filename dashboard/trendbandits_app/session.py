@@ -7,7 +7,7 @@ from typing import Any
 import panel as pn
 from panel.io.state import set_curdoc
 
-from trendbandits_app import notebook
+from trendbandits_app.frame import outputs
 
 Post = Callable[[Callable[[], None]], object]
 
@@ -32,8 +32,8 @@ def poster() -> Post:
     """
     document: Any = pn.state.curdoc
     if not in_session():
-        if kernel := notebook.kernel_loop():
-            return lambda callback: kernel.call_soon_threadsafe(notebook.once_shown, callback)
+        if kernel := outputs.kernel_loop():
+            return lambda callback: kernel.call_soon_threadsafe(outputs.once_shown, callback)
         return lambda callback: callback()
     loop = document.session_context.server_context.application_context.io_loop
     loop = getattr(loop, "asyncio_loop", loop)  # Tornado's wraps asyncio's

@@ -64,7 +64,6 @@ class Item:
         return self.props.get("key") or f"{self.kind}:{self.label}"
 
 
-Control = Item  # until the views use the new name
 Children = Iterable[Item | None]  # None is left out, for controls that do not always apply
 
 
