@@ -5,7 +5,8 @@
 
 import html
 import re
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -60,6 +61,7 @@ class Plot:
         self._on_click, self._keys, self._post = on_click, keys, poster()
         self._drawn: Chart = None
         self._on_its_way = False
+        self._figure: Any = None
         self._kind: Any = None
         self._pipe: Any = None
         self._spoken, self._hover = "", hover
@@ -84,7 +86,8 @@ class Plot:
             if layer.group != "Note":
                 layer.opts(backend="bokeh", hooks=[screen.finish, self._finish], **_ON_PAGE)
         if kind == self._kind:
-            self._pipe.send(chart)
+            with _same_models(self._figure and self._figure.document):
+                self._pipe.send(chart)
             return
         self._kind, self._pipe = kind, hv.streams.Pipe(chart)
         frames = hv.DynamicMap(lambda data: data, streams=[self._pipe], cache_size=1)
@@ -105,7 +108,7 @@ class Plot:
         self.panel.styles = self.panel.styles | {"opacity": "0.3" if stale else "1"}
 
     def _finish(self, plot: Any, layer: Any) -> None:
-        figure = plot.state
+        figure = self._figure = plot.state
         plot.handles["source"].name = f"{self.name}.{layer.group.lower()}"
         figure.html_attributes = {"role": "figure", "aria-label": self._spoken}
         if "readings" in plot.handles and not self._hover:
@@ -134,6 +137,19 @@ class Plot:
             )
             if across[0] <= event.x <= across[1] and up[0] <= event.y <= up[1]:
                 self._post(partial(self._on_click, event.x, event.y))
+
+
+@contextmanager
+def _same_models(document: Any) -> Iterator[None]:
+    """An update adds no model, yet would walk the whole page to list them: half of its time."""
+    if document is None:
+        yield
+        return
+    document.models._freeze_count += 1
+    try:
+        yield
+    finally:
+        document.models._freeze_count -= 1
 
 
 def caption() -> pn.pane.HTML:

@@ -23,10 +23,10 @@ Path = dict[str, Any]
 STANDARD_ERRORS = 1.96  # a 95% band
 _MOST_POINTS = 4_000  # of a curve; no screen or page shows more
 _MUTED, _RING = "#8A909933", "#00A884"
-_STROKE = [hv.Dimension(name) for name in ("label", "key", "color", "dash", "width", "alpha")]
-_PATTERN = hv.Dimension("pattern")  # Bokeh's own dashes are too fine to tell apart
+_FILL = [hv.Dimension("label"), hv.Dimension("color"), hv.Dimension("alpha", range=(0, 1))]
+_STROKE = [*_FILL, hv.Dimension("width", range=(0, 20)), hv.Dimension("pattern")]
+# Bokeh's own dashes are too fine to tell apart.
 _PATTERNS = {"solid": "solid", "dashed": "8 5", "dotted": "2 4", "dashdot": "8 4 2 4"}
-_FILL = [hv.Dimension(name) for name in ("label", "color", "alpha")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,7 +201,7 @@ def _axes(x_label: str, y_label: str, across: Any, up: Any, whole: tuple[bool, b
 
 def _lines(lines: Sequence[Path], axes: list[Any]) -> Any:
     paths = [path | {"pattern": _PATTERNS[path["dash"]]} for path in lines or [line("", [], [])]]
-    return _paths(hv.Contours(paths, axes, [*_STROKE, _PATTERN], group="Lines"))
+    return _paths(hv.Contours(paths, axes, _STROKE, group="Lines"))
 
 
 def _paths(element: Any) -> Any:

@@ -15,6 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from trendbandits.plots import looks
+from trendbandits.plots.paths import looks_of
 
 _INCHES = 6.0, 4.2
 _POINTS_A_PIXEL = 0.6
@@ -82,15 +83,15 @@ def _finish(plot: Any, layer: Any) -> None:
             )
     if layer.group == "Cells":
         return _cells(plot, layer)
-    look = {dim.name: layer.dimension_values(dim, not layer.interface.multi) for dim in layer.vdims}
+    look = looks_of(layer)
     if not len(layer):
         return None
-    tints = colors.to_rgba_array(look["color"].tolist(), look.get("alpha"))
+    tints = colors.to_rgba_array(look["color"], look.get("alpha"))
     keys: dict[str, Any] = {}
     artist.set_zorder(2 + plot.zorder / 100)  # above the grid
     if layer.group == "Lines":
-        widths = look["width"] * _POINTS_A_PIXEL
-        artist.set(color=tints, linewidth=widths, linestyle=look["dash"].tolist())
+        widths = np.multiply(look["width"], _POINTS_A_PIXEL)
+        artist.set(color=tints, linewidth=widths, linestyle=look["dash"])
         keys = _line_keys(axes, layer.data)
     elif layer.group == "Bands":
         artist.set(facecolor=tints, linewidth=0)
@@ -100,7 +101,7 @@ def _finish(plot: Any, layer: Any) -> None:
         rows = zip(look["label"], tints, look["color"], strict=True)
         keys = {label: Patch(facecolor=tint, edgecolor=edge) for label, tint, edge in rows}
     else:
-        sizes = (look["size"] * _POINTS_A_PIXEL) ** 2
+        sizes = np.multiply(look["size"], _POINTS_A_PIXEL) ** 2
         artist.set(
             sizes=sizes, edgecolor=tints, facecolor="none" if layer.group == "Ring" else tints
         )

@@ -38,6 +38,13 @@ class PathList(MultiInterface):
         return np.fromiter(column, object) if dimension in dataset.kdims else np.array(column)
 
 
+def looks_of(layer: Any) -> dict[str, list[Any]]:
+    """All that an element holds besides its coordinates, for each path or row."""
+    if not layer.interface.multi:
+        return {dim.name: layer.dimension_values(dim).tolist() for dim in layer.vdims}
+    return {name: [path[name] for path in layer.data] for name in next(iter(layer.data), ())}
+
+
 def _column(dataset: Any, dimension: Any) -> list[Any]:
     name = dataset.get_dimension(dimension, strict=True).name
     return [path[name] for path in dataset.data]

@@ -12,6 +12,7 @@ import holoviews.plotting.bokeh
 from bokeh import models
 
 from trendbandits.plots import looks
+from trendbandits.plots.paths import looks_of
 
 _TICK = """
 const size = Math.max(...ticks.map(Math.abs)), value = +tick.toPrecision(12)
@@ -43,6 +44,9 @@ def finish(plot: Any, layer: Any) -> None:
     if _DONE not in figure.tags:
         figure.tags = [*figure.tags, _DONE]
         _dress(figure, layer)
+    if not plot.drawn:  # nothing is ever selected, and each glyph slows every update
+        spare = ("selection_glyph", "nonselection_glyph", "hover_glyph", "muted_glyph")
+        handles["glyph_renderer"].update(**dict.fromkeys(spare))
     if handles.get("hover") in figure.tools:  # asked for only so that all columns are sent
         figure.tools = [tool for tool in figure.tools if tool is not handles["hover"]]
     if plot.zorder == 0:
@@ -119,14 +123,12 @@ def _row(label: str, value: str, color: str = "") -> str:
 def _legend(plot: Any, layer: Any) -> None:
     """An empty glyph for each named row of the layer. HoloViews would name only the whole."""
     figure, entries = plot.state, plot.handles.setdefault("entries", {})
-    columns = {
-        dim.name: layer.dimension_values(dim, not layer.interface.multi) for dim in layer.vdims
-    }
-    names = columns["key" if "key" in columns else "label"].tolist()
+    columns = looks_of(layer)
+    names = columns["key" if "key" in columns else "label"]
     for name in (name for name in dict.fromkeys(names) if name and name not in entries):
         if not figure.legend:
             figure.add_layout(models.Legend(border_line_alpha=0), "right")
-        row = {column: values.tolist()[names.index(name)] for column, values in columns.items()}
+        row = {column: values[names.index(name)] for column, values in columns.items()}
         look = {"color": row["color"], "alpha": row.get("alpha", 1), "legend_label": name}
         if layer.group == "Lines":
             entries[name] = figure.line(
