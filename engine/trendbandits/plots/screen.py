@@ -4,6 +4,7 @@
 # mypy: disable-error-code="attr-defined, arg-type, call-arg"
 
 import html
+import math
 import re
 from typing import Any
 
@@ -123,7 +124,7 @@ def _row(label: str, value: str, color: str = "") -> str:
 def _legend(plot: Any, layer: Any) -> None:
     """An empty glyph for each named row of the layer. HoloViews would name only the whole."""
     figure, entries = plot.state, plot.handles.setdefault("entries", {})
-    columns = looks_of(layer)
+    columns, nowhere = looks_of(layer), [[math.nan]] * 2
     names = columns["key" if "key" in columns else "label"]
     for name in (name for name in dict.fromkeys(names) if name and name not in entries):
         if not figure.legend:
@@ -132,10 +133,10 @@ def _legend(plot: Any, layer: Any) -> None:
         look = {"color": row["color"], "alpha": row.get("alpha", 1), "legend_label": name}
         if layer.group == "Lines":
             entries[name] = figure.line(
-                [], [], line_dash=row["pattern"], line_width=row["width"], **look
+                *nowhere, line_dash=row["pattern"], line_width=row["width"], **look
             )
         else:
-            entries[name] = figure.scatter([], [], marker="square", size=12, **look)
+            entries[name] = figure.scatter(*nowhere, marker="square", size=12, **look)
     for item in figure.legend[0].items if entries else ():
         if item.label.value in entries:
             item.visible = item.label.value in names
