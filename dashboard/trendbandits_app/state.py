@@ -1,6 +1,7 @@
 """What one visitor is looking at, and the steps that led there. No widgets here."""
 
 from collections.abc import Callable, Mapping
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import param
@@ -56,6 +57,12 @@ class Store(param.Parameterized):
     @property
     def can_redo(self) -> bool:
         return self.position + 1 in self._steps
+
+    def past(self) -> list[Scenario]:
+        """The present scenario and its earlier forms, newest first, back to where it was opened."""
+        steps = map(self._steps.get, range(self.position, -1, -1))
+        same = takewhile(lambda step: getattr(step, "opened", None) is self.opened, steps)
+        return [step.scenario for step in same if isinstance(step, Step)]
 
     def subscribe(self, listener: Callable[[Scenario], None]) -> None:
         self.param.watch(lambda *_: listener(self.scenario), "scenario", onlychanged=False)

@@ -142,3 +142,43 @@ def test_a_file_with_a_column_an_arm_sets_the_arms(designer):
         == len(set(designer.canvas.plot.chart.Marks.I["color"]))
         == 3
     )
+
+
+def test_means_arms_and_true_trends_come_back_as_they_were(designer):
+    act, store = designer.form.act, designer.store
+    act("slider:Arms", 3)
+    for arm, mean in enumerate((0.5, 0.8, 0.65), start=1):
+        act(f"slider:Mean of arm {arm}", mean)
+    act("entry:Name of arm 3", "Blue")
+    choose(designer, "segments:Trend of", "Blue")
+    choose(designer, "select:Family", "Linear")
+    act("switch:What if the trend is wrong?", True)
+    choose(designer, "select:Family", "Hump")
+    mine = store.scenario
+    assert mine.true_trends[2] != trends(designer)[2] != trends(designer)[1]
+
+    for key, away, back in (
+        ("segments:Means", 1, 0),
+        ("slider:Arms", 2, 3),
+        ("switch:What if the trend is wrong?", False, True),
+    ):
+        act(key, away)
+        assert store.scenario != mine
+        act(key, back)
+        assert store.scenario == mine
+
+
+def test_an_arm_that_was_like_the_others_follows_their_edits(designer):
+    for key, value in ("Arms", 3), ("Arms", 2), ("Length of the gap", 5), ("Arms", 3):
+        designer.form.act(f"slider:{key}", value)
+    assert trends(designer) == [tb.trends.Gear(15, 5)] * 3
+
+
+def test_unlike_trends_are_made_alike_only_on_request(designer):
+    choose(designer, "segments:Trend of", "Arm 2")
+    designer.form.act("slider:Length of the gap", 5)
+    choose(designer, "segments:Trend of", "All arms")
+    assert "slider:Length of the gap" not in controls(designer)
+    assert designer.canvas.points == ()
+    designer.form.act("make alike")
+    assert trends(designer) == [tb.trends.Gear(15, 20)] * 2

@@ -28,7 +28,11 @@ function field(node, send, read) {
   const commit = () => { typing = false; send(read(input.value, latest.whole)) }
   input.oninput = () => { typing = true }
   input.onblur = () => { if (typing) commit() }
-  input.onkeydown = ({key}) => { if (key === "Enter" && (typing || latest.error)) commit() }
+  input.onkeydown = ({key}) => {
+    if (key !== "Enter") return
+    if (typing || latest.error) commit()
+    if (latest.style?.includes("once")) input.blur()  // the next keys are for the page
+  }
   const update = (now) => {
     latest = now
     input.ariaInvalid = Boolean(now.error)

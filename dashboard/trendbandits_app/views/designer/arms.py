@@ -45,17 +45,24 @@ def arm_controls(store: Store, with_means: bool) -> ui.Item:
 
     def fix_means(fixed: bool) -> None:
         if fixed != (store.scenario.means is not None):
-            store.update(means=edits.spread_means(count) if fixed else None)
+            store.update(means=edits.last_means(count, store.past()) if fixed else None)
 
-    set_count, set_horizon = (_editing(store, e) for e in (edits.set_arm_count, edits.set_horizon))
+    def set_count(count: int) -> None:
+        try:
+            store.update(**edits.set_arm_count(store.scenario, count, store.past()))
+        except ValueError:  # an old arm's trend may not suit the present horizon
+            store.update(**edits.set_arm_count(store.scenario, count))
+
+    set_horizon, arms = _editing(store, edits.set_horizon), scenario.problem.arms
     fixed = scenario.means is not None
     means = [ui.select("Means", fixed, fix_means, _MEANS, style="segments", help=_HELP["Means"])]
     means += [
         ui.slider(
-            f"Mean of arm {arm + 1}",
+            f"Mean of {arms[arm].name or f'arm {arm + 1}'}",
             mean,
             _editing(store, edits.set_mean, arm),
             *(0, 1, 0.01),
+            key=f"slider:Mean of arm {arm + 1}",
             help=_HELP["Mean"],
             color=theme.arm_color(arm),
         )
@@ -85,12 +92,20 @@ def prior_controls(store: Store, shared: bool, share: Callable[[bool], None]) ->
             )
             for side, letter in enumerate("αβ")
         ]
-        name = ui.text(whose, whose, style="muted")
+        name = ui.text(whose, whose if arm is None else arms[arm].name or whose, style="muted")
         return ui.row(whose, [name, *counts], style="even", help=_HELP["Prior"])
 
     same = ui.switch("The same for every arm", shared, share, help=_HELP["Prior"])
     rows = [prior(None)] if shared else map(prior, range(len(arms)))
     return ui.section("Priors", [same, *rows], open={arm.prior for arm in arms} != {(1, 1)})
+
+
+def name_controls(store: Store) -> ui.Item:
+    boxes = [
+        ui.entry(f"Name of arm {k + 1}", arm.name, _editing(store, edits.set_name, k))
+        for k, arm in enumerate(store.scenario.problem.arms)
+    ]
+    return ui.section("Names", boxes, open=False)
 
 
 def policy_chips(store: Store) -> ui.Item:

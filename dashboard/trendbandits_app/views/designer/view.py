@@ -4,7 +4,6 @@ from trendbandits import plots
 from trendbandits.model.trend import Trend
 from trendbandits.plots.arms import trend_color
 from trendbandits.scenario.model import Scenario
-from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form, refusal
 from trendbandits_app.state import Store
@@ -15,6 +14,7 @@ from trendbandits_app.views.designer.measured import PayoutFile
 from trendbandits_app.views.designer.trend import trend_controls
 
 _ROLES = {False: "Assumed trend", True: "True trend"}
+_SEGMENT_LETTERS = 24  # more do not fit side by side
 _HELP = {
     "Trend of": "Whose trend the plot's points and the sliders change.",
     "Edit": "The policies plan with the assumed trend. The true trend is the one that pays.",
@@ -43,13 +43,14 @@ class Designer:
         if self._arm is not None:
             self._arm = min(self._arm, len(scenario.problem.arms) - 1)
         self._true &= scenario.true_trends is not None
+        self._shared_prior &= len({arm.prior for arm in scenario.problem.arms}) == 1
         self._refusal = ""
         self.redraw()
 
     def redraw(self) -> None:
         scenario, arm, true = self.store.scenario, self._arm, self._true
         horizon, trend = scenario.problem.horizon, edits.trends(scenario, true)[arm or 0]
-        marks = self.measured.marks()
+        marks, unlike = self.measured.marks(), self._unlike()
         pinned = self.store.pinned if scenario.tab == "regret" else None
         problem, paying = scenario.problem, scenario.true_trends
         drawn = problem, paying, pinned, arm, true, marks
@@ -57,18 +58,19 @@ class Designer:
             self._drawn, color = drawn, trend_color(edits.trends(scenario, true), arm, true)
             dotted = edits.paying(pinned) if pinned else None
             chart = plots.trend(problem, paying, pinned=dotted, measured=marks, arm=arm)
-            self.canvas.show(chart, handles(trend, horizon), color, horizon)
+            self.canvas.show(chart, () if unlike else handles(trend, horizon), color, horizon)
         evaluated = scenario.tab in ("regret", "sweep")  # the other tabs have no method
         means = evaluated or (scenario.tab == "play" and scenario.play.means == "shuffled")
         self.form.show(
             [
                 ui.text("drag", self._refusal, style="error") if self._refusal else None,
                 *self._target_controls(scenario),
-                *trend_controls(trend, horizon, self._use),
+                *(self._offer(trend) if unlike else trend_controls(trend, horizon, self._use)),
                 *self.measured.controls(trend),
                 ui.row("sources", [self._wrong_trend_switch(scenario), self.measured.upload()]),
                 arms.arm_controls(self.store, means),
                 arms.prior_controls(self.store, self._shared_prior, self._share_prior),
+                arms.name_controls(self.store),
                 arms.method_controls(self.store) if evaluated else None,
             ]
         )
@@ -76,15 +78,16 @@ class Designer:
     def _start_afresh(self, scenario: Scenario) -> None:
         self._opened, self._true = self.store.opened, False
         self._arm = None if len(set(edits.trends(scenario))) == 1 else 0
-        self._shared_prior = len({arm.prior for arm in scenario.problem.arms}) == 1
-        self.form.forget_refusals()
+        self._shared_prior = True
         self.measured.forget()
 
     def _target_controls(self, scenario: Scenario) -> list[ui.Item | None]:
         count = len(scenario.problem.arms)
         whose: dict[int | None, str] = {None: "All arms"}
-        whose.update((arm, theme.arm_name(arm)) for arm in range(count))
-        style = "segments" if count <= 3 else ""
+        whose.update(enumerate(scenario.problem.names))
+        style = (
+            "segments" if count <= 3 and len("".join(whose.values())) <= _SEGMENT_LETTERS else ""
+        )
         role = ui.select(
             "Edit", self._true, self._edit_role, _ROLES, style="segments", help=_HELP["Edit"]
         )
@@ -93,6 +96,18 @@ class Designer:
                 "Trend of", self._arm, self._edit_arm, whose, style=style, help=_HELP["Trend of"]
             ),
             role if scenario.true_trends else None,
+        ]
+
+    def _unlike(self) -> bool:
+        """Whether an edit would replace several trends with one."""
+        return self._arm is None and len(set(edits.trends(self.store.scenario, self._true))) > 1
+
+    def _offer(self, first: Trend) -> list[ui.Item | None]:
+        words = "The arms have different trends. Choose one arm, or first make them alike."
+        label = f"Give all the trend of {self.store.scenario.problem.names[0]}"
+        return [
+            ui.text("unlike", words, style="warning"),
+            ui.button(label, lambda: self._use(first), key="make alike", style="wraps"),
         ]
 
     def _wrong_trend_switch(self, scenario: Scenario) -> ui.Item:
@@ -111,7 +126,12 @@ class Designer:
 
     def _mislead(self, wanted: bool) -> None:
         self._true = wanted
-        self.store.update(true_trends=edits.trends(self.store.scenario) if wanted else None)
+        scenario = self.store.scenario
+        try:
+            drawn = edits.last_true_trends(scenario, self.store.past())
+            self.store.update(true_trends=drawn if wanted else None)
+        except ValueError:  # they do not suit the present horizon
+            self.store.update(true_trends=edits.trends(scenario))
 
     def _share_prior(self, shared: bool) -> None:
         self._shared_prior, scenario = shared, self.store.scenario
@@ -135,6 +155,8 @@ class Designer:
         self.store.update(**dict(resized) | edits.set_trends(resized, trends, self._true))
 
     def _dragged(self, points: Handles) -> None:
+        if self._unlike():
+            return
         self._drawn = None  # the points must snap into place even if the trend stays as it was
         try:
             self._use(dropped(self.canvas.points, points, self.store.scenario.problem.horizon))

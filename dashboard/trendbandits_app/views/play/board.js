@@ -29,7 +29,9 @@ function caption(long, short, value) {
   return make("span", "caption", make("span", "long", long), make("span", "short", short), make("b", "", value))
 }
 
-function face(card, over) {
+const KEYS = [..."1234567890"]
+
+function face(card, over, key) {
   const mark = (kind, x) => styled(make("i", kind), {left: percent(x)})
   const tally = make("span", "tally", make("span", "won", `✓${card.won}`), make("span", "lost", `✗${card.lost}`))
   const belief = make("span", "chart belief", drawing(card.posterior, ""), over ? mark("truth", card.mean) : mark("guess", card.estimate))
@@ -43,8 +45,13 @@ function face(card, over) {
     head,
     caption("Estimated chance of success", "Estimate", card.estimate.toFixed(2)), belief, scale,
     caption(`A success on pull ${card.pull} pays`, `Pull ${card.pull} pays`, card.pays), trend,
-    make("span", "lever", "Pull"),
+    make("span", "lever", "Pull", key ? make("kbd", "", `key ${key}`) : ""),
   ]
+}
+
+// Open menus lie in other components' shadow trees.
+function menuIsOpen(root = document) {
+  return [...root.querySelectorAll("*")].some((el) => el.matches("[popover=auto]:popover-open") || (el.shadowRoot && menuIsOpen(el.shadowRoot)))
 }
 
 export function render({model, el}) {
@@ -66,16 +73,20 @@ export function render({model, el}) {
       return arm === undefined ? make("i", "") : styled(make("i", won ? "hit" : "miss"), {"--tone": state.cards[arm].color})
     }))
     cards.classList.toggle("over", state.over)
-    styled(cards, {"--columns": state.over ? Math.min(count, 10) : count <= 5 ? count : Math.min(Math.ceil(count / 2), 6)})
+    styled(cards, {
+      "--columns": state.over ? Math.min(count, 10) : count <= 5 ? count : Math.min(Math.ceil(count / 2), 6),
+      "--columns-on-a-phone": count === 4 ? 2 : Math.min(count, 3),
+    })
     while (cards.children.length > count) cards.lastChild.remove()
     // The buttons stay, and what is in them takes no clicks, so a redraw never swallows a click.
     state.cards.forEach((card, arm) => {
       const slot = cards.children[arm] ?? cards.appendChild(make("div", "slot", make("button", "card")))
       const button = Object.assign(slot.firstChild, {disabled: state.over, onclick: () => model.send_msg(arm)})
       button.ariaLabel = state.over ? `${card.name}: true mean ${card.mean.toFixed(2)}` : `Pull ${card.name}`
+      button.ariaKeyShortcuts = KEYS[arm] ?? null
       button.classList.toggle("best", Boolean(card.best))
       button.title = `Above: the posterior of the hidden mean, ${card.belief}. Below: the trend.${card.real ? " Dashed: what really pays." : ""}`
-      styled(button, {"--tone": card.color}).replaceChildren(...face(card, state.over))
+      styled(button, {"--tone": card.color}).replaceChildren(...face(card, state.over, KEYS[arm]))
       if (arm === state.last && played !== null && state.played > played) {
         button.append(make("span", `flash ${state.tone}`, state.tone === "won" ? "✓" : "✗"))
       }
@@ -84,9 +95,10 @@ export function render({model, el}) {
   }
 
   document.addEventListener("keydown", (event) => {
-    const typing = event.composedPath()[0].matches?.("input[type=text], select, textarea")
-    if (typing || event.ctrlKey || event.metaKey || event.altKey || !cards.checkVisibility()) return
-    cards.children["1234567890".split("").indexOf(event.key)]?.firstChild.click()
+    const card = cards.children[KEYS.indexOf(event.key)]?.firstChild, target = event.composedPath()[0]
+    if (!card || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return
+    if (target.isContentEditable || target.matches?.("input[type=text], input[type=number], textarea")) return
+    if (card.checkVisibility() && !menuIsOpen()) card.click()
   })
   model.on("state", draw)
   draw()

@@ -1,18 +1,17 @@
 """The scoreboard and one card for each arm, drawn by the browser so that a pull feels instant."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 import param
-from panel.custom import JSComponent
 
 from trendbandits.game.game import Game
 from trendbandits.plots.beta import density
 from trendbandits_app import theme
-from trendbandits_app.session import poster
+from trendbandits_app.component import Component
 
 _HERE = Path(__file__).parent
 _STRIP_ROUNDS = 100
@@ -20,25 +19,21 @@ _TREND_POINTS = 200
 _LOWEST_CEILING = 3.0  # so that a flat prior stays low and a posterior is seen to grow
 
 
-class Board(JSComponent):
+class Board(Component):
     state = param.String("null")  # JSON
 
     _esm = (_HERE / "board.js").read_text("utf-8")
     _stylesheets: ClassVar[list[Any]] = [(_HERE / "board.css").read_text("utf-8")]
 
     def __init__(self, on_pull: Callable[[int], None]) -> None:
-        super().__init__(margin=0, sizing_mode="stretch_both")
-        self._post, self._on_pull = poster(), on_pull
+        super().__init__()
+        self._on_pull = on_pull
 
-    @property
-    def _linked_properties(self) -> tuple[str, ...]:
-        return ()  # the browser only ever sends messages
+    def display(self, game: Game, names: Sequence[str], verdict: str) -> None:
+        self.state = json.dumps(describe(game, names, verdict))
 
-    def display(self, game: Game, verdict: str) -> None:
-        self.state = json.dumps(describe(game, verdict))
-
-    def _handle_msg(self, arm: Any) -> None:
-        self._post(lambda: self._on_pull(int(arm)))
+    def receive(self, message: Any) -> None:
+        self._on_pull(int(message))
 
 
 def amount(value: float) -> str:
@@ -47,14 +42,14 @@ def amount(value: float) -> str:
     return f"{value:,.2f}".rstrip("0").rstrip(".")
 
 
-def describe(game: Game, verdict: str) -> dict[str, Any]:
+def describe(game: Game, names: Sequence[str], verdict: str) -> dict[str, Any]:
     """All that the browser gets. The means and the true trends are in it only after the end."""
     played, horizon = len(game.moves), game.assumed.horizon
     first = max(0, min(played - _STRIP_ROUNDS + 10, horizon - _STRIP_ROUNDS))
-    news, tone = "Click an arm to pull it.", "muted"
+    news, tone = "Choose an arm to pull.", "muted"
     if played:
         won = game.outcomes[-1]
-        news = f"{theme.arm_name(game.moves[-1])}: "
+        news = f"{names[game.moves[-1]]}: "
         news += f"success, +{amount(game.paid[-1])}" if won else "failure"
         tone = "won" if won else "lost"
     return {
@@ -68,7 +63,7 @@ def describe(game: Game, verdict: str) -> dict[str, Any]:
         "last": game.moves[-1] if played and game.remaining else None,
         "slots": min(horizon, _STRIP_ROUNDS),
         "strip": list(zip(game.moves[first:], game.outcomes[first:].tolist(), strict=True)),
-        "cards": [_card(game, arm) for arm in range(game.assumed.arms)],
+        "cards": [{"name": name, **_card(game, arm)} for arm, name in enumerate(names)],
     }
 
 
@@ -80,7 +75,6 @@ def _card(game: Game, arm: int) -> dict[str, Any]:
     real = game.paying.payouts[arm, : pulls if game.remaining else horizon]
     top = max(game.assumed.payouts.max(), real.max(initial=0)) or 1.0
     card = {
-        "name": theme.arm_name(arm),
         "color": theme.arm_color(arm),
         "won": won,
         "lost": pulls - won,

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from trendbandits import policies
 from trendbandits.game.autoplay import play_out
 from trendbandits.game.game import Game
 from trendbandits.model.rounding import ROUNDING, only_rounding
-from trendbandits.policies import POLICIES
 from trendbandits.runtime.control import Control
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
@@ -35,7 +35,7 @@ def record(game: Game) -> Record:
 
 
 def policy_record(game: Game, name: str, control: Control) -> Record:
-    return record(play_out(game, POLICIES[name], control))
+    return record(play_out(game, policies.find(name), control))
 
 
 def verdict(records: Mapping[str, Record]) -> str:

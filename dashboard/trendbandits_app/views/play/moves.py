@@ -24,7 +24,7 @@ class Moves:
         self.taken_over: Game | None = None  # where the running autoplay began
         self._script: tuple[int, ...] = ()
         self._timer: Timer | None = None
-        self._jump: tuple[dict[str, Any], dict[str, Any]] | None = None  # from, to
+        self._begun = False  # whether the running autoplay has pulled
 
     def follow(self, scenario: Scenario) -> None:
         old, (game, misfit) = self.game, _game_of(scenario)
@@ -40,23 +40,11 @@ class Moves:
         if self.game.remaining and 0 <= arm < self.game.assumed.arms:
             self.set(moves=(*self.game.moves, arm))
 
-    @property
-    def can_undo(self) -> bool:
-        return bool(self.game.moves or self._before_jump())
-
-    def undo(self) -> None:
-        self.set(**self._before_jump() or {"moves": self.game.moves[:-1]})
-
-    def jump(self, **changes: Any) -> None:
-        """Change the game by more than a pull, in a way that one Undo takes back."""
-        before = self._position()
-        self._store.scenario.play.replace(**changes)  # a refusal keeps the last jump
-        if {**before, **changes} != before:
-            self._jump = before, {**before, **changes}
-            self.set(**changes)
+    def take_back(self) -> None:
+        self.set(moves=self.game.moves[:-1])
 
     def new_game(self) -> None:
-        self.jump(seed=(self.game.seed + 1) % limits.MAX_SEED, moves=())
+        self.set(seed=(self.game.seed + 1) % limits.MAX_SEED, moves=())
 
     def set(self, **changes: Any) -> None:
         self._store.update(play=self._store.scenario.play.replace(**changes))
@@ -72,7 +60,7 @@ class Moves:
     def run(self, script: tuple[int, ...]) -> None:
         """Autoplay's moves have been computed."""
         if not self._script:
-            self._script = script
+            self._script, self._begun = script, False
             self._step_later(0)
 
     @property
@@ -80,7 +68,7 @@ class Moves:
         return bool(self._script)
 
     def skip(self) -> None:
-        self.jump(moves=self._script)
+        self._play_on(self._script)
 
     def stop(self) -> None:
         self.taken_over, self._script, self._timer = None, (), None
@@ -99,13 +87,13 @@ class Moves:
             self._step_later(STEP_SECONDS)
         else:
             self.stop()
-        self.set(moves=moves)
+        self._play_on(moves)
 
-    def _position(self) -> dict[str, Any]:
-        return self._store.scenario.play.model_dump(include={"seed", "means", "moves"})
-
-    def _before_jump(self) -> dict[str, Any] | None:
-        return self._jump[0] if self._jump and self._jump[1] == self._position() else None
+    def _play_on(self, moves: tuple[int, ...]) -> None:
+        """A whole autoplay is one step of the history."""
+        first, self._begun = not self._begun, True
+        change = self._store.update if first else self._store.amend
+        change(play=self._store.scenario.play.replace(moves=moves))
 
 
 def _game_of(scenario: Scenario) -> tuple[Game, str]:

@@ -12,7 +12,7 @@ from trendbandits_app.views.designer import edits
 from trendbandits_app.views.play.moves import Moves
 
 _HELP = {
-    "Undo": "Take the last pull back. Making it again gives the same outcome.",
+    "Take back": "Take the last pull back. Making it again gives the same outcome.",
     "Hint": "What each chosen policy would pull now, and the numbers that it compares.",
     "Autoplay": "Let a policy play on from here. Its pulls count as yours.",
     "Game": (
@@ -35,9 +35,10 @@ def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.Item | None]:
         moves.set(autoplay=name)
 
     def shuffle(wanted: bool) -> None:
-        if wanted and store.scenario.means is None:
-            store.update(means=edits.spread_means(game.assumed.arms))
-        moves.jump(means="shuffled" if wanted else "drawn", moves=())
+        means = edits.last_means(game.assumed.arms, store.past()) if wanted else scenario.means
+        store.update(
+            means=means, play=play.replace(means="shuffled" if wanted else "drawn", moves=())
+        )
 
     def export() -> None:
         form.download(f"game-{game.seed}.csv", game.log())
@@ -48,7 +49,7 @@ def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.Item | None]:
 
     titles = {name: policy.title for name, policy in POLICIES.items()}
     more = [
-        ui.button("Start this game again", partial(moves.jump, moves=()), disabled=not game.moves),
+        ui.button("Start this game again", partial(moves.set, moves=()), disabled=not game.moves),
         ui.button("Export the log", export, disabled=not game.moves),
         ui.button("Open the log in Advice", advise, disabled=not game.moves),
         ui.switch(
@@ -60,7 +61,7 @@ def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.Item | None]:
         ),
     ]
     playing = [
-        ui.button("Take back", moves.undo, disabled=not moves.can_undo, help=_HELP["Undo"]),
+        ui.button("Take back", moves.take_back, disabled=not game.moves, help=_HELP["Take back"]),
         ui.button(
             "Hide hint" if play.hint else "Hint",
             partial(moves.set, hint=not play.hint),
@@ -77,15 +78,24 @@ def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.Item | None]:
             help=_HELP["Autoplay"],
         ),
         ui.select(
-            "Policy to autoplay", play.autoplay, choose_policy, titles, disabled=over, style="bare"
+            "Policy to autoplay",
+            play.autoplay,
+            choose_policy,
+            titles,
+            disabled=over,
+            style="bare autoplay",
         ),
         ui.button("Skip to the end", moves.skip, style="quiet") if moves.scripted else None,
     ]
     return [
         *playing,
-        ui.text("gap", "", style="grow"),
+        ui.text("gap", "", style="grow gap"),
         ui.number(
-            "Game", play.seed, lambda seed: moves.jump(seed=seed, moves=()), help=_HELP["Game"]
+            "Game",
+            play.seed,
+            lambda seed: moves.set(seed=seed, moves=()),
+            help=_HELP["Game"],
+            style="once",
         ),
         ui.button("New game", moves.new_game, style="primary" * over),
         ui.menu("More", more),

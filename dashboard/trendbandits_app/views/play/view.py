@@ -30,6 +30,16 @@ from trendbandits_app.views.plot import Plot
 Work = Callable[[Game, str], Job]
 
 _TABLES = [Path(__file__).with_name("tables.css").read_text("utf-8")]
+_TOOLBAR = """
+:host(.bar) .autoplay { flex: 0 1 auto }
+@container (width < 760px) {
+  :host(.bar) .autoplay { flex: 1 1 5em }
+  :host(.bar) .autoplay select { flex: 1 1 0; width: 0 }
+  :host(.bar) .form { column-gap: 6px }
+  .button > button { padding: 0 9px }
+  .gap { flex: 0 0 0; margin-left: -6px }
+}
+"""
 _ENDING = {
     0: '"ranking" "plots" 1fr / 100%',
     layout.ROOMY: f'"ranking plots" / min(48%, {layout.side(390)}) 1fr',
@@ -48,7 +58,7 @@ class PlayView(View):
         super().__init__(store)
         self.moves = Moves(store, self.post, lambda: self.refresh(store.scenario))
         self.board = Board(self.moves.pull)
-        self.toolbar = Form(css_classes=["bar"], margin=(0, 0, 4, 0))
+        self.toolbar = Form(css_classes=["bar"], stylesheets=[_TOOLBAR], margin=(0, 0, 4, 0))
         self._refused: dict[tuple[Work, str], str] = {}
         self._measure = "known"
         self.final: ui.Item | None = None  # the ranking at the end of a game
@@ -71,7 +81,7 @@ class PlayView(View):
             return (work, name) in wanted
 
         if not game.remaining:
-            for name in POLICIES:
+            for name in self._rivals():
                 want(jobs.record, name)
             want(jobs.oracle, "")
             self._measure = next(m for m in (play.cost, "hindsight") if want(jobs.cost, m))
@@ -90,8 +100,8 @@ class PlayView(View):
         self.toolbar.show(toolbar(self.store, self.moves, self.toolbar))
         self._hints.visible = play.hint and game.remaining > 0
         self._ending.visible = not game.remaining
-        self.board.styles = {"flex": "1 0 260px" if game.remaining else "1 0 185px"}
-        self.board.display(game, "" if game.remaining else self._draw_ending(game))
+        verdict = "" if game.remaining else self._draw_ending(game)
+        self.board.display(game, self.store.scenario.problem.names, verdict)
         if self._hints.visible:
             found = self._results(jobs.hint)
             hints = {n: found.get(n) or self._why_none(jobs.hint, n) for n in self._chosen()}
@@ -144,7 +154,7 @@ class PlayView(View):
 
     def problems(self) -> list[str]:
         failed = [
-            f"{POLICIES[name].title} cannot play this game: {why}."
+            f"{policy_title(name)} cannot play this game: {why}."
             for (work, name), why in self._refused.items()
             if work is jobs.script
         ]
@@ -162,7 +172,7 @@ class PlayView(View):
             right = layout.stack(race, cost, self._judging)
             self._ending[:] = [layout.grid(_ENDING, ranking=self._ranking, plots=right)]
         records = {ending.YOU: ending.record(game), **self._results(jobs.record)}
-        missing = {n: self._why_none(jobs.record, n) for n in POLICIES if n not in records}
+        missing = {n: self._why_none(jobs.record, n) for n in self._rivals() if n not in records}
         oracle = self._results(jobs.oracle).get("")
         self.final = ending.ranking(game, records, oracle, missing, self._chosen())
         self._ranking.show([self.final])
@@ -188,7 +198,10 @@ class PlayView(View):
         return {name: records[name].scores for name in self._chosen() if name in records}
 
     def _chosen(self) -> tuple[str, ...]:
-        return tuple(name for name in self.store.scenario.policies if name in POLICIES)
+        return self.store.scenario.policies
+
+    def _rivals(self) -> list[str]:
+        return [*dict.fromkeys([*POLICIES, *self._chosen()])]
 
     def _results(self, work: Work) -> dict[str, Any]:
         return {name: value for (of, name), value in self.runner.results.items() if of is work}
