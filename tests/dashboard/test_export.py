@@ -2,7 +2,7 @@
 
 import csv
 import time
-from threading import Event, Semaphore
+from threading import Event, Semaphore, current_thread, main_thread
 
 import numpy as np
 import pytest
@@ -15,6 +15,7 @@ from trendbandits.scenario.presets import DEFAULT
 from trendbandits.scenario.presets.greedy_gain import GRIDS
 from trendbandits.sweeps import run as sweeping
 from trendbandits.sweeps.axes import with_axes
+from trendbandits.sweeps.grid import Grid
 from trendbandits_app.export import menu
 from trendbandits_app.export.report import report as whole_report
 from trendbandits_app.export.script import script
@@ -43,6 +44,7 @@ def opened(scenario, pinned=None):
     view = TABS[scenario.tab].load()(Store(scenario))
     view.store.pinned = pinned
     view.refresh(scenario)
+    wait(lambda: scenario.tab != "sweep" or view.runner.jobs or view.problems())
     view.runner.run()
     return view
 
@@ -248,3 +250,10 @@ def test_the_ranking_says_why_the_optimal_policy_is_not_first():
     misled = tb.Scenario(problem=problem, means=(0.9, 0.1), policies=["optimal", "ucb1"])
     assert "not for these fixed means" in settled(misled)._ranking.tree
     assert "not first" not in settled(misled.replace(means=None))._ranking.tree
+
+
+def test_a_sweep_is_estimated_off_the_pages_thread(monkeypatch):
+    threads = []
+    monkeypatch.setattr(Grid, "seconds", lambda _: threads.append(current_thread()) or 0.1)
+    settled(with_axes(BASE.replace(tab="sweep", seed=99), ["horizon=1:2:2"]))
+    assert threads and main_thread() not in threads

@@ -27,9 +27,9 @@ def test_the_example_runs_and_shows_its_plots_and_tabs(tmp_path):
 def test_any_tab_stands_alone_with_its_export_and_follows_its_store(name):
     view = tab(name, SMALL)
     asked = []
-    view.runner.request = asked.append  # no worker may draw meanwhile
+    view.refresh = asked.append
     alone = view.__panel__()
     assert alone.get_root(Document()).references()
     assert "Report as HTML" in alone[0].tree
     view.store.update(seed=1)
-    assert len(asked) == 2
+    assert [scenario.seed for scenario in asked] == [0, 1]

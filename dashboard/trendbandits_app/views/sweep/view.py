@@ -24,6 +24,7 @@ from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.jobs.pool import Job
+from trendbandits_app.jobs.runner import Runner
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout
 from trendbandits_app.views.base import View
@@ -35,7 +36,7 @@ _STYLE = """
 .sweep [role=radio] { padding: 0 12px; }
 .sweep > .items > :first-child .label { width: 3.4em; }
 .sweep > .items > :first-child select { width: 13.5em; }
-.sweep input[type=text] { flex: none; }
+.sweep input[type=text] { flex: none; width: 4.4em; }
 """
 
 
@@ -59,6 +60,8 @@ class SweepView(View):
         self.grid: Grid | None = None
         self._found, self._drawn, self._refusal = _Found(), 0, ""
         self._controls, self._form = SweepControls(store), Form(stylesheets=[_STYLE])
+        self._estimator = Runner(self.post, self._estimated)
+        self._key: Hashable = None
         self._chosen = [0, 0]  # the point that the keyboard would open
         plot = self.plot("sweep", "Sweep", self._clicked, least_height=300)
         self.panel = layout.tab(self._form, self.status, plot)
@@ -73,14 +76,27 @@ class SweepView(View):
             if why := misfit(scenario):
                 raise ValueError(why)
             self.grid, self._refusal = Grid(with_an_axis(scenario)), ""
-            seconds = self.grid.seconds()
         except ValueError as error:
             self.grid, self._found, self._refusal = None, _Found(), str(error)
-            self.runner.request({})
+            self._estimator.request({})
             return
-        key = "sweep", self.grid.key, scenario.backend
-        self._found = _FOUND.setdefault(key, _Found())
-        self.runner.request({"sweep": Job(key, partial(_work, self.grid, self._found), seconds)})
+        grid, self._key = self.grid, ("sweep", self.grid.key, scenario.backend)
+        self._found = _FOUND.setdefault(self._key, _Found())
+        self._estimator.request(
+            {"seconds": Job((self._key, "estimate"), lambda **_: grid.seconds())}
+        )
+
+    def _estimated(self) -> None:
+        """Planning a large sweep takes seconds itself, so it is a job too."""
+        wanted = {}
+        if self.grid and "seconds" in self._estimator.results:
+            work = partial(_work, self.grid, self._found)
+            wanted = {"sweep": Job(self._key, work, self._estimator.results["seconds"])}
+        self.runner.request(wanted)
+
+    def close(self) -> None:
+        self._estimator.close()
+        super().close()
 
     def draw(self) -> None:
         points = self.points
@@ -139,6 +155,8 @@ class SweepView(View):
         return self.grid is None or not self._drawn
 
     def summary(self) -> str:
+        if self._estimator.running:
+            return "Computing…"
         return f"{self.method()} Click one to open its scenario." if self.points else ""
 
     def method(self) -> str:
@@ -162,7 +180,7 @@ class SweepView(View):
             for name, notes in gaps.items()
         ]
         refused = [f"This sweep cannot run. {self._refusal}."] if self._refusal else []
-        return [*refused, *super().problems(), *missing[:2]]
+        return [*refused, *self._estimator.errors.values(), *super().problems(), *missing[:2]]
 
     def _choose(self, side: int, place: int) -> None:
         self._chosen[side] = place
