@@ -139,8 +139,8 @@ def test_exports_hold_what_the_tab_shows():
     [
         ({"tab": "lab", "lab": BASE.lab.replace(focus="epsilon-greedy")}, ["gain", "chances"]),
         ({"tab": "errors", "errors": {"page": "index"}}, ["gittins_index", "trend"]),
-        ({"tab": "errors", "errors": {"policy": "optimal"}}, ["trend"]),
-        ({"tab": "play", "play": {}}, ["trend"]),
+        ({"tab": "errors", "errors": {"policy": "optimal"}}, []),
+        ({"tab": "play", "play": {}}, []),
     ],
 )
 def test_the_menu_offers_only_the_plots_on_show(changes, offered):

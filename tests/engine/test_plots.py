@@ -79,7 +79,7 @@ def test_charts_hold_the_results_numbers_and_compose(tmp_path):
     assert names == ["Bayes-optimal", "UCB1", "mine"]
     assert set(names) < set(drawn.printed(both))
     assert len(hv.render(both + plots.pulls(first)).children) == 2
-    plots.save(both, tmp_path / "both.png")
+    plots.save(both + plots.pulls(first), tmp_path / "both.png")
     assert (tmp_path / "both.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -182,8 +182,9 @@ class View(pn.viewable.Viewer):
         self.draw()
         for plot in self.plots.values():
             plot.dim(self.stale())
-        trend = {"trend": "Trend"} if TABS[self.key].designer else {}
-        figures = {plot.name: plot.title for plot in self.on_show()} | trend
+        figures = {plot.name: plot.title for plot in self.on_show()}
+        if figures and TABS[self.key].designer:
+            figures["trend"] = "Trend"
         if figures != self.figures:
             self.figures = figures
 

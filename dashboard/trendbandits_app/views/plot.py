@@ -25,7 +25,7 @@ _FIGURE, _CAPTION = (
     Path(__file__).with_name(name).read_text("utf-8") for name in ("plot.css", "caption.css")
 )
 _MOST_KEYS = 16  # more would crowd out the plot; the hover names them
-_ON_PAGE = {"responsive": True, "frame_width": None, "frame_height": None, "show_legend": False}
+_ON_PAGE = {"responsive": True, "width": None, "height": None, "show_legend": False}
 _ON_PAGE |= {"toolbar": "right", "active_tools": [], "border": 4}  # type: ignore[dict-item]
 _TOOLBAR = """
 :host { --button-width: 24px; --button-height: 26px; --icon-color: var(--muted); opacity: .8 }

@@ -35,15 +35,19 @@ _STYLE: Any = {
 
 
 def save(chart: Any, path: str | PathLike[str]) -> None:
-    """Write a chart, or an overlay of charts, as the SVG, PDF or PNG file that `path` names."""
+    """Write a chart, an overlay or a layout as the SVG, PDF or PNG file that `path` names."""
     write(figure(chart), path)
 
 
 def figure(chart: Any) -> Figure:
     """Like all of HoloViews, this must keep to one thread. Writing the figure need not."""
+    parts, shape = (list(chart), chart.shape) if isinstance(chart, hv.Layout) else ([chart], (1, 1))
     with mpl.rc_context(_STYLE):
-        made = Figure(figsize=_INCHES, layout="constrained")
-        hv.Store.renderers["matplotlib"].get_plot(chart, fig=made, axis=made.add_subplot())
+        made = Figure(figsize=np.multiply(_INCHES, shape[::-1]).tolist(), layout="constrained")
+        for place, part in enumerate(parts, 1):
+            axes = made.add_subplot(*shape, place)
+            hv.Store.renderers["matplotlib"].get_plot(part, fig=made, axis=axes)
+            axes.set_aspect("auto")
     return made
 
 
@@ -157,7 +161,7 @@ def _cells(plot: Any, layer: Any) -> None:
 
 
 def _register() -> None:
-    frame = {"aspect": "auto", "show_frame": False, "padding": 0, "show_legend": False}
+    frame = {"aspect": 1.5, "show_frame": False, "padding": 0, "show_legend": False}
     tree = hv.Store.options("matplotlib")
     for path in (
         *("Contours.Lines", "Polygons.Bands", "Rectangles.Columns"),

@@ -159,7 +159,7 @@ def _register() -> None:
         "Text.Note": {"text_color": looks.GREY},
     }
     frame = {"default_tools": ["box_zoom", "reset"], "active_tools": ["box_zoom"], "padding": 0}
-    frame |= {"frame_width": 480, "frame_height": 280, "show_frame": False}
+    frame |= {"width": 700, "height": 360, "show_frame": False}
     tree = hv.Store.options("bokeh")
     for path, style in styles.items():
         own: dict[str, Any] = {"hooks": [finish], "tools": ["hover"]}

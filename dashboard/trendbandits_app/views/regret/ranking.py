@@ -31,7 +31,9 @@ def ranking(current: ByPolicy, pins: ByPolicy, missing: Mapping[str, str]) -> ui
     pinned = _last(pins, "regret")
     places = _places([*regrets.values(), *pinned.values()])
     columns: dict[str, dict[str, Any]] = {
-        "Regret": {n: _figure(regrets[n], places) + _margin(current[n], places) for n in regrets},
+        "Regret": {
+            n: _figure(regrets[n], places) + _plus_minus(current[n], places) for n in regrets
+        },
         "Reward": {n: _figure(value, _places([*rewards.values()])) for n, value in rewards.items()},
         "Pinned": {name: _figure(value, places) for name, value in pinned.items()},
         "Method": {name: _METHODS[each["method"].item()] for name, each in current.items()},
@@ -55,8 +57,11 @@ def why_optimal_trails(scenario: Scenario, current: ByPolicy) -> str:
     regrets = _last(current, "regret")
     if "optimal" not in regrets:
         return ""
-    behind = regrets["optimal"] - min(regrets.values())
-    if only_rounding(behind, _last(current, "reward")["optimal"]):
+    first = min(regrets, key=regrets.__getitem__)
+    behind = regrets["optimal"] - regrets[first]
+    if behind <= math.hypot(_margin(current["optimal"]), _margin(current[first])) or only_rounding(
+        behind, _last(current, "reward")["optimal"]
+    ):
         return ""
     if scenario.true_trends and scenario.true_trends != tuple(
         a.trend for a in scenario.problem.arms
@@ -70,10 +75,12 @@ def why_optimal_trails(scenario: Scenario, current: ByPolicy) -> str:
     )
 
 
-def _margin(curves: Any, places: int) -> str:
-    if "regret_se" not in curves:
-        return ""
-    return f" ±{_figure(STANDARD_ERRORS * curves['regret_se'].values[-1], places)}"
+def _margin(curves: Any) -> float:
+    return STANDARD_ERRORS * curves["regret_se"].values[-1] if "regret_se" in curves else 0.0
+
+
+def _plus_minus(curves: Any, places: int) -> str:
+    return f" ±{_figure(_margin(curves), places)}" if "regret_se" in curves else ""
 
 
 def policy_cell(name: str) -> dict[str, Any]:
