@@ -25,7 +25,7 @@ _FIGURE, _CAPTION = (
     Path(__file__).with_name(name).read_text("utf-8") for name in ("plot.css", "caption.css")
 )
 _MOST_KEYS = 16  # more would crowd out the plot; the hover names them
-_ON_PAGE = {"responsive": True, "width": None, "height": None, "show_legend": False}
+_ON_PAGE = {"responsive": True, "frame_width": None, "frame_height": None, "show_legend": False}
 _ON_PAGE |= {"toolbar": "right", "active_tools": [], "border": 4}  # type: ignore[dict-item]
 _TOOLBAR = """
 :host { --button-width: 24px; --button-height: 26px; --icon-color: var(--muted); opacity: .8 }
@@ -34,8 +34,8 @@ _TOOLBAR = """
 """
 # Set once, when HoloViews builds a figure.
 _BUILT_IN = ("logy", "cnorm", "xticks", "yticks", "cticks")
-# The first paint comes before the axes are in the page, where they would find its colours.
-_REPAINT = "requestAnimationFrame(() => Bokeh.index.find_one(cb_obj)?.request_repaint())"
+# The first layout comes before the axes are in the page, where they would find its colours and type.
+_RESTYLE = "requestAnimationFrame(() => Bokeh.index.find_one(cb_obj)?.invalidate_layout())"
 _UNZOOM = "cb_obj.setv({start: cb_obj.reset_start, end: cb_obj.reset_end})"
 
 
@@ -114,7 +114,7 @@ class Plot:
         if "readings" in plot.handles and not self._hover:
             plot.handles["readings"].tooltips = None
         if figure.name != self.name:
-            figure.js_on_change("inner_width", CustomJS(code=_REPAINT))
+            figure.js_on_change("inner_width", CustomJS(code=_RESTYLE))
             figure.update(
                 name=self.name, syncable=False, toolbar_sticky=False, output_backend="canvas"
             )

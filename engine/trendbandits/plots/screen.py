@@ -61,7 +61,7 @@ def finish(plot: Any, layer: Any) -> None:
             bar.update(tags=[_DONE], formatter=models.CustomJSTickFormatter(code=_TICK), width=14)
             bar.update(bar_line_alpha=0, major_tick_line_alpha=0, title_text_font_style="normal")
             bar.update(title_text_color=_SCALE_TEXT, major_label_text_color=_SCALE_TEXT)
-            bar.update(title_text_font_size="1em", major_label_text_font_size="0.93em")
+            bar.update(title_text_font_size="14px", major_label_text_font_size="13px")
     if layer.group in ("Cells", "Columns", "Lines"):
         _hover(plot, layer)
     if plot.show_legend:
@@ -159,7 +159,7 @@ def _register() -> None:
         "Text.Note": {"text_color": looks.GREY},
     }
     frame = {"default_tools": ["box_zoom", "reset"], "active_tools": ["box_zoom"], "padding": 0}
-    frame |= {"width": 700, "height": 360, "show_frame": False}
+    frame |= {"frame_width": 480, "frame_height": 280, "show_frame": False}
     tree = hv.Store.options("bokeh")
     for path, style in styles.items():
         own: dict[str, Any] = {"hooks": [finish], "tools": ["hover"]}
