@@ -1,4 +1,4 @@
-"""Checks the GPU against the CPU, then times the solver on it.
+"""Checks the GPU against the CPU, then times on it what the dashboard asks for, and the solver.
 
     python benchmarks/gpu.py [ARMSxHORIZON ...]
 
@@ -6,9 +6,11 @@ Exits with 1 if the two disagree. A missed target is only printed.
 """
 
 import argparse
+import math
 import statistics
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from time import perf_counter
 from typing import Any
@@ -18,10 +20,18 @@ import numpy as np
 import trendbandits as tb
 from trendbandits import backends
 from trendbandits.backends.gpu import Gpu
-from trendbandits.policies import POLICIES
+from trendbandits.policies import POLICIES, find
 from trendbandits.runtime import cache, memory
+from trendbandits.scenario.presets import DEFAULT
 
-TARGETS = {"4x50": 0.02, "4x100": 1.0, "3x300": 5.0, "2x1000": 0.5}  # seconds on an H100
+TARGETS = {
+    "4x50": 0.02,
+    "4x100": 1.0,
+    "3x300": 5.0,
+    "2x1000": 0.5,
+    "2x4000": 60,
+}  # seconds, on an H100
+PAPER = ["optimal", "fh-gittins", "ucb1", "kl-ucb", "a-ucb", "modified-ucb", "modified-kl-ucb"]
 TOLERANCE = 1e-9
 BYTES_A_STATE = 16  # the least that a stage can move: each value is written once and read once
 LONGEST_CPU_CHECK = 90  # seconds, by the estimate
@@ -44,8 +54,13 @@ def solved(problem: tb.Problem, backend: str) -> np.ndarray:
 
 
 def curves(problem: tb.Problem, means: Any, method: str, runs: int, backend: str) -> np.ndarray:
-    names = [name for name, policy in POLICIES.items() if policy.on_gpu]
+    names = [name for name in [*POLICIES, "thompson:parallel=1"] if find(name).runs_on_card(method)]
     result = tb.evaluate(problem, names, means, method, runs=runs, backend=backend)
+    return np.concatenate([array.values.ravel() for array in result.values()])
+
+
+def errors(problem: tb.Problem, backend: str) -> np.ndarray:
+    result = tb.gittins_errors(problem, backend=backend)
     return np.concatenate([array.values.ravel() for array in result.values()])
 
 
@@ -57,13 +72,16 @@ def bounds(horizon: int, backend: str) -> np.ndarray:
 
 def checks(horizon: int) -> Iterator[tuple[str, Callable[[str], np.ndarray]]]:
     two, three = tb.Problem([GEAR] * 2, horizon), tb.Problem([GEAR, tb.Arm(), GEAR], horizon // 4)
-    runs = 2 * horizon**2
+    runs, fading = 2 * horizon**2, tb.Problem([tb.Arm(tb.trends.Boredom())] * 2, horizon, "chance")
     yield "solve, 2 alike arms", partial(solved, two)
     yield "solve, 3 mixed arms", partial(solved, three)
     yield "solve, 4 alike arms", partial(solved, tb.Problem([tb.Arm()] * 4, horizon // 4))
     yield "FH-Gittins table", partial(bounds, 2 * horizon)
     yield "exact, 2 arms, fixed means", partial(curves, two, (0.45, 0.6), "exact", runs)
     yield "exact, 3 arms, drawn means", partial(curves, three, None, "exact", runs)
+    yield "exact, on the chance", partial(curves, fading, (0.45, 0.6), "exact", runs)
+    yield "errors, 3 mixed arms", partial(errors, three)
+    yield "errors, on the chance", partial(errors, fading)
     yield "simulated, 2 arms, drawn", partial(curves, two, None, "simulate", runs)
     yield "simulated, 3 arms, fixed", partial(curves, three, (0.5, 0.3, 0.6), "simulate", runs)
 
@@ -85,9 +103,44 @@ def check(horizon: int) -> bool:
     return agreed
 
 
+def jobs(shrink: int) -> Iterator[tuple[str, float | None, Callable[..., Any]]]:
+    """Each with its target in seconds on an H100. None stands for the CPU's time."""
+
+    def problem(arms: int, horizon: int) -> tb.Problem:
+        return tb.Problem([tb.Arm(tb.trends.Learning())] * arms, max(2, horizon // shrink))
+
+    for horizon, target in (200, 0.15), (400, 0.6):
+        work = partial(tb.evaluate, problem(2, horizon), PAPER, (0.45, 0.6), "exact")
+        yield f"seven policies, 2 x {horizon}", target, work
+    for arms, horizon, target in (2, 200, 0.15), (4, 50, 0.3):
+        yield (
+            f"errors, {arms} x {horizon}",
+            target,
+            partial(tb.gittins_errors, problem(arms, horizon)),
+        )
+    opening = DEFAULT.replace(problem=replace(DEFAULT.problem, horizon=max(2, 60 // shrink)))
+    yield "opening scenario", None, lambda backend: tb.run(opening.replace(backend=backend))
+    for arms, horizon, runs in (2, 200, 100_000), (15, 10_000, 100):
+        given = problem(arms, horizon), ["ucb1"], np.linspace(0.3, 0.6, arms).tolist(), "simulate"
+        work = partial(tb.evaluate, *given, runs=max(2, runs // shrink))
+        yield f"ucb1, {arms} x {horizon} x {runs}", math.inf, work
+
+
+def time_jobs(shrink: int) -> None:
+    def best_of_three(work: Callable[[], Any]) -> float:
+        return min(timed(work)[0] for _ in range(3) if not cache.clear())
+
+    print(f"\n{'work':28}{'CPU s':>9}{'GPU s':>9}{'auto s':>9}  target")
+    for title, target, work in jobs(shrink):
+        cpu, gpu, auto = (best_of_three(partial(work, backend=on)) for on in ("cpu", "gpu", "auto"))
+        goal, reached = (cpu, auto) if target is None else (target, gpu)
+        verdict = f"{goal:.3g} {'met' if reached <= goal else 'MISSED'}" if goal < math.inf else ""
+        print(f"{title:28}{cpu:9.3f}{gpu:9.3f}{auto:9.3f}  {verdict}")
+
+
 def copy_bandwidth(card: Gpu) -> float:
     """Bytes read and written in a second, by copies far larger than the card's caches."""
-    source = card.xp.arange(4 * card.cells, dtype=float)
+    source = card.xp.arange(card.scratch // 32, dtype=float)
     target = card.xp.empty(source.size)
 
     def copy_ten_times() -> None:
@@ -123,7 +176,9 @@ def time_sizes(sizes: list[str], bandwidth: float) -> bool:
         problem = tb.Problem([tb.Arm()] * arms, horizon)
         needs = tb.estimate(problem, keep_policy=False)
         try:
-            seconds, pace, value = np.median([time_solve(problem) for _ in range(4)][1:], axis=0)
+            first = time_solve(problem)
+            later = [time_solve(problem) for _ in range(3 if first[0] < 10 else 0)]
+            seconds, pace, value = np.median(later or [first], axis=0)
         except ValueError as error:
             print(f"{size:8}{error}")
             continue
@@ -145,16 +200,21 @@ def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sizes", nargs="*", default=list(TARGETS), metavar="ARMSxHORIZON")
     parser.add_argument("--check-horizon", type=int, default=160, help="of the two-arm checks")
+    parser.add_argument(
+        "--shrink", type=int, default=1, help="divides the jobs' sizes, for a trial"
+    )
     options = parser.parse_args(arguments)
     try:
-        backends.require_gpu()
+        backends.offer("gpu")
     except ValueError as error:
         parser.exit(2, f"{error}\n")
     card = backends.open_gpu()
     if not check(options.check_horizon):
         return 1
+    time_jobs(options.shrink)
     bandwidth = copy_bandwidth(card)
-    print(f"\n{card.name}, copying {bandwidth / 1e9:.0f} GB/s (read + written); value only, warm")
+    print(f"\n{card.name}, copying {bandwidth / 1e9:.0f} GB/s (read + written)")
+    print(f"Slowness by the probe: {card.slowness:.2f}. Value only, warm:")
     return 0 if time_sizes(options.sizes, bandwidth) else 1
 
 

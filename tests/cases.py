@@ -9,15 +9,26 @@ import literal
 import trendbandits as tb
 
 REFERENCE = json.loads((Path(__file__).parent / "reference.json").read_text())
+# With rules by counts that the literal reference follows quickly.
+BY_COUNTS = [
+    *("optimal", "fh-gittins", "blind-gittins", "ucb1", "kl-ucb", "a-ucb", "modified-ucb"),
+    *("modified-kl-ucb", "greedy", "random", "epsilon-greedy", "epsilon-decreasing", "round-robin"),
+    *("explore-then-commit", "ucb1:c=0.3", "kl-ucb:c=0.5", "epsilon-greedy:epsilon=0.4"),
+    *("epsilon-decreasing:decay=0.5", "explore-then-commit:trial=1"),
+]
+WITH_MEMORY = [
+    *("sliding-window-ucb", "sliding-window-ucb:window=7,c=0.2", "raw-ucb", "raw-ucb:sigma=0.1"),
+    *("r-ed-ucb", "r-ed-ucb:sigma=0.01,share=0.5,confidence=2"),
+]
 
 
 def flat(arms, horizon):
     return tb.Problem([tb.Arm()] * arms, horizon)
 
 
-def problem_of(trends, priors, horizon, **_):
+def problem_of(trends, priors, horizon, trend_scales="payout", **_):
     arms = [tb.Arm(tb.trends.Table(f), prior) for f, prior in zip(trends, priors, strict=True)]
-    return tb.Problem(arms, horizon)
+    return tb.Problem(arms, horizon, trend_scales)
 
 
 def random_case(seed):
@@ -36,6 +47,16 @@ def random_case(seed):
     priors = [(1, 1), (2, 3), (1, 2), (3, 1)] if seed % 2 else (3 * rng.random((4, 2))).tolist()
     trends, priors = [trends[k] for k in kinds], [tuple(priors[k]) for k in kinds]
     return problem_of(trends, priors, horizon), literal.Bandit(trends, priors, horizon)
+
+
+def chance_case(seed, *, two_levels=False):
+    """The same with the trend on the chance of success, and if asked only 0 and one other value."""
+    _, slow = random_case(seed)
+    trends = np.array(slow.trends) / max(1, np.max(slow.trends))
+    if two_levels:
+        trends = (trends > 0.3) * trends.max(axis=1, keepdims=True)
+    given = trends.tolist(), slow.priors, slow.horizon
+    return problem_of(*given, "chance"), literal.Bandit(*given, on_chance=True)
 
 
 def counts(state):

@@ -45,31 +45,51 @@ def bisect(holds, low, high):
     return low
 
 
+def advantage(chance, payouts, costs, price):
+    """Of starting on an arm and stopping when that is best. `chance` is by pulls and successes."""
+
+    @cache
+    def from_here(n, s):
+        if n == len(payouts):
+            return 0.0
+        p = chance(n, s)
+        ahead = p * max(0, from_here(n + 1, s + 1)) + (1 - p) * max(0, from_here(n + 1, s))
+        return p * payouts[n] - price * costs[n] + ahead
+
+    return from_here(0, 0)
+
+
+def best_price(chance, payouts, costs):
+    """The price at which the arm is just worth starting."""
+    top = max(f / c for f, c in zip(payouts, costs, strict=True))
+    return bisect(lambda price: advantage(chance, payouts, costs, price) >= 0, 0.0, top)
+
+
 @cache
-def index(payouts, alpha, beta, costs=None):
-    """The price a pull at which the arm is just worth starting, given the payouts ahead."""
-    costs = costs or (1,) * len(payouts)
-
-    def worth_starting(price):
-        @cache
-        def advantage(n, s):
-            if n == len(payouts):
-                return 0.0
-            p = (alpha + s) / (alpha + beta + n)
-            ahead = p * max(0, advantage(n + 1, s + 1)) + (1 - p) * max(0, advantage(n + 1, s))
-            return p * payouts[n] - price * costs[n] + ahead
-
-        return advantage(0, 0) >= 0
-
-    return bisect(worth_starting, 0.0, max(f / c for f, c in zip(payouts, costs, strict=True)))
+def index(payouts, alpha, beta):
+    return best_price(lambda n, s: (alpha + s) / (alpha + beta + n), payouts, (1,) * len(payouts))
 
 
 @cache
-def kl_bound(n, s, t):
+def mean_given_counts(scales, prior, successes):
+    """E[μ | so many successes], by quadrature over the Poisson-binomial likelihood."""
+    x, weights = special.roots_jacobi(len(scales) // 2 + 2, prior[1] - 1, prior[0] - 1)
+    mu = (1 + x) / 2
+    by_successes = [weights]
+    for f in scales:
+        pairs = zip([*by_successes, 0], [0, *by_successes], strict=True)
+        by_successes = [same * (1 - mu * f) + fewer * mu * f for same, fewer in pairs]
+    if not by_successes[successes].any():  # it cannot occur, so its pulls are taken for successes
+        return (prior[0] + successes) / (sum(prior) + successes)
+    return float(by_successes[successes] @ mu / by_successes[successes].sum())
+
+
+@cache
+def kl_bound(n, s, level):
     def kl(p, q):
         return sum(x * math.log(x / y) if y else math.inf for x, y in ((p, q), (1 - p, 1 - q)) if x)
 
-    return 1.0 if s == n else bisect(lambda q: n * kl(s / n, q) <= math.log(t), s / n, 1.0)
+    return 1.0 if s >= n else bisect(lambda q: n * kl(s / n, q) <= level, s / n, 1.0)
 
 
 @cache
@@ -82,20 +102,54 @@ def chance_highest(posteriors, arm):
     return integrate.quad(integrand, 0, 1, epsabs=1e-13)[0]
 
 
+def settings_of(policy):
+    family, _, typed = policy.partition(":")
+    pairs = (setting.split("=") for setting in typed.split(",") if setting)
+    return family, {name: float(value) for name, value in pairs}
+
+
 class Bandit:
-    def __init__(self, trends, priors, horizon):
+    def __init__(self, trends, priors, horizon, on_chance=False):
         self.trends = [tuple(map(float, trend)) for trend in trends]
         self.priors, self.horizon, self.arms = priors, horizon, len(trends)
-        self.start = ((0, 0),) * self.arms
-        self.value = cache(self.value)
+        self.start, self.on_chance = ((0, 0),) * self.arms, on_chance
+        self.value, self.price = cache(self.value), cache(self.price)
+        self.chances, self.sure_value = cache(self.chances), cache(self.sure_value)
+        self.mean_after = cache(self.mean_after)
 
     def posterior(self, state, arm):
         (n, s), (alpha, beta) = state[arm], self.priors[arm]
         return alpha + s, beta + n - s
 
+    def evidence(self, arm, n):
+        return math.fsum(self.trends[arm][:n]) if self.on_chance else n
+
+    def mean_after(self, arm, n, s):
+        if self.on_chance:
+            return mean_given_counts(self.trends[arm][:n], tuple(self.priors[arm]), s)
+        return (self.priors[arm][0] + s) / (sum(self.priors[arm]) + n)
+
     def mean(self, state, arm):
-        alpha, beta = self.posterior(state, arm)
-        return alpha / (alpha + beta)
+        return self.mean_after(arm, *state[arm])
+
+    def scale_and_payout(self, f):
+        return (f, 1.0) if self.on_chance else (1.0, f)
+
+    def future(self, arm, n, s, pulls):
+        """The chance of success by further pulls and successes, and the payouts."""
+        scales, payouts = zip(
+            *map(self.scale_and_payout, self.trends[arm][n:][:pulls]), strict=True
+        )
+        return lambda j, i: scales[j] * self.mean_after(arm, n + j, s + i), payouts
+
+    def price(self, arm, n, s, costs):
+        return best_price(*self.future(arm, n, s, len(costs)), costs)
+
+    def possible(self, state):
+        live = (sum(f > 0 for f in self.trends[a][:n]) for a, (n, _) in enumerate(state))
+        return not self.on_chance or all(
+            s <= most for (_, s), most in zip(state, live, strict=True)
+        )
 
     def remaining(self, state):
         return self.horizon - sum(n for n, _ in state)
@@ -104,7 +158,8 @@ class Bandit:
         return self.trends[arm][state[arm][0] :][: self.remaining(state)]
 
     def q(self, state, arm):
-        p, payout = self.mean(state, arm), self.trends[arm][state[arm][0]]
+        scale, payout = self.scale_and_payout(self.trends[arm][state[arm][0]])
+        p = scale * self.mean(state, arm)
         won, lost = self.value(after(state, arm, 1)), self.value(after(state, arm, 0))
         return p * (payout + won) + (1 - p) * lost
 
@@ -116,15 +171,19 @@ class Bandit:
 
     def score(self, policy, state, arm):
         (n, s), ahead = state[arm], self.ahead(state, arm)
-        t = self.horizon - len(ahead) + 1
+        t, (policy, settings) = self.horizon - len(ahead) + 1, settings_of(policy)
         if policy == "optimal":
             return self.q(state, arm)
         if policy == "fh-gittins":
-            return index(ahead, *self.posterior(state, arm))
+            return self.price(arm, n, s, (1,) * len(ahead))
         if policy == "blind-gittins":
             return index((1.0,) * len(ahead), *self.posterior(state, arm))
-        if policy == "planning-gittins":
-            return index(ahead, *self.posterior(state, arm), self.displaced(state, arm))
+        if policy == "guarded-gittins":
+            sure = [self.sure_value(state, a) for a in range(self.arms)]
+            if sure[arm] < (1 - settings.get("margin", 0.02)) * (1 - 1e-12) * max(sure):
+                return -1
+        if policy in ("planning-gittins", "guarded-gittins"):
+            return self.price(arm, n, s, self.displaced(state, arm, self.optimistic_mean))
         if policy == "random":
             return 0
         if policy == "round-robin":
@@ -133,53 +192,70 @@ class Bandit:
             return math.inf
         if policy == "explore-then-commit":
             trial = next(m for m in itertools.count() if m**3 * self.arms**2 >= self.horizon**2)
-            counts = [pulls for pulls, _ in state]
+            trial, counts = settings.get("trial", trial), [pulls for pulls, _ in state]
             return -n if min(counts) < trial else n if max(counts) > trial else s / n
-        ucb = s / n + math.sqrt(2 * math.log(t) / n)
-        return {
-            "ucb1": ucb,
-            "kl-ucb": kl_bound(n, s, t),
-            "a-ucb": ucb * ahead[0],
-            "modified-ucb": ucb * math.fsum(ahead),
-            "modified-kl-ucb": kl_bound(n, s, t) * math.fsum(ahead),
-            "greedy": s / n,
-            "epsilon-greedy": s / n,
-            "epsilon-decreasing": s / n,
-        }[policy]
+        if policy in ("greedy", "epsilon-greedy", "epsilon-decreasing"):
+            return s / n
+        weight = ahead[0] if policy == "a-ucb" else math.fsum(ahead) if "modified" in policy else 1
+        seen = n if policy in ("ucb1", "kl-ucb") else self.evidence(arm, n)
+        if not seen:
+            return math.inf if weight else 0
+        if "kl" in policy:
+            return weight * kl_bound(seen, s, settings.get("c", 1) * math.log(t))
+        return weight * (s / seen + math.sqrt(settings.get("c", 2) * math.log(t) / seen))
 
-    def displaced(self, state, arm):
+    def optimistic_mean(self, state, arm):
+        (n, s), (alpha, beta) = state[arm], self.priors[arm]
+        missed = max(self.evidence(arm, n) - s, 0)
+        return index((1.0,) * self.remaining(state), alpha + s, beta + missed)
+
+    def displaced(self, state, arm, mean_of):
         others, rounds = [a for a in range(self.arms) if a != arm], self.remaining(state)
-        hopes = [self.score("blind-gittins", state, a) for a in others]
+        means = [mean_of(state, a) for a in others]
 
         def plan(split):
-            arms = zip(hopes, others, split, strict=True)
-            return sum(hope * sum(self.ahead(state, a)[:m]) for hope, a, m in arms)
+            arms = zip(means, others, split, strict=True)
+            return sum(mean * sum(self.ahead(state, a)[:m]) for mean, a, m in arms)
 
         best = [max(map(plan, splits(m, len(others)))) for m in range(rounds + 1)]
         top = max(max(self.ahead(state, a)) for a in range(self.arms))
-        floor = 1e-6 * max(hopes) * (top or 1)
+        floor = 1e-6 * max(means) * (top or 1)
         return tuple(max(best[m] - best[m - 1], floor) for m in range(rounds, 0, -1))
+
+    def sure_value(self, state, arm):
+        costs = self.displaced(state, arm, self.mean)
+        return sum(costs) + advantage(*self.future(arm, *state[arm], len(costs)), costs, 1)
 
     def chances(self, policy, state):
         arms = range(self.arms)
         if callable(policy):
             return policy(self, state)
-        if policy == "thompson":
+        family, settings = settings_of(policy)
+        if family == "thompson":
             return [chance_highest(tuple(self.posterior(state, k) for k in arms), a) for a in arms]
         best = evenly(tied_for_best([self.score(policy, state, a) for a in arms]), self.arms)
         t = self.horizon - self.remaining(state) + 1
-        epsilon = {"epsilon-greedy": 0.1, "epsilon-decreasing": min(1, 2 * self.arms / t)}
-        explore = epsilon.get(policy, 0)
+        explore = {
+            "epsilon-greedy": settings.get("epsilon", 0.1),
+            "epsilon-decreasing": min(1, settings.get("decay", 2) * self.arms / t),
+        }.get(family, 0)
         return [(1 - explore) * chance + explore / self.arms for chance in best]
 
     def evaluate(self, policy, means=None, paying=None):
         """By round: reward, greedy gain, pulls, and the distribution of states before the pull."""
+        paying = paying or self.trends
+        truth = Bandit(paying, self.priors, self.horizon, self.on_chance)
 
         def mean(state, arm):
-            return self.mean(state, arm) if means is None else means[arm]
+            return truth.mean(state, arm) if means is None else means[arm]
 
         def greedy_mean(state):
-            picks = tied_for_best([s / n if n else -1 for n, s in state])
+            seen = [
+                n if not self.on_chance else sum(paying[a][:n]) for a, (n, _) in enumerate(state)
+            ]
+            picks = tied_for_best(
+                [s / e if e else -1 for e, (_, s) in zip(seen, state, strict=True)]
+            )
             return sum(mean(state, a) for a in picks) / len(picks)
 
         mass, reward, curves = {self.start: 1.0}, 0.0, defaultdict(list)
@@ -189,8 +265,9 @@ class Bandit:
             for state, weight in mass.items():
                 for arm, chance in enumerate(self.chances(policy, state)):
                     if chance:
-                        flow, p = weight * chance, mean(state, arm)
-                        reward += flow * p * (paying or self.trends)[arm][state[arm][0]]
+                        scale, payout = self.scale_and_payout(paying[arm][state[arm][0]])
+                        flow, p = weight * chance, scale * mean(state, arm)
+                        reward += flow * p * payout
                         following[after(state, arm, 1)] += flow * p
                         following[after(state, arm, 0)] += flow * (1 - p)
             mass = following
@@ -199,6 +276,7 @@ class Bandit:
             curves["pulls"].append(
                 [sum(w * x[a][0] for x, w in mass.items()) for a in range(self.arms)]
             )
+        curves["endings"] = mass
         return curves
 
     def earned(self, means, allocation):

@@ -83,7 +83,7 @@ def test_a_dropped_point_lands_in_range(moved, expected):
         ("slider:Mean of arm 2", 1.5, "Should be at most 1"),
         ("slider:Payout", -1, "Should be at least 0"),
         ("slider:Horizon", "soon", "Should be a whole number"),
-        ("slider:Horizon", 10**9, "Should be at most 10,000"),
+        ("slider:Horizon", 10**9, "Should be at most 200,000"),
         ("slider:Payout", "1,250", "Write 1.250 or 1250"),
         ("slider:Arms", 10**9, "50"),
         ("Every arm α", 0, "Should be at least 1e-06"),

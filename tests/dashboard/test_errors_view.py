@@ -6,9 +6,9 @@ import pytest
 
 import drawn
 import trendbandits as tb
-from cases import counts, flat, random_case
+from cases import BY_COUNTS, counts, flat, random_case
 from trendbandits.plots.elements import layers_of
-from trendbandits.policies import POLICIES
+from trendbandits.policies import find
 from trendbandits.scenario.errors import ErrorView
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.state import Store
@@ -67,10 +67,12 @@ def test_each_measure_is_the_engines(measure, variable, scale):
     assert line["y"] == pytest.approx(scale * tb.gittins_errors(problem)[variable].values)
 
 
-@pytest.mark.parametrize("policy", sorted(POLICIES.keys() - {"optimal", "round-robin"}))
+@pytest.mark.parametrize(
+    "policy", sorted({*BY_COUNTS, "thompson", "guarded-gittins"} - {"optimal", "round-robin"})
+)
 def test_every_policy_can_be_explained_from_the_first_round(policy):
     view = opened(tb.Problem([GEAR, tb.Arm(prior=(1, 2)), GEAR], 8), policy=policy, pulls=(0, 0))
-    assert f"{POLICIES[policy].title} pulls arm" in said(view._state)
+    assert f"{find(policy).title} pulls arm" in said(view._state)
     assert "nan" not in said(view._state)
 
 

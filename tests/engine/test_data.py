@@ -91,7 +91,7 @@ def test_a_column_an_arm_may_end_early_or_skip_pulls():
         ("arm,payout\n1,0.5\n2,1\n", "a column of its own"),
         ("a,b\n0.5,1\n0.5,\n0.5,1\n", "line 3: 'b' has no value"),
         ("a,b\n1,1\n5,1\n9,1\n", "could count pulls or hold payouts"),
-        pytest.param("1\n" * 10_001, "10,000", id="too many pulls"),
+        pytest.param("1\n" * 200_001, "200,000", id="too many pulls"),
         pytest.param("1" * (limits.MAX_UPLOAD_BYTES + 1), "larger than 2 MB", id="too large"),
     ],
 )

@@ -1,12 +1,14 @@
-import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-import literal
 import trendbandits as tb
-from cases import REFERENCE, counts, flat, problem_of, random_case
+from cases import REFERENCE, chance_case, flat, problem_of, random_case
+from checks import check_errors
+from trendbandits.backends.cpu import CPU
+from trendbandits.mistakes import segments
 from trendbandits.mistakes.block import open_block
 from trendbandits.mistakes.survey import survey
+from trendbandits.runtime import cache
 from trendbandits.runtime.control import Control
 
 
@@ -20,33 +22,22 @@ def test_reference_errors(case):
 
 @pytest.mark.parametrize("seed", range(9))
 @pytest.mark.parametrize("policy", ["fh-gittins", "a-ucb"])
-def test_every_measure_and_block_matches_the_literal_reference(seed, policy):
-    problem, slow = random_case(seed)
-    errors, costliest = tb.gittins_errors(problem, policy), 0
-    for pulls, visits in enumerate(slow.evaluate(policy)["visits"]):
-        states = list(literal.states_after(pulls, slow.arms))
-        wrong, lost = np.array([slow.shortfall(policy, state) for state in states]).T
-        mass = np.array([visits.get(state, 0) for state in states])
-        costliest = max(costliest, (mass * lost).max())
-        found = errors[["error_rate", "visited_error_rate", "value_lost_by_round"]].isel(
-            round=pulls
-        )
-        assert_allclose(found.to_dataarray(), [wrong.mean(), mass @ wrong, mass @ lost], atol=1e-12)
+@pytest.mark.parametrize("case", [random_case, chance_case])
+def test_every_measure_and_block_matches_the_literal_reference(case, seed, policy, monkeypatch):
+    monkeypatch.setattr(segments, "_SMALLEST_SEGMENT", 1e6 if seed % 2 else 1)
+    check_errors(*case(seed), policy, "cpu")
 
-    for split in literal.splits(pulls, slow.arms)[::4]:
-        block = open_block(problem, policy, split, Control())
-        for state in (x for x in states if tuple(n for n, _ in x) == split):
-            at = counts(state)[0]
-            assert_allclose(block.q[at], [slow.q(state, arm) for arm in range(slow.arms)])
-            assert tuple(np.flatnonzero(block.optimal[at])) == slow.best_arms(state)
-            assert_allclose(block.policy[at], slow.chances(policy, state))
-            assert_allclose(
-                (block.wrong[at], block.shortfall[at], block.visits[at]),
-                (*slow.shortfall(policy, state), visits.get(state, 0)),
-                atol=1e-12,
-            )
-    mistake = survey(problem, policy, Control()).costliest
-    assert (mistake.value_lost if mistake else 0) == pytest.approx(costliest, abs=1e-12)
+
+def test_a_block_opens_from_the_checkpoints_of_its_survey(monkeypatch):
+    monkeypatch.setattr(segments, "_SMALLEST_SEGMENT", 1)
+    problem, solved, induct = tb.Problem([tb.Arm(tb.trends.Gear(9, 9))] * 2, 60), [], CPU.induct
+    cache.clear()
+    afresh = open_block(problem, "fh-gittins", (22, 17), Control())
+    survey(problem, "fh-gittins", Control())
+    monkeypatch.setattr(CPU, "induct", lambda *given: solved.append(induct(*given)))
+    for name, array in vars(open_block(problem, "fh-gittins", (22, 17), Control())).items():
+        assert_allclose(array, getattr(afresh, name), atol=1e-14)
+    assert len(solved) < 8  # of the 20 stages above it
 
 
 def test_value_lost_is_the_gap_in_reward_on_a_threaded_size():
@@ -69,3 +60,5 @@ def test_refusals():
         tb.gittins_errors(flat(4, 300))
     with pytest.raises(ValueError, match="policy"):
         tb.gittins_errors(flat(2, 5), "round-robin")
+    with pytest.raises(ValueError, match="draws random numbers"):
+        tb.gittins_errors(flat(2, 5), lambda arms: arms.rng.random(arms.pulls.shape))

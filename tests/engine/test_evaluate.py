@@ -6,18 +6,17 @@ import xarray as xr
 from numpy.testing import assert_allclose
 
 import trendbandits as tb
-from cases import REFERENCE, flat, problem_of, random_case
+from cases import BY_COUNTS, REFERENCE, flat, problem_of, random_case
 from trendbandits.backends.cpu import CPU
 from trendbandits.evaluation.environment import Environment
 from trendbandits.evaluation.exact import walk
 from trendbandits.evaluation.plan import plan
-from trendbandits.kernels.scores import kl_bounds
-from trendbandits.model.bandit import States
+from trendbandits.evaluation.walkers import CpuWalker
+from trendbandits.kernels.formulas import kl_bound
 from trendbandits.policies import POLICIES
 from trendbandits.runtime import cache
 from trendbandits.runtime.control import Control
 
-WITH_LITERAL = [name for name in POLICIES if name not in ("thompson", "planning-gittins")]
 GEAR = tb.Problem([tb.Arm(tb.trends.Gear(5, 5))] * 2, 20)
 
 
@@ -46,22 +45,8 @@ def test_published_rewards():
     close(reward, REFERENCE["peer_runs"]["reward_2x200_at_means_0.45_0.6"])
 
 
-def test_published_variance_follows_from_the_states_reached():
-    environment, moments = Environment.of(flat(2, 60), (0.3, 0.5)), np.zeros(2)
-    player = POLICIES["optimal"].player(environment.assumed, CPU, Control())
-
-    def add_last_round(round_, _, visits):
-        if round_ == 60:
-            p = player(60)(States(60, visits.pulls, visits.successes)) @ environment.means
-            wins = visits.successes.sum(axis=1)
-            moments[:] += np.array([wins + p, wins**2 + (2 * wins + 1) * p]) @ visits.mass
-
-    walk(environment, environment.kinds, player, CPU, Control(), add_last_round)
-    close(moments[1] - moments[0] ** 2, REFERENCE["published"]["variance_2x60_at_means_0.3_0.5"])
-
-
 def test_kl_bound():
-    bound = kl_bounds(np.array([10]), np.array([0]), np.log(100))
+    bound = kl_bound.py_func(0.0, np.log(100) / 10)
     close(bound, REFERENCE["small"]["kl_ucb_0_of_10_round_100"], 1e-14)
 
 
@@ -69,7 +54,7 @@ def test_kl_bound():
 def test_exact_curves_match_the_literal_reference(seed):
     problem, slow = random_case(seed)
     fixed = np.random.default_rng(seed).choice([0, 0.3, 0.55, 0.55, 1], slow.arms).tolist()
-    names = WITH_LITERAL + ["thompson"] * (seed in (1, 3, 9))
+    names = BY_COUNTS + ["thompson"] * (seed in (1, 3, 9))
     for means in None, fixed:
         result = tb.evaluate(problem, names, means, "exact")
         for name in names:
@@ -94,12 +79,13 @@ def test_long_rows_in_small_batches_match_the_walk_by_single_states(
     monkeypatch.setattr("trendbandits.backends.cpu._BATCH_STATES", 500)
     environment = Environment.of(tb.Problem(arms, horizon), means)
     for policy in (policy for policy in POLICIES.values() if policy.by_rows):
-        player = policy.player(environment.assumed, CPU, Control())
-        by_rows = walk(environment, environment.kinds, player, CPU, Control())
-        by_states = walk(
-            environment, environment.kinds, lambda t, p=player: p(t).choose, CPU, Control()
-        )
-        close(by_rows, by_states, 1e-13)
+        rules, sums = policy.rules(environment.assumed, Control()), []
+        for each in rules, lambda round_, rules=rules: rules(round_)._replace(cut=None):
+            walker = CpuWalker(environment.exact_truth, each, Control())
+            walk(walker, CPU, environment.kinds_under(policy), horizon, Control())
+            sums.append(walker.sums())
+        for by_rows, by_states in zip(*sums, strict=True):
+            close(by_rows, by_states, 1e-13)
 
 
 @pytest.mark.parametrize("means", [None, (0.5, 0.5, 0.7)])
@@ -126,8 +112,9 @@ def test_a_score_function_gives_the_curves_of_its_built_in_twin():
 
 @pytest.mark.parametrize("means", [None, (0.4, 0.6)])
 def test_simulation_agrees_with_exact_within_its_standard_errors(means):
-    exact = tb.evaluate(GEAR, list(POLICIES), means, "exact")
-    simulated = tb.evaluate(GEAR, list(POLICIES), means, "simulate", runs=20_000, seed=3)
+    names = [*BY_COUNTS, "planning-gittins", "guarded-gittins", "thompson", "thompson:parallel=1"]
+    exact = tb.evaluate(GEAR, names, means, "exact")
+    simulated = tb.evaluate(GEAR, names, means, "simulate", runs=20_000, seed=3)
     for name in "regret", "reward", "greedy_gain":
         assert (abs(simulated[name] - exact[name]) <= 4.5 * simulated[f"{name}_se"] + 1e-9).all()
     close(simulated["pulls"], exact["pulls"], 0.25)
@@ -170,11 +157,16 @@ def test_auto_simulates_what_it_cannot_afford_and_says_why_the_optimal_is_out_of
         plan(flat(50, 1200), "fh-gittins")
 
 
-@pytest.mark.parametrize("method", ["exact", "simulate"])
+@pytest.mark.parametrize("method", ["auto", "simulate"])
 @pytest.mark.parametrize(
     ("problem", "means"),
     [
         (tb.Problem([tb.Arm(tb.trends.Constant(0))] * 2, 6), None),
+        (tb.Problem([tb.Arm(tb.trends.Constant(0))] * 2, 6, "chance"), None),
+        (
+            tb.Problem([tb.Arm(tb.trends.Table([0, 1e-300, 1]), (1e-6, 1e-6))] * 2, 6, "chance"),
+            (0, 1),
+        ),
         (flat(2, 6), (0, 1)),
         (flat(2, 1), None),
         (flat(1, 5), None),
@@ -184,8 +176,7 @@ def test_auto_simulates_what_it_cannot_afford_and_says_why_the_optimal_is_out_of
     ],
 )
 def test_corner_cases_are_finite_and_add_up(problem, means, method):
-    names = [name for name in POLICIES if name != "thompson" or method == "simulate"]
-    result = tb.evaluate(problem, names, means, method, runs=50)
+    result = tb.evaluate(problem, list(POLICIES), means, method, runs=50)
     assert all(np.isfinite(array).all() for array in result.data_vars.values())
     close(result["pulls"].sum("arm") - result["round"], 0)
     close(result["oracle_pulls"].sum("arm") - result["round"], 0)

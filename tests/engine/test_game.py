@@ -3,13 +3,15 @@ import pytest
 
 import literal
 import trendbandits as tb
-from cases import flat, random_case
-from trendbandits.backends.cpu import CPU
+from cases import BY_COUNTS, flat, random_case
 from trendbandits.data.outcomes import read_log
+from trendbandits.evaluation import simulation
+from trendbandits.evaluation.environment import Environment
+from trendbandits.evaluation.oracle import oracle
 from trendbandits.game import autoplay, costs, hints
 from trendbandits.game.game import Game
 from trendbandits.model.bandit import States
-from trendbandits.policies import POLICIES
+from trendbandits.policies import POLICIES, find
 from trendbandits.runtime.control import Control
 from trendbandits.scenario.advice import AdviceView
 
@@ -28,23 +30,16 @@ def states_of(game):
 
 
 @pytest.mark.parametrize("name", POLICIES)
-def test_a_policy_plays_run_0_of_the_simulation(name, monkeypatch):
+def test_a_policy_plays_run_0_of_the_simulation(name):
     true = [tb.trends.Table([0.5, 2, 1])] * 3
     game = autoplay.play_out(Game.deal(GEAR, 7, None, true), POLICIES[name], Control())
-    seen, advance = [], CPU.advance
-
-    def watch(players, *rest):
-        pulled = advance(players, *rest)
-        seen.append([array[0].copy() for array in players[1:5]])
-        return pulled
-
-    monkeypatch.setattr(CPU, "advance", watch)
-    tb.evaluate(GEAR, [name], method="simulate", runs=3, seed=7, backend="cpu", true_trends=true)
-    means, pulls, successes, reward = zip(*seen, strict=True)
-    assert np.array_equal(game.means, means[0])
-    assert np.array_equal(game.pulls[1:], pulls)
-    assert np.array_equal(game.successes[1:], successes)
-    assert game.reward == pytest.approx(reward[-1])
+    environment = Environment.of(GEAR, None, true)
+    given = POLICIES[name], 3, 7, oracle(environment, Control()), Control(), Control()
+    ((runs, _),) = simulation.played(environment, *given)
+    assert np.array_equal(game.means, runs.means[:, 0])
+    assert np.array_equal(game.pulls[-1], runs.pulls[:, 0])
+    assert np.array_equal(game.successes[-1], runs.successes[:, 0])
+    assert game.reward == pytest.approx(runs.reward[0])
     halfway = game.with_moves(game.moves[:6])
     assert autoplay.play_out(halfway, POLICIES[name], Control()).moves == game.moves
 
@@ -102,16 +97,16 @@ def test_optimal_play_costs_exactly_nothing():
 
 
 @pytest.mark.parametrize("seed", [1, 3, 7])
-@pytest.mark.parametrize("name", [name for name in POLICIES if name != "planning-gittins"])
+@pytest.mark.parametrize("name", [*BY_COUNTS, "thompson", "guarded-gittins"])
 def test_hints_match_the_literal_reference(name, seed):
     problem, twin = random_case(seed)
     game = played_at_random(problem, seed)
-    if name == "explore-then-commit":  # the reference knows only the states that it reaches
-        game = autoplay.play_out(game.with_moves([]), POLICIES[name], Control())
+    if "explore-then-commit" in name:  # the reference knows only the states that it reaches
+        game = autoplay.play_out(game.with_moves([]), find(name), Control())
     for played, state in enumerate(states_of(game)):
-        hint = hints.hint(game.with_moves(game.moves[:played]), POLICIES[name], Control())
+        hint = hints.hint(game.with_moves(game.moves[:played]), find(name), Control())
         assert hint.chances == pytest.approx(twin.chances(name, state), abs=1e-8)
-        if hint.scores is not None:
+        if hint.scores is not None and name != "guarded-gittins":  # which shows vetoed indices too
             scores = [twin.score(name, state, arm) for arm in range(twin.arms)]
             assert hint.scores == pytest.approx(scores, abs=1e-8)
 
@@ -119,11 +114,11 @@ def test_hints_match_the_literal_reference(name, seed):
 @pytest.mark.parametrize("seed", range(9))
 def test_the_planning_hint_is_what_the_policy_does(seed):
     policy, game = POLICIES["planning-gittins"], played_at_random(random_case(seed)[0], seed)
-    player = policy.player(game.assumed, CPU, Control())
+    rules = policy.rules(game.assumed, Control())
     for t in range(len(game.moves)):
         now = States(t + 1, game.pulls[[t]], game.successes[[t]])
         hint = hints.hint(game.with_moves(game.moves[:t]), policy, Control())
-        assert hint.chances == pytest.approx(player(t + 1)(now)[0])
+        assert hint.chances == pytest.approx(rules(t + 1).choose(now)[0])
 
 
 def test_the_optimal_hint_comes_within_reach_near_the_end():

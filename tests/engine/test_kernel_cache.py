@@ -23,7 +23,8 @@ def package(tmp_path):
         shutil.copy(Path(kernels.__file__).with_name(name), folder)
     (folder / "constants.py").write_text("ANSWER = 1")
     (folder / "helper.py").write_text(
-        f"{IMPORT}from trendbandits.kernels.constants import ANSWER\n@inline\ndef f(): return ANSWER"
+        f"{IMPORT}from trendbandits.kernels.constants import ANSWER\n"
+        "@inline\ndef f(): return ANSWER"
     )
     (folder / "asking.py").write_text(
         f"{IMPORT}from trendbandits.kernels import helper\n@kernel\ndef ask(): return helper.f()"

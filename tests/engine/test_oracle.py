@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 import literal
 import trendbandits as tb
 from cases import REFERENCE, flat, problem_of, random_case
-from trendbandits.evaluation.posteriors import best_of
+from trendbandits.model.beliefs import best_of
 
 
 def oracle_of(problem, means=None):

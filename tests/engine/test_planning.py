@@ -4,14 +4,15 @@ from numpy.testing import assert_allclose
 
 import literal
 import trendbandits as tb
-from cases import counts, flat, random_case
+from cases import chance_case, counts, flat, random_case
 from trendbandits import advice
 
 
 @pytest.mark.parametrize("seed", [0, 1, 3, 4, 5, 9, 13, 15])
-def test_curves_match_the_literal_rule(seed):
-    problem, slow = random_case(seed)
-    result, expected = tb.evaluate(problem, ["planning-gittins"]), slow.evaluate("planning-gittins")
+@pytest.mark.parametrize("name", ["planning-gittins", "guarded-gittins"])
+def test_curves_match_the_literal_rule(seed, name):
+    problem, slow = chance_case(seed, two_levels=True) if seed in (3, 13) else random_case(seed)
+    result, expected = tb.evaluate(problem, [name]), slow.evaluate(name)
     for variable in "reward", "pulls":
         assert_allclose(result[variable][0], expected[variable], atol=1e-11)
 
@@ -20,6 +21,15 @@ def test_curves_match_the_literal_rule(seed):
 def test_on_a_flat_trend_it_is_fh_gittins(problem):
     reward = tb.evaluate(problem, ["planning-gittins", "fh-gittins"])["reward"]
     assert_allclose(reward[0], reward[1], atol=1e-11)
+
+
+def test_the_veto_keeps_a_plan_that_is_sure_to_pay():
+    trend = tb.trends.Table(tb.trends.Gear(20, 20).payouts(80)[np.arange(30) * 80 // 30])
+    problem = tb.Problem([tb.Arm(trend)] * 3, 30)
+    names = "planning-gittins", "guarded-gittins", "guarded-gittins:margin=1"
+    plain, guarded, unguarded = (tb.gittins_errors(problem, n)["share_lost"].item() for n in names)
+    assert guarded < plain / 2
+    assert unguarded == pytest.approx(plain)
 
 
 def test_it_survives_the_gear():
@@ -41,8 +51,8 @@ def test_advice_matches_the_literal_state(seed, monkeypatch):
 
     monkeypatch.setattr(advice, "_MOST_STATES", 0)
     rough = tb.advise(problem, *counts(state))
-    assert rough.method == "planning-gittins"
-    assert rough.best_arms == tuple(np.flatnonzero(slow.chances("planning-gittins", state)))
+    assert rough.method == "guarded-gittins"
+    assert rough.best_arms == tuple(np.flatnonzero(slow.chances("guarded-gittins", state)))
 
 
 def test_advice_after_a_long_history_and_before_a_long_future():
@@ -50,6 +60,6 @@ def test_advice_after_a_long_history_and_before_a_long_future():
     assert (exact.method, exact.arm, exact.remaining) == ("exact", 1, 30)
     assert exact.chance_best[1] == pytest.approx(0.983, abs=0.001)
     rough = tb.advise(flat(6, 1500), (9, 1, 1, 1, 1, 1), (1, 9, 9, 9, 9, 9))
-    assert (rough.method, rough.arm) == ("planning-gittins", 0)
+    assert (rough.method, rough.arm) == ("guarded-gittins", 0)
     assert "memory" in rough.reason
     assert min(rough.cost[1:]) > 0

@@ -147,8 +147,19 @@ def test_a_cluster_gives_the_same_points_though_a_worker_is_killed():
     options["memory_limit"] = 1e9
     with impatient, distributed.LocalCluster(host="127.0.0.1", **options) as workers:
         large = BASE.replace(policies=["optimal"], method="exact")
-        result = tb.sweep(large, "horizon=2:800:2", scheduler=workers.scheduler_address)
+        result = tb.sweep(large, "horizon=2:900:2", scheduler=workers.scheduler_address)
         assert "630 MB is at hand" in result["note"].values[0, 1]  # refused, not killed by Dask
+
+        class Hopeful:  # defined here, so that the workers can only have it by value
+            start = observe = lambda *_: None
+
+            def score(self, arms):
+                return arms.rng.beta(arms.alpha + 1, arms.beta)
+
+        own = {"policies": [Hopeful(), lambda arms: arms.posterior_mean]}
+        result = tb.sweep(BASE, "horizon=4:8:2", scheduler=workers.scheduler_address, **own)
+        assert result.equals(tb.sweep(BASE, "horizon=4:8:2", **own))
+        assert result["method"].values.tolist() == [["simulate"] * 2, ["exact"] * 2]
         found, victim = [], None
         for point in stream(grid, control=Control(), scheduler=workers.scheduler_address):
             found.append(point)

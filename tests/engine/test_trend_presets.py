@@ -105,7 +105,7 @@ def test_gittins_falls_for_the_gear():
     preset = lessons.GITTINS_FALLS
     found = survey(preset.problem, "fh-gittins", Control())
     assert found.costliest.pulls[0] == found.costliest.successes[0] == 27
-    says(preset, f"{found.by_round('value_lost').sum() / found.bayes_value:.1%} of the value")
+    says(preset, f"{found.by_round('value_lost').sum() / found.value:.1%} of the value")
     block = open_block(preset.problem, "fh-gittins", found.costliest.pulls, Control())
     assert (
         block.optimal[found.costliest.successes][0]
@@ -113,4 +113,4 @@ def test_gittins_falls_for_the_gear():
         == 1
     )
     reward = tb.evaluate(preset.problem, ["planning-gittins"])["reward"][0, -1]
-    assert 1 - reward / found.bayes_value < 0.0001
+    assert 1 - reward / found.value < 0.0001

@@ -60,7 +60,8 @@ def test_each_family_suits_any_horizon(family):
         (lambda: Problem([], 5), "arms"),
         (lambda: Problem([Arm()] * 51, 5), "arms"),
         (lambda: Problem([Arm()], 0), "horizon"),
-        (lambda: Problem([Arm()], 10_001), "horizon"),
+        (lambda: Problem([Arm()], 200_001), "horizon"),
+        (lambda: Problem([Arm(trends.Formula("n+" * 99 + k)) for k in "123"], 200_000), "horizon"),
         (lambda: Problem([Arm(trends.Formula("3 - n"))], 5), "trend: pull 4 pays -1"),
     ],
 )

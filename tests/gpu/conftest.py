@@ -24,6 +24,8 @@ def card(monkeypatch, need):
     need(shutil.which("g++"), "g++")
     monkeypatch.setitem(sys.modules, "cupy", stand_in)
     monkeypatch.setattr(backends, "_gpu", None)
+    monkeypatch.setattr(backends, "_failure", "")
+    monkeypatch.setattr(backends.Gpu, "slowness", 1.0)
     monkeypatch.setattr(device.Card, "capacity", device.CAPACITY)
     monkeypatch.setattr(device.Card, "log", [])
     cache.clear()

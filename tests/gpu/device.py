@@ -24,7 +24,7 @@ class Card:
 
     lock = threading.RLock()
     capacity, used, peak = CAPACITY, 0, 0
-    log = []  # (stream, what) of every launch and copy  # noqa: RUF012
+    log = []  # (stream, what) of every launch, copy and wait  # noqa: RUF012
     local = threading.local()
 
 
@@ -84,6 +84,7 @@ class Event:
 
     def synchronize(self):
         _merge(_seen_by_host(), self.clock)
+        Card.log.append((current_stream(), "wait"))
 
 
 class Memory:
@@ -93,7 +94,7 @@ class Memory:
                 raise OutOfMemoryError(f"Out of memory allocating {size:,} bytes")
             Card.used += size
             Card.peak = max(Card.peak, Card.used)
-        self.written = None, 0
+        self.size, self.written = size, (None, 0)
         weakref.finalize(self, _release, size)
 
 
@@ -102,9 +103,10 @@ def _release(size):
         Card.used -= size
 
 
-def allocate(shape, dtype, zeros):
+def allocate(shape, dtype, zeros, memory=None):
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    memory = Memory(size)
+    memory = memory or Memory(size)
+    assert memory.size == size
     if size > _ONLY_VIRTUAL:
         pages = mmap.mmap(-1, size, mmap.MAP_PRIVATE | getattr(mmap, "MAP_NORESERVE", 0x4000))
         raw = np.frombuffer(pages, np.uint8)
@@ -158,13 +160,7 @@ class ndarray:
     def __bool__(self):
         raise AssertionError("CuPy would wait for the card here; say so with get()")
 
-    def __array_ufunc__(self, ufunc, method, *inputs):
-        assert method == "__call__"
-        assert ufunc in (np.sqrt, np.maximum)
-        return on_card(ufunc)(*inputs)
-
-    def __array_function__(self, function, _, arguments, options):
-        return on_card(function)(*arguments, **options) if function is np.where else NotImplemented
+    __array_ufunc__ = None
 
     def __getitem__(self, key):
         key = key if isinstance(key, tuple) else (key,)
@@ -192,7 +188,5 @@ def _method(name, writes_first=False):
 
 
 _adopt("shape size dtype nbytes", lambda name: property(lambda self: getattr(self.host, name)))
-_adopt("astype cumsum ravel repeat reshape sum view", _method)
-_adopt("__add__ __radd__ __sub__ __rsub__ __mul__ __rmul__ __truediv__ __rtruediv__", _method)
-_adopt("__lt__ __gt__", _method)
-_adopt("__setitem__ __iadd__ __isub__ __imul__", lambda name: _method(name, writes_first=True))
+_adopt("cumsum reshape view", _method)
+_adopt("__setitem__", lambda name: _method(name, writes_first=True))

@@ -7,6 +7,7 @@
 #define __global__
 #define __device__
 #define __forceinline__ inline
+#define __noinline__
 #define __launch_bounds__(threads)
 #define __shared__ static  // one thread block runs at a time
 
@@ -16,8 +17,14 @@ static int min(int a, int b) { return a < b ? a : b; }
 static int max(int a, int b) { return a > b ? a : b; }
 static int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 static int __ffsll(long long x) { return __builtin_ffsll(x); }
+static unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+  return (unsigned __int128)a * b >> 64;
+}
+static long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
+static double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
 template <class T> T atomicExch(T* at, T x) { T old = *at; *at = x; return old; }
 template <class T> T atomicAdd(T* at, T x) { return atomicExch(at, *at + x); }
+template <class T> T atomicMax(T* at, T x) { return atomicExch(at, *at > x ? *at : x); }
 
 namespace host {
 

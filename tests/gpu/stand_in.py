@@ -17,7 +17,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from gpu import device
-from gpu.device import Card, current_stream, ndarray, on_card
+from gpu.device import Card, current_stream, on_card
 
 NAME = "Pretend H100"
 _PLAIN = "-O1 -march=native -ffp-contract=fast"  # fused multiply-adds, as on a card
@@ -33,9 +33,7 @@ _TYPES = {
     "unsigned char": np.uint8,
 }
 
-broadcast_to, hstack, isnan, stack, tile, where, arange, full = map(
-    on_card, (np.broadcast_to, np.hstack, np.isnan, np.stack, np.tile, np.where, np.arange, np.full)
-)
+arange = on_card(np.arange)
 copyto = on_card(np.copyto, writes_first=True)
 
 
@@ -43,15 +41,19 @@ def empty(shape, dtype=float):
     return device.allocate(shape, dtype, zeros=False)
 
 
+def ndarray(shape, dtype, memptr):
+    return device.allocate(shape, dtype, zeros=False, memory=memptr.mem)
+
+
 def zeros(shape, dtype=float):
     return device.allocate(shape, dtype, zeros=True)
 
 
 def asarray(array, dtype=None, order="K"):
-    if isinstance(array, ndarray):
+    if isinstance(array, device.ndarray):
         return on_card(np.asarray)(array, dtype, order)
     copy = np.array(array, dtype, order=order)
-    sent = ndarray(copy, device.Memory(copy.nbytes))
+    sent = device.ndarray(copy, device.Memory(copy.nbytes))
     current_stream().queue([], [sent], f"put {copy.nbytes}")
     return sent
 
@@ -120,7 +122,7 @@ class Kernel:
     def _value(self, argument, type_):
         wanted = _TYPES[type_.removeprefix("const ").removesuffix("*")]
         if type_.endswith("*"):
-            fits = isinstance(argument, ndarray) and argument.dtype == wanted
+            fits = isinstance(argument, device.ndarray) and argument.dtype == wanted
             if fits and argument.host.flags.c_contiguous and argument.host.flags.aligned:
                 return np.array(argument.host.ctypes.data, np.uint64)
         elif {int: np.int64, float: np.float64}.get(type(argument), type(argument)) is wanted:
@@ -141,6 +143,8 @@ get_default_pinned_memory_pool = get_default_memory_pool
 cuda = SimpleNamespace(
     Device=nullcontext,
     Event=device.Event,
+    Memory=device.Memory,
+    MemoryPointer=lambda mem, offset: SimpleNamespace(mem=mem),
     Stream=device.Stream,
     compiler=SimpleNamespace(CompileException=CompileException),
     driver=SimpleNamespace(CUDADriverError=CUDADriverError),

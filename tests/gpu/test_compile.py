@@ -71,4 +71,4 @@ def test_no_kernel_leaves_its_arrays(need, tmp_path):
     assert done.stdout == "every kernel ran\n", done.stderr
     # The script ends with an overrun on purpose, to show that one would be caught.
     assert "heap-buffer-overflow" in done.stderr
-    assert " in split_ties" in done.stderr
+    assert " in probe" in done.stderr

@@ -14,20 +14,45 @@ import trendbandits as tb
 from cases import flat
 from gpu import device, stand_in
 from trendbandits import backends
-from trendbandits.backends import gpu
-from trendbandits.policies import POLICIES
-from trendbandits.runtime import memory
+from trendbandits.backends import card as card_module
+from trendbandits.backends import gpu, rates
+from trendbandits.evaluation.plan import plan
+from trendbandits.kernels import counting
+from trendbandits.mistakes import plan as mistakes_plan
+from trendbandits.model.bandit import Bandit
+from trendbandits.runtime import cache, memory, pace
 from trendbandits.runtime.control import Control
+from trendbandits.solver import sliding, solution
 
 PROBLEM = flat(2, 12)
+PAPER = ["optimal", "fh-gittins", "ucb1", "kl-ucb", "a-ucb", "modified-ucb", "modified-kl-ucb"]
+PROBE = card_module.Card.slowness.func
 
 
 @pytest.fixture
 def eager(card, monkeypatch):
     """Makes "auto" find every job large enough."""
-    for name in "_SECONDS_TO_OPEN", "_SECONDS_A_JOB", "_SECONDS_A_ROUND":
-        monkeypatch.setattr(backends, name, 0)
+    monkeypatch.setattr(rates, "SECONDS_TO_OPEN", 0)
+    monkeypatch.setattr(rates.Work, "seconds", lambda *_: 1e-9)
     return card
+
+
+@pytest.fixture
+def measured_machine(card, monkeypatch):
+    """As in docs/gpu.md: an H100 that is open, beside 16 cores."""
+    monkeypatch.setenv("TRENDBANDITS_THREADS", "16")
+    monkeypatch.setattr(pace, "slowness", lambda: 1.0)
+    backends.open_ahead()
+
+
+def traffic(card, job):
+    """The launches, and the copies and waits."""
+    backends.open_gpu()
+    cache.clear()
+    card.log.clear()
+    job()
+    copies = sum(what.split()[0] in ("put", "get", "wait") for _, what in card.log)
+    return len(card.log) - copies, copies
 
 
 def raising(error):
@@ -38,15 +63,92 @@ def raising(error):
 
 
 def test_auto_opens_the_card_only_for_a_job_that_gains(card):
-    def device_for(seconds, rounds=0):
-        return backends.run_on("auto", lambda _: None, seconds, 0, rounds)[1]
+    def device_for(seconds, card_seconds=0.05):
+        return backends.run_on("auto", lambda _: None, seconds, rates.Work(card_seconds)).device
 
-    solution = tb.solve(PROBLEM)
-    assert (solution.device, backends._gpu) == ("cpu", None)
-    assert "too small" in solution.device_note
-    assert [device_for(1), device_for(5, rounds=10_000), backends._gpu] == ["cpu", "cpu", None]
+    found = tb.solve(PROBLEM)
+    assert (found.device, backends._gpu) == ("cpu", None)
+    assert "too small" in found.device_note
+    assert [device_for(1), backends._gpu] == ["cpu", None]
     assert [device_for(5), device_for(1), device_for(0.01)] == [stand_in.NAME] * 2 + ["cpu"]
+    assert device_for(5, card_seconds=100) == "cpu"
     assert tb.solve(PROBLEM, "cpu").device_note == ""
+
+
+@pytest.mark.usefixtures("measured_machine")
+def test_auto_picks_the_device_that_measured_faster_and_allows_for_a_weak_card(monkeypatch):
+    def on_card(arms, horizon, keep_policy=False):
+        return tb.solve(flat(arms, horizon), keep_policy=keep_policy).device != "cpu"
+
+    monkeypatch.setattr(solution, "solve_on", lambda *_: (0.0, None))
+    assert not on_card(2, 100)
+    assert all([on_card(2, 400), on_card(3, 100), on_card(4, 50), on_card(2, 400, True)])
+    assert plan(flat(2, 200), "ucb1", (0.4, 0.6), backend="auto").on_card
+    assert plan(flat(10, 1000), "kl-ucb", runs=100_000, backend="auto").on_card
+    monkeypatch.setattr(backends.Gpu, "slowness", 60.0)
+    assert not on_card(2, 400)
+
+
+def test_the_probe_finds_the_stand_in_far_slower_than_an_h100(card):
+    assert PROBE(backends.open_gpu()) > 20
+
+
+@pytest.mark.usefixtures("measured_machine")
+@pytest.mark.parametrize(("arms", "horizon"), [(2, 1000), (3, 150), (4, 60)])
+def test_reach_follows_the_device(arms, horizon, monkeypatch):
+    problem, means = flat(arms, horizon), np.linspace(0.4, 0.6, arms).tolist()
+    monkeypatch.setattr(memory, "budget", lambda: 8e9)
+    for name in PAPER:
+        found = plan(problem, name, means, backend="auto")
+        assert (found.method, found.on_card) == ("exact", True)
+        assert found.seconds < 5
+    assert plan(problem, "ucb1", means, backend="cpu").method == "simulate"
+    assert mistakes_plan.plan(problem, backend="auto").on_card
+    backends.open_gpu().capacity = 1e8
+    assert plan(problem, "ucb1", means, backend="auto").method == "simulate"
+
+
+def test_two_arms_and_4000_rounds_fit_a_card_of_80_gb(card, monkeypatch):
+    bandit, on_card = Bandit.of(flat(2, 4000)), backends.open_gpu()
+    assert 8 * sliding.length(bandit) < on_card.capacity < 2 * 8 * sliding.length(bandit) / 1.07
+    on_card.capacity = 1.5 * 8 * counting.stage_lengths((0, 0), 139)[-1]
+    card.peak = card.used
+    assert tb.solve(flat(2, 140), "gpu", False).value == pytest.approx(
+        tb.solve(flat(2, 140), "cpu").value
+    )
+    assert card.peak - card.used < on_card.capacity
+
+
+def test_seven_policies_take_few_launches_and_hardly_a_copy_or_wait(card):
+    problem = tb.Problem([tb.Arm(tb.trends.Learning())] * 2, 100)
+    launches, copies = traffic(card, lambda: tb.evaluate(problem, PAPER, backend="gpu"))
+    assert 100 < launches <= 8 * 100
+    assert copies <= 100 / 10
+
+
+@pytest.mark.parametrize("name", ["ucb1", "kl-ucb", "thompson:parallel=1", "r-ed-ucb"])
+def test_a_simulations_launches_do_not_grow_with_the_rounds(card, name):
+    def simulate(horizon):
+        tb.evaluate(flat(2, horizon), [name], (0.4, 0.6), "simulate", runs=20, backend="gpu")
+
+    assert traffic(card, lambda: simulate(5)) == traffic(card, lambda: simulate(500)) == (2, 2)
+
+
+def test_no_launch_outlasts_a_watchdog_and_a_long_job_waits_now_and_then(card, monkeypatch):
+    monkeypatch.setattr(gpu, "LAUNCH_WORK", 1000)
+    monkeypatch.setattr(card_module, "_WORK_BETWEEN_WAITS", 8000)
+    states = tb.estimate(flat(2, 30)).states
+    launches, waits = traffic(card, lambda: tb.solve(flat(2, 30), "gpu", False))
+    assert launches >= states / 1000
+    assert waits - 3 == states // 8000  # besides the arms, the tables and the value
+
+
+def test_a_job_takes_the_room_of_cached_tables(card):
+    on_card = backends.open_gpu()
+    tb.GittinsTable(tb.Arm(), 30, "gpu")
+    assert card.used > 30_000
+    with on_card.reserve(card.capacity - on_card.scratch - 10_000, "a job", Control()):
+        assert card.used < 10_000
 
 
 @pytest.mark.parametrize(
@@ -56,13 +158,14 @@ def test_auto_opens_the_card_only_for_a_job_that_gains(card):
         ("driver", "cudaErrorInsufficientDriver"),
         ("memory", "optimal policy needs .* of memory and Pretend H100 has"),
         ("memory midway", "ran out of memory"),
-        ("compiler", r"failed \(no such architecture\)"),
+        ("compiler", "no such architecture"),
+        ("no compiler", "cannot compile .*libnvrtc"),
     ],
 )
 def test_auto_falls_back_and_gpu_refuses_with_the_reason(eager, monkeypatch, fault, reason):
     def progress(share):
         if fault == "memory midway" and share < 1:
-            eager.capacity = 0 if share else device.CAPACITY
+            eager.capacity = 0
         else:
             eager.capacity = device.CAPACITY
 
@@ -76,12 +179,16 @@ def test_auto_falls_back_and_gpu_refuses_with_the_reason(eager, monkeypatch, fau
     elif fault == "compiler":
         error = stand_in.CompileException("no such architecture\nand more")
         monkeypatch.setattr(stand_in.RawModule, "get_function", raising(error))
-    solution = tb.solve(PROBLEM, progress=progress)
-    assert (solution.device, solution.value) == ("cpu", tb.solve(PROBLEM, "cpu").value)
+    elif fault == "no compiler":
+        error = RuntimeError("Failure finding libnvrtc.so")
+        monkeypatch.setattr(stand_in.RawModule, "get_function", raising(error))
+    found = tb.solve(PROBLEM, progress=progress)
+    assert (found.device, found.value) == ("cpu", tb.solve(PROBLEM, "cpu").value)
+    eager.capacity = device.CAPACITY
     with pytest.raises(ValueError, match=f"backend: .*{reason}.*'cpu'") as refusal:
         tb.solve(PROBLEM, "gpu", progress=progress)
-    assert solution.device_note
-    assert solution.device_note in str(refusal.value)
+    assert found.device_note
+    assert found.device_note in str(refusal.value)
 
 
 def test_a_policy_without_a_gpu_version_says_so_and_still_needs_the_gpu(card, monkeypatch):
@@ -97,8 +204,8 @@ def test_a_policy_without_a_gpu_version_says_so_and_still_needs_the_gpu(card, mo
 def test_the_card_solves_what_the_host_cannot_hold_unless_the_policy_is_kept(card, monkeypatch):
     expected = tb.solve(PROBLEM, "cpu").value
     monkeypatch.setattr(memory, "budget", lambda: 1000)
-    solution = tb.solve(PROBLEM, keep_policy=False)
-    assert (solution.device, solution.value) == (stand_in.NAME, pytest.approx(expected))
+    found = tb.solve(PROBLEM, keep_policy=False)
+    assert (found.device, found.value) == (stand_in.NAME, pytest.approx(expected))
     with pytest.raises(ValueError, match="keeping the optimal policy needs"):
         tb.solve(PROBLEM, "gpu")
 
@@ -133,24 +240,22 @@ def test_a_stage_is_queued_before_the_policy_of_the_last_is_copied_out_on_anothe
     stage, copy = ("induct_and_keep", False), ("write_runs", True)
     assert order == [stage, stage, copy, stage, copy, copy]
     on_main_stream = [what for on, what in card.log if on is device.NULL and "get" in what]
-    assert on_main_stream == ["get 8"] * 2  # the probe and the value
+    assert on_main_stream == ["get 16", "get 8"]  # the probe and the value
 
 
-def test_simulation_copies_nothing_back_between_rounds(card):
-    def copies(horizon):
-        card.log.clear()
-        names = [name for name, policy in POLICIES.items() if policy.on_gpu]
-        tb.evaluate(flat(2, horizon), names, (0.4, 0.6), "simulate", runs=3, backend="gpu")
-        return sum(on is device.NULL and "get" in what for on, what in card.log)
-
-    backends.open_gpu()
-    assert copies(2) == copies(6) > 0
+def test_a_walk_that_fails_on_the_card_is_done_again_on_the_cpu(eager, monkeypatch):
+    expected = tb.evaluate(PROBLEM, PAPER, backend="cpu")
+    monkeypatch.setattr(gpu.Gpu, "launch_tiles", raising(device.OutOfMemoryError()))
+    result = tb.evaluate(PROBLEM, PAPER)
+    assert (result["regret"].values == expected["regret"].values).all()
+    assert set(result["device_note"].values) == {"Pretend H100 ran out of memory"}
 
 
 @pytest.mark.parametrize(
     "job",
     [
         lambda **options: tb.solve(PROBLEM, "gpu", **options),
+        lambda **options: tb.gittins_errors(PROBLEM, backend="gpu", **options),
         lambda **options: tb.GittinsTable(tb.Arm(), 6, "gpu", **options),
         lambda **options: tb.evaluate(PROBLEM, ["ucb1"], None, "exact", backend="gpu", **options),
         lambda **options: tb.evaluate(
@@ -162,7 +267,7 @@ def test_progress_rises_to_one_and_cancel_stops(card, job):
     shares, cancel = [], threading.Event()
     with pytest.raises(tb.Cancelled):
         job(progress=lambda _: cancel.set(), cancel=cancel)
-    assert backends.open_gpu()._reserved == []
+    assert backends.open_gpu()._reservations.held == []
     job(progress=shares.append)
     assert shares == sorted(shares)
     assert shares[-1] == pytest.approx(1)
@@ -170,13 +275,13 @@ def test_progress_rises_to_one_and_cancel_stops(card, job):
 
 def test_the_benchmark_checks_and_then_times(card, monkeypatch, capsys):
     main = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/gpu.py"))["main"]
-    monkeypatch.setitem(main.__globals__, "POLICIES", {"ucb1": POLICIES["ucb1"]})
     card.capacity = 1e7
-    assert main(["2x20", "4x100", "--check-horizon=4"]) == 0
-    *_, timed, too_large = capsys.readouterr().out.splitlines()
-    assert timed.endswith(f"{tb.solve(flat(2, 20)).value:.10f}  agrees")
-    assert "of memory" in too_large
-    monkeypatch.setattr(gpu.Gpu, "split_ties", lambda self, scores: self.xp.full(scores.shape, 0.3))
+    assert main(["2x20", "4x100", "--check-horizon=4", "--shrink=50"]) == 0
+    printed = capsys.readouterr().out
+    assert f"{tb.solve(flat(2, 20)).value:.10f}  agrees" in printed
+    assert "of memory" in printed
+    assert printed.count(" met") + printed.count(" MISSED") >= 5
+    monkeypatch.setattr(gpu.Gpu, "settle", lambda self, tables, bounds, *_: np.zeros(len(bounds)))
     assert main(["--check-horizon=4"]) == 1
     assert "WRONG" in capsys.readouterr().out
 
@@ -187,16 +292,16 @@ def test_the_stand_in_refuses_what_would_fail_on_a_card(card):
         lambda: np.asarray(scores),
         lambda: np.maximum(np.ones(2), scores),
         lambda: scores * np.ones(2),
-        lambda: on_card.launch("split_ties", 2, 4, np.zeros((4, 2)), 4),
-        lambda: on_card.launch("split_ties", 2, 4, scores, np.int32(4)),
-        lambda: on_card.launch("split_ties", 2, 4, scores, 4.0),
-        lambda: on_card.launch("split_ties", 2, 4, scores.astype(np.float32), 4),
-        lambda: on_card.launch("split_ties", 2, 2, scores[::2], 2),
-        lambda: on_card.launch("split_ties", 2, 4, scores),
+        lambda: on_card.launch("probe", 2, 4, np.zeros((4, 2)), 4, 1),
+        lambda: on_card.launch("probe", 2, 4, scores, np.int32(4), 1),
+        lambda: on_card.launch("probe", 2, 4, scores, 4.0, 1),
+        lambda: on_card.launch("probe", 2, 4, scores.view(np.float32), 4, 1),
+        lambda: on_card.launch("probe", 2, 2, scores[::2], 2, 1),
+        lambda: on_card.launch("probe", 2, 4, scores),
     ):
         with pytest.raises(TypeError):
             mistake()
     with pytest.raises(stand_in.CUDADriverError):
-        on_card.launch("split_ties", 2, 2**38, scores, 4)
+        on_card.launch("probe", 2, 2**38, scores, 4, 1)
     with on_card.copying, pytest.raises(AssertionError, match="races"):
         scores.get()

@@ -6,28 +6,29 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import literal
 import trendbandits as tb
-from cases import counts, flat, problem_of, random_case
+from cases import BY_COUNTS, WITH_MEMORY, chance_case, counts, flat, problem_of, random_case
+from checks import check_curves, check_errors, check_runs, close
 from gpu import stand_in
 from trendbandits import backends
-from trendbandits.backends import gpu
+from trendbandits.backends import choosers, gpu
+from trendbandits.backends.base import PlacedStep
+from trendbandits.backends.choosers import IndexBrackets
 from trendbandits.backends.cpu import CPU
 from trendbandits.evaluation import simulation
-from trendbandits.kernels import blocks, gittins
+from trendbandits.evaluation.walkers import CardWalker
+from trendbandits.kernels import arms, blocks
 from trendbandits.kernels.blocks import PADDING
-from trendbandits.model.bandit import Bandit, States
+from trendbandits.mistakes import segments
+from trendbandits.model.bandit import Bandit
 from trendbandits.policies import POLICIES
 from trendbandits.runtime import cache
 from trendbandits.runtime.control import Control
-from trendbandits.solver import index, induction
+from trendbandits.solver import induction, sliding
 
 pytestmark = pytest.mark.usefixtures("card")
 
-ON_GPU = [name for name, policy in POLICIES.items() if policy.on_gpu]
+SIMULATED = [*BY_COUNTS, *WITH_MEMORY, "thompson:parallel=1"]
 UNLIKE = tb.Arm(tb.trends.Gear(5, 5), (2, 1.5))
-
-
-def close(actual, expected, tolerance=1e-11):
-    assert_allclose(actual, expected, rtol=0, atol=tolerance)
 
 
 def same_on_both(*arguments, **options):
@@ -39,25 +40,49 @@ def same_on_both(*arguments, **options):
 
 
 @pytest.mark.parametrize("seed", range(9))
-def test_value_and_every_choice_match_the_literal_recursion(seed):
-    problem, slow = random_case(seed)
+@pytest.mark.parametrize("case", [random_case, chance_case])
+def test_value_and_every_choice_match_the_literal_recursion(case, seed):
+    problem, slow = case(seed)
     solution = tb.solve(problem, "gpu")
     assert (solution.device, solution.device_note) == (stand_in.NAME, "")
     close([solution.value, tb.solve(problem, "gpu", False).value], slow.value(slow.start), 1e-12)
     for pulls in range(slow.horizon):
-        for state in literal.states_after(pulls, slow.arms):
+        for state in filter(slow.possible, literal.states_after(pulls, slow.arms)):
             assert solution.best_arms(*counts(state)) == slow.best_arms(state)
 
 
 @pytest.mark.parametrize("seed", [0, 3, 7, 8])
 def test_exact_curves_match_the_literal_reference(seed):
-    problem, slow = random_case(seed)
-    for means in None, [0.55, 0.3, 0.55, 1][: slow.arms]:
-        result = tb.evaluate(problem, ON_GPU, means, "exact", backend="gpu")
-        for name in ON_GPU:
-            expected = slow.evaluate(name, means)
-            for variable in "reward", "greedy_gain", "pulls":
-                close(result[variable].sel(policy=name), expected[variable])
+    means = [0.55, 0.3, 0.55, 1][: 2 + seed % 3]
+    for case, given in (
+        (random_case(seed), None),
+        (random_case(seed), means),
+        (chance_case(seed), means),
+        (chance_case(seed, two_levels=True), None),
+    ):
+        result = check_curves(*case, BY_COUNTS, given, "gpu")
+        assert set(result["device"].values) == {stand_in.NAME}
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2, 7, 8])
+@pytest.mark.parametrize(("case", "policy"), [(random_case, "a-ucb"), (chance_case, "fh-gittins")])
+def test_errors_and_blocks_match_the_literal_reference(case, policy, seed, monkeypatch):
+    monkeypatch.setattr(segments, "_SMALLEST_SEGMENT", 1)
+    assert check_errors(*case(seed), policy, "gpu").attrs["device"] == stand_in.NAME
+
+
+@pytest.mark.parametrize("case", [random_case, chance_case])
+def test_every_run_is_the_literal_one(case):
+    result = check_runs(*case(1), SIMULATED, (0.55, 0.3, 0.8), "gpu")
+    assert set(result["device"].values) == {stand_in.NAME}
+
+
+@pytest.mark.parametrize("arms", [[UNLIKE] * 2, [tb.Arm(), UNLIKE]])
+@pytest.mark.parametrize("horizon", [1, 2, 70, 71])
+def test_two_arms_in_the_room_of_one_stage(arms, horizon):
+    problem = tb.Problem(arms, horizon)
+    found = sliding.value(Bandit.of(problem), backends.open_gpu(), Control())
+    close(found, tb.solve(problem, "cpu").value)
 
 
 @pytest.mark.parametrize(("arms", "horizon"), [(1, 5), (35, 2)])
@@ -87,45 +112,53 @@ def test_blocks_of_many_tiles_give_the_runs_of_the_cpu(problem, tiles, monkeypat
             assert_array_equal(array, wanted, strict=True)
 
 
-def test_a_stage_in_many_batches(monkeypatch):
-    monkeypatch.setattr(gpu, "_SUMMING_LANES", 16)
-    backends.open_gpu().cells = 9000
-    problem = tb.Problem([UNLIKE, tb.Arm(), UNLIKE], 23)
-    true_trends = tb.trends.Gear(3, 2)
-    same_on_both(problem, ["optimal", "random"], (0.6, 0.3, 0.5), "exact", true_trends=true_trends)
+def test_a_stage_in_many_launches_and_tables_in_many_copies(monkeypatch):
+    monkeypatch.setattr(gpu, "LAUNCH_WORK", 9000)
+    monkeypatch.setattr(gpu, "_STEPS_AHEAD", 5)
+    problem, names = tb.Problem([UNLIKE, tb.Arm(), UNLIKE], 21), ["optimal", "fh-gittins", "random"]
+    same_on_both(problem, names, (0.6, 0.3, 0.5), "exact", true_trends=tb.trends.Gear(3, 2))
+    ours, theirs = (tb.gittins_errors(problem, backend=backend) for backend in ("gpu", "cpu"))
+    for name, expected in theirs.items():
+        close(ours[name], expected)
 
 
 @pytest.mark.parametrize(("means", "runs"), [(None, 5), ((0.6, 0.3, 0.5), 300)])
 def test_simulation_makes_the_very_draws_of_the_cpu(means, runs):
     # One different draw would move `pulls` by 1 / runs.
-    problem = tb.Problem([UNLIKE, tb.Arm(), UNLIKE], 9)
-    same_on_both(problem, ON_GPU, means, "simulate", runs=runs, seed=2**53 - 1)
+    problem = tb.Problem([UNLIKE, tb.Arm(), UNLIKE], 19)
+    same_on_both(problem, SIMULATED, means, "simulate", runs=runs, seed=2**53 - 1)
 
 
-def test_simulation_in_several_teams_and_with_a_score_written_for_numpy(monkeypatch):
+@pytest.mark.parametrize("means", [None, (0.4, 0.6)])
+def test_simulation_in_several_groups_and_launches(means, monkeypatch):
+    monkeypatch.setattr(simulation, "_BATCH_CELLS", 10)
+    backends.open_gpu().scratch = 3000
+    names = ["ucb1", "fh-gittins", "r-ed-ucb", "thompson:parallel=1"]
+    same_on_both(tb.Problem([UNLIKE] * 2, 22), names, means, "simulate", runs=33)
+
+
+def test_a_score_written_for_numpy():
     def mine(arms):
         return np.array([float(x) for x in arms.posterior_mean])
 
-    monkeypatch.setattr(simulation, "_BATCH_CELLS", 10)
-    monkeypatch.setattr(gpu, "_SUMMING_LANES", 4)
-    backends.open_gpu().cells = 70
-    same_on_both(tb.Problem([UNLIKE] * 2, 12), [mine, "ucb1"], None, "simulate", runs=33)
+    same_on_both(tb.Problem([UNLIKE, tb.Arm(), UNLIKE], 9), ["ucb1", mine], None, "exact")
 
 
 @pytest.mark.parametrize("prior", [(1, 1), (0.01, 0.01), (0.01, 1e6)])
 @pytest.mark.parametrize("payouts", [[0], [1e12], [1e-41], [1, 1, 0, 0, 0, 2], [1, 1e-9, 1e-20]])
 def test_brackets_hold_the_literal_index(payouts, prior):
-    backends.open_gpu().cells = 200  # a few diagonals at once
+    backends.open_gpu().scratch = 25_000  # a few diagonals at once
     horizon, trend = 7, tb.trends.Table(payouts)
     table = tb.GittinsTable(tb.Arm(trend, prior), horizon, "gpu")
     for remaining in range(1, horizon + 1):
-        low, high = table.bounds(remaining)
+        (low, high), settled = table.bounds(remaining), table.exact(remaining)
         # A card flushes subnormal floats to zero.
         assert not ((high > 0) & (high < np.finfo(np.float32).tiny)).any()
         for won, lost in np.argwhere(~np.isnan(low)):
             ahead = tuple(trend.payouts(horizon)[won + lost :][:remaining])
             exact = literal.index(ahead, prior[0] + won, prior[1] + lost)
             assert low[won, lost] <= exact <= high[won, lost]
+            assert settled[won, lost] == pytest.approx(exact, rel=1e-12, abs=1e-23 * max(payouts))
 
 
 def test_brackets_are_as_narrow_as_the_cpus():
@@ -136,37 +169,41 @@ def test_brackets_are_as_narrow_as_the_cpus():
 
 @pytest.mark.parametrize("remaining", [1, 2, 150])
 def test_brackets_that_say_nothing_leave_every_choice_to_the_exact_index(remaining, monkeypatch):
-    monkeypatch.setattr(gpu, "_SETTLING_BLOCKS", 2)
+    monkeypatch.setattr(choosers, "SETTLING_BLOCKS", 2)
     card, bandit = backends.open_gpu(), Bandit.of(tb.Problem([tb.Arm(), UNLIKE], remaining + 1))
-    wide = np.tile(np.float32([0, 9]), (2, 4, 1))
-    states = States(2, np.int32([[1, 0], [1, 0], [0, 1]]), np.int32([[0, 0], [1, 0], [0, 1]]))
-    table, kinds = index.slice_of(bandit, card.put(wide), remaining, card.xp), np.arange(2)
-    chances = card.choose_by_index(table, card.put(kinds), States(2, *map(card.put, states[1:])))
-    on_cpu = index.slice_of(bandit, wide, remaining, np)
-    assert_array_equal(chances.get(), gittins.choose(on_cpu, kinds, *states[1:]))
-    assert np.isfinite(on_cpu.exact).sum() == 5
-    assert_allclose(table.exact.get(), on_cpu.exact, rtol=1e-14)
+    (wide,) = card.put([np.tile(np.float32([0, 9]), (2, 4, 1))])
+    tables = choosers.Choosers(
+        card, bandit, [IndexBrackets(bandit, wide.reshape(2, 4, 2))], scored=False
+    )
+    pulls, successes = np.int32([[1, 1, 0], [0, 0, 1]]), np.int32([[0, 1, 0], [0, 0, 1]])
+    _, _, scores, *_ = tables.for_runs(2, *card.put([pulls, successes]), 3)
+    found = scores.get().reshape(2, -1)
+    for arm, (own, n, s) in enumerate(zip([tb.Arm(), UNLIKE], pulls, successes, strict=True)):
+        expected = [tb.gittins_index(own, i, j - i, remaining) for j, i in zip(n, s, strict=True)]
+        assert_allclose(found[arm, n + s], expected, rtol=1e-13)
 
 
 def test_offsets_past_32_bits():
     """The same stage at the start of its array and 2³² places on, in memory that stays virtual."""
     card, bandit = backends.open_gpu(), Bandit.of(flat(2, 9))
-    truth, kinds = card.put(induction.beliefs(bandit)), card.put(np.array(bandit.kinds))
-    near = blocks.step(bandit.kinds, *(blocks.stage(bandit.kinds, pulls) for pulls in (6, 7)))
-    size, next_size = near.offsets[-1] + PADDING, near.next_offsets[-1]
-    filling = np.random.default_rng(0).random((2, next_size + size))
+    tables, rule = (
+        card.place(arms.believed(bandit)),
+        POLICIES["optimal"].on_card(bandit, card, Control()),
+    )
+    (near,) = blocks.steps(bandit.kinds, range(6, 7))
+    size = near.offsets[-1] + PADDING + near.next_offsets[-1]
+    filling = card.put(np.random.default_rng(0).random((2, size)))
 
     def results(shift):
-        step = near._replace(offsets=near.offsets + shift, next_offsets=near.next_offsets + shift)
-        here, following = (card.xp.zeros(shift + next_size + size) for _ in range(2))
-        following[shift:] = card.put(filling[0])
-        runs = card.induct(step, truth, following, here, keep_policy=True)()
-        values = here[shift:].get()
-        here[shift:] = card.put(filling[1])
-        (visits,) = card.collect(step.stage, here)
-        chances = card.optimal_rule(step.stage, runs, kinds)(States(7, *visits[1:3]))
-        sums = card.push(card.put(step), visits, chances, truth, following)
-        return *runs, values, sums.get(), following[shift:].get()
+        moved = near._replace(offsets=near.offsets + shift, next_offsets=near.next_offsets + shift)
+        step = PlacedStep(moved, blocks.Step(*card.put(moved)))
+        here, following = (card.xp.zeros(shift + size) for _ in range(2))
+        following[shift:] = filling[0]
+        runs, values = card.induct_and_keep(step, tables, following, here)(), here[shift:].get()
+        here[shift:] = filling[1]
+        walker = CardWalker(card, bandit, tables.on_host, [rule])
+        walker.push(step, here, following)
+        return *runs, values, *walker.sums(), following[shift:].get()
 
     for far, expected in zip(results(2**32 + 5), results(0), strict=True):
         assert expected.any()

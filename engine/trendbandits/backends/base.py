@@ -1,59 +1,58 @@
-"""What the solver and the evaluators ask of a device. They hold all the control flow."""
+"""What the solver asks of a device. The solver holds all the control flow."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from trendbandits.kernels.blocks import Stage, Step
-from trendbandits.kernels.forward import Truth, Visits
-from trendbandits.kernels.gittins import Slice
+from trendbandits.kernels.arms import ArmTables
+from trendbandits.kernels.blocks import Step
 from trendbandits.kernels.run_lengths import RunLengths
-from trendbandits.kernels.simulation import Players
-from trendbandits.model.bandit import Bandit, States
+from trendbandits.runtime.cache import Cache
 from trendbandits.runtime.control import Control
 
-Arrays = TypeVar("Arrays")
+
+class PlacedStep(NamedTuple):
+    on_host: Step
+    on_device: Step
+
+
+class PlacedTables(NamedTuple):
+    on_host: ArmTables
+    on_device: Any
 
 
 class Backend(Protocol):
-    """Arrays lie on the device unless they are typed as NumPy's.
-
-    The CPU kernel of the same name defines what each method computes.
-    """
+    """Arrays lie on the device unless they are typed as NumPy's."""
 
     name: str
     xp: Any  # NumPy or CuPy
+    cache: Cache  # of what lies on the device
 
     def reserve(self, size: float, job: str, control: Control) -> AbstractContextManager[None]: ...
 
-    def put(self, arrays: Arrays) -> Arrays:
-        """An array, or a named tuple of arrays, on the device."""
-
     def get(self, array: Any) -> np.ndarray: ...
 
-    def induct(
-        self, step: Step, truth: Truth, next_values: Any, values: Any, keep_policy: bool
-    ) -> Callable[[], RunLengths | None]:
-        """Start on a stage whose tables are on the host. The result waits for it to finish."""
+    def lasting(self, shape: Any, dtype: Any = float) -> Any:
+        """An empty array that may outlive its job."""
 
-    def collect(self, stage: Stage, mass: Any) -> Iterator[Visits]:
-        """The states with mass, in batches that are valid until the next is taken."""
+    def place(self, tables: ArmTables) -> PlacedTables: ...
 
-    def push(
-        self, step: Step, visits: Visits, chances: Any, truth: Truth, next_mass: Any
-    ) -> Any: ...
+    def ahead(self, steps: Iterable[Step]) -> Iterator[PlacedStep]: ...
 
-    def greedy_gain(self, visits: Visits, truth: Truth) -> Any: ...
+    def induct(self, step: PlacedStep, tables: PlacedTables, next_values: Any, values: Any) -> None:
+        """One stage of backward induction."""
 
-    def split_ties(self, scores: Any) -> Any: ...
+    def induct_and_keep(
+        self, step: PlacedStep, tables: PlacedTables, next_values: Any, values: Any
+    ) -> Callable[[], RunLengths]:
+        """Start on a stage. The result waits for it, and gives its best arms."""
 
-    def look_up(self, table: Any, kinds: Any, states: States) -> Any: ...
-
-    def bracket(self, bandit: Bandit, prices: list[np.ndarray], control: Control) -> Any:
+    def bracket(self, tables: ArmTables, prices: list[np.ndarray], control: Control) -> Any:
         """[arm, entry, 2]: bounds on every FH-Gittins index, from each arm's grid of prices."""
 
-    def choose_by_index(self, table: Slice, kinds: Any, states: States) -> Any: ...
-
-    def advance(self, players: Players, chances: Any, payouts: Any, round_: int) -> Any: ...
+    def settle(
+        self, tables: ArmTables, bounds: np.ndarray, remaining: int, control: Control
+    ) -> np.ndarray:
+        """[triangle]: one arm's exact indices, from their bounds [triangle, 2]."""

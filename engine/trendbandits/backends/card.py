@@ -1,22 +1,32 @@
 """The card as CuPy offers it: launches, copies and memory."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cached_property
 from itertools import accumulate
-from threading import Condition, Lock
-from typing import Any, cast
+from threading import Lock
+from time import perf_counter
+from typing import Any
 
 import numpy as np
 
-from trendbandits.backends.base import Arrays
 from trendbandits.kernels import cuda
 from trendbandits.runtime import memory
+from trendbandits.runtime.cache import Cache
 from trendbandits.runtime.control import Control
+from trendbandits.runtime.reservations import Reservations
 
-BYTES_A_CELL = 128  # what a batch may need for each state and arm, its temporaries included
-_MOST_CELLS = 1 << 25
-_WITH_MASKS = 18 / 16  # a state of two stages has two doubles, and at times two masks
+# In updates of one state. An H100 takes 5 ms for so many, and a card that is a hundred times slower
+# still ends a launch well before a display's watchdog would, after about two seconds.
+LAUNCH_WORK = 500_000_000
+_WORK_BETWEEN_WAITS = 8 * LAUNCH_WORK
+_MOST_SCRATCH = 2**32  # bytes
 _IDLE_BYTES = 1e9  # what CuPy's pool may keep between jobs
+_CACHE_SHARE = 0.5  # of the card; a job that needs the room takes it
+# Numbers a second in the probe, for a card as good as an H100 at the kernels' work: its measured
+# copy rate, and by 256 multiply-adds each a fifth of its rated float64 arithmetic.
+_FAST_CARD = {1: 3.022e12 / 16, 256: 3.4e12 / 256}
+_PROBE_SECONDS = 2e-3
 
 
 class Unavailable(Exception):
@@ -30,21 +40,25 @@ class Card:
         import cupy
 
         self.xp: Any = cupy
+        self._modules: dict[int, Any] = {}
+        self._kernels: dict[tuple[str, int], Any] = {}
+        self._compiling = Lock()
         with cupy.cuda.Device(0):
             properties = cupy.cuda.runtime.getDeviceProperties(0)
-            # A missing compiler or header shows only when CuPy first compiles something.
-            cupy.zeros(2).sum().get()
+            # A missing compiler or header shows only when something is compiled, ours or CuPy's.
+            numbers = cupy.arange(2, dtype=float)
+            self.launch("probe", 2, 2, numbers, 2, 1)
+            numbers.get()
             # Its high priority lets a short kernel in while a long one fills the card.
             self.copying = cupy.cuda.Stream(non_blocking=True, priority=-1)
         self.name: str = properties["name"].decode()
-        self._bytes: int = properties["totalGlobalMem"]
+        total: int = properties["totalGlobalMem"]
         # A simulation's batch is put together on the host, so it must fit there too.
-        room = min(self._bytes / 16, memory.budget() / 4)
-        self.cells = min(_MOST_CELLS, int(room / BYTES_A_CELL))  # states × arms in a batch
-        self._modules: dict[int, Any] = {}
-        self._kernels: dict[tuple[str, int], Any] = {}
-        self._compiling, self._released = Lock(), Condition()
-        self._reserved: list[float] = []
+        self.scratch = int(min(_MOST_SCRATCH, total / 16, memory.budget() / 4))
+        self.capacity = 0.98 * total - self.scratch  # for one job, after CUDA's own needs
+        self.cache = Cache(lambda: _CACHE_SHARE * total)
+        self._reservations = Reservations(lambda: total, self._free)
+        self._queued, self._last_mark = 0.0, self.mark()
 
     def launch(self, name: str, arms: int, threads: int, *arguments: Any) -> None:
         """Queue a kernel with at least so many threads. Numbers go as int64 and float64."""
@@ -53,34 +67,66 @@ class Card:
                 source = cuda.source(arms)
                 self._modules[arms] = self.xp.RawModule(code=source, options=cuda.OPTIONS)
             if (name, arms) not in self._kernels:
-                self._kernels[name, arms] = self._modules[arms].get_function(name)
+                try:
+                    self._kernels[name, arms] = self._modules[arms].get_function(name)
+                except RuntimeError as error:  # how CuPy tells of a missing NVRTC or header
+                    raise Unavailable(f"CuPy cannot compile ({first_line(error)})") from error
         grid = -(-threads // cuda.THREADS)
         self._kernels[name, arms]((grid,), (cuda.THREADS,), arguments)
 
-    def put(self, arrays: Arrays) -> Arrays:
-        # CuPy copies through pinned memory, so the host does not wait for the card.
-        if isinstance(arrays, tuple):
-            return cast(Arrays, type(arrays)(*map(self.put, arrays)))
-        return self.xp.asarray(arrays, order="C")
+    def keep_up(self, work: float) -> None:
+        """Now and then wait for earlier work, so that progress is true and Cancel prompt."""
+        self._queued += work
+        if self._queued >= _WORK_BETWEEN_WAITS:
+            self._queued, earlier, self._last_mark = 0.0, self._last_mark, self.mark()
+            earlier.synchronize()
 
-    def put_together(self, arrays: Sequence[np.ndarray]) -> list[Any]:
-        """Small arrays, flattened, in one copy: each copy delays the card by microseconds."""
+    def put(self, arrays: Sequence[np.ndarray], *, lasting: bool = False) -> list[Any]:
+        """Arrays, flattened, in one copy. CuPy copies through pinned memory, and does not wait."""
         starts = [0, *accumulate(-(-array.nbytes // 8) * 8 for array in arrays)]
         places = [slice(at, at + array.nbytes) for at, array in zip(starts, arrays, strict=False)]
         packed = np.zeros(starts[-1], np.uint8)
         for place, array in zip(places, arrays, strict=True):
             packed[place] = array.ravel().view(np.uint8)
-        sent = self.put(packed)
+        sent = self.xp.asarray(packed)
+        if lasting:
+            sent, passing = self.lasting(packed.size, np.uint8), sent
+            self.xp.copyto(sent, passing)
         return [sent[place].view(array.dtype) for place, array in zip(places, arrays, strict=True)]
 
     def get(self, array: Any) -> np.ndarray:
         return array.get()
+
+    def lasting(self, shape: Any, dtype: Any = float) -> Any:
+        """Outside CuPy's pool, where it might be cut from a large block and pin all of that."""
+        api, size = self.xp.cuda, int(np.prod(shape)) * np.dtype(dtype).itemsize
+        return self.xp.ndarray(shape, dtype, api.MemoryPointer(api.Memory(size), 0))
 
     def mark(self) -> Any:
         """An event that happens when all the work queued so far is done."""
         event = self.xp.cuda.Event(disable_timing=True)
         event.record()
         return event
+
+    @cached_property
+    def slowness(self) -> float:
+        """What an H100's seconds are multiplied by, for weaker memory or float64 arithmetic."""
+        with self.in_use():
+            return max(1.0, *(rate / self._probe(steps) for steps, rate in _FAST_CARD.items()))
+
+    def _probe(self, steps: int) -> float:
+        size = 1 << 12
+        while True:
+            numbers = self.xp.zeros(size)
+            self.mark().synchronize()
+            start = perf_counter()
+            for _ in range(4):
+                self.launch("probe", 2, size, numbers, size, steps)
+            self.mark().synchronize()
+            seconds = perf_counter() - start
+            if (seconds >= _PROBE_SECONDS and size > 1 << 12) or 32 * size > self.scratch:
+                return 4 * size / seconds
+            size *= 4
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -98,34 +144,29 @@ class Card:
         ) as error:
             raise Unavailable(f"{self.name} failed ({first_line(error)})") from error
 
-    @contextmanager
-    def reserve(self, size: float, job: str, control: Control) -> Iterator[None]:
-        """Hold `size` bytes of the card and room for a batch, waiting for other jobs if need be."""
-        size = _WITH_MASKS * size + BYTES_A_CELL * self.cells
-        with self._released:
-            while self._reserved and self._bytes >= size > self._free():
-                control.check()
-                self._released.wait(0.1)
-            if size > (free := self._free()):
-                needed, at_hand = memory.in_words(size), memory.in_words(free)
-                raise Unavailable(f"{job} needs {needed} of memory and {self.name} has {at_hand}")
-            self._reserved.append(size)
-        try:
-            yield
-        finally:
-            with self._released:
-                self._reserved.remove(size)
-                self._released.notify_all()
+    def reserve(self, size: float, job: str, control: Control) -> AbstractContextManager[None]:
+        """Hold `size` bytes of the card and its scratch, waiting for other jobs if need be."""
+        size += self.scratch
 
-    def _free(self) -> float:
-        free = self.xp.cuda.runtime.memGetInfo()[0] + self.xp.get_default_memory_pool().free_bytes()
-        return min(free, self._bytes - sum(self._reserved))
+        def refuse(at_hand: float) -> Unavailable:
+            needed, free = memory.in_words(size), memory.in_words(at_hand)
+            return Unavailable(f"{job} needs {needed} of memory and {self.name} has {free}")
+
+        return self._reservations.hold(size, control, refuse)
+
+    def _free(self, wanted: float) -> float:
+        """The pool's idle bytes count only once released: some are parts of blocks in use."""
+        runtime = self.xp.cuda.runtime
+        for release in (self.xp.get_default_memory_pool().free_all_blocks, self.cache.clear):
+            if wanted > runtime.memGetInfo()[0]:
+                release()
+        return runtime.memGetInfo()[0]
 
     def tidy(self) -> None:
-        """Give the memory of large jobs back to other programs, once none is running."""
+        """Give the memory of large jobs back, to waiting jobs and to other programs."""
         pool = self.xp.get_default_memory_pool()
-        with self._released, suppress(Unavailable), self.in_use():
-            if not self._reserved and pool.free_bytes() > _IDLE_BYTES:
+        with suppress(Unavailable), self.in_use():
+            if pool.free_bytes() > _IDLE_BYTES:
                 pool.free_all_blocks()
                 self.xp.get_default_pinned_memory_pool().free_all_blocks()
 

@@ -1,28 +1,28 @@
 """The CPU back end: splits the work of the Numba kernels among threads."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
 
-from trendbandits.backends.base import Arrays
-from trendbandits.kernels import backward, forward, gittins, rows, run_lengths, scores, simulation
+from trendbandits.backends.base import PlacedStep, PlacedTables
+from trendbandits.kernels import backward, gittins, rows, run_lengths
+from trendbandits.kernels.arms import ArmTables
 from trendbandits.kernels.blocks import Stage, Step
-from trendbandits.kernels.forward import Truth, Visits
-from trendbandits.model.bandit import Bandit, States
-from trendbandits.runtime import limits, memory, threads
+from trendbandits.runtime import cache, memory, threads
 from trendbandits.runtime.control import Control
 
 _SMALLEST_PART = 60_000  # states; less is done sooner than a thread wakes
 _LARGEST_PART = 2_000_000
-_BATCH_CELLS = 1 << 16  # states × arms; a batch stays in the second-level cache
-_BATCH_STATES = 1 << 17  # in a batch of rows
+_BATCH_CELLS = 1 << 15  # rows × arms; a batch stays in the second-level cache
+_BATCH_STATES = 1 << 17
+EVERYWHERE = np.empty(0)  # in place of a stage's masses, for all of its states
 
 
-def parts(stage: Stage) -> list[tuple[int, int]]:
-    """Ranges of blocks of about equal size, one or more for each thread."""
-    size, workers = int(stage.offsets[-1]), threads.count()
+def parts(stage: Stage, workers: int) -> list[tuple[int, int]]:
+    """Ranges of blocks of about equal size, one or more for each worker."""
+    size = int(stage.offsets[-1])
     number = min(size // _SMALLEST_PART, workers * -(-size // (workers * _LARGEST_PART)))
     if number < 2:
         return [(0, len(stage.counts))]
@@ -30,73 +30,76 @@ def parts(stage: Stage) -> list[tuple[int, int]]:
     return list(pairwise(dict.fromkeys(cuts.tolist())))
 
 
+def rows_of(
+    stage: Stage, mass: np.ndarray, part: tuple[int, int] | None = None
+) -> Iterator[rows.Stretches]:
+    """The rows with mass, in batches that are valid until the next is taken."""
+    blocks, arms = stage.counts.shape
+    (block, stop), place = part or (0, blocks), 0
+    batch = rows.room_for.py_func(_BATCH_CELLS // arms, arms)
+    while block < stop:
+        found, block, place = rows.collect(stage, mass, block, place, stop, _BATCH_STATES, batch)
+        if found:
+            yield rows.Stretches(*(array[:found] for array in batch))
+
+
 class Cpu:
     name = "cpu"
     xp: Any = np
+    cache = cache.ON_HOST
     reserve = staticmethod(memory.reserve)
-    push = staticmethod(forward.push)
-    greedy_gain = staticmethod(forward.greedy_gain)
-    split_ties = staticmethod(scores.split_ties)
-    advance = staticmethod(simulation.advance)
-
-    def put(self, arrays: Arrays) -> Arrays:
-        return arrays
 
     def get(self, array: Any) -> np.ndarray:
         return array
 
-    def induct(
-        self, step: Step, truth: Truth, next_values: Any, values: Any, keep_policy: bool
-    ) -> Callable[[], run_lengths.RunLengths | None]:
-        done = threads.parallel(
-            lambda part: backward.induct(
-                step, *part, truth.payouts, truth.priors, next_values, values, keep_policy
-            ),
-            parts(step.stage),
-        )
-        return lambda: run_lengths.join(done, len(truth.priors)) if keep_policy else None
+    def lasting(self, shape: Any, dtype: Any = float) -> Any:
+        return np.empty(shape, dtype)
 
-    def collect(
-        self, stage: Stage, mass: Any, part: tuple[int, int] | None = None
-    ) -> Iterator[Visits]:
-        blocks, arms = stage.counts.shape
-        (block, stop), place = part or (0, blocks), 0
-        room = min(max(_BATCH_CELLS // arms, limits.MAX_HORIZON + 1), int(stage.offsets[-1]))
-        counts = np.empty((2, room, arms), np.int32)
-        batch = Visits(np.empty(room, np.int32), counts[0], counts[1], np.empty(room))
-        while block < stop:
-            found, block, place = forward.collect(stage, mass, block, place, stop, batch)
-            if found:
-                yield Visits(*(array[:found] for array in batch))
+    def place(self, tables: ArmTables) -> PlacedTables:
+        return PlacedTables(tables, tables)
 
-    def rows(self, stage: Stage, mass: np.ndarray) -> Iterator[rows.Stretches]:
-        """The rows with mass, in batches that are valid until the next is taken."""
-        (blocks, arms), block, place = stage.counts.shape, 0, 0
-        batch = rows.room_for.py_func(_BATCH_CELLS // (2 * arms), arms)
-        while block < blocks:
-            found, block, place = rows.collect(stage, mass, block, place, _BATCH_STATES, batch)
-            if found:
-                yield rows.Stretches(*(array[:found] for array in batch))
+    def ahead(self, steps: Iterable[Step]) -> Iterator[PlacedStep]:
+        return (PlacedStep(step, step) for step in steps)
 
-    def look_up(self, table: Any, kinds: Any, states: States) -> Any:
-        return scores.look_up(table, kinds, states.pulls, states.successes)
+    def induct(self, step: PlacedStep, tables: PlacedTables, next_values: Any, values: Any) -> None:
+        _induct(step.on_host, tables.on_host, next_values, values, False)
 
-    def bracket(self, bandit: Bandit, prices: list[np.ndarray], control: Control) -> Any:
-        arms, horizon = bandit.payouts.shape
+    def induct_and_keep(
+        self, step: PlacedStep, tables: PlacedTables, next_values: Any, values: Any
+    ) -> Callable[[], run_lengths.RunLengths]:
+        done = _induct(step.on_host, tables.on_host, next_values, values, True)
+        return lambda: run_lengths.join(done, len(tables.on_host.priors))
+
+    def bracket(self, tables: ArmTables, prices: list[np.ndarray], control: Control) -> Any:
+        arms, horizon = tables.trends.shape
         table = np.empty((arms, gittins.slice_start.py_func(horizon, 0), 2), np.float32)
         diagonals = [(arm, end) for end in range(horizon, 0, -1) for arm in range(arms)]
         finished = count(1)
 
         def fill(diagonal: tuple[int, int]) -> None:
             arm, end = diagonal
-            gittins.bracket(bandit.payouts[arm], bandit.priors[arm], prices[arm], end, table[arm])
+            gittins.bracket(tables, arm, prices[arm], end, table[arm])
             control.report(1 - (1 - next(finished) / len(diagonals)) ** 3)
 
         threads.parallel(fill, diagonals)
         return table
 
-    def choose_by_index(self, table: gittins.Slice, kinds: Any, states: States) -> Any:
-        return gittins.choose(table, kinds, states.pulls, states.successes)
+    def settle(
+        self, tables: ArmTables, bounds: np.ndarray, remaining: int, control: Control
+    ) -> np.ndarray:
+        table = gittins.Slice(remaining, tables, bounds[None], 0, np.full((1, len(bounds)), np.nan))
+
+        def settle_row(pulls: int) -> None:
+            control.check()
+            gittins.settle_row(table, pulls)
+
+        threads.parallel(settle_row, range(tables.trends.shape[1] - remaining + 1))
+        return table.exact[0]
+
+
+def _induct(step: Step, *given: Any) -> list[tuple[np.ndarray, ...]]:
+    ranges = parts(step.stage, threads.count())
+    return threads.parallel(lambda part: backward.induct(step, *part, *given), ranges)
 
 
 CPU = Cpu()

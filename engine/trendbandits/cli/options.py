@@ -1,5 +1,6 @@
 """The options that several commands share, and the problem that they describe."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ from typer import Argument, Option
 from trendbandits.model.problem import Arm, Problem
 from trendbandits.model.trend import FAMILIES, Trend
 from trendbandits.model.trends import Constant, Formula
+from trendbandits.policies import split
 from trendbandits.runtime import limits
 from trendbandits.scenario import files
 from trendbandits.scenario.model import Scenario
@@ -30,6 +32,13 @@ Trends = Annotated[
         "gear:on=20,off=10. Once for all arms or once for each. Constant unless given.",
     ),
 ]
+TrendScales = Annotated[
+    str | None,
+    Option(
+        metavar="payout|chance",
+        help="What the trend scales: a success's payout, unless given, or the chance of success.",
+    ),
+]
 Priors = Annotated[
     list[str] | None,
     Option(
@@ -40,7 +49,12 @@ Priors = Annotated[
 ]
 Policies = Annotated[
     list[str] | None,
-    Option("--policy", "-p", metavar="NAME", help="In place of the scenario's. Repeat for more."),
+    Option(
+        "--policy",
+        "-p",
+        metavar="NAME",
+        help="In place of the scenario's, with any settings, as in ucb1:c=1. Repeat for more.",
+    ),
 ]
 BackendChoice = Annotated[
     str | None, Option(metavar="auto|cpu|gpu", help="Where to compute.", show_default=False)
@@ -56,12 +70,19 @@ Scheduler = Annotated[
 ]
 
 
-def scenario(path: Path, policies: list[str] | None = None, backend: str | None = None) -> Scenario:
+def scenario(
+    path: Path,
+    policies: list[str] | None = None,
+    backend: str | None = None,
+    trend_scales: Any = None,
+) -> Scenario:
     try:
         loaded = files.load_scenario(path)
     except ValueError as error:
         raise ValueError(str(error) if files.is_link(path) else f"{path}: {error}") from None
-    names = [name for typed in policies or () for name in listed(typed)]
+    names = [name for typed in policies or () for name in split(typed)]
+    if trend_scales:
+        loaded = loaded.replace(problem=replace(loaded.problem, trend_scales=trend_scales))
     return loaded.replace(policies=names or loaded.policies, backend=backend or loaded.backend)
 
 
@@ -71,6 +92,7 @@ def problem(
     horizon: int | None,
     trends: list[str] | None,
     priors: list[str] | None,
+    trend_scales: Any = None,
 ) -> Problem:
     if horizon is None:
         if base is None:
@@ -83,7 +105,8 @@ def problem(
     each_trend = _each("trend", [*map(_trend, trends or ())] or [a.trend for a in old], count)
     each_prior = _each("prior", [*map(_prior, priors or ())] or [a.prior for a in old], count)
     names = [arm.name for arm in old] + [""] * count
-    return Problem(tuple(map(Arm, each_trend, each_prior, names)), horizon)
+    scales = trend_scales or (base.trend_scales if base else "payout")
+    return Problem(tuple(map(Arm, each_trend, each_prior, names)), horizon, scales)
 
 
 def listed(text: str) -> list[str]:

@@ -19,6 +19,7 @@ def run(
     csv: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write every round to this CSV file.")
     ] = None,
+    trend_scales: options.TrendScales = None,
     backend: options.BackendChoice = None,
     as_json: options.Json = False,
     link: Annotated[
@@ -32,7 +33,7 @@ def run(
 
     A policy that is out of reach is named on standard error, and the others still run.
     """
-    scenario = options.scenario(file, policies, backend)
+    scenario = options.scenario(file, policies, backend, trend_scales)
     links = {"link": scenario.link(dashboard)} if link else {}
     if csv is not None:
         saving.check_output(csv, file)
@@ -42,6 +43,9 @@ def run(
     finals = {name: _final(data) for name, data in curves.items()}
     for name, reason in skipped.items():
         output.tell(f"no result for {name}: {reason}")
+    for name, data in curves.items():
+        if caveat := data["caveat"].item():
+            output.tell(f"{name}: {caveat}")
     if as_json:
         horizon = scenario.problem.horizon
         output.print_json(
@@ -71,5 +75,15 @@ def _evaluate(scenario: Scenario) -> tuple[dict[str, Any], dict[str, str]]:
 
 def _final(curves: Any) -> dict[str, Any]:
     last = curves.isel(round=-1)
-    names = "regret", "regret_se", "reward", "greedy_gain", "pulls", "method", "oracle", "device"
+    names = (
+        "regret",
+        "regret_se",
+        "reward",
+        "greedy_gain",
+        "pulls",
+        "method",
+        "oracle",
+        "device",
+        "caveat",
+    )
     return {name: last[name].values.tolist() if name in last else 0.0 for name in names}

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from trendbandits.cli import options, output
+from trendbandits.policies.bayesian import NEAR_OPTIMAL
 from trendbandits.runtime import limits
 from trendbandits.solver import cost, solution
 
@@ -16,6 +17,7 @@ def solve(
         int | None, typer.Option(help=f"How many rounds, up to {limits.MAX_HORIZON:,}.")
     ] = None,
     trends: options.Trends = None,
+    trend_scales: options.TrendScales = None,
     priors: options.Priors = None,
     backend: options.BackendChoice = None,
     estimate: Annotated[
@@ -29,7 +31,9 @@ def solve(
     trendbandits solve --arms 2 --horizon 60 --trend "1 - 0.8*exp(-n/16)"
     """
     base = options.scenario(file) if file else None
-    problem = options.problem(base.problem if base else None, arms, horizon, trends, priors)
+    problem = options.problem(
+        base.problem if base else None, arms, horizon, trends, priors, trend_scales
+    )
     needs = cost.estimate(problem, keep_policy=False)
     facts: dict[str, object] = {"arms": len(problem.arms), "horizon": problem.horizon}
     facts["states"] = round(needs.states)
@@ -39,7 +43,13 @@ def solve(
         backend = backend or (base.backend if base else "auto")
         with output.progress_bar("Solving") as progress:
             found = solution.solve(problem, backend, keep_policy=False, progress=progress)
-        facts = {"value": found.value, **facts, "device": found.device}
+        facts = {
+            "value" if found.exact else "estimate": found.value,
+            **facts,
+            "device": found.device,
+        }
+        if not found.exact:
+            output.tell(NEAR_OPTIMAL)
     if as_json:
         output.print_json(**facts)
     else:

@@ -28,7 +28,7 @@ def sweep(
         typer.Option(
             metavar="NAME=FIRST:LAST:STEPS",
             help="An axis, in place of the scenario's; give one or two. NAME is horizon, mean, "
-            "alpha, beta or a trend's parameter. mean@2 varies arm 2 alone.",
+            "alpha, beta or a parameter of a trend or a policy. mean@2 varies arm 2 alone.",
         ),
     ] = None,
     policies: options.Policies = None,
@@ -38,6 +38,7 @@ def sweep(
     ] = None,
     restart: Annotated[bool, typer.Option("--restart", help="Overwrite the CSV file.")] = False,
     scheduler: options.Scheduler = None,
+    trend_scales: options.TrendScales = None,
     backend: options.BackendChoice = None,
     as_json: options.Json = False,
 ) -> None:
@@ -49,7 +50,7 @@ def sweep(
     \b
     trendbandits sweep gear.json --vary horizon=10:100:10 --vary mean@1=0.1:0.9:9
     """
-    grid = Grid(with_axes(options.scenario(file, policies, backend), vary or ()))
+    grid = Grid(with_axes(options.scenario(file, policies, backend, trend_scales), vary or ()))
     path = csv or Path(f"{'link' if files.is_link(file) else file.stem}-sweep.csv")
     saving.check_output(path, file)
     log = journal.Journal(path, grid, restart=restart)

@@ -1,13 +1,13 @@
 """The conditions that a policy is judged under, and the curves that result."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from trendbandits.kernels.forward import Truth
+from trendbandits.kernels import arms
 from trendbandits.model.bandit import Bandit, Kinds, kinds_of
 from trendbandits.model.problem import Problem
 from trendbandits.model.trend import AnyTrend, Trend
@@ -37,13 +37,16 @@ class Environment:
             if values is not None and len(values) != assumed.arms:
                 raise ValueError(f"{name}: give one for each of the {assumed.arms} arms")
         if trends is not None:
-            payouts = np.array([trend.payouts(assumed.horizon) for trend in trends])
-            paying = Bandit(payouts, assumed.priors)
+            arms_ = [
+                replace(arm, trend=trend) for arm, trend in zip(problem.arms, trends, strict=True)
+            ]
+            paying = Bandit.of(replace(problem, arms=tuple(arms_)))
         return cls(assumed, paying, fixed)
 
     @cached_property
-    def truth(self) -> Truth:
-        return Truth(self.paying.payouts, self.paying.priors, np.array(self.means or (), float))
+    def exact_truth(self) -> arms.ArmTables:
+        """For a walk, in which drawn means are their expectations in each state."""
+        return arms.known(self.paying, self.means) if self.means else arms.believed(self.paying)
 
     @cached_property
     def kinds(self) -> Kinds:

@@ -1,24 +1,23 @@
 """`evaluate`: runs each policy by its plan and gathers the curves in one dataset."""
 
 from collections.abc import Sequence
+from functools import partial
 from threading import Event
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from trendbandits import backends
-from trendbandits.backends.base import Backend
-from trendbandits.backends.cpu import CPU
-from trendbandits.evaluation import exact, simulation
+from trendbandits.backends.gpu import Gpu
+from trendbandits.evaluation import card_simulation, exact, simulation
 from trendbandits.evaluation.environment import Curves, Environment
 from trendbandits.evaluation.oracle import Oracle, oracle
-from trendbandits.evaluation.plan import Plan, plan_in
+from trendbandits.evaluation.plan import Plan, plan_all, plan_in
 from trendbandits.model.problem import Problem
 from trendbandits.model.trend import Trend
 from trendbandits.model.validation import RunCount, Seed, checked
-from trendbandits.policies import find
+from trendbandits.policies import AnyPolicy, find, listed_once
 from trendbandits.policies.base import Policy
-from trendbandits.policies.scoring import ScoreFunction
 from trendbandits.runtime import threads
 from trendbandits.runtime.control import Control, Progress
 
@@ -26,9 +25,14 @@ if TYPE_CHECKING:
     import xarray as xr
 
 
+class _Result(NamedTuple):
+    method: str
+    curves: Curves
+
+
 def evaluate(
     problem: Problem,
-    policies: Sequence[str | ScoreFunction],
+    policies: Sequence[AnyPolicy],
     means: Sequence[float] | None = None,
     method: str = "auto",
     *,
@@ -41,74 +45,88 @@ def evaluate(
 ) -> "xr.Dataset":
     """Regret, reward, μ_g and pulls of each policy, by round.
 
-    A policy is a built-in's name or a function that scores `ArmStates`. `means=None` draws the
-    means from the priors. `true_trends`, one for all arms or one each, pay in place of the trends
-    that the policies assume. `method` is "exact", "simulate", or "auto" for exact where affordable.
+    A policy is a built-in's name, with any settings as in "ucb1:c=1"; a function that scores
+    `ArmStates`; or a `Learner`. `means=None` draws the means from the priors. `true_trends`, one
+    for all arms or one each, hold in place of the trends that the policies assume. `method` is
+    "exact", "simulate", or "auto" for exact where affordable.
     """
-    environment = Environment.of(problem, means, true_trends)
-    chosen = _choose(policies)
+    environment, chosen = (
+        Environment.of(problem, means, true_trends),
+        [*map(find, listed_once(policies))],
+    )
     runs, seed = checked("runs", RunCount, runs), checked("seed", Seed, seed)
-    backend = checked("backend", backends.Choice, backend)
-    if backend == "gpu":
-        backends.require_gpu()
-    plans = [plan_in(environment, policy, method, runs) for policy in chosen]
-    control = Control(progress, cancel)
-    controls = control.side_by_side([plan.seconds for plan in plans])
-    best = oracle(environment, control.silent())
+    offer, plans = plan_all(environment, chosen, method, runs, backend)
+    groups = _groups(environment, chosen, plans, offer.card)
+    seconds = [sum(plans[number].seconds for number in group) for group in groups]
+    *controls, shared = Control(progress, cancel).side_by_side([*seconds, plans[0].oracle_seconds])
+    best = oracle(environment, shared)
+    shared.report(1)
 
-    def run(number: int) -> tuple[Curves, str, str]:
-        policy, plan = chosen[number], plans[number]
+    def on_cpu(group: list[int], control: Control) -> list[_Result]:
+        results = []
+        for number, own in zip(group, control.side_by_side([1] * len(group)), strict=True):
+            policy, plan = chosen[number], plans[number]
+            plan = plan_in(environment, policy, method, runs) if plan.on_card else plan
+            parts = own.part(0, plan.preparing), own.part(plan.preparing, 1)
+            if plan.method == "exact":
+                curves = exact.on_cpu(environment, policy, best, *parts)
+            else:
+                played = simulation.played(environment, policy, runs, seed, best, *parts)
+                sized = ((states.keys.size, moments) for states, moments in played)
+                curves = simulation.curves(environment, best, sized)
+            results.append(_Result(plan.method, curves))
+        return results
 
-        def job(device: Backend) -> Curves:
-            return _curves(environment, policy, plan, runs, seed, best, device, controls[number])
+    def on_card(group: list[int], control: Control, card: Gpu) -> list[_Result]:
+        together, plan = [chosen[number] for number in group], plans[group[0]]
+        share = float(np.mean([plans[number].preparing for number in group]))
+        given = best, card, control.part(0, share), control.part(share, 1)
+        if plan.method == "exact":
+            return [_Result("exact", each) for each in exact.on_card(environment, together, *given)]
+        played = card_simulation.played(environment, together[0], runs, seed, *given)
+        return [_Result("simulate", simulation.curves(environment, best, played))]
 
-        if policy.on_gpu:
-            return backends.run_on(backend, job, plan.seconds, plan.bytes, problem.horizon)
-        return job(CPU), CPU.name, "" if backend == "cpu" else f"{policy.title} has no GPU version"
+    def run(place: int) -> list[tuple[int, backends.Ran[_Result]]]:
+        group, control = groups[place], controls[place]
+        policy, plan = chosen[group[0]], plans[group[0]]
+        card_job = partial(on_card, group, control) if plan.on_card else None
+        results, device, note = backends.attempt(offer, card_job, partial(on_cpu, group, control))
+        if backend != "cpu" and not policy.runs_on_card(plan.method):
+            note = f"{policy.title} has no GPU version"
+        elif offer.insisted and not plan.on_card:
+            note = f"{policy.title} does not fit the GPU's memory"
+        return [
+            (n, backends.Ran(each, device, note)) for n, each in zip(group, results, strict=True)
+        ]
 
-    longest_first = sorted(range(len(chosen)), key=lambda number: -plans[number].seconds)
-    done = dict(zip(longest_first, threads.parallel(run, longest_first), strict=True))
-    curves, devices, notes = zip(*(done[number] for number in range(len(chosen))), strict=True)
+    longest_first = sorted(range(len(groups)), key=lambda place: -seconds[place])
+    done = dict(pair for pairs in threads.parallel(run, longest_first) for pair in pairs)
+    ran = [done[number] for number in range(len(chosen))]
     labels = {
-        "method": [plan.method for plan in plans],
-        "oracle": [curve.oracle for curve in curves],
-        "device": list(devices),
-        "device_note": list(notes),
+        "method": [each.result.method for each in ran],
+        "oracle": [each.result.curves.oracle for each in ran],
+        "device": [each.device for each in ran],
+        "device_note": [each.note for each in ran],
+        "caveat": [policy.caveat(environment.assumed) for policy in chosen],
     }
+    curves = [each.result.curves for each in ran]
     return _dataset([policy.name for policy in chosen], curves, labels, best)
 
 
-def _choose(policies: Sequence[str | ScoreFunction]) -> list[Policy]:
-    listed = [policies] if isinstance(policies, str) or callable(policies) else policies
-    chosen = [find(policy) for policy in listed]
-    if not chosen:
-        raise ValueError("policies: choose at least one")
-    if len({policy.name for policy in chosen}) < len(chosen):
-        raise ValueError(
-            "policies: two have the same name; list each once, and name functions apart"
-        )
-    return chosen
-
-
-def _curves(
-    environment: Environment,
-    policy: Policy,
-    plan: Plan,
-    runs: int,
-    seed: int,
-    best: Oracle,
-    backend: Backend,
-    control: Control,
-) -> Curves:
-    bandit = environment.assumed
-    preparing, playing = control.part(0, plan.preparing), control.part(plan.preparing, 1)
-    if plan.method == "exact":
-        player = policy.player(bandit, backend, preparing)
-        return exact.curves(
-            environment, environment.kinds_under(policy), player, best, backend, playing
-        )
-    player_for = policy.simulated(bandit, backend, preparing, seed)
-    return simulation.curves(environment, player_for, runs, seed, best, backend, playing)
+def _groups(
+    environment: Environment, chosen: Sequence[Policy], plans: Sequence[Plan], card: Gpu | None
+) -> list[list[int]]:
+    """The policies that run as one job. On a card, exact curves share a walk as far as they fit."""
+    groups: list[list[int]] = []
+    walks: dict[Any, list[int]] = {}
+    for number, (policy, plan) in enumerate(zip(chosen, plans, strict=True)):
+        key = environment.kinds_under(policy) if plan.on_card and plan.method == "exact" else number
+        size = plan.bytes + sum(plans[other].bytes for other in walks.get(key, ()))
+        if key not in walks or (card and size > card.capacity):
+            groups.append([])
+            walks[key] = groups[-1]
+        walks[key].append(number)
+    return groups
 
 
 def _dataset(

@@ -1,95 +1,88 @@
 """Exact evaluation: probability is pushed through the states, round by round."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
+from trendbandits.backends import choosers
 from trendbandits.backends.base import Backend
 from trendbandits.backends.cpu import CPU
+from trendbandits.backends.gpu import Gpu
 from trendbandits.evaluation.environment import Curves, Environment, even_out
 from trendbandits.evaluation.oracle import Oracle
-from trendbandits.kernels import blocks, counting, cuts, rows
-from trendbandits.kernels.blocks import PADDING, Stage
-from trendbandits.kernels.forward import Visits
-from trendbandits.model.bandit import Kinds, States
-from trendbandits.policies.base import Player, RowRule
+from trendbandits.evaluation.walkers import CardWalker, CpuWalker, Sums, Walker
+from trendbandits.kernels import blocks, counting
+from trendbandits.model.bandit import Kinds
+from trendbandits.policies.base import Policy
 from trendbandits.runtime.control import Control
 
 JOB = "exact evaluation"
 
 
-def walk(
-    environment: Environment,
-    kinds: Kinds,
-    player: Player,
-    backend: Backend,
-    control: Control,
-    observe: Callable[[int, Stage, Visits], None] | None = None,
-) -> np.ndarray:
-    """[round, column]: the chance of pulling each arm, the round's reward, and μ_g after it.
-
-    `observe` sees every batch of states in which a choice is made, with its round. μ_g is then
-    left out.
-    """
-    arms, horizon, xp = environment.assumed.arms, environment.assumed.horizon, backend.xp
-    sizes = counting.states_per_stage(kinds, horizon)
-    lengths = sizes + PADDING * counting.blocks_per_stage(kinds, horizon)
-    share_done = np.cumsum(sizes) / sizes.sum()
-    masses = {pulls % 2: xp.zeros(int(lengths[pulls])) for pulls in (horizon - 1, horizon)}
-    masses[0][0] = 1
-    truth, sums = backend.put(environment.truth), xp.zeros((horizon + 1, arms + 2))
-    here = blocks.stage(kinds, 0)
-    # With one arm, a table of scores would outnumber the states.
-    by_rows = backend is CPU and observe is None and arms > 1
-    for pulls in range(horizon):
-        mass, next_mass = masses[pulls % 2], masses[1 - pulls % 2]
-        following, rule = blocks.stage(kinds, pulls + 1), player(pulls + 1)
-        step = backend.put(blocks.step(kinds, here, following))
-        if by_rows and isinstance(rule, RowRule):
-            for batch in CPU.rows(here, mass):
-                control.check()
-                sums[pulls, -1] += rows.greedy_gain(batch, truth, mass) if pulls else 0
-                stretches = cuts.split(batch, rule.cut(batch))
-                chances = rule(States(pulls + 1, stretches.pulls, stretches.successes))
-                sums[pulls, :-1] += rows.push(step, stretches, chances, truth, mass, next_mass)
+def walk(walker: Walker, backend: Backend, kinds: Kinds, horizon: int, control: Control) -> Any:
+    """Every round, with two stages at a time. Returns the masses after the last."""
+    lengths = counting.stage_lengths(kinds, horizon)
+    length, share_done = int(lengths[-1]), (np.cumsum(lengths) / lengths.sum()).tolist()
+    mass, next_mass = (backend.xp.zeros(walker.policies * length) for _ in range(2))
+    mass[::length] = 1
+    steps = chain(blocks.steps(kinds, range(horizon)), [blocks.last_step(kinds, horizon)])
+    for pulls, step in enumerate(backend.ahead(steps)):
+        if pulls < horizon:
+            walker.push(step, mass, next_mass, clear=True)
+            mass, next_mass = next_mass, mass
         else:
-            for visits in backend.collect(here, mass):
-                control.check()
-                chances = rule(States(pulls + 1, visits.pulls, visits.successes))
-                sums[pulls, :-1] += backend.push(step, visits, chances, truth, next_mass)
-                if observe is not None:
-                    observe(pulls + 1, here, visits)
-                elif pulls:
-                    sums[pulls, -1] += backend.greedy_gain(visits, truth)
-        here = following
-        control.report(min(1.0, float(share_done[pulls])))
-    for visits in backend.collect(here, masses[horizon % 2]):
-        control.check()
-        sums[-1, -1] += backend.greedy_gain(visits, truth)
-    control.report(1.0)
-    sums = backend.get(sums)
-    return np.column_stack([sums[:-1, :-1], sums[1:, -1]])  # μ_g is that of the next stage
+            walker.push(step, mass, None)
+        control.report(min(1.0, share_done[pulls]))
+    return mass
 
 
-def curves(
-    environment: Environment,
-    kinds: Kinds,
-    player: Player,
-    best: Oracle,
-    backend: Backend,
-    control: Control,
+def card_bytes(environment: Environment, kinds: Kinds) -> float:
+    """For each policy in a walk."""
+    bandit = environment.assumed
+    return counting.two_stages_bytes(kinds, bandit.horizon) + choosers.table_bytes(bandit)
+
+
+def on_cpu(
+    environment: Environment, policy: Policy, best: Oracle, preparing: Control, control: Control
 ) -> Curves:
-    with backend.reserve(
-        counting.two_stages_bytes(kinds, environment.assumed.horizon), JOB, control
-    ):
-        sums = walk(environment, kinds, player, backend, control)
-    reward = np.cumsum(sums[:, -2])
-    return Curves(
-        best.method,
-        {
-            "regret": np.maximum(0, best.reward - reward),
-            "reward": reward,
-            "greedy_gain": sums[:, -1],
-            "pulls": even_out(np.cumsum(sums[:, :-2], axis=0), kinds),
-        },
-    )
+    bandit, kinds = environment.assumed, environment.kinds_under(policy)
+    walker = CpuWalker(environment.exact_truth, policy.rules(bandit, preparing), control)
+    with CPU.reserve(counting.two_stages_bytes(kinds, bandit.horizon), JOB, control):
+        walk(walker, CPU, kinds, bandit.horizon, control)
+    return _curves(walker.sums(), kinds, best)[0]
+
+
+def on_card(
+    environment: Environment,
+    policies: Sequence[Policy],
+    best: Oracle,
+    card: Gpu,
+    preparing: Control,
+    control: Control,
+) -> list[Curves]:
+    """In one walk, so the policies must fold the states alike."""
+    bandit, kinds = environment.assumed, environment.kinds_under(policies[0])
+    parts = preparing.side_by_side([1] * len(policies))
+    rules = [each.on_card(bandit, card, part) for each, part in zip(policies, parts, strict=True)]
+    with card.reserve(len(rules) * card_bytes(environment, kinds), JOB, control):
+        walker = CardWalker(card, bandit, environment.exact_truth, rules)
+        walk(walker, card, kinds, bandit.horizon, control)
+        return _curves(walker.sums(), kinds, best)
+
+
+def _curves(sums: Sums, kinds: Kinds, best: Oracle) -> list[Curves]:
+    rewards, pulls = (by_round[:, :-1].cumsum(axis=1) for by_round in (sums.reward, sums.pulled))
+    return [
+        Curves(
+            best.method,
+            {
+                "regret": np.maximum(0, best.reward - rewards[policy]),
+                "reward": rewards[policy],
+                "greedy_gain": sums.greedy_gain[policy, 1:],
+                "pulls": even_out(pulls[policy], kinds),
+            },
+        )
+        for policy in range(len(rewards))
+    ]

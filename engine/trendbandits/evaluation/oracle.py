@@ -5,16 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from trendbandits.evaluation.environment import Environment, even_out
-from trendbandits.evaluation.posteriors import best_of
 from trendbandits.kernels import allocation
 from trendbandits.kernels.allocation import Knapsack
 from trendbandits.model.bandit import Bandit
+from trendbandits.model.beliefs import best_of
 from trendbandits.runtime import cache, threads
 from trendbandits.runtime.control import Control
 
 SECONDS_AN_OPERATION = 5e-10
 _BATCH_OPERATIONS = 2e7  # between two looks at Cancel
+_PART_OPERATIONS = 2e8
 _SAMPLING_OPERATIONS = 4e8
+_LONGEST_HULL = 10_000  # rounds; the closed form for two arms is quadratic, whatever their shape
 
 
 @dataclass(frozen=True)
@@ -39,19 +41,24 @@ def oracle(environment: Environment, control: Control) -> Oracle:
     return cache.shared(("oracle", bandit.key, means), compute, control)
 
 
-def seconds(environment: Environment) -> float:
-    bandit, knapsack = environment.paying, Knapsack.of(environment.paying)
-    points = 1 if environment.means else 2 ** _sampling_power(bandit, knapsack)
-    return points * knapsack.operations * SECONDS_AN_OPERATION
+def seconds(environment: Environment, runs: int = 0) -> float:
+    """With so many simulated `runs`, each of which has its own oracle if its means are drawn."""
+    bandit, knapsack, points = environment.paying, Knapsack.of(environment.paying), 1
+    if environment.means is None:
+        sampled = not _is_closed_form(bandit, knapsack)
+        points = runs + (2 ** _sampling_power(bandit, knapsack) if sampled else 1)
+    return knapsack.operations * SECONDS_AN_OPERATION * max(1, points / threads.count())
 
 
 def by_run(bandit: Bandit, means: np.ndarray, control: Control) -> np.ndarray:
     """[round, run]: the oracle's reward for each row of `means`."""
-    knapsack, rewards = Knapsack.of(bandit), np.empty((bandit.horizon, len(means)))
-    for batch in _batches(knapsack, len(means)):
-        control.check()
-        rewards[:, batch] = allocation.allocate(knapsack, means[batch], np.empty((0, 0)))
-    return rewards
+    knapsack, no_pulls = Knapsack.of(bandit), np.empty((0, 0))
+    return np.hstack(
+        threads.parallel(
+            lambda batch: _allocate(knapsack, means[batch], no_pulls, control.silent()),
+            _batches(knapsack, len(means)),
+        )
+    )
 
 
 def _batches(knapsack: Knapsack, points: int) -> list[slice]:
@@ -59,31 +66,60 @@ def _batches(knapsack: Knapsack, points: int) -> list[slice]:
     return [slice(first, first + size) for first in range(0, points, size)]
 
 
+def _allocate(
+    knapsack: Knapsack, means: np.ndarray, pulls: np.ndarray, control: Control
+) -> np.ndarray:
+    """[round, point]. A long horizon is taken in parts, between which Cancel is heard."""
+    horizon, plans = knapsack.payouts.shape[1], allocation.new_plans(knapsack)
+    rewards, parts = np.empty((horizon, len(means))), 1 + knapsack.operations // _PART_OPERATIONS
+    means, step = np.ascontiguousarray(means), int(-(-horizon // parts))
+    for first in range(0, horizon, step):
+        control.report((first / horizon) ** 2)
+        allocation.allocate(
+            knapsack, means, first, min(first + step, horizon), plans, rewards, pulls
+        )
+    return rewards
+
+
 def _average(bandit: Bandit, means: np.ndarray, control: Control) -> tuple[np.ndarray, np.ndarray]:
-    knapsack = Knapsack.of(bandit)
+    knapsack, total = Knapsack.of(bandit), np.zeros((bandit.horizon, 1 + bandit.arms))
+    batches, at_once = _batches(knapsack, len(means)), threads.count()
 
     def totals(batch: slice) -> np.ndarray:
-        control.check()
         pulls = np.zeros((bandit.horizon, bandit.arms))
-        rewards = allocation.allocate(knapsack, means[batch], pulls)
+        rewards = _allocate(
+            knapsack, means[batch], pulls, control.silent() if batches[1:] else control
+        )
         return np.column_stack([rewards.sum(axis=1), pulls])
 
-    average = np.sum(threads.parallel(totals, _batches(knapsack, len(means))), axis=0) / len(means)
-    return average[:, 0], average[:, 1:]
+    for first in range(0, len(batches), at_once):
+        control.report(first / len(batches))
+        for part in threads.parallel(totals, batches[first : first + at_once]):
+            total += part
+    return total[:, 0] / len(means), total[:, 1:] / len(means)
+
+
+def _one_arm_is_best(bandit: Bandit, knapsack: Knapsack) -> bool:
+    """On one trend that never falls, the best arm gets every pull."""
+    return bandit.arms == 1 or (knapsack.shape == allocation.RISING and not knapsack.trends.any())
+
+
+def _is_closed_form(bandit: Bandit, knapsack: Knapsack) -> bool:
+    hull = bandit.arms == 2 and (bandit.priors == 1).all() and bandit.horizon <= _LONGEST_HULL
+    return bool(hull) or _one_arm_is_best(bandit, knapsack)
 
 
 def _under_prior(bandit: Bandit, control: Control) -> Oracle:
     knapsack, arms = Knapsack.of(bandit), bandit.arms
     uniform = bool((bandit.priors == 1).all())
-    if arms == 1 or (knapsack.shape == allocation.RISING and not knapsack.trends.any()):
-        # On one trend that never falls, the best arm gets every pull.
+    if _one_arm_is_best(bandit, knapsack):
         chances, best = (
             (np.full(arms, 1 / arms), arms / (arms + 1)) if uniform else best_of(bandit.priors)
         )
         method = "exact" if uniform else "quadrature"
         reward = best * bandit.cumulative[0, 1:]
         pulls = np.outer(np.arange(1, bandit.horizon + 1), chances)
-    elif arms == 2 and uniform:
+    elif _is_closed_form(bandit, knapsack):
         method, (reward, pulls) = "exact", allocation.two_uniform_arms(bandit.cumulative)
     else:
         method = "quasi-monte-carlo"

@@ -1,126 +1,165 @@
-"""Evaluation by simulation, with the same draws for every policy.
+"""Evaluation by simulation on the CPU, with the same draws for every policy.
 
 A pull is credited with its expected payout μ·f, which has the same mean as the real payout and less
 noise. Under the prior each run's regret is taken against that run's own oracle.
 """
 
-from collections.abc import Callable
-from itertools import count, pairwise
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits import backends
-from trendbandits.backends.base import Backend
-from trendbandits.backends.gpu import Gpu
 from trendbandits.evaluation import oracle
 from trendbandits.evaluation.environment import Curves, Environment
-from trendbandits.kernels.simulation import Players, run_keys
-from trendbandits.model.bandit import States
-from trendbandits.policies.base import Player
-from trendbandits.runtime import cache, threads
+from trendbandits.kernels import arms, formulas, histories
+from trendbandits.kernels import simulation as kernels
+from trendbandits.kernels.simulation import Moments, RunStates
+from trendbandits.policies.base import Policy
+from trendbandits.runtime import cache, memory, threads
 from trendbandits.runtime.control import Control
 
 JOB = "the simulation"
 _MEASURES = ("regret", "reward", "greedy_gain")
 _BATCH_CELLS = 1 << 17  # runs × arms
 _BATCH_ORACLE_CELLS = 1 << 23  # runs × rounds
-_ORACLE_CELLS_A_CELL = 4  # on a card
+_HISTORY_BYTES = 64e6  # of the runs that one thread plays
+_SCORES_A_PIECE, _MOST_PIECES = 4e6, 16
+_SECONDS_BETWEEN_CHECKS = 0.05
 
 
-def batches(environment: Environment, runs: int) -> list[tuple[int, int]]:
-    """Ranges of runs. They set the sums' rounding, so they never depend on the threads."""
-    arms, horizon = environment.assumed.payouts.shape
+class Piece(NamedTuple):
+    """The runs that one thread plays."""
+
+    runs: range
+    batch: range
+
+
+def batches(environment: Environment, runs: int) -> list[range]:
+    """Thompson sampling's draws are seeded by these, so they must never change."""
+    arm_count, horizon = environment.assumed.payouts.shape
     number = max(
-        1 + (runs * arms >= 2000),
-        -(-runs * arms // _BATCH_CELLS),
+        1 + (runs * arm_count >= 2000),
+        -(-runs * arm_count // _BATCH_CELLS),
         -(-runs * horizon // _BATCH_ORACLE_CELLS) * (environment.means is None),
     )
-    return list(pairwise(runs * part // number for part in range(number + 1)))
+    return _split(range(runs), number)
 
 
-def _teams(environment: Environment, runs: int, backend: Backend) -> list[list[tuple[int, int]]]:
-    """The batches that play as one: each alone on the CPU, and on a card as many as fit."""
-    arms, horizon = environment.assumed.payouts.shape
-    parts, size = batches(environment, runs), 1
-    if isinstance(backend, Gpu):
-        cells_a_run = arms + horizon // _ORACLE_CELLS_A_CELL * (environment.means is None)
-        size = max(1, backend.cells // cells_a_run // (parts[-1][1] - parts[-1][0]))
-    return [parts[first : first + size] for first in range(0, len(parts), size)]
+def pieces(environment: Environment, policy: Policy, runs: int) -> list[Piece]:
+    """They set the sums' rounding, so they never depend on the threads."""
+    bandit, whole = environment.assumed, batches(environment, runs)
+    formula, size, number = policy.formula(bandit), len(whole[-1]), 1
+    if formula and formula.code != formulas.SERIAL_DRAW:
+        fewest = 8192 if formula.code == formulas.KL else 128  # KL bounds are shared among runs
+        worthwhile = size * bandit.arms * bandit.horizon / _SCORES_A_PIECE
+        number = int(min(worthwhile, max(2, min(_MOST_PIECES, runs // fewest)) / len(whole)))
+        number = max(1, number, int(size * history_bytes(environment, policy) / _HISTORY_BYTES))
+    return [Piece(part, batch) for batch in whole for part in _split(batch, number)]
 
 
-def working_bytes(environment: Environment, runs: int, batches_at_once: int | None = None) -> float:
-    arms, horizon = environment.assumed.payouts.shape
-    parts, drawn = batches(environment, runs), environment.means is None
-    playing = min(len(parts), batches_at_once or threads.count()) * (parts[-1][1] - parts[-1][0])
-    at_once = playing * (100 * arms + 8 * horizon * drawn)
-    return at_once + 8 * runs * arms * drawn + 16 * len(parts) * horizon * (arms + 6)
+def _split(runs: range, number: int) -> list[range]:
+    cuts = (runs.start + len(runs) * part // number for part in range(number + 1))
+    return [range(*ends) for ends in pairwise(dict.fromkeys(cuts))]
 
 
-def new_players(seed: int, first: int, means: np.ndarray) -> Players:
-    """Runs from number `first` on, one for each row of `means`, before their first pull."""
-    runs = len(means)
-    pulls, successes = np.zeros((2, *means.shape), np.int32)
-    keys = run_keys(seed, first, first + runs)
-    return Players(keys, np.array(means, order="C"), pulls, successes, *np.zeros((2, runs)))
+def history_bytes(environment: Environment, policy: Policy) -> float:
+    """Of one run."""
+    arm_count, horizon = environment.assumed.payouts.shape
+    return 8.0 * histories.HISTORY_COLUMNS * arm_count * (horizon + 1) * policy.remembers
 
 
-def curves(
+def working_bytes(environment: Environment, policy: Policy, runs: int) -> float:
+    (arm_count, horizon), drawn = environment.assumed.payouts.shape, environment.means is None
+    parts = pieces(environment, policy, runs)
+    each = len(parts[-1].runs) * (100 * arm_count + history_bytes(environment, policy))
+    each += 8 * horizon * (arm_count + 9 + 2 * drawn * len(parts[-1].batch))
+    return (min(len(parts), threads.count()) + 1) * each + 8 * runs * arm_count * drawn
+
+
+def oracle_rewards(
     environment: Environment,
-    player_for: Callable[[int], Player],
+    best: oracle.Oracle,
+    means: np.ndarray,
+    seed: int,
+    batch: range,
+    control: Control,
+) -> np.ndarray:
+    """[round, run of the batch], or one column that serves all."""
+    if environment.means is not None:
+        return best.reward.reshape(-1, 1)
+    return cache.shared(
+        ("oracle by run", environment.paying.key, seed, batch),
+        lambda: oracle.by_run(environment.paying, means[batch.start : batch.stop], control),
+        control,
+    )
+
+
+def played(
+    environment: Environment,
+    policy: Policy,
     runs: int,
     seed: int,
     best: oracle.Oracle,
-    backend: Backend,
+    preparing: Control,
     control: Control,
-) -> Curves:
-    """`player_for` gives the player of the batch that starts at a run."""
-    (arms, horizon), xp = environment.assumed.payouts.shape, backend.xp
-    teams, rounds_done = _teams(environment, runs, backend), count(1)
-    card = backend if isinstance(backend, Gpu) else None
+) -> Iterator[tuple[RunStates, Moments]]:
+    """Each piece after its last round, in order."""
+    bandit, parts = environment.assumed, pieces(environment, policy, runs)
+    formula, horizon, truth = policy.formula(bandit), bandit.horizon, arms.known(environment.paying)
+    agents = None if formula else policy.agents(bandit, preparing, seed)
+    seconds_a_pull = 1e-8 * bandit.arms + policy.cost(bandit).per_choice
 
-    def row_sums(samples: Any) -> Any:
-        return card.row_sums(samples, arms) if card else samples.sum(axis=1)
-
-    def oracle_by_run(part: tuple[int, int]) -> np.ndarray:
-        return cache.shared(
-            ("oracle by run", environment.paying.key, seed, part),
-            lambda: oracle.by_run(environment.paying, means[slice(*part)], control),
-            control,
+    def play(number: int) -> tuple[RunStates, Moments]:
+        (own, batch), reporter = parts[number], reporters[number]
+        targets = oracle_rewards(environment, best, means, seed, batch, control)
+        if own != batch and environment.means is None:
+            targets = targets[:, own.start - batch.start : own.stop - batch.start].copy()
+        states = kernels.new_runs(
+            seed, own.start, means[own.start : own.stop], horizon * policy.remembers
         )
+        results = (
+            targets,
+            kernels.new_moments(horizon, bandit.arms),
+            kernels.workspace(bandit.arms, formula),
+        )
+        agent = agents(states, own.start) if agents else None
+        stride = 1 if agent else 1 + int(_SECONDS_BETWEEN_CHECKS / (len(own) * seconds_a_pull))
+        for round_ in range(1, horizon + 1, stride):
+            stop = min(round_ + stride, horizon + 1)
+            if agent:
+                kernels.advance(agent(round_), truth, states, round_, *results)
+            else:
+                given = formula, arms.known(bandit), truth, states, seed, own.start
+                kernels.play(*given, round_, stop, *results)
+            reporter.report((stop - 1) / horizon)
+        return states, results[1]
 
-    def play(team: list[tuple[int, int]]) -> list[np.ndarray]:
-        first, stop = team[0][0], team[-1][1]
-        players = backend.put(new_players(seed, first, means[first:stop]))
-        player, drawn = player_for(first), environment.means is None
-        rewards = threads.parallel(oracle_by_run, team) if drawn else [best.reward[:, None]]
-        targets = xp.hstack([*map(backend.put, rewards)]) if rewards[1:] else backend.put(*rewards)
-        pulled, (average, squares) = xp.zeros((horizon, arms)), xp.zeros((2, horizon, 3))
-        for t in range(horizon):
-            chances = player(t + 1)(States(t + 1, players.pulls, players.successes))
-            pulled[t] = backend.advance(players, chances, payouts, t + 1)
-            samples = xp.stack([targets[t] - players.reward, players.reward, players.greedy_gain])
-            average[t] = row_sums(samples) / (stop - first)
-            samples -= average[t, :, None]
-            samples *= samples
-            squares[t] = row_sums(samples)
-            control.report(next(rounds_done) / (horizon * len(teams)))
-        return [backend.get(array) for array in (pulled, average, squares)]
+    with memory.reserve(working_bytes(environment, policy, runs), JOB, control):
+        means, at_once = environment.draw_means(seed, runs), threads.count()
+        for first in range(0, len(parts), at_once):
+            numbers = range(first, min(first + at_once, len(parts)))
+            together = control.part(first / len(parts), numbers.stop / len(parts))
+            reporters = dict(zip(numbers, together.side_by_side([1] * len(numbers)), strict=True))
+            yield from threads.parallel(play, numbers)
 
-    size = working_bytes(environment, runs, len(teams[0]) if card else None)
-    with (
-        backend.reserve(0 if card else size, JOB, control),  # a card always has room for one team
-        backends.reserve_on_host(backend, size, JOB, control),
-    ):
-        means, payouts = environment.draw_means(seed, runs), backend.put(environment.paying.payouts)
-        played = list(map(play, teams)) if card else threads.parallel(play, teams)
-    pulled, averages, squares = map(np.array, zip(*played, strict=True))
-    sizes = np.array([team[-1][1] - team[0][0] for team in teams])[:, None, None]
-    mean = (sizes * averages).sum(axis=0) / runs
-    spread = (squares + sizes * (averages - mean) ** 2).sum(axis=0)
+
+def curves(
+    environment: Environment, best: oracle.Oracle, results: Iterable[tuple[int, Moments]]
+) -> Curves:
+    """From groups of runs, each with its size, merged as they come."""
+    arm_count, horizon = environment.assumed.payouts.shape
+    runs, pulled, (mean, spread) = 0, np.zeros((horizon, arm_count)), np.zeros((2, horizon, 3))
+    for size, moments in results:
+        away = moments.origins + moments.sums / size - mean
+        spread += np.maximum(moments.squares - moments.sums**2 / size, 0)
+        spread += away**2 * (runs * size / (runs + size))
+        runs += size
+        mean += away * (size / runs)
+        pulled += moments.pulled
     values = dict(zip(_MEASURES, np.maximum(0, mean.T), strict=True))
     return Curves(
         "per-run" if environment.means is None else best.method,
-        {**values, "pulls": np.cumsum(pulled.sum(axis=0), axis=0) / runs},
+        {**values, "pulls": np.cumsum(pulled, axis=0) / runs},
         dict(zip(_MEASURES, np.sqrt(spread.T / (runs * (runs - 1))), strict=True)),
     )

@@ -1,9 +1,9 @@
 """A policy takes a game over and plays it to the end."""
 
-from trendbandits.backends.cpu import CPU
-from trendbandits.evaluation.simulation import new_players
+import numpy as np
+
 from trendbandits.game.game import Game
-from trendbandits.model.bandit import States
+from trendbandits.kernels import arms, simulation
 from trendbandits.policies.base import Policy
 from trendbandits.runtime.control import Control
 
@@ -12,18 +12,21 @@ _SECONDS_A_ROUND = 5e-5
 
 def seconds(game: Game, policy: Policy) -> float:
     """Raises ValueError, with the reason, if the policy is out of reach."""
-    cost = policy.cost(game.assumed)
+    cost = policy.cost(game.assumed).on_cpu()
     return cost.seconds + game.remaining * (_SECONDS_A_ROUND + cost.per_choice)
 
 
 def play_out(game: Game, policy: Policy, control: Control) -> Game:
-    bandit, moves = game.assumed, list(game.moves)
+    bandit, moves, truth = game.assumed, list(game.moves), arms.known(game.paying)
     preparing = policy.cost(bandit).seconds / (seconds(game, policy) or 1)
-    player = policy.simulated(bandit, CPU, control.part(0, preparing), game.seed)(0)
-    run, playing = new_players(game.seed, 0, game.means[None]), control.part(preparing, 1)
-    run.pulls[0], run.successes[0] = game.pulls[-1], game.successes[-1]
+    run = simulation.run_at(
+        game.seed, game.means, *game.position, bandit.horizon * policy.remembers
+    )
+    agent = policy.agents(bandit, control.part(0, preparing), game.seed)(run, 0)
+    unused = np.zeros((bandit.horizon, 1)), simulation.new_moments(bandit.horizon, bandit.arms)
+    work, playing = simulation.workspace(bandit.arms), control.part(preparing, 1)
     for round_ in range(len(moves) + 1, bandit.horizon + 1):
-        chances = player(round_)(States(round_, run.pulls, run.successes))
-        moves.append(int(CPU.advance(run, chances, game.paying.payouts, round_).argmax()))
+        simulation.advance(agent(round_), truth, run, round_, *unused, work)
+        moves.append(int(run.pulled[0]))
         playing.report(round_ / bandit.horizon)
     return game.with_moves(moves)

@@ -10,10 +10,11 @@ import numpy as np
 
 from trendbandits.data.outcomes import write_log
 from trendbandits.evaluation.environment import Environment
-from trendbandits.kernels.simulation import run_keys, uniform
+from trendbandits.kernels.draws import run_keys, uniforms
 from trendbandits.model.bandit import Bandit, kinds_of
 from trendbandits.model.problem import Problem
 from trendbandits.model.trend import Trend
+from trendbandits.policies.base import Position
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ class Game:
     @cached_property
     def key(self) -> bytes:
         """Equal for equal games, and small, since a cache keeps one for each position."""
-        design = *self.assumed.key, self.paying.key[0], self.means.tobytes()
+        design = self.assumed.key, self.paying.key, self.means.tobytes()
         position = repr((self.assumed.payouts.shape, self.seed, self.moves)).encode()
         return sha256(b"".join([position, *design])).digest()
 
@@ -77,14 +78,18 @@ class Game:
     @cached_property
     def outcomes(self) -> np.ndarray:
         """[round]. An arm's n-th pull has one outcome, whoever makes it and whenever."""
-        key = run_keys(self.seed, 0, 1)[0]
-        draws = [uniform(key, arm, n) for arm, n in zip(*map(list, self._places), strict=True)]
-        return np.array(draws) < self.means[self._places[0]]
+        draws = uniforms(run_keys(self.seed, 0, 1)[0], *self._places)
+        scales = self.paying.payouts[self._places] if self.paying.on_chance else 1
+        return draws < self.means[self._places[0]] * scales
 
     @cached_property
     def paid(self) -> np.ndarray:
         """[round]."""
-        return self.paying.payouts[self._places] * self.outcomes
+        return self.outcomes * (1.0 if self.paying.on_chance else self.paying.payouts[self._places])
+
+    @property
+    def position(self) -> Position:
+        return Position(self.pulls[-1], self.successes[-1], self._places[0], self.paid)
 
     @property
     def score(self) -> float:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from trendbandits.kernels import simd
+from trendbandits.kernels.arms import ArmTables, fill_chances, payout
 from trendbandits.kernels.blocks import Step, order_axes, swapped
-from trendbandits.kernels.jit import inline, kernel, signed
+from trendbandits.kernels.jit import inline, inline_with_arrays, kernel, signed
 from trendbandits.kernels.simd import LANES
 from trendbandits.kernels.tolerances import TIE
 
@@ -27,8 +28,7 @@ def induct(
     step: Step,
     first: int,
     stop: int,
-    payouts: np.ndarray,
-    priors: np.ndarray,
+    tables: ArmTables,
     next_values: np.ndarray,
     values: np.ndarray,
     keep_policy: bool,
@@ -38,24 +38,23 @@ def induct(
     Returns the best arms as runs: each block's number of runs, and each run's start within its
     block and bit mask of arms. Axes are numbered as by `order_axes`.
     """
-    given = step, first, stop, payouts, priors, next_values, values
+    given = step, first, stop, tables, next_values, values
     # Loops over a few arms cost more than their bodies. With literals the compiler unrolls them.
-    if not keep_policy and len(priors) == 3:
+    if not keep_policy and len(tables.priors) == 3:
         return _induct(signed(3), np.bool_(False), *given)
-    if not keep_policy and len(priors) == 4:
+    if not keep_policy and len(tables.priors) == 4:
         return _induct(signed(4), np.bool_(False), *given)
-    return _induct(len(priors), keep_policy, *given)
+    return _induct(len(tables.priors), keep_policy, *given)
 
 
-@inline
+@inline_with_arrays
 def _induct(
     arms: int,
     keep_policy: bool,
     step: Step,
     first: int,
     stop: int,
-    payouts: np.ndarray,
-    priors: np.ndarray,
+    tables: ArmTables,
     next_values: np.ndarray,
     values: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -64,8 +63,8 @@ def _induct(
     runs_in_block = np.zeros(stop - first, np.int64)
     starts, masks, runs = np.empty(room, np.uint32), np.empty(room, np.uint64), 0
 
-    width = payouts.shape[1] + LANES
-    posterior = np.zeros(arms * width)  # by axis and successes
+    width = tables.trends.shape[1] + LANES
+    chances = np.zeros(arms * width)  # by axis and successes
     axes, successes = np.empty(arms, np.int64), np.zeros(arms, np.int64)
     moves = np.empty((arms, arms), np.int64)  # [axis, pulled axis]: stride in the successor
     rows = np.empty(arms, np.int64)  # by pulled axis: where this row lies in the successor
@@ -77,16 +76,13 @@ def _induct(
         for k in range(arms):
             arm, successor = axes[k], step.successors[block, axes[k]]
             n = counts[block, arm]
-            for s in range(n + 1):
-                posterior[k * width + s] = (priors[arm, 0] + s) / (
-                    priors[arm, 0] + priors[arm, 1] + n
-                )
+            fill_chances(tables, arm, n, chances, k * width)
             for j in range(arms):
                 moves[j, k] = step.next_strides[
                     successor, swapped(axes[j], arm, step.twins[block, arm])
                 ]
             rows[k] = step.next_offsets[successor]
-            means[k], pays[k], bits[k] = posterior[k * width], payouts[arm, n], 1 << arm
+            means[k], pays[k], bits[k] = chances[k * width], payout(tables, arm, n), 1 << arm
 
         last, place, current, runs_before = counts[block, axes[0]], 0, 0.0, runs
         out = offsets[block]
@@ -94,7 +90,7 @@ def _induct(
             for lane in range(0, last + 1, LANES):
                 # The largest count stays the largest, so its own successor is contiguous.
                 best = simd.expected(
-                    simd.load(posterior, lane),
+                    simd.load(chances, lane),
                     pays[0],
                     simd.load(next_values, rows[0] + lane + 1),
                     simd.load(next_values, rows[0] + lane),
@@ -132,13 +128,13 @@ def _induct(
             while j < arms and successes[j] == counts[block, axes[j]]:
                 for k in range(arms):
                     rows[k] -= successes[j] * moves[j, k]
-                successes[j], means[j] = 0, posterior[j * width]
+                successes[j], means[j] = 0, chances[j * width]
                 j += 1
             if j == arms:
                 break
             for k in range(arms):
                 rows[k] += moves[j, k]
             successes[j] += 1
-            means[j] = posterior[j * width + successes[j]]
+            means[j] = chances[j * width + successes[j]]
         runs_in_block[block - first] = runs - runs_before
     return runs_in_block, starts[:runs].copy(), masks[:runs].copy()

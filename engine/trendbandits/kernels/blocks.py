@@ -6,6 +6,7 @@ only descending counts are stored. Pulling an arm then leads to the block where 
 first arm of its kind with the same count, has one pull more, with the axes of the two swapped.
 """
 
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from math import comb
 from typing import Any, NamedTuple
@@ -41,6 +42,10 @@ class Step(NamedTuple):
     def stage(self) -> Stage:
         return Stage(self.counts, self.strides, self.offsets)
 
+    @property
+    def pulls(self) -> int:
+        return sum(self.counts[0].tolist())
+
 
 def stage(kinds: Kinds, pulls: int) -> Stage:
     return (_small_stage if _is_small(kinds, pulls) else _stage)(kinds, pulls)
@@ -53,6 +58,45 @@ def step(kinds: Kinds, here: Stage, following: Stage) -> Step:
     else:
         links = _link(_previous_of_kind(kinds), here.counts, following.counts)
     return Step(*here, *links, following.strides, following.offsets)
+
+
+def steps(kinds: Kinds, order: range, worthless: int = -1) -> Iterator[Step]:
+    """The steps from the stages with these numbers of pulls, rising or falling.
+
+    The stage after `worthless` pulls holds only zeros, so all its blocks share one short row.
+    """
+    built: dict[int, Stage] = {}
+    for pulls in order:
+        built = {t: built.get(t) or stage(kinds, t) for t in (pulls, pulls + 1)}
+        found = step(kinds, *built.values())
+        if pulls + 1 == worthless:
+            strides, offsets = np.ones_like(found.next_strides), 0 * found.next_offsets
+            found = found._replace(next_strides=strides, next_offsets=offsets)
+        yield found
+
+
+def last_step(kinds: Kinds, pulls: int) -> Step:
+    """A stage from which no pull leads on."""
+    here = stage(kinds, pulls)
+    return Step(*here, np.zeros((1, 1), np.int8), np.zeros((1, 1), np.int32), *here[1:])
+
+
+def stored_axes(kinds: Kinds, pulls: Sequence[int]) -> list[int]:
+    """For each arm, its axis in the stored block, where exchangeable arms' counts descend."""
+    axes = np.empty(len(kinds), int)
+    axes[np.lexsort(np.array([np.negative(pulls), kinds]))] = np.argsort(kinds, kind="stable")
+    return axes.tolist()
+
+
+def read_block(
+    kinds: Kinds, pulls: Sequence[int], places: Callable[[slice], np.ndarray]
+) -> np.ndarray:
+    """The states with these pulls, by each arm's successes, from `places` of their stage."""
+    here, axis_of = stage(kinds, sum(pulls)), stored_axes(kinds, pulls)
+    block = int((here.counts[:, axis_of] == pulls).all(axis=1).argmax())
+    flat = places(slice(int(here.offsets[block]), int(here.offsets[block + 1]) - PADDING))
+    strides = flat.itemsize * here.strides[block, axis_of]
+    return np.ndarray(np.add(pulls, 1).tolist(), flat.dtype, flat, strides=strides.tolist())
 
 
 def _is_small(kinds: Kinds, pulls: int) -> bool:
@@ -96,6 +140,18 @@ def order_axes(counts: np.ndarray, block: int, axes: np.ndarray) -> None:
 def swapped(axis: int, arm: int, twin: int) -> int:
     """Where `axis` lies in the block that a pull of `arm` leads to."""
     return twin if axis == arm else arm if axis == twin else axis
+
+
+@inline
+def aim(step: Step, block: int, moves: np.ndarray, rows: np.ndarray) -> None:
+    """For each pulled arm, the successor's offset and its stride along each of our axes."""
+    for arm in range(rows.size):
+        successor = step.successors[block, arm]
+        rows[arm] = step.next_offsets[successor]
+        for axis in range(rows.size):
+            moves[arm, axis] = step.next_strides[
+                successor, swapped(axis, arm, step.twins[block, arm])
+            ]
 
 
 @kernel

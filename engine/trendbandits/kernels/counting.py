@@ -10,6 +10,7 @@ from trendbandits.kernels.blocks import PADDING
 from trendbandits.model.bandit import Kinds
 
 _BEYOND_ANY_MACHINE = 1e13  # states in one stage
+_LONGEST = 10_000  # rounds; past that two arms are beyond any machine, and counting is slow
 _TABLE_BYTES = 2 * (4 + 8) + 5  # for each block and arm, of a step and the stage after it
 
 
@@ -20,6 +21,11 @@ def states_per_stage(kinds: Kinds, horizon: int) -> np.ndarray:
 
 def blocks_per_stage(kinds: Kinds, horizon: int) -> np.ndarray:
     return _count(kinds, horizon, by_states=False)
+
+
+def stage_lengths(kinds: Kinds, horizon: int) -> np.ndarray:
+    """The places in each stage's array, with room for a vector past its end."""
+    return states_per_stage(kinds, horizon) + PADDING * (blocks_per_stage(kinds, horizon) + 1)
 
 
 def two_stages_bytes(kinds: Kinds, pulls: int) -> float:
@@ -36,7 +42,7 @@ def _count(kinds: Kinds, horizon: int, by_states: bool) -> np.ndarray:
     for _ in range(len(kinds) * (1 + by_states) - 1):
         unfolded = np.cumsum(unfolded)
     at_least = np.maximum(1, unfolded / float(prod(map(factorial, sizes))))
-    if max(sizes) == 1 or at_least[-1] > _BEYOND_ANY_MACHINE:
+    if max(sizes) == 1 or at_least[-1] > _BEYOND_ANY_MACHINE or horizon > _LONGEST:
         return at_least
     total = np.ones(1)
     for size in sizes:

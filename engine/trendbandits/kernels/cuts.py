@@ -11,7 +11,7 @@ from trendbandits.kernels.blocks import Stage
 from trendbandits.kernels.jit import kernel, signed, triangle, unsigned
 from trendbandits.kernels.rows import Stretches, room_for
 from trendbandits.kernels.run_lengths import RunLengths, find_block
-from trendbandits.kernels.tolerances import lowest_tied
+from trendbandits.kernels.tolerances import NEGLIGIBLE, lowest_tied
 
 
 class Cuts(NamedTuple):
@@ -74,6 +74,17 @@ def cut_by_runs(stage: Stage, runs: RunLengths, kinds: np.ndarray, rows: Stretch
             if run + 1 == stop:
                 break
             place = (signed(runs.starts[run + 1]) - first + stride - 1) // stride
+    return Cuts(cuts[0, :found], cuts[1, :found])
+
+
+@kernel
+def cut_by_states(rows: Stretches, mass: np.ndarray) -> Cuts:
+    """For any rule. States without mass go with their neighbours, unless `mass` is empty."""
+    cuts, found = np.empty((2, rows.lengths.sum()), np.int32), 0
+    for row in range(rows.lengths.size):
+        for place in range(rows.lengths[row]):
+            if not place or not mass.size or mass[rows.starts[row] + place] > NEGLIGIBLE:
+                cuts[0, found], cuts[1, found], found = row, place, found + 1
     return Cuts(cuts[0, :found], cuts[1, :found])
 
 

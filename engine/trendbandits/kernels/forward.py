@@ -1,189 +1,140 @@
 """Pushing probability from one stage to the next on the CPU."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
-from trendbandits.kernels.blocks import PADDING, Stage, Step, order_axes, swapped
-from trendbandits.kernels.jit import inline, kernel, unsigned
-from trendbandits.kernels.tolerances import TIE
-
-# States with less mass are dropped. Even 10^8 of them change a probability by less than 10^-11.
-NEGLIGIBLE = 1e-19
-
-
-class Visits(NamedTuple):
-    """Stored states of one stage, and the chance of being in each."""
-
-    blocks: Any  # [state], int32
-    pulls: Any  # [state, arm], int32
-    successes: Any  # [state, arm], int32
-    mass: Any  # [state]
-
-
-class Truth(NamedTuple):
-    """What really pays, whatever the policy assumes."""
-
-    payouts: Any  # [arm, n]
-    priors: Any  # [arm, 2]
-    means: Any  # [arm]; empty if they are drawn from the priors
-
-
-@kernel
-def collect(
-    stage: Stage, mass: np.ndarray, block: int, place: int, stop: int, out: Visits
-) -> tuple[int, int, int]:
-    """Move the states with mass into `out`, from a place in `block` up to the block `stop`.
-
-    Leaves zeros behind. Returns their number, and the block and place to go on from.
-    """
-    counts, strides = stage.counts, stage.strides
-    arms = counts.shape[1]
-    axes, successes = np.empty(arms, np.int64), np.empty(arms, np.int32)
-    found = 0
-    while block < stop:
-        order_axes(counts, block, axes)
-        inner, outer = axes[0], axes[arms - 1]
-        length = counts[block, inner] + 1
-        while place < strides[block, outer] * (counts[block, outer] + 1):
-            if found + length > out.mass.size:
-                return found, block, place
-            row, occupied = unsigned(stage.offsets[block] + place), 0
-            for i in range(unsigned(length)):
-                occupied += mass[row + i] != 0
-            if occupied:
-                for arm in range(arms):
-                    successes[arm] = place // strides[block, arm] % (counts[block, arm] + 1)
-                for i in range(unsigned(length)):
-                    if mass[row + i] > NEGLIGIBLE:
-                        state = unsigned(found)
-                        for axis in range(unsigned(arms)):
-                            out.pulls[state, axis] = counts[block, axis]
-                            out.successes[state, axis] = successes[axis]
-                        out.successes[state, inner] = i
-                        out.blocks[state], out.mass[state] = block, mass[row + i]
-                        found += 1
-                    mass[row + i] = 0
-            place += length
-        block, place = block + 1, 0
-    return found, block, place
+from trendbandits.kernels import simd
+from trendbandits.kernels.arms import (
+    NO_EVIDENCE,
+    ArmTables,
+    chance,
+    evidence,
+    fill_chances,
+    join_greedy,
+    mean,
+    observed_rate,
+    payout,
+)
+from trendbandits.kernels.blocks import Step, aim
+from trendbandits.kernels.jit import inline, kernel, signed, unsigned
+from trendbandits.kernels.rows import Stretches
+from trendbandits.kernels.simd import LANES
+from trendbandits.kernels.tolerances import lowest_tied
 
 
 @inline
-def true_mean(priors: np.ndarray, means: np.ndarray, arm: int, n: int, s: int) -> float:
-    if means.size:
-        return means[arm]
-    return (priors[arm, 0] + s) / (priors[arm, 0] + priors[arm, 1] + n)
+def _masses(mass: np.ndarray, start: int, length: int, i: int) -> simd.Vector:
+    """Four masses from the stretch's i-th on, with zeros past its end."""
+    within = simd.spread(length - 1.0), simd.count_from(float(i))
+    return simd.where_at_least(*within, simd.load(mass, start + i))
 
 
 @inline
-def aim(step: Step, block: int, moves: np.ndarray, rows: np.ndarray) -> None:
-    """For each pulled arm, the successor's offset and its stride along each of our axes."""
-    for arm in range(rows.size):
-        successor = step.successors[block, arm]
-        rows[arm] = step.next_offsets[successor]
-        for axis in range(rows.size):
-            moves[arm, axis] = step.next_strides[
-                successor, swapped(axis, arm, step.twins[block, arm])
-            ]
+def _sums(
+    mass: np.ndarray, start: int, length: int, weights: np.ndarray, first: int
+) -> tuple[float, float]:
+    """Σ mass and Σ mass·weight, with the weights from their `first` on."""
+    total = weighted = simd.spread(0.0)
+    for i in range(0, length, LANES):
+        held = _masses(mass, start, length, i)
+        total = simd.add(total, held)
+        weighted = simd.add(weighted, simd.multiply(held, simd.load(weights, first + i)))
+    return simd.total(total), simd.total(weighted)
+
+
+@inline
+def _add(
+    out: np.ndarray,
+    target: int,
+    stride: int,
+    mass: np.ndarray,
+    start: int,
+    length: int,
+    share: float,
+    slope: float,
+    weights: np.ndarray,
+    first: int,
+) -> None:
+    """Move on the part share + slope·weight of each mass."""
+    if stride != 1:
+        for i in range(length):
+            part = share + slope * weights[unsigned(first + i)]
+            out[unsigned(target + stride * i)] += mass[unsigned(start + i)] * part
+        return
+    for i in range(0, length, LANES):
+        varying = simd.multiply(simd.spread(slope), simd.load(weights, first + i))
+        flow = simd.multiply(_masses(mass, start, length, i), simd.add(simd.spread(share), varying))
+        simd.store(out, target + i, simd.add(simd.load(out, target + i), flow))
 
 
 @kernel
 def push(
-    step: Step, visits: Visits, chances: np.ndarray, truth: Truth, next_mass: np.ndarray
-) -> np.ndarray:
-    """Add what flows on to `next_mass`. Returns the chance of pulling each arm, then the reward."""
-    blocks, pulls, successes, mass = visits
-    payouts, priors, means = truth
+    step: Step,
+    stretches: Stretches,
+    choices: np.ndarray,
+    truth: ArmTables,
+    mass: np.ndarray,
+    next_mass: np.ndarray,
+    clear: bool,
+    pulled: np.ndarray,
+) -> float:
+    """Add what flows on to `next_mass`, and each arm's share to `pulled`. Returns the reward."""
+    blocks, pulls, successes, along, lengths, starts = stretches
     arms = pulls.shape[1]
     moves, rows = np.empty((arms, arms), np.int64), np.empty(arms, np.int64)
-    sums, reward, block = np.zeros(arms + 1), 0.0, -1
-    for state in range(unsigned(mass.size)):
-        if blocks[state] != block:
-            block = blocks[state]
+    in_row, reward, block = np.zeros(pulls[0].sum() + 2 * LANES), 0.0, -1
+    for k in range(unsigned(blocks.size)):
+        start, length, inner = starts[k], signed(lengths[k]), signed(along[k])
+        if blocks[k] != block:
+            block = blocks[k]
             aim(step, block, moves, rows)
-        for arm in range(unsigned(arms)):
-            if chances[state, arm] == 0:
+            fill_chances(truth, inner, signed(pulls[k, inner]), in_row, 0)
+        first = signed(successes[k, inner])
+        total, weighted = _sums(mass, start, length, in_row, first)
+        for arm in range(arms):
+            share, n = choices[k, arm], signed(pulls[k, arm])
+            if share == 0:
                 continue
-            flow, n = mass[state] * chances[state, arm], pulls[state, arm]
-            won = flow * true_mean(priors, means, arm, n, successes[state, arm])
-            place = rows[arm]
+            # A state succeeds with the part won + slope·in_row of its mass.
+            won, slope = 0.0, share
+            if arm != inner:
+                won, slope = share * chance(truth, arm, n, signed(successes[k, arm])), 0.0
+            target, stride = rows[arm], moves[arm, inner]
             for axis in range(unsigned(arms)):
-                place += successes[state, axis] * moves[arm, axis]
-            next_mass[unsigned(place)] += flow - won
-            next_mass[unsigned(place + moves[arm, arm])] += won
-            sums[arm] += flow
-            reward += won * payouts[arm, unsigned(n)]
-    sums[arms] = reward
-    return sums
+                target += successes[k, axis] * moves[arm, axis]
+            source = mass, start, length
+            _add(next_mass, target, stride, *source, share - won, -slope, in_row, first)
+            _add(next_mass, target + moves[arm, arm], stride, *source, won, slope, in_row, first)
+            pulled[arm] += share * total
+            reward += (won * total + slope * weighted) * payout(truth, arm, n)
+        for i in range(unsigned(length * clear)):
+            mass[unsigned(start) + i] = 0
+    return reward
 
 
 @kernel
-def greedy_gain(visits: Visits, truth: Truth) -> float:
-    """These states' part of μ_g."""
-    _, pulls, successes, mass = visits
-    _, priors, means = truth
-    total = 0.0
-    for state in range(unsigned(mass.size)):
-        best, gain, tied = -1.0, 0.0, 0
-        for arm in range(unsigned(pulls.shape[1])):
-            n, s = pulls[state, arm], successes[state, arm]
-            rate = s / n  # NaN for an untried arm, which then fails both tests
-            if rate > best:
-                best, gain, tied = rate, true_mean(priors, means, arm, n, s), 1
-            elif rate == best:
-                gain, tied = gain + true_mean(priors, means, arm, n, s), tied + 1
-        total += mass[state] * gain / tied
+def greedy_gain(rows: Stretches, truth: ArmTables, mass: np.ndarray) -> float:
+    """These rows' part of μ_g. A row's own arm looks best from some success on."""
+    blocks, pulls, successes, along, lengths, starts = rows
+    in_row, total, block = np.zeros(pulls[0].sum() + 2 * LANES), 0.0, -1
+    for k in range(unsigned(along.size)):
+        best, means, tied, inner = 2 * NO_EVIDENCE, 0.0, 0.0, signed(along[k])
+        for arm in range(pulls.shape[1]):
+            n, s = signed(pulls[k, arm]), signed(successes[k, arm])
+            if arm != inner:
+                rate = observed_rate(s, evidence(truth, arm, n))
+                best, means, tied = join_greedy(best, means, tied, rate, mean(truth, arm, n, s))
+        n, first = signed(pulls[k, inner]), signed(successes[k, inner])
+        if blocks[k] != block:
+            block = blocks[k]
+            for s in range(n + 1):
+                in_row[s] = mean(truth, inner, n, s)
+        start, length, seen = starts[k], signed(lengths[k]), evidence(truth, inner, n)
+        i = int(min(max(best * seen - 1 - first, 0), length))
+        while i < length and observed_rate(first + i, seen) < lowest_tied(best):
+            i += 1
+        if i:
+            total += _sums(mass, start, i, in_row, first)[0] * means / tied
+        while i < length and lowest_tied(observed_rate(first + i, seen)) <= best:
+            total, i = total + mass[start + i] * (means + in_row[first + i]) / (tied + 1), i + 1
+        total += _sums(mass, start + i, length - i, in_row, first + i)[1]
     return total
-
-
-@kernel
-def action_values(step: Step, visits: Visits, truth: Truth, next_values: np.ndarray) -> np.ndarray:
-    """[state, arm]: Q."""
-    blocks, pulls, successes, _ = visits
-    payouts, priors, means = truth
-    arms = pulls.shape[1]
-    moves, rows = np.empty((arms, arms), np.int64), np.empty(arms, np.int64)
-    q, block = np.empty(pulls.shape), -1
-    for state in range(unsigned(blocks.size)):
-        if blocks[state] != block:
-            block = blocks[state]
-            aim(step, block, moves, rows)
-        for arm in range(unsigned(arms)):
-            place, n = rows[arm], pulls[state, arm]
-            for axis in range(unsigned(arms)):
-                place += successes[state, axis] * moves[arm, axis]
-            lost, won = next_values[unsigned(place)], next_values[unsigned(place + moves[arm, arm])]
-            mean = true_mean(priors, means, arm, n, successes[state, arm])
-            q[state, arm] = lost + mean * (payouts[arm, unsigned(n)] + won - lost)
-    return q
-
-
-@kernel
-def places(stage: Stage, visits: Visits) -> np.ndarray:
-    """Each state's place in its stage, not counting the padding."""
-    found = np.empty(visits.mass.size, np.int64)
-    for state in range(unsigned(found.size)):
-        block = visits.blocks[state]
-        found[state] = stage.offsets[unsigned(block)] - PADDING * block
-    for arm in range(unsigned(stage.strides.shape[1])):
-        for state in range(unsigned(found.size)):
-            stride = stage.strides[unsigned(visits.blocks[state]), arm]
-            found[state] += stride * visits.successes[state, arm]
-    return found
-
-
-@kernel
-def shortfalls(q: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each state, the chance of a pull that is not optimal and the value that this loses."""
-    states, arms = q.shape
-    best, wrong, lost = np.zeros(states), np.zeros(states), np.zeros(states)
-    for arm in range(unsigned(arms)):
-        for state in range(unsigned(states)):
-            best[state] = max(best[state], q[state, arm])
-    for arm in range(unsigned(arms)):
-        for state in range(unsigned(states)):
-            chance = chances[state, arm] * (q[state, arm] < best[state] * (1 - TIE))
-            wrong[state] += chance
-            lost[state] += chance * (best[state] - q[state, arm])
-    return wrong, lost

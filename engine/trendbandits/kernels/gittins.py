@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trendbandits.kernels import simd
+from trendbandits.kernels.arms import ArmTables, chance, payout, scale
 from trendbandits.kernels.jit import inline, kernel, signed, triangle, unsigned
 from trendbandits.kernels.scores import share_among_best
 from trendbandits.kernels.simd import LANES
@@ -22,8 +23,7 @@ class Slice(NamedTuple):
     """The indices for one number of rounds left, by kind and `triangle`."""
 
     remaining: int
-    payouts: Any  # [kind, n]
-    priors: Any  # [kind, 2]
+    tables: ArmTables  # with one arm of each kind
     brackets: Any  # the whole table [kind, entry, 2], float32
     start: int  # this slice's first entry in it
     exact: Any  # [kind, triangle]: NaN until settled
@@ -37,9 +37,7 @@ def slice_start(horizon: int, remaining: int) -> int:
 
 
 @kernel
-def bracket(
-    payouts: np.ndarray, prior: np.ndarray, prices: np.ndarray, end: int, out: np.ndarray
-) -> None:
+def bracket(tables: ArmTables, arm: int, prices: np.ndarray, end: int, out: np.ndarray) -> None:
     """Bound the index of every state with pulls + remaining = end.
 
     `prices` rise from 0, and the last three are above every payout.
@@ -47,11 +45,11 @@ def bracket(
     advantage = np.zeros((end + 1, prices.size))  # by successes and price
     paying = np.zeros(end + 1, np.int64)  # by successes: how many prices have A > 0
     for n in range(end - 1, -1, -1):
-        first = slice_start(payouts.size, end - n) + triangle(n, 0)
-        myopic = 0
+        first = slice_start(tables.trends.shape[1], end - n) + triangle(n, 0)
+        myopic, pays = 0, payout(tables, arm, n)
         for s in range(n + 1):
-            p = (prior[0] + s) / (prior[0] + prior[1] + n)
-            reward = p * payouts[n]
+            p = chance(tables, arm, n, s)
+            reward = p * pays
             while prices[myopic] < reward:
                 myopic += 1
             # No index exceeds both its own reward and its successors' indices.
@@ -85,22 +83,32 @@ def _around_root(prices: np.ndarray, advantage: np.ndarray, s: int, j: int) -> t
 
 @kernel
 def best_rule(
-    payouts: np.ndarray, costs: np.ndarray, alpha: float, beta: float, price: float
+    tables: ArmTables, arm: int, pulls: int, successes: int, costs: np.ndarray, price: float
 ) -> tuple[float, float]:
     """E[reward] and E[cost] of the stopping rule with the most reward − price·cost.
 
-    The rule makes the first pull, and pull n + 1 pays `payouts[n]` and costs `costs[n]` > 0.
+    The rule makes the arm's next pull, and the (j + 1)-th from now costs `costs[j]` > 0.
     """
-    reward, spent = np.zeros(payouts.size + LANES), np.zeros(payouts.size + LANES)  # by successes
-    fewest = payouts.size + 1  # with fewer successes the rule stops
-    for n in range(payouts.size - 1, 0, -1):
-        scale, payout, cost = 1 / (alpha + beta + n), payouts[n], costs[n]
-        myopic = min(price * cost / (payout * scale) - alpha, n + 1.0) if payout > 0 else n + 1.0
-        fewest = max(0, min(fewest - 1, int(max(myopic, 0.0))))
+    reward, spent = np.zeros(costs.size + LANES), np.zeros(costs.size + LANES)  # by successes
+    alpha, beta = tables.priors[arm, 0] + successes, tables.priors[arm, 1] + (pulls - successes)
+    tabled, means = tables.posteriors.size > 0, tables.posteriors.reshape(-1)
+    fewest = costs.size + 1  # with fewer successes the rule stops
+    for n in range(costs.size - 1, 0, -1):
+        pays, cost = payout(tables, arm, pulls + n), costs[n]
+        row = arm * tables.posteriors.shape[1] + triangle(pulls + n, successes)
+        if tabled:
+            factor, fewest = scale(tables, arm, pulls + n), max(0, min(fewest - 1, n + 1))
+            while fewest and means[row + fewest - 1] * factor * pays >= price * cost:
+                fewest -= 1
+        else:
+            factor = 1 / (alpha + beta + n)
+            myopic = min(price * cost / (pays * factor) - alpha, n + 1.0) if pays > 0 else n + 1.0
+            fewest = max(0, min(fewest - 1, int(max(myopic, 0.0))))
         # A vector that runs past n successes spoils only places that no earlier pull reads.
         for s in range(fewest, n + 1, LANES):
-            p = simd.multiply(simd.count_from(alpha + s), simd.spread(scale))
-            earned = simd.expected(p, payout, simd.load(reward, s + 1), simd.load(reward, s))
+            unscaled = simd.load(means, row + s) if tabled else simd.count_from(alpha + s)
+            p = simd.multiply(unscaled, simd.spread(factor))
+            earned = simd.expected(p, pays, simd.load(reward, s + 1), simd.load(reward, s))
             paid = simd.expected(p, 0.0, simd.load(spent, s + 1), simd.load(spent, s))
             paid = simd.add(paid, simd.spread(cost))
             asked = simd.multiply(paid, simd.spread(price))
@@ -108,32 +116,26 @@ def best_rule(
             simd.store(spent, s, simd.where_at_least(earned, asked, paid))
         while fewest <= n and spent[fewest] == 0:
             fewest += 1
-    p = alpha / (alpha + beta)
+    first = chance(tables, arm, pulls, successes)
     return (
-        p * (payouts[0] + reward[1]) + (1 - p) * reward[0],
-        costs[0] + p * spent[1] + (1 - p) * spent[0],
+        first * (payout(tables, arm, pulls) + reward[1]) + (1 - first) * reward[0],
+        costs[0] + first * spent[1] + (1 - first) * spent[0],
     )
 
 
 @kernel
 def best_ratio(
-    payouts: np.ndarray, costs: np.ndarray, alpha: float, beta: float, price: float
+    tables: ArmTables, arm: int, pulls: int, successes: int, costs: np.ndarray, price: float
 ) -> float:
     """The largest E[reward] / E[cost] by Dinkelbach's iteration, if it is at least `price`.
 
-    Otherwise some ratio below `price`.
+    Otherwise some ratio below `price`. At a cost of 1 a pull, this is the FH-Gittins index.
     """
     while True:
-        reward, spent = best_rule(payouts, costs, alpha, beta, price)
+        reward, spent = best_rule(tables, arm, pulls, successes, costs, price)
         if reward / spent <= price * (1 + CONVERGED):
             return reward / spent
         price = reward / spent
-
-
-@kernel
-def exact_index(payouts: np.ndarray, alpha: float, beta: float, price: float) -> float:
-    """The index over the `payouts` ahead, from a `price` that is not above it."""
-    return best_ratio(payouts, np.ones(payouts.size), alpha, beta, price)
 
 
 @kernel
@@ -141,22 +143,15 @@ def settle(table: Slice, kind: int, n: int, s: int) -> float:
     entry = triangle(n, s)
     if np.isnan(table.exact[kind, entry]):
         low, high = table.brackets[kind, table.start + entry]
-        alpha, beta = table.priors[kind, 0] + s, table.priors[kind, 1] + (n - s)
-        ahead = table.payouts[kind, n : n + table.remaining]
-        table.exact[kind, entry] = exact_index(ahead, alpha, beta, np.float64(low)) if high else 0.0
+        costs, price = np.ones(table.remaining), np.float64(low)
+        table.exact[kind, entry] = best_ratio(table.tables, kind, n, s, costs, price) if high else 0
     return table.exact[kind, entry]
 
 
 @kernel
-def settle_each(table: Slice, kinds: np.ndarray, pulls: np.ndarray, successes: np.ndarray) -> Any:
-    """[state, arm]: the exact indices."""
-    indices = np.empty(pulls.shape)
-    for state in range(pulls.shape[0]):
-        for arm in range(pulls.shape[1]):
-            n, s = signed(pulls[state, arm]), signed(successes[state, arm])
-            known = table.exact[kinds[arm], triangle(n, s)]  # the call costs more than this
-            indices[state, arm] = settle(table, kinds[arm], n, s) if np.isnan(known) else known
-    return indices
+def settle_row(table: Slice, n: int) -> None:
+    for s in range(n + 1):
+        settle(table, signed(0), n, s)
 
 
 @kernel

@@ -14,7 +14,9 @@ unsigned: Any = np.uint64
 signed: Any = np.int64
 intrinsic: Callable[[Callable[..., Any]], Any] = numba.extending.intrinsic
 
-_NO_WRAPPERS: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_PART: Any = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+# Counting references to a tuple's arrays takes atomic operations, which threads fight over.
+_NO_COUNTING: Any = {"_nrt": False}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -29,8 +31,22 @@ def is_cached(compiled: Any) -> bool:
 
 
 def inline(function: Callable[..., Any]) -> Any:
-    """A part of kernels. Python code calls its `py_func`."""
-    return numba.njit(forceinline=True, error_model="numpy", **_NO_WRAPPERS)(function)
+    """A part of kernels that makes no array. Python code calls its `py_func`."""
+    return numba.njit(forceinline=True, **_PART, **_NO_COUNTING)(function)
+
+
+def inline_with_arrays(function: Callable[..., Any]) -> Any:
+    return numba.njit(forceinline=True, **_PART)(function)
+
+
+def subroutine(function: Callable[..., Any]) -> Any:
+    """As `inline`, but compiled once for all its callers."""
+    return numba.njit(**_PART, **_NO_COUNTING)(function)
+
+
+def summing(function: Callable[..., Any]) -> Any:
+    """A `subroutine` whose sums may be reordered into vectors."""
+    return numba.njit(fastmath={"reassoc"}, **_PART, **_NO_COUNTING)(function)
 
 
 @inline

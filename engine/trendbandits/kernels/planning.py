@@ -3,8 +3,9 @@
 import numpy as np
 
 from trendbandits.kernels import simd
-from trendbandits.kernels.gittins import best_ratio
-from trendbandits.kernels.jit import kernel, triangle
+from trendbandits.kernels.arms import ArmTables, evidence, mean
+from trendbandits.kernels.gittins import best_ratio, best_rule
+from trendbandits.kernels.jit import kernel, signed, triangle
 from trendbandits.kernels.simd import LANES
 from trendbandits.kernels.tolerances import lowest_tied
 
@@ -70,54 +71,103 @@ def displaced(
 
 
 @kernel
-def _without_learning(payouts: np.ndarray, costs: np.ndarray, mean: float) -> float:
+def optimistic_means(
+    tables: ArmTables,
+    flat: ArmTables,
+    kinds: np.ndarray,
+    pulls: np.ndarray,
+    successes: np.ndarray,
+    rounds: int,
+    known: np.ndarray,
+) -> np.ndarray:
+    """[state, arm]: the FH-Gittins index of the arm's `Bandit.beliefs` under a flat trend.
+
+    `flat` is one such arm, whose prior is overwritten. `known` [kind, triangle] keeps the indices,
+    and starts as NaN.
+    """
+    indices, costs = np.empty(pulls.shape), np.ones(rounds)
+    for state in range(pulls.shape[0]):
+        for arm in range(pulls.shape[1]):
+            n, s = signed(pulls[state, arm]), signed(successes[state, arm])
+            if np.isnan(known[kinds[arm], triangle(n, s)]):
+                alpha = flat.priors[0, 0] = tables.priors[arm, 0] + s
+                beta = tables.priors[arm, 1] + max(evidence(tables, arm, n) - s, 0.0)
+                flat.priors[0, 1], none = beta, signed(0)
+                # The index is above the mean, and mostly by less than its standard deviation.
+                guess = (alpha + np.sqrt(alpha * beta / (alpha + beta + 1))) / (alpha + beta)
+                reward, spent = best_rule(flat, none, none, none, costs, guess)
+                index = best_ratio(flat, none, none, none, costs, reward / spent)
+                known[kinds[arm], triangle(n, s)] = index
+            indices[state, arm] = known[kinds[arm], triangle(n, s)]
+    return indices
+
+
+@kernel
+def _without_learning(tables: ArmTables, arm: int, n: int, s: int, costs: np.ndarray) -> float:
     """The best ratio among rules with a fixed number of pulls: a lower bound."""
     reward = spent = best = 0.0
-    for j in range(costs.size):
-        reward, spent = reward + payouts[j], spent + costs[j]
+    # Tabled posteriors do not average to the present one, so only the next pull is sure.
+    for j in range(1 if tables.posteriors.size else costs.size):
+        reward, spent = reward + tables.trends[arm, n + j], spent + costs[j]
         if reward > best * spent:
             best = reward / spent
-    return mean * best
+    return mean(tables, arm, n, s) * best
+
+
+@kernel
+def sure_values(
+    tables: ArmTables, pulls: np.ndarray, successes: np.ndarray, rounds: int
+) -> np.ndarray:
+    """[state, arm]: pull it, go on while that is best, then follow the plan for the others.
+
+    The plan takes them at their posterior means. A real policy earns this, so Q is no less.
+    """
+    values, means = np.empty(pulls.shape), np.empty(pulls.shape[1])
+    for state in range(pulls.shape[0]):
+        for arm in range(means.size):
+            means[arm] = mean(tables, arm, signed(pulls[state, arm]), signed(successes[state, arm]))
+        costs = displaced(tables.trends, pulls[state], means, rounds)
+        for arm in range(means.size):
+            n, s = signed(pulls[state, arm]), signed(successes[state, arm])
+            reward, spent = best_rule(tables, arm, n, s, costs[arm], 1.0)
+            values[state, arm] = reward - spent + costs[arm].sum()
+    return values
 
 
 @kernel
 def leading_indices(
-    payouts: np.ndarray,
-    priors: np.ndarray,
+    tables: ArmTables,
     pulls: np.ndarray,
     successes: np.ndarray,
     optimistic_means: np.ndarray,
     rounds: int,
+    allowed: np.ndarray,
 ) -> np.ndarray:
-    """[state, arm]: exact for the arms tied for the highest index, and lower for the rest."""
+    """[state, arm]: exact for the `allowed` arms tied for the highest index, lower for the rest."""
     states, arms = pulls.shape
-    indices = np.empty((states, arms))
+    indices = np.full((states, arms), -1.0)
     for state in range(states):
-        costs = displaced(payouts, pulls[state], optimistic_means[state], rounds)
+        costs = displaced(tables.trends, pulls[state], optimistic_means[state], rounds)
         first = 0
         for arm in range(arms):
-            ahead = payouts[arm, pulls[state, arm] :]
-            mean = (priors[arm, 0] + successes[state, arm]) / (
-                priors[arm, 0] + priors[arm, 1] + pulls[state, arm]
-            )
-            indices[state, arm] = _without_learning(ahead, costs[arm], mean)
-            first = arm if indices[state, arm] > indices[state, first] else first
+            if allowed[state, arm]:
+                n, s = signed(pulls[state, arm]), signed(successes[state, arm])
+                indices[state, arm] = _without_learning(tables, arm, n, s, costs[arm])
+                first = arm if indices[state, arm] > indices[state, first] else first
         best = indices[state, first]
         # One pass dismisses an arm that cannot reach the best so far.
         for turn in range(arms):
             arm = (first + turn) % arms
-            n, s = pulls[state, arm], successes[state, arm]
-            alpha, beta = priors[arm, 0] + s, priors[arm, 1] + (n - s)
-            ahead = payouts[arm, n : n + rounds]
-            indices[state, arm] = best_ratio(ahead, costs[arm], alpha, beta, lowest_tied(best))
-            best = max(best, indices[state, arm])
+            if allowed[state, arm]:
+                n, s = signed(pulls[state, arm]), signed(successes[state, arm])
+                indices[state, arm] = best_ratio(tables, arm, n, s, costs[arm], lowest_tied(best))
+                best = max(best, indices[state, arm])
     return indices
 
 
 @kernel
 def two_arm_indices(
-    payouts: np.ndarray,
-    priors: np.ndarray,
+    tables: ArmTables,
     pulls: np.ndarray,
     successes: np.ndarray,
     optimistic_means: np.ndarray,
@@ -125,22 +175,20 @@ def two_arm_indices(
     kinds: np.ndarray,
     known: np.ndarray,
 ) -> np.ndarray:
-    """[state, arm]. The one rival's hope only scales the costs, so an arm's states share the work.
+    """[state, arm]. The one rival's mean only scales the costs, so an arm's states share the work.
 
-    `known` [kind, triangle] keeps the indices against a hope of 1, and starts as NaN.
+    `known` [kind, triangle] keeps the indices against a mean of 1, and starts as NaN.
     """
     indices, both, both_for = np.empty(pulls.shape), np.empty((2, rounds)), -1
     for state in range(pulls.shape[0]):
         for arm in range(2):
-            n, s = pulls[state, arm], successes[state, arm]
+            n, s = signed(pulls[state, arm]), signed(successes[state, arm])
             kind, entry = kinds[arm], triangle(n, s)
             if np.isnan(known[kind, entry]):
                 if both_for != pulls[state, 0]:  # within a round, one arm's pulls fix the other's
-                    both = displaced(payouts, pulls[state], np.ones(2), rounds)
+                    both = displaced(tables.trends, pulls[state], np.ones(2), rounds)
                     both_for = pulls[state, 0]
-                ahead, costs = payouts[arm, n : n + rounds], both[arm]
-                alpha, beta = priors[arm, 0] + s, priors[arm, 1] + (n - s)
-                price = _without_learning(ahead, costs, alpha / (alpha + beta))
-                known[kind, entry] = best_ratio(ahead, costs, alpha, beta, price)
+                price = _without_learning(tables, arm, n, s, both[arm])
+                known[kind, entry] = best_ratio(tables, arm, n, s, both[arm], price)
             indices[state, arm] = known[kind, entry] / optimistic_means[state, 1 - arm]
     return indices

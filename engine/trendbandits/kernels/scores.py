@@ -1,7 +1,5 @@
 """From arms' scores to the chances of pulling them, on the CPU."""
 
-import math
-
 import numpy as np
 
 from trendbandits.kernels.jit import inline, kernel, triangle, unsigned
@@ -40,39 +38,6 @@ def look_up(
             entry = triangle(pulls[state, arm], successes[state, arm])
             scores[state, arm] = table[unsigned(kinds[arm]), unsigned(entry)]
     return scores
-
-
-@kernel
-def kl_bounds(pulls: np.ndarray, successes: np.ndarray, level: float) -> np.ndarray:
-    """The largest q with n·kl(s/n, q) ≤ level, or NaN where n = 0."""
-    bounds = np.empty(pulls.size)
-    for i in range(pulls.size):
-        p, slack = successes[i] / pulls[i], level / pulls[i]
-        if 0 < p < 1 and slack > 0:
-            bounds[i] = _kl_root(p, slack)
-        else:
-            bounds[i] = -math.expm1(-slack) if p == 0 else p
-    return bounds
-
-
-@inline
-def _kl_root(p: float, slack: float) -> float:
-    # kl is convex in q, so Newton's steps from any upper bound fall straight to the root.
-    target = slack - p * math.log(p) - (1 - p) * math.log(1 - p)
-    q = min(
-        p + math.sqrt(2 * slack * min(0.25, 1 - p)),
-        p + slack + math.sqrt(slack * (slack + 2 * p)),
-        1 - math.exp(-target / (1 - p)),
-    )
-    while q < 1:
-        excess = -p * math.log(q) - (1 - p) * math.log(1 - q) - target
-        change = excess * q * (1 - q) / (q - p)
-        q -= change
-        if change < 1e-8 * min(q - p, 1 - q):  # the next change would be its square
-            break
-        if change < 2e-16:
-            break
-    return q
 
 
 @kernel

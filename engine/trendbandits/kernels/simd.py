@@ -117,6 +117,17 @@ def where_at_least(_typing: Any, left: Any, right: Any, chosen: Any) -> Any:
 
 
 @intrinsic
+def lanes_at_least(_typing: Any, left: Any, right: Any) -> Any:
+    """Bit i is set if left ≥ right in lane i."""
+
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        lanes = builder.bitcast(builder.fcmp_ordered(">=", a, b), ir.IntType(LANES))
+        return builder.zext(lanes, ir.IntType(64))
+
+    return _emitting(types.int64(_vector, _vector), emit)
+
+
+@intrinsic
 def differ(_typing: Any, left: Any, right: Any) -> Any:
     def emit(builder: Any, a: Any, b: Any) -> Any:
         lanes = builder.bitcast(builder.fcmp_unordered("!=", a, b), ir.IntType(LANES))

@@ -1,73 +1,176 @@
-"""The Bayes value for two arms, in place.
+"""Backward induction for two arms, in place.
 
 Two arms do so little work a state that whole stages, one after the other, are bound by memory. Here
-the first arm's count n has one slot, which holds its block of every stage in turn. Block n after
+the smaller count n has one slot, which holds its block of every stage in turn. Block n after
 `level` steps back from the horizon needs blocks n and n + 1 of the level before. In terms of
 n + level every need points backwards, so a rectangular tile of several levels stays in the cache.
+
+On *side* a, arm a has the larger count and the contiguous axis. Alike arms need only side 0.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from trendbandits.kernels import simd
-from trendbandits.kernels.jit import kernel, unsigned
+from trendbandits.kernels.arms import ArmTables, chance, fill_chances, payout
+from trendbandits.kernels.jit import inline, kernel, unsigned
 from trendbandits.kernels.simd import LANES
+from trendbandits.kernels.tolerances import TIE
 
 DIAGONALS, LEVELS = 8, 12  # the size of a tile
+_ALL_LANES = (1 << LANES) - 1
 
 
-def slots(horizon: int, alike: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Each slot's row length and offset, then the end. Alike arms keep the smaller count first."""
-    counts = np.arange((horizon // 2 if alike else horizon) + 1)
+class Slots(NamedTuple):
+    widths: np.ndarray  # [n]: of a row
+    offsets: np.ndarray  # [n + 1]; the last is the length of a side
+    sides: int
+
+
+class TilePolicy(NamedTuple):
+    """The best arms in a tile's blocks, run-length encoded, block after block."""
+
+    blocks: np.ndarray  # [block, 3]: its stage's pulls, arm 0's pulls, and its number of runs
+    starts: np.ndarray
+    masks: np.ndarray
+
+
+def slots(horizon: int, alike: bool) -> Slots:
+    counts = np.arange(horizon // 2 + 1)
     widths = (horizon - counts) // LANES * LANES + 2 * LANES
-    return widths, np.cumulative_sum(widths * (counts + 1), include_initial=True)
+    return Slots(widths, np.cumulative_sum(widths * (counts + 1), include_initial=True), 2 - alike)
+
+
+@inline
+def _advance_block(
+    keep_policy: bool,
+    values: np.ndarray,
+    slots: Slots,
+    tables: ArmTables,
+    side: int,
+    n: int,
+    larger: int,
+    in_row: np.ndarray,
+    starts: np.ndarray,
+    masks: np.ndarray,
+    runs: int,
+) -> int:
+    """A block whose counts differ. Returns `runs` with those that it has added."""
+    widths, offsets, base = slots.widths, slots.offsets, side * slots.offsets[-1]
+    long_pays, short_pays = payout(tables, side, larger), payout(tables, 1 - side, n)
+    # Bits for each lane's long arm and then its short one; `usual` has them all as in this run.
+    current, usual = 0, 0
+    last, tail = larger // LANES * LANES, (_ALL_LANES + 2) * ((2 << larger % LANES) - 1)
+    for s in range(n + 1):
+        p = simd.spread(chance(tables, 1 - side, n, s))
+        row, failed = base + offsets[n] + s * widths[n], base + offsets[n + 1] + s * widths[n + 1]
+        succeeded = failed + widths[n + 1]
+        for i in range(0, larger + 1, LANES):
+            won, lost = simd.load(values, row + i + 1), simd.load(values, row + i)
+            long = simd.expected(simd.load(in_row, i), long_pays, won, lost)
+            won, lost = simd.load(values, succeeded + i), simd.load(values, failed + i)
+            short = simd.expected(p, short_pays, won, lost)
+            best = simd.maximum(long, short)
+            simd.store(values, row + i, best)
+            if not keep_policy:
+                continue
+            tied = simd.multiply(best, simd.spread(1 - TIE))
+            bits = simd.lanes_at_least(long, tied) | simd.lanes_at_least(short, tied) << LANES
+            if (bits ^ usual) & (tail if i == last else -1):
+                for lane in range(LANES):
+                    pair = (bits >> lane) & (_ALL_LANES + 2) if i + lane <= larger else current
+                    starts[unsigned(runs)] = s * (larger + 1) + i + lane
+                    masks[unsigned(runs)] = (pair & 1) << side | (pair >> LANES) << 1 - side
+                    runs, current = runs + (pair != current), pair
+                usual = _ALL_LANES * current
+    return runs
+
+
+@inline
+def _advance_square(
+    values: np.ndarray,
+    slots: Slots,
+    tables: ArmTables,
+    n: int,
+    in_row: np.ndarray,
+    starts: np.ndarray,
+    masks: np.ndarray,
+    runs: int,
+) -> int:
+    """The block with equal counts, where each side knows only its own arm's Q."""
+    first, width, current = slots.offsets[n], slots.widths[n], 0
+    mirror = first + (slots.sides - 1) * slots.offsets[-1]
+    for side in range(slots.sides):
+        pays = payout(tables, side, n)
+        for s in range(n + 1):
+            row = (mirror if side else first) + s * width
+            for i in range(0, n + 1, LANES):
+                won, lost = simd.load(values, row + i + 1), simd.load(values, row + i)
+                q = simd.expected(simd.load(in_row[side], i), pays, won, lost)
+                simd.store(values, row + i, q)
+    for s in range((n + 1) * (starts.size > 0)):
+        for i in range(n + 1):
+            q0, q1 = values[first + s * width + i], values[mirror + i * width + s]
+            mask = (q0 >= q1 * (1 - TIE)) + 2 * (q1 >= q0 * (1 - TIE))
+            starts[runs], masks[runs] = s * (n + 1) + i, mask
+            runs, current = runs + (mask != current), mask
+    for s in range(n + 1):
+        for i in range(n + 1 if slots.sides == 2 else s):
+            here, there = unsigned(first + s * width + i), unsigned(mirror + i * width + s)
+            values[here] = values[there] = max(values[here], values[there])
+    return runs
 
 
 @kernel
 def advance_tile(
     values: np.ndarray,
-    widths: np.ndarray,
-    offsets: np.ndarray,
-    payouts: np.ndarray,
-    priors: np.ndarray,
-    alike: bool,
+    slots: Slots,
+    tables: ArmTables,
+    keep_policy: bool,
     first_diagonal: int,
     first_level: int,
-) -> int:
-    """Returns the number of states that it updated."""
-    horizon, states = payouts.shape[1], 0
-    posterior = np.empty(horizon + LANES)
+) -> tuple[int, TilePolicy]:
+    """Returns the number of states that it updated, and their best arms if those are kept."""
+    horizon, states, found, runs = tables.trends.shape[1], 0, 0, 0
+    in_row, blocks = np.zeros((2, horizon + LANES)), np.empty((2 * DIAGONALS * LEVELS, 3), np.int64)
+    starts, masks = np.empty(0, np.uint32), np.empty(0, np.uint8)
     for diagonal in range(first_diagonal, min(first_diagonal + DIAGONALS, horizon + 1)):
-        other = horizon - diagonal  # the second arm's count
-        scale = simd.spread(1 / (priors[1, 0] + priors[1, 1] + other))
-        for i in range(0, other + 1, LANES):
-            simd.store(posterior, i, simd.multiply(simd.count_from(priors[1, 0] + i), scale))
+        larger = horizon - diagonal
+        for side in range(slots.sides):
+            fill_chances(tables, side, larger, in_row[side], 0)
         for level in range(first_level, min(first_level + LEVELS, diagonal + 1)):
             n = diagonal - level
-            if alike and n > other:
-                continue
-            states += (n + 1) * (other + 1)
-            own_payout, other_payout = payouts[0, n], payouts[1, other]
-            for s in range(n + 1):
-                row = offsets[n] + s * widths[n]
-                if alike and n == other:
-                    for i in range(0, other + 1, LANES):
-                        won, lost = simd.load(values, row + i + 1), simd.load(values, row + i)
-                        q = simd.expected(simd.load(posterior, i), other_payout, won, lost)
-                        simd.store(values, row + i, q)
-                    continue
-                p = simd.spread((priors[0, 0] + s) / (priors[0, 0] + priors[0, 1] + n))
-                failed = offsets[n + 1] + s * widths[n + 1]
-                succeeded = failed + widths[n + 1]
-                for i in range(0, other + 1, LANES):
-                    won, lost = simd.load(values, row + i + 1), simd.load(values, row + i)
-                    q = simd.expected(simd.load(posterior, i), other_payout, won, lost)
-                    won, lost = simd.load(values, succeeded + i), simd.load(values, failed + i)
-                    q = simd.maximum(q, simd.expected(p, own_payout, won, lost))
-                    simd.store(values, row + i, q)
-            if alike and n == other:  # pulling the first arm is the mirror image
-                for s in range(n + 1):
-                    for i in range(s):
-                        here = unsigned(offsets[n] + s * widths[n] + i)
-                        there = unsigned(offsets[n] + i * widths[n] + s)
-                        values[here] = values[there] = max(values[here], values[there])
-    return states
+            for side in range(slots.sides if n < larger else n == larger):
+                size, before = (n + 1) * (larger + 1), runs
+                if keep_policy and runs + size >= starts.size:
+                    starts, masks = _grown(starts, runs, size), _grown(masks, runs, size)
+                given = values, slots, tables, side, n, larger, in_row[side], starts, masks, runs
+                if n == larger:
+                    runs = _advance_square(values, slots, tables, n, in_row, starts, masks, runs)
+                elif keep_policy:
+                    runs = _advance_block(np.bool_(True), *given)
+                else:
+                    _advance_block(np.bool_(False), *given)
+                blocks[found, 0], blocks[found, 1] = n + larger, n if side else larger
+                blocks[found, 2], found, states = runs - before, found + 1, states + size
+    return states, TilePolicy(blocks[:found], starts[:runs].copy(), masks[:runs].copy())
+
+
+@kernel
+def _grown(array: np.ndarray, used: int, more: int) -> np.ndarray:
+    larger = np.empty(2 * (used + more) + 1, array.dtype)
+    for i in range(used):
+        larger[i] = array[i]
+    return larger
+
+
+@kernel
+def gather(array: np.ndarray, firsts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """These ranges of the array, one after the other."""
+    out, place = np.empty_like(array), 0
+    for k in range(firsts.size):
+        for i in range(unsigned(lengths[k])):
+            out[unsigned(place) + i] = array[unsigned(firsts[k]) + i]
+        place += lengths[k]
+    return out

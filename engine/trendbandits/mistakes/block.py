@@ -1,25 +1,22 @@
 """Every state with given pull counts: what is optimal there, and what a policy does."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from math import factorial, prod
 
 import numpy as np
 
-from trendbandits import policies
 from trendbandits.backends.cpu import CPU
-from trendbandits.kernels import counting, forward
+from trendbandits.kernels import blocks
 from trendbandits.kernels.scores import split_ties
-from trendbandits.mistakes import stage as stages
-from trendbandits.mistakes import survey
-from trendbandits.model.bandit import Bandit, States, one_state
+from trendbandits.mistakes import plan, segments
+from trendbandits.mistakes.examiners import Examiner
+from trendbandits.mistakes.segments import Checkpoints
+from trendbandits.model.bandit import Bandit, Kinds, States, one_state
 from trendbandits.model.problem import Problem
-from trendbandits.runtime import memory
 from trendbandits.runtime.control import Control
-from trendbandits.solver import cost, induction
-from trendbandits.solver.q_values import stored_axes
-
-_SECONDS_A_VISIT = 2.4e-8
-_SECONDS_A_ROUND = 2e-4
+from trendbandits.solver import q_values
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,7 @@ class Block:
     q: np.ndarray
     optimal: np.ndarray  # the chance of each pull
     policy: np.ndarray
-    wrong: np.ndarray  # the policy's chance of erring
+    wrong: np.ndarray  # the policy's chance of erring; 0 in a state that cannot occur
     shortfall: np.ndarray  # V − Q of its pick
     visits: np.ndarray  # its chance of being in the state, under the priors
 
@@ -38,41 +35,63 @@ class Block:
         return sum(array.nbytes for array in vars(self).values())
 
 
-def opening_seconds(problem: Problem, policy: str, played: int) -> float:
-    """Of `open_block`, which walks forwards to the round and solves backwards to it."""
-    bandit, examined = Bandit.of(problem), policies.find(policy)
-    sizes = counting.states_per_stage(bandit.kinds, bandit.horizon - 1)
-    before = sizes[: played + 1].sum() / sizes.sum()
-    visited = sizes.sum() * examined.reach ** (bandit.arms / 2)
-    walking = visited * _SECONDS_A_VISIT + examined.cost(bandit).choosing(visited)
-    solving = cost.by_stages(bandit, keep_policy=False).seconds
-    return float(before * walking + (1 - before) * solving + _SECONDS_A_ROUND * bandit.horizon)
+def checkpoints_key(bandit: Bandit, policy: str) -> Hashable:
+    return "checkpoints", bandit.key, policy
 
 
-def open_block(problem: Problem, policy: str, pulls: Sequence[int], control: Control) -> Block:
-    bandit = Bandit.of(problem)
-    round_ = one_state(bandit, pulls, [0] * len(pulls)).round
-    size = survey.plan(problem, policy).bytes
-    player = policies.find(policy).player(bandit, CPU, control.silent())
-    with memory.reserve(size, survey.JOB, control):
-        trails = stages.follow(bandit, player, range(round_, round_ + 1), control.part(0, 0.7))
-        for solved in induction.stages(bandit, CPU, keep_policy=False):
-            control.check()
-            if solved.pulls < round_:
-                break
-        stage, axis_of = solved.step.stage, stored_axes(bandit, pulls)
-        block = int((stage.counts[:, axis_of] == pulls).all(axis=1).argmax())
-        rule, batches = player(round_), []
-        for states, q in stages.action_values(bandit, solved, (block, block + 1)):
-            batches.append((q, rule(States(round_, states.pulls, states.successes))))
-        q, chances = map(np.concatenate, zip(*batches, strict=True))
-        places = slice(*stages.block_starts(stage)[block : block + 2])
-        visits = stages.visit_chances(stage, bandit.kinds, trails[round_])[places]
-    visits = visits / stages.mirror_images(stage, bandit.kinds)[block]
-    by_arm = [array[:, axis_of] for array in (q, split_ties(q.copy()), chances)]
-    return Block(
-        *(
-            np.moveaxis(stages.as_block(array, stage, block), axis_of, range(bandit.arms))
-            for array in (*by_arm, *forward.shortfalls(q, chances), visits)
-        )
+def opening_seconds(problem: Problem, policy: str, backend: str = "cpu") -> float:
+    """Of `open_block`: one segment if a survey's checkpoints stay in the cache, else a pass."""
+    bandit, surveying = Bandit.of(problem), plan.plan(problem, policy, backend)
+    kept = surveying.on_card or surveying.bytes / 2 <= CPU.cache.size
+    return 0.4 * surveying.seconds / (len(segments.segments(bandit)) if kept else 1)
+
+
+def open_block(
+    problem: Problem, policy: str, pulls: Sequence[int], control: Control, backend: str = "cpu"
+) -> Block:
+    one_state(Bandit.of(problem), [0] * len(pulls), pulls)
+
+    def job(examiner: Examiner, control: Control) -> Block:
+        kept = examiner.backend.cache.get(checkpoints_key(examiner.bandit, policy))
+        return block_of(examiner, kept or Checkpoints(), pulls, control)
+
+    return plan.examine(problem, policy, backend, control, job).result
+
+
+def block_of(
+    examiner: Examiner, checkpoints: Checkpoints, pulls: Sequence[int], control: Control
+) -> Block:
+    bandit, get, played = examiner.bandit, examiner.backend.get, sum(pulls)
+    masses = segments.masses_at(examiner, checkpoints, played, control.part(0, 0.7))
+    visits = blocks.read_block(bandit.kinds, pulls, lambda places: get(masses[places]).copy())
+    values = segments.values_at(examiner, checkpoints, played + 1, control.part(0.7, 1))
+    q = q_values.in_block(
+        bandit, examiner.tables.on_host, pulls, lambda places: get(values[places])
     )
+    counts, shape = np.array(pulls, np.int32), q.shape
+    places = np.unravel_index(np.arange(visits.size), visits.shape)
+    successes = np.ascontiguousarray(np.transpose(places), np.int32)
+    chances = examiner.choose(States(played + 1, np.tile(counts, (len(successes), 1)), successes))
+    optimal = split_ties(q.reshape(chances.shape).copy())
+    possible = (successes <= bandit.most_successes[np.arange(bandit.arms), counts]).all(axis=1)
+    erring = (chances * (optimal == 0) * possible[:, None]).reshape(shape)
+    return Block(
+        q,
+        optimal.reshape(shape),
+        chances.reshape(shape),
+        wrong=erring.sum(axis=-1),
+        shortfall=(erring * (q.max(axis=-1, keepdims=True) - q)).sum(axis=-1),
+        visits=_shared_among_images(visits, bandit.kinds, pulls),
+    )
+
+
+def _shared_among_images(visits: np.ndarray, kinds: Kinds, pulls: Sequence[int]) -> np.ndarray:
+    """The walk gathers in one state the mass of all that differ only by which arm is which."""
+    arms = list(zip(kinds, pulls, strict=True))
+    for arm, own in enumerate(arms):
+        twins = [
+            other for other in range(arm + 1) if arms[other] == own and (own[1] or other == arm)
+        ]
+        visits = np.mean([visits.swapaxes(arm, other) for other in twins], axis=0)
+    orders = (prod(map(factorial, Counter(traits).values())) for traits in (arms, kinds))
+    return visits * (next(orders) / next(orders))

@@ -1,15 +1,18 @@
 """Arms and problems."""
 
+from collections.abc import Iterable
 from dataclasses import field
-from typing import Annotated
+from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import Field
 
-from trendbandits.model.trend import AnyTrend
-from trendbandits.model.trends import Constant
+from trendbandits.model.trend import AnyTrend, Trend
+from trendbandits.model.trends import Constant, Formula
 from trendbandits.model.validation import Horizon, record
 from trendbandits.runtime import limits
 
+TrendScales = Literal["payout", "chance"]
 _PseudoCount = Annotated[float, Field(ge=limits.MIN_PRIOR, le=limits.MAX_PRIOR)]
 
 
@@ -27,14 +30,38 @@ class Arm:
 
 @record
 class Problem:
-    """Arms played for `horizon` rounds, one pull a round."""
+    """Arms played for `horizon` rounds, one pull a round.
+
+    The trend scales what a success pays, or else the chance of success, and a success pays 1.
+    """
 
     arms: Annotated[tuple[Arm, ...], Field(min_length=1, max_length=limits.MAX_ARMS)]
     horizon: Horizon
+    trend_scales: TrendScales = "payout"
 
     def __post_init__(self) -> None:
-        for trend in dict.fromkeys(arm.trend for arm in self.arms):
-            trend.payouts(self.horizon)
+        self.check(arm.trend for arm in self.arms)
+
+    def check(self, trends: Iterable[Trend]) -> None:
+        """Raises ValueError unless all of them can serve here, and can be tabulated at once."""
+        distinct = dict.fromkeys(trends)
+        typed = sum(len(trend.expression) for trend in distinct if isinstance(trend, Formula))
+        if typed * self.horizon > limits.MAX_FORMULA_WORK:
+            raise ValueError(
+                f"horizon: formulas of {typed:,} characters in all reach "
+                f"{limits.MAX_FORMULA_WORK // typed:,} rounds; shorten them or the horizon"
+            )
+        for trend in distinct:
+            self.values_of(trend)
+
+    @property
+    def on_chance(self) -> bool:
+        return self.trend_scales == "chance"
+
+    def values_of(self, trend: Trend, *, pulls: int | None = None, after: int = 0) -> np.ndarray:
+        """f over the horizon, or over so many `pulls`, if it can serve here."""
+        numbers = np.arange(after + 1.0, after + (pulls or self.horizon) + 1)
+        return trend.chances_at(numbers) if self.on_chance else trend.values_at(numbers)
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ FAMILIES: dict[str, type["Trend"]] = {}
 
 # The families' defaults and slider ranges that count pulls suit this horizon.
 DESIGN_HORIZON = 80
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -43,22 +44,37 @@ class Trend:
         FAMILIES[family] = cls
 
     def _at(self, n: np.ndarray) -> np.ndarray:
-        """f at n = 1, 2, …, given as floats."""
+        """f at whole n from 1, given as floats."""
         raise NotImplementedError
 
     def payouts(self, pulls: int) -> np.ndarray:
         """f(1), …, f(pulls)."""
         if pulls > limits.MAX_HORIZON:
             memory.require(32 * pulls, "a list of so many payouts")
+        return self.values_at(np.arange(1.0, pulls + 1))
+
+    def values_at(self, n: np.ndarray) -> np.ndarray:
+        """f at these pulls, given as floats."""
         with np.errstate(all="ignore"):
-            values = np.asarray(self._at(np.arange(1.0, pulls + 1)), dtype=float)
+            values = np.asarray(self._at(n), dtype=float)
         bad = np.flatnonzero(~((values >= 0) & (values <= limits.MAX_PAYOUT)))
         if bad.size:
             raise ValueError(
-                f"trend: pull {bad[0] + 1} pays {values[bad[0]]:.4g}; every payout must be "
+                f"trend: pull {n[bad[0]]:.0f} pays {values[bad[0]]:.4g}; every payout must be "
                 f"a finite number from 0 to {limits.MAX_PAYOUT:g}"
             )
         return values + 0.0  # no negative zero
+
+    def chances_at(self, n: np.ndarray) -> np.ndarray:
+        """The same, for a trend that scales the chance of success."""
+        values = self.values_at(n)
+        if (top := values.max(initial=0)) > 1 + _ROUNDING:
+            raise ValueError(
+                f"trend: it reaches {top:.4g} at pull {n[values.argmax()]:,.0f}, and can scale a "
+                f"chance only up to 1; rescale it by dividing by {top:.4g}, and take the means for "
+                "the chances at its peak"
+            )
+        return np.minimum(values, 1)
 
     @classmethod
     def knobs(cls) -> dict[str, Knob]:

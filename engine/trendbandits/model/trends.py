@@ -181,7 +181,7 @@ class Table(Trend, family="table", title="Table of values"):
     ] = (1.0,)
 
     def _at(self, n: np.ndarray) -> np.ndarray:
-        return np.take(self.values, np.arange(n.size), mode="clip")
+        return np.take(self.values, n.astype(np.int64) - 1, mode="clip")
 
 
 @record

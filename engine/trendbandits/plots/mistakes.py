@@ -50,7 +50,10 @@ def errors(
     else:
         values = result.by_round(gauge.by_split)
     values = gauge.scale * values
-    top = max(values.max(), _least_top(float(result.bayes_value), measure))
+    value = result.value if isinstance(result, Survey) else result.get("planned_value")
+    top = max(
+        values.max(), _least_top(float(result.bayes_value if value is None else value), measure)
+    )
     rounds, color = np.arange(values.size) + 1, looks.policy_color(policy)
     return elements.curves(
         f"{looks.policy_title(policy)}: {gauge.title.lower()} in each round",
@@ -81,7 +84,7 @@ def error_map(
     values, erring = gauge.scale * getattr(cells, gauge.by_split), cells.error_rate > 0
     # The tiny blocks of the first rounds have extreme shares, which would wash out the rest.
     top = np.quantile(values[erring], 1 if log else 0.995) if erring.any() else 0
-    top = max(top, _least_top(found.bayes_value, measure)) or 1.0
+    top = max(top, _least_top(found.value, measure)) or 1.0
     rest = "".join(f" · {_arm(k)} pulled {n}×" for k, n in enumerate(fixed) if k not in pair)
     return elements.heatmap(
         f"{looks.policy_title(policy)}'s errors by round and split{rest} · grey: none",
@@ -171,8 +174,8 @@ def _boundary(policy: str, chances: np.ndarray) -> Path:
     return line(f"{looks.policy_title(policy)} boundary", x, y, **looks.policy_stroke(policy))
 
 
-def _least_top(bayes_value: float, measure: ErrorMeasure) -> float:
-    return _SLIGHT * bayes_value * (measure == "value-lost")
+def _least_top(value: float, measure: ErrorMeasure) -> float:
+    return _SLIGHT * value * (measure == "value-lost")
 
 
 def _arm(number: int) -> str:

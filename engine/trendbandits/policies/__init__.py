@@ -1,23 +1,118 @@
 """Every built-in policy. One listed here appears in the dashboard, the commands and the files."""
 
-from trendbandits.policies.base import Policy
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from trendbandits.model.bandit import Bandit
+from trendbandits.model.problem import Problem
+from trendbandits.policies.base import Parameter, Policy
 from trendbandits.policies.bayesian import BLIND_GITTINS, FH_GITTINS, OPTIMAL
 from trendbandits.policies.classic import CLASSIC
-from trendbandits.policies.planning import PLANNING_GITTINS
-from trendbandits.policies.scoring import IndexPolicy, ScoreFunction
-from trendbandits.policies.thompson import THOMPSON
+from trendbandits.policies.custom import FunctionPolicy, Learner, LearnerPolicy, ScoreFunction
+from trendbandits.policies.planning import GUARDED_GITTINS, PLANNING_GITTINS
+from trendbandits.policies.thompson import PLANNING_THOMPSON, THOMPSON
+from trendbandits.policies.trend_blind import TREND_BLIND
+
+AnyPolicy = str | ScoreFunction | Learner
 
 POLICIES: dict[str, Policy] = {
     policy.name: policy
-    for policy in (OPTIMAL, FH_GITTINS, PLANNING_GITTINS, *CLASSIC, THOMPSON, BLIND_GITTINS)
+    for policy in (
+        *(OPTIMAL, FH_GITTINS, PLANNING_GITTINS, GUARDED_GITTINS),
+        *CLASSIC,
+        *(THOMPSON, PLANNING_THOMPSON, BLIND_GITTINS),
+        *TREND_BLIND,
+    )
 }
+_LONGEST_NAME = 120
+_BETWEEN_POLICIES = re.compile(r"[,\s]+(?![,\s]*\w+=)")
 
 
-def find(policy: str | ScoreFunction) -> Policy:
-    """A built-in policy by its name, or a user's score function under the function's name."""
+def find(policy: AnyPolicy, problem: Problem | None = None) -> Policy:
+    """A built-in policy by its name and settings, as in "ucb1:c=1", or a user's own.
+
+    Given the `problem`, its title and help are those that are true of it there.
+    """
+    if isinstance(policy, Learner):
+        learner = policy() if isinstance(policy, type) else policy
+        name = str(getattr(learner, "name", type(learner).__name__))
+        return LearnerPolicy(name, name, "", learner=learner)
     if callable(policy):
         name = getattr(policy, "__name__", "custom")
-        return IndexPolicy(name, name, "", policy)
-    if not isinstance(policy, str) or policy not in POLICIES:
-        raise ValueError(f"policies: {policy!r} is unknown; choose from {', '.join(POLICIES)}")
-    return POLICIES[policy]
+        return FunctionPolicy(name, name, "", score=policy)
+    if not isinstance(policy, str):
+        raise ValueError(
+            "policies: give a name, a function that scores arms, or an object with the methods "
+            "start, score and observe"
+        )
+    found = _built_in(policy)
+    return found.suited_to(Bandit.of(problem)) if problem and problem.on_chance else found
+
+
+def listed_once(policies: Iterable[AnyPolicy] | AnyPolicy) -> list[AnyPolicy]:
+    """One policy or several, whose names tell them apart."""
+    alone = isinstance(policies, str) or not isinstance(policies, Iterable)
+    given: list[Any] = [policies] if alone else list(policies)  # type: ignore[arg-type]
+    if not given:
+        raise ValueError("policies: choose at least one")
+    if len({find(policy).name for policy in given}) < len(given):
+        raise ValueError(
+            "policies: two have the same name; list each once, and name functions apart"
+        )
+    return given
+
+
+def split(text: str) -> list[str]:
+    """The policies in a list such as "ucb1, raw-ucb:sigma=1,confidence=2"."""
+    return [name for name in _BETWEEN_POLICIES.split(text) if name]
+
+
+def with_settings(name: str, changes: Mapping[str, float]) -> str:
+    """The name of the policy with these settings changed. Usual ones are left out of it."""
+    policy = _built_in(name)
+    settings = {parameter.name: parameter.value for parameter in policy.parameters} | dict(changes)
+    usual = {parameter.name: parameter.value for parameter in POLICIES[policy.family].parameters}
+    unusual = [f"{key}={value:.12g}" for key, value in settings.items() if value != usual.get(key)]
+    return _built_in(":".join([policy.family, ",".join(unusual)]).rstrip(":")).name
+
+
+@lru_cache(maxsize=256)
+def _built_in(name: str) -> Policy:
+    family, colon, typed = name.partition(":")
+    if family not in POLICIES or len(name) > _LONGEST_NAME:
+        raise ValueError(f"policies: {name[:40]!r} is unknown; choose from {', '.join(POLICIES)}")
+    policy = POLICIES[family]
+    if not colon:
+        return policy
+    parameters, changed = {each.name: each for each in policy.parameters}, dict[str, Parameter]()
+    for setting in typed.split(","):
+        key, _, text = map(str.strip, setting.partition("="))
+        if key not in parameters:
+            has = (
+                f"has {', '.join(parameters)}, but no {key!r}" if parameters else "has no settings"
+            )
+            raise ValueError(f"policies: {family} {has}")
+        if key in changed:
+            raise ValueError(f"policies: {family} is given {key} twice; keep one")
+        changed[key] = parameters[key]._replace(value=_value(family, parameters[key], text))
+    title = ", ".join([policy.title, *(f"{p.symbol} = {p.value:g}" for p in changed.values())])
+    return replace(
+        policy, name=name, title=title, parameters=tuple((parameters | changed).values())
+    )
+
+
+def _value(family: str, parameter: Parameter, text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not parameter.low <= value <= parameter.high or (parameter.whole and value % 1):
+        raise ValueError(
+            f"policies: {parameter.name} of {family} should be a {'whole ' * parameter.whole}"
+            f"number from {parameter.low:g} to {parameter.high:,.10g}"
+        )
+    return value

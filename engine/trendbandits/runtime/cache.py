@@ -1,6 +1,7 @@
 """Solutions, index tables and oracles that several policies or visitors share."""
 
 from collections.abc import Callable, Hashable
+from functools import cached_property
 from threading import Condition
 from typing import Any, Protocol, TypeVar
 from weakref import WeakSet
@@ -24,14 +25,20 @@ _caches: WeakSet["Cache"] = WeakSet()
 
 
 class Cache:
-    def __init__(self, size: float) -> None:
-        self.size = size
-        self._values: LRUCache[Hashable, Any] = LRUCache(
-            size, lambda value: max(value.nbytes, _LEAST_BYTES)
-        )
+    def __init__(self, size: Callable[[], float], least_bytes: float = _LEAST_BYTES) -> None:
+        """`size` is asked at first use, so that importing reads no setting."""
+        self._size, self._least_bytes = size, least_bytes
         self._finished = Condition()
         self._under_way: set[Hashable] = set()
         _caches.add(self)
+
+    @property
+    def size(self) -> float:
+        return self._values.maxsize
+
+    @cached_property
+    def _values(self) -> LRUCache[Hashable, Any]:
+        return LRUCache(self._size(), lambda value: max(value.nbytes, self._least_bytes))
 
     def shared(self, key: Hashable, compute: Callable[[], Value], control: Control) -> Value:
         """The cached value. Of the callers that want it at once, one computes and the rest wait."""
@@ -44,21 +51,28 @@ class Cache:
             self._under_way.add(key)
         try:
             value = compute()
-            with self._finished:
-                if self._values.getsizeof(value) <= self.size:
-                    self._values[key] = value
+            self.put(key, value)
             return value
         finally:
             with self._finished:
                 self._under_way.remove(key)
                 self._finished.notify_all()
 
+    def get(self, key: Hashable) -> Any:
+        with self._finished:
+            return self._values.get(key)
+
+    def put(self, key: Hashable, value: Sized) -> None:
+        with self._finished:
+            if self._values.getsizeof(value) <= self.size:
+                self._values[key] = value
+
     def clear(self) -> None:
         with self._finished:
             self._values.clear()
 
 
-ON_HOST = Cache(min(256e6, 0.1 * memory.limit()))
+ON_HOST = Cache(lambda: min(256e6, 0.1 * memory.limit()))
 shared = ON_HOST.shared
 
 

@@ -1,14 +1,16 @@
 """Hard limits on input. Past them a request is refused before any work starts."""
 
 MAX_ARMS = 50
-MAX_HORIZON = 10_000
+MAX_HORIZON = 200_000
 MAX_GITTINS_HORIZON = 1_000
+MAX_CHANCE_PLANNING_HORIZON = 2_000
 MAX_RUNS = 1_000_000
 MAX_SEED = 2**53 - 1  # survives a trip through JavaScript
 MAX_PAYOUT = 1e12
 MIN_PRIOR, MAX_PRIOR = 1e-6, 1e12
 MAX_NAME_LENGTH = 120
 MAX_FORMULA_LENGTH = 200
+MAX_FORMULA_WORK = 10**8  # a problem's characters of formula × rounds: a fraction of a second
 MAX_DRAWN_POINTS = 200
 MAX_SWEEP_POINTS = 2_500
 MAX_UPLOAD_BYTES = 2_000_000

@@ -59,4 +59,4 @@ def _free() -> float:
     return min(psutil.virtual_memory().available, limit() - psutil.Process().memory_info().rss)
 
 
-_reservations = Reservations(lambda: budget(), lambda: _free())
+_reservations = Reservations(lambda: budget(), lambda _: _free())

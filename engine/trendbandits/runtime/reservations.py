@@ -10,9 +10,10 @@ from trendbandits.runtime.control import Control
 class Reservations:
     """The bytes that running jobs hold of the host's memory, or of a card's."""
 
-    def __init__(self, capacity: Callable[[], float], free: Callable[[], float]) -> None:
+    def __init__(self, capacity: Callable[[], float], free: Callable[[float], float]) -> None:
+        """`free` is told how many bytes are wanted, so that it can make room."""
         self._capacity, self._free = capacity, free
-        self.changed = Condition()
+        self._changed = Condition()
         self.held: list[float] = []
 
     @contextmanager
@@ -20,16 +21,16 @@ class Reservations:
         self, size: float, control: Control, refuse: Callable[[float], Exception]
     ) -> Iterator[None]:
         """Wait for other jobs if need be. `refuse` is told what is at hand. Never nest this."""
-        with self.changed:
-            while size > (at_hand := min(self._capacity() - sum(self.held), self._free())):
+        with self._changed:
+            while size > (at_hand := min(self._capacity() - sum(self.held), self._free(size))):
                 if not self.held or size > self._capacity():
                     raise refuse(at_hand)
                 control.check()
-                self.changed.wait(0.1)
+                self._changed.wait(0.1)
             self.held.append(size)
         try:
             yield
         finally:
-            with self.changed:
+            with self._changed:
                 self.held.remove(size)
-                self.changed.notify_all()
+                self._changed.notify_all()

@@ -78,9 +78,8 @@ class Scenario(Settings):
         for name, values in (("means", self.means), ("true_trends", self.true_trends)):
             if values is not None and len(values) != arms:
                 raise ValueError(f"{name}: give one for each of the {arms} arms")
-        for trend in set(self.true_trends or ()):
-            try:
-                trend.payouts(self.problem.horizon)
-            except ValueError as error:
-                raise ValueError(f"true_trends: {error}") from None
+        try:
+            self.problem.check(self.true_trends or ())
+        except ValueError as error:
+            raise ValueError(f"true_trends: {error}") from None
         return self

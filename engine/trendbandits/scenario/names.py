@@ -4,13 +4,15 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from trendbandits.policies import POLICIES
+from trendbandits import policies
+from trendbandits.model.validation import fault
 
 
 def _known(name: str) -> str:
-    if name not in POLICIES:
-        raise ValueError(f"{name[:40]!r} is unknown; choose from {', '.join(POLICIES)}")
-    return name
+    try:
+        return policies.find(name).name
+    except ValueError as error:
+        raise ValueError(fault(error)) from None
 
 
 PolicyName = Annotated[str, AfterValidator(_known)]

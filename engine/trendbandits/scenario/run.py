@@ -5,6 +5,7 @@ from threading import Event
 from typing import TYPE_CHECKING
 
 from trendbandits.evaluation.evaluate import evaluate
+from trendbandits.policies import AnyPolicy
 from trendbandits.runtime.control import Progress
 from trendbandits.scenario.model import Scenario
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 def run(
     scenario: Scenario,
-    policies: Sequence[str] | None = None,
+    policies: Sequence[AnyPolicy] | None = None,
     *,
     progress: Progress | None = None,
     cancel: Event | None = None,

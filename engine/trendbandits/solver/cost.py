@@ -5,17 +5,18 @@ Only `estimate` allows for this machine's speed. All other seconds in the engine
 
 from dataclasses import dataclass, replace
 
-from trendbandits.kernels import counting
+from trendbandits.kernels import counting, posteriors
+from trendbandits.kernels.run_lengths import mask_type
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Problem
 from trendbandits.runtime import pace, threads
 from trendbandits.solver import two_arms
 
 _SECONDS_A_STAGE = 1e-4
-_SECONDS_A_STATE_AND_ARM = 0.7e-9
+_SECONDS_A_STATE_AND_ARM = 0.8e-9
 _SECONDS_A_BLOCK_AND_ARM_PAIR = 1.2e-8
 _SECONDS_A_STATE_IN_PLACE = 1e-9
-_POLICY_SLOWDOWN = 2.4
+_POLICY_SLOWDOWN, _POLICY_SLOWDOWN_IN_PLACE = 2.4, 2.0
 _MANY_ARMS_SLOWDOWN = 1.5  # past four arms the loops over them are not unrolled
 
 
@@ -32,16 +33,19 @@ def estimate(problem: Problem, keep_policy: bool = True) -> Estimate:
     return replace(needs, seconds=needs.seconds * pace.slowness())
 
 
-def in_place(bandit: Bandit, keep_policy: bool) -> bool:
-    return bandit.arms == 2 and not keep_policy
-
-
 def solving(bandit: Bandit, keep_policy: bool) -> Estimate:
     needs = by_stages(bandit, keep_policy)
-    if in_place(bandit, keep_policy):
-        seconds = _SECONDS_A_STATE_IN_PLACE * needs.states / threads.count()
-        return Estimate(needs.states, two_arms.value_bytes(bandit), seconds + _SECONDS_A_STAGE)
-    return needs
+    if bandit.arms != 2:
+        return needs
+    each = _SECONDS_A_STATE_IN_PLACE * (_POLICY_SLOWDOWN_IN_PLACE if keep_policy else 1)
+    seconds = each * needs.states / speed_up() + _SECONDS_A_STAGE + posteriors.seconds(bandit)
+    size = two_arms.value_bytes(bandit) + keep_policy * policy_bytes(bandit)
+    return Estimate(needs.states, size, seconds)
+
+
+def speed_up() -> float:
+    """Of all the threads over one. Memory bandwidth does not grow with them: 16 gave 4.5."""
+    return min(threads.count(), 1.5 * threads.count() ** 0.4)
 
 
 def by_stages(bandit: Bandit, keep_policy: bool) -> Estimate:
@@ -55,8 +59,15 @@ def by_stages(bandit: Bandit, keep_policy: bool) -> Estimate:
         counting.two_stages_bytes(kinds, last) + keep_policy * policy_bytes(bandit),
         _SECONDS_A_STAGE * bandit.horizon
         + _SECONDS_A_BLOCK_AND_ARM_PAIR * blocks * arms**2
-        + work / threads.count() ** 0.8,  # memory bandwidth does not grow with the cores
+        + work / speed_up()
+        + posteriors.seconds(bandit),
     )
+
+
+def mask_bytes(bandit: Bandit) -> float:
+    """Of the optimal policy as a card holds it."""
+    lengths = counting.stage_lengths(bandit.kinds, bandit.horizon - 1)
+    return float(lengths.sum() * mask_type(bandit.arms)().itemsize)
 
 
 def policy_bytes(bandit: Bandit) -> float:

@@ -11,17 +11,23 @@ import numpy as np
 from pydantic import Field
 
 from trendbandits import backends
+from trendbandits.backends import rates
 from trendbandits.backends.base import Backend
-from trendbandits.kernels import gittins
+from trendbandits.kernels import arms, gittins, posteriors
+from trendbandits.kernels.arms import ArmTables
 from trendbandits.kernels.gittins import Slice
 from trendbandits.model.bandit import Bandit
-from trendbandits.model.problem import Arm, Problem
-from trendbandits.model.validation import Horizon, checked
-from trendbandits.runtime import cache, limits, memory, threads
+from trendbandits.model.problem import Arm, Problem, TrendScales
+from trendbandits.model.validation import checked
+from trendbandits.runtime import limits, threads
 from trendbandits.runtime.control import Control, Progress
+from trendbandits.solver import cost
 
-_JOB = "the FH-Gittins table"
+JOB = "the FH-Gittins table"
 _SECONDS_AN_ENTRY_AND_PRICE = 0.27e-9
+_SECONDS_AN_ENTRY_AND_STEP = 8e-10
+LONGEST_SINGLE = 10_000  # rounds ahead for one index, whose work is quadratic in them
+_Ahead = Annotated[int, Field(ge=1, le=LONGEST_SINGLE)]
 _Played = Annotated[int, Field(ge=0, le=limits.MAX_HORIZON)]
 _slice_start = gittins.slice_start.py_func
 
@@ -30,8 +36,9 @@ def gittins_index(arm: Arm, successes: int, failures: int, remaining: int) -> fl
     """The exact index of an arm after these outcomes, with `remaining` rounds left."""
     arm = checked("arm", Arm, arm)
     won, lost = checked("successes", _Played, successes), checked("failures", _Played, failures)
-    ahead = arm.trend.payouts(won + lost + checked("remaining", Horizon, remaining))[won + lost :]
-    return gittins.exact_index(ahead, arm.prior[0] + won, arm.prior[1] + lost, 0.0)
+    ahead = arm.trend.payouts(won + lost + checked("remaining", _Ahead, remaining))[won + lost :]
+    rest = arms.believed(Bandit(ahead[None], np.add([arm.prior], [won, lost])))
+    return gittins.best_ratio(rest, 0, 0, 0, np.ones(ahead.size), 0.0)
 
 
 class GittinsTable:
@@ -46,38 +53,38 @@ class GittinsTable:
         horizon: int,
         backend: str = "auto",
         *,
+        trend_scales: TrendScales = "payout",
         progress: Progress | None = None,
         cancel: Event | None = None,
     ) -> None:
-        bandit = self._bandit = Bandit.of(Problem((arm,), horizon))
+        bandit = self._bandit = Bandit.of(Problem((arm,), horizon, trend_scales))
+        self._backend = backend
         self._brackets, self.device, self.device_note = backends.run_on(
             backend,
             lambda device: device.get(brackets(bandit, device, Control(progress, cancel))),
             table_seconds(bandit),
-            table_bytes(bandit),
+            table_on_card(bandit),
         )
 
     def bounds(self, remaining: int) -> tuple[np.ndarray, np.ndarray]:
         """Lower and upper bounds by [successes, failures]; NaN beyond the horizon."""
-        table = self._slice(remaining)
-        low, high = table.brackets[0, table.start : table.start + table.exact.size].T
+        low, high = self._bounds(remaining).T
         return self._square(low, remaining), self._square(high, remaining)
 
     def exact(self, remaining: int, *, cancel: Event | None = None) -> np.ndarray:
         """The indices by [successes, failures]; NaN beyond the horizon."""
-        table, control = self._slice(remaining), Control(cancel=cancel)
+        given = arms.believed(self._bandit), self._bounds(remaining), remaining
+        settled = backends.run_on(
+            self._backend,
+            lambda device: device.settle(*given, Control(cancel=cancel)),
+            *settling(self._bandit.horizon, remaining),
+        )
+        return self._square(settled.result, remaining)
 
-        def settle_row(pulls: int) -> None:
-            control.check()
-            successes = np.arange(pulls + 1, dtype=np.int32).reshape(-1, 1)
-            gittins.settle_each(table, np.zeros(1, int), np.full_like(successes, pulls), successes)
-
-        threads.parallel(settle_row, range(self._bandit.horizon - remaining + 1))
-        return self._square(table.exact[0], remaining)
-
-    def _slice(self, remaining: int) -> Slice:
-        within = Annotated[int, Field(ge=1, le=self._bandit.horizon)]  # type: ignore[valid-type]
-        return slice_of(self._bandit, self._brackets, checked("remaining", within, remaining), np)
+    def _bounds(self, remaining: int) -> np.ndarray:
+        horizon = self._bandit.horizon
+        checked("remaining", Annotated[int, Field(ge=1, le=horizon)], remaining)
+        return self._brackets[0, slice(*_slice_range(horizon, remaining))]
 
     def _square(self, entries: np.ndarray, remaining: int) -> np.ndarray:
         size = self._bandit.horizon - remaining + 1
@@ -95,16 +102,26 @@ def table_bytes(bandit: Bandit) -> float:
     """Raises ValueError if the table is out of reach."""
     if bandit.horizon > limits.MAX_GITTINS_HORIZON:
         raise ValueError(
-            f"horizon: {_JOB} reaches {limits.MAX_GITTINS_HORIZON:,} rounds; shorten the horizon"
+            f"horizon: {JOB} reaches {limits.MAX_GITTINS_HORIZON:,} rounds; shorten the horizon"
         )
-    size = 8.0 * table_entries(bandit)
-    memory.require(size, _JOB)
-    return size
+    return 8.0 * table_entries(bandit)
 
 
 def table_seconds(bandit: Bandit) -> float:
     entries = table_bytes(bandit) / 8
-    return _SECONDS_AN_ENTRY_AND_PRICE * entries * (_grid_size(bandit) + 60) / threads.count()
+    work = _SECONDS_AN_ENTRY_AND_PRICE * entries * (_grid_size(bandit) + 60)
+    return work / cost.speed_up() + posteriors.seconds(bandit)
+
+
+def table_on_card(bandit: Bandit) -> rates.Work:
+    launches = bandit.one_of_each_kind.arms * bandit.horizon
+    return rates.bracketing(launches, table_entries(bandit) * _grid_size(bandit))
+
+
+def settling(horizon: int, remaining: int) -> tuple[float, rates.Work]:
+    """What `GittinsTable.exact` takes, on the CPU and on a card."""
+    steps = ((horizon - remaining + 1) * remaining) ** 2
+    return _SECONDS_AN_ENTRY_AND_STEP * steps / threads.count(), rates.bracketing(30, steps)
 
 
 def brackets(bandit: Bandit, backend: Backend, control: Control) -> Any:
@@ -112,19 +129,21 @@ def brackets(bandit: Bandit, backend: Backend, control: Control) -> Any:
     distinct = bandit.one_of_each_kind
 
     def build() -> Any:
-        with backend.reserve(table_bytes(bandit), _JOB, control):
+        with backend.reserve(table_bytes(bandit), JOB, control):
             prices = [_prices(distinct, arm) for arm in range(distinct.arms)]
-            return backend.bracket(distinct, prices, control)
+            return backend.bracket(arms.believed(distinct), prices, control)
 
-    return cache.shared(("gittins", backend.name, distinct.key), build, control)
+    return backend.cache.shared(("gittins", distinct.key), build, control)
 
 
-def slice_of(bandit: Bandit, table: Any, remaining: int, xp: Any) -> Slice:
-    distinct = bandit.one_of_each_kind
-    start, stop = (_slice_start(bandit.horizon, left) for left in (remaining, remaining - 1))
-    unsettled = xp.full((distinct.arms, stop - start), np.nan)
-    payouts, priors = xp.asarray(distinct.payouts), xp.asarray(distinct.priors)
-    return Slice(remaining, payouts, priors, table, start, unsettled)
+def slice_of(tables: ArmTables, table: np.ndarray, remaining: int) -> Slice:
+    kinds, horizon = tables.trends.shape
+    start, stop = _slice_range(horizon, remaining)
+    return Slice(remaining, tables, table, start, np.full((kinds, stop - start), np.nan))
+
+
+def _slice_range(horizon: int, remaining: int) -> tuple[int, int]:
+    return _slice_start(horizon, remaining), _slice_start(horizon, remaining - 1)
 
 
 def _grid_size(bandit: Bandit) -> int:

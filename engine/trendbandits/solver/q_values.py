@@ -1,37 +1,34 @@
 """The exact Q of each arm in chosen states, without keeping the policy."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from trendbandits.backends.cpu import CPU
-from trendbandits.kernels import counting, forward
-from trendbandits.kernels.forward import Visits
+from trendbandits.kernels import arms, blocks
+from trendbandits.kernels.arms import ArmTables
 from trendbandits.model.bandit import Bandit
 from trendbandits.runtime import memory
 from trendbandits.runtime.control import Control
-from trendbandits.solver import cost, induction, solution
+from trendbandits.solver import cost, induction
 
 
 def seconds(bandit: Bandit) -> float:
     """Raises ValueError, with the reason, if the values are out of reach."""
     needs = cost.by_stages(bandit, keep_policy=False)
-    memory.require(needs.bytes, solution.JOB)
+    memory.require(needs.bytes, induction.JOB)
     return needs.seconds
 
 
 def along(bandit: Bandit, pulls: np.ndarray, successes: np.ndarray, control: Control) -> np.ndarray:
     """[state, arm]: Q in states of consecutive rounds, all from one backward induction."""
-    first, q = int(pulls[0].sum()), np.empty(pulls.shape)
-    sizes = counting.states_per_stage(bandit.kinds, bandit.horizon - 1)
-    work = np.cumsum(sizes[::-1])[::-1]
-    with CPU.reserve(cost.by_stages(bandit, keep_policy=False).bytes, solution.JOB, control):
-        for solved in induction.stages(bandit, CPU, keep_policy=False):
-            control.report(float(work[solved.pulls] / work[first]))
+    first, q, tables = int(pulls[0].sum()), np.empty(pulls.shape), arms.believed(bandit)
+    with CPU.reserve(cost.by_stages(bandit, keep_policy=False).bytes, induction.JOB, control):
+        for solved in induction.stages(bandit, CPU, control, range(first, bandit.horizon)):
             if (state := solved.pulls - first) < len(q):
-                q[state] = _q_in(bandit, solved, pulls[state], successes[state])
-            if state == 0:
-                break
+                places = solved.next_values.__getitem__
+                block = in_block(bandit, tables, pulls[state].tolist(), places)
+                q[state] = block[tuple(successes[state])]
     return q
 
 
@@ -41,21 +38,20 @@ def at_start(bandit: Bandit, control: Control) -> np.ndarray:
     return along(bandit, untried, untried, control)[0]
 
 
-def _q_in(
-    bandit: Bandit, solved: induction.Solved, pulls: np.ndarray, successes: np.ndarray
+def in_block(
+    bandit: Bandit,
+    tables: ArmTables,
+    pulls: Sequence[int],
+    next_values: Callable[[slice], np.ndarray],
 ) -> np.ndarray:
-    axis_of = stored_axes(bandit, pulls.tolist())
-    stored = np.argsort(axis_of)
-    block = np.flatnonzero((solved.step.counts == pulls[stored]).all(axis=1)).astype(np.int32)
-    visit = Visits(block, pulls[stored][None], successes[stored][None], np.ones(1))
-    q = forward.action_values(solved.step, visit, induction.beliefs(bandit), solved.next_values)
-    return q[0, axis_of]
-
-
-def stored_axes(bandit: Bandit, pulls: Sequence[int]) -> list[int]:
-    """For each arm, its axis in the stored block, where exchangeable arms' counts descend."""
-    axes = np.empty(bandit.arms, int)
-    axes[np.lexsort(np.array([np.negative(pulls), bandit.kinds]))] = np.argsort(
-        bandit.kinds, kind="stable"
-    )
-    return axes.tolist()
+    """Q by each arm's successes and the arm pulled, from places of the next stage's values."""
+    q = np.empty((*np.add(pulls, 1), bandit.arms))
+    for arm, n in enumerate(pulls):
+        following = [count + (k == arm) for k, count in enumerate(pulls)]
+        lost = won = 0.0
+        if sum(following) < bandit.horizon:
+            ahead = np.moveaxis(blocks.read_block(bandit.kinds, following, next_values), arm, -1)
+            lost, won = ahead[..., :-1], ahead[..., 1:]  # type: ignore[assignment]
+        gain = arms.payout.py_func(tables, arm, n) + won - lost
+        np.moveaxis(q[..., arm], arm, -1)[...] = lost + arms.chances(tables, arm, n) * gain
+    return q

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trendbandits import policies
 from trendbandits.model.problem import Arm
 from trendbandits.model.trend import FAMILIES
 from trendbandits.model.validation import fault, plain_errors
@@ -39,6 +40,10 @@ def parameters(scenario: Scenario, arm: int | None = None) -> dict[str, Paramete
             found.setdefault(name, Parameter(knob.label, low, high, whole))
     if arm is None:
         found["horizon"] = Parameter("Horizon", max(horizon // 10, 1), max(horizon, 2), whole=True)
+        for policy in map(policies.find, scenario.policies):
+            for own in (own for own in policy.parameters if own.name != "parallel"):
+                label = f"{policy.title.partition(',')[0]}: {own.symbol}"
+                found.setdefault(own.name, Parameter(label, *own.usual, own.whole))
     if scenario.means is not None:
         found["mean"] = Parameter("Mean", 0.1, 0.9)
     return found | {"alpha": Parameter("Prior α", 1, 9), "beta": Parameter("Prior β", 1, 9)}
@@ -92,6 +97,13 @@ def vary(scenario: Scenario, axis: Axis, value: float) -> Scenario:
         return scenario.replace(problem=dataclasses.replace(problem, arms=tuple(varied)))
     except ValueError as error:
         raise ValueError(f"{axis.name} cannot be {value:g}: {fault(error)}") from None
+
+
+def vary_policy(name: str, axis: Axis, value: float) -> str:
+    """Every policy that has the axis's parameter takes the value."""
+    if all(own.name != axis.parameter for own in policies.find(name).parameters):
+        return name
+    return policies.with_settings(name, {axis.parameter: value})
 
 
 def _arm(arm: Arm, parameter: str, value: float) -> Arm:

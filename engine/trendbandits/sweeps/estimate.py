@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trendbandits.evaluation.plan import plan
+from trendbandits.policies import AnyPolicy
 from trendbandits.scenario.model import Scenario
 
 _CLOSE = 1.15  # horizons within this ratio cost much the same, whatever changes between them
@@ -21,7 +22,7 @@ class _Cost(NamedTuple):
 
 
 def line_seconds(
-    at: Callable[[int], Scenario], sizes: Sequence[float], policies: Sequence[str]
+    at: Callable[[int], Scenario], sizes: Sequence[float], policies: Sequence[AnyPolicy]
 ) -> float:
     """For the points `at(0)`, `at(1)`, … whose horizons are `sizes`, which never fall.
 
@@ -36,7 +37,7 @@ def line_seconds(
     return float(total + oracle.sum())
 
 
-def _cost(point: Callable[[int], Scenario], policy: str, place: int) -> _Cost:
+def _cost(point: Callable[[int], Scenario], policy: AnyPolicy, place: int) -> _Cost:
     try:
         s = point(place)
         found = plan(s.problem, policy, s.means, s.method, runs=s.runs, true_trends=s.true_trends)

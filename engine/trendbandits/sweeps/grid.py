@@ -1,11 +1,12 @@
 """A sweep's points. Each is a scenario of its own."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import partial
 
 import numpy as np
 
+from trendbandits.policies import AnyPolicy, find, listed_once
 from trendbandits.scenario.model import Scenario
 from trendbandits.sweeps import axes
 from trendbandits.sweeps.estimate import line_seconds
@@ -14,13 +15,19 @@ from trendbandits.sweeps.estimate import line_seconds
 class Grid:
     """Points are numbered from 0, the last axis running fastest."""
 
-    def __init__(self, scenario: Scenario) -> None:
-        """Raises ValueError if the axes do not suit the scenario."""
+    def __init__(self, scenario: Scenario, policies: Sequence[AnyPolicy] | None = None) -> None:
+        """Raises ValueError if the axes do not suit the scenario and its `policies`."""
+        self._given: dict[str, AnyPolicy] = {}
+        if policies is not None:
+            self._given = {find(policy).name: policy for policy in listed_once(policies)}
+            scenario = scenario.replace(
+                policies=[p for p in self._given.values() if isinstance(p, str)]
+            )
         self.scenario, self.axes = scenario, scenario.sweep.axes
         if not self.axes:
             raise ValueError("axes: nothing to vary; give one or two, such as horizon=10:100:10")
         extra = ("optimal",) if scenario.sweep.measure == "loss" else ()
-        self.policies = tuple(dict.fromkeys(scenario.policies + extra))
+        self.policies = tuple(dict.fromkeys([*self._given, *scenario.policies, *extra]))
         if not self.policies:
             raise ValueError("policies: choose at least one")
         self.values = tuple(axes.values(scenario, axis) for axis in self.axes)
@@ -28,6 +35,8 @@ class Grid:
         self.size = math.prod(self.shape)
         self._first = self.at(0)
         self.at(self.size - 1)  # a range that leaves the parameter's limits does so at an end
+        for end in (0, self.size - 1):
+            self.policies_at(end)
 
     def coordinates(self, number: int) -> tuple[float, ...]:
         places = np.unravel_index(number, self.shape)
@@ -38,6 +47,15 @@ class Grid:
         for axis, value in zip(self.axes, self.coordinates(number), strict=True):
             scenario = axes.vary(scenario, axis, value)
         return scenario
+
+    def policies_at(self, number: int) -> dict[str, AnyPolicy]:
+        """By the names that results give them, which stay the same as their settings vary."""
+        found = {name: self._given.get(name, name) for name in self.policies}
+        for axis, value in zip(self.axes, self.coordinates(number), strict=True):
+            for name, policy in found.items():
+                if isinstance(policy, str):
+                    found[name] = axes.vary_policy(policy, axis, value)
+        return found
 
     @property
     def key(self) -> Hashable:
@@ -58,4 +76,5 @@ class Grid:
             return self.at(int(lines[line, place]))
 
         ends = {0, len(lines) - 1}
-        return len(lines) * max(line_seconds(partial(at, k), sizes, self.policies) for k in ends)
+        policies = list(self.policies_at(0).values())
+        return len(lines) * max(line_seconds(partial(at, k), sizes, policies) for k in ends)

@@ -63,9 +63,9 @@ def run_point(grid: Grid, number: int, cancel: Event | None = None) -> Point:
     except ValueError as error:
         return Point.failed(grid, number, str(error))
     scores = {}
-    for name in grid.policies:
+    for name, policy in grid.policies_at(number).items():
         try:
-            curves = run(scenario, [name], cancel=cancel)
+            curves = run(scenario, [policy], cancel=cancel)
         except ValueError as error:
             scores[name] = Summary(note=str(error))
             continue

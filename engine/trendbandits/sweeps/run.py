@@ -1,11 +1,12 @@
 """Running a sweep, here or on a cluster."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from trendbandits.policies import AnyPolicy
 from trendbandits.runtime.control import Control, Progress
 from trendbandits.scenario.model import Scenario
 from trendbandits.sweeps import cluster
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 def sweep(
     scenario: Scenario,
     *axes: str,
+    policies: Sequence[AnyPolicy] | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
     cancel: Event | None = None,
@@ -28,9 +30,10 @@ def sweep(
 
     An axis reads "horizon=10:100:10" (first, last, steps), or "mean@2=0.1:0.9:9" for the second
     arm alone. Where a policy is out of reach its numbers are NaN and `note` says why.
-    `scheduler` is the address of a Dask scheduler.
+    `policies`, as for `evaluate`, stand in place of the scenario's. `scheduler` is the address
+    of a Dask scheduler.
     """
-    grid = Grid(with_axes(scenario, axes))
+    grid = Grid(with_axes(scenario, axes), policies)
     points = stream(grid, scheduler=scheduler, control=Control(progress, cancel))
     return dataset(grid, {point.number: point for point in points})
 

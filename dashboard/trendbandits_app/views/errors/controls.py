@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from trendbandits.mistakes.survey import why_not
+from trendbandits.mistakes.plan import why_not
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.validation import checked
 from trendbandits.policies import POLICIES, find

@@ -1,13 +1,15 @@
 """The jobs of the error tab, and the state that their results single out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from trendbandits.mistakes import survey
 from trendbandits.mistakes.block import Block, open_block, opening_seconds
+from trendbandits.mistakes.plan import plan
+from trendbandits.mistakes.survey import survey
 from trendbandits.model.problem import Problem
 from trendbandits.plots.mistakes import plane
 from trendbandits.runtime.control import Control
@@ -15,11 +17,6 @@ from trendbandits.scenario.errors import ErrorView
 from trendbandits_app.jobs.pool import Job
 
 Counts = tuple[int, ...]
-
-
-class Findings(NamedTuple):
-    survey: survey.Survey
-    costliest: Block | None  # the block of the costliest error
 
 
 @dataclass(frozen=True)
@@ -41,25 +38,22 @@ class Focus:
         return plane(by_state, self.view.pair, self.successes)
 
 
-def jobs(problem: Problem, view: ErrorView) -> dict[str, Job]:
+def jobs(problem: Problem, view: ErrorView, backend: str) -> dict[str, Job]:
     """Raises ValueError, with the reason, if the errors are out of reach."""
-    policy, pulls = view.policy, view.pulls
-    surveying = survey.plan(problem, policy).seconds
-    # The costliest error's round is not known yet. Most states lie in late rounds.
-    whole = surveying + opening_seconds(problem, policy, int(0.8 * problem.horizon))
-    work = partial(_find, problem, policy, surveying / whole)
-    wanted = {"findings": Job(("errors", problem, policy), work, whole)}
+    examined, pulls = (problem, view.policy), view.pulls
+    surveying = plan(*examined, backend).seconds
+    work = partial(_controlled, survey, *examined, backend=backend)
+    wanted = {"survey": Job(("errors", *examined, backend), work, surveying)}
     if pulls is not None:
-        opening = partial(_open, problem, policy, pulls)
-        seconds = opening_seconds(problem, policy, sum(pulls))
-        wanted["block"] = Job(("block", problem, policy, pulls), opening, seconds)
+        work = partial(_controlled, open_block, *examined, pulls, backend=backend)
+        seconds = opening_seconds(*examined, backend)
+        wanted["block"] = Job(("block", *examined, pulls, backend), work, seconds)
     return wanted
 
 
 def focus_of(problem: Problem, view: ErrorView, results: dict[str, Any]) -> Focus | None:
-    found: Findings = results["findings"]
-    if view.pulls is None and found.costliest and (mistake := found.survey.costliest):
-        return Focus(problem, view, found.costliest, mistake.pulls, mistake.successes)
+    if view.pulls is None and (mistake := results["survey"].costliest):
+        return Focus(problem, view, mistake.block, mistake.pulls, mistake.successes)
     if view.pulls is None or "block" not in results:
         return None
     block = results["block"]
@@ -75,13 +69,5 @@ def _worst(block: Block, view: ErrorView) -> Counts:
     return tuple(int(at) if won is None else won for won, at in found)
 
 
-def _find(problem: Problem, policy: str, surveyed: float, **control: Any) -> Findings:
-    whole = Control(**control)
-    found = survey.survey(problem, policy, whole.part(0, surveyed))
-    mistake = found.costliest
-    block = open_block(problem, policy, mistake.pulls, whole.part(surveyed, 1)) if mistake else None
-    return Findings(found, block)
-
-
-def _open(problem: Problem, policy: str, pulls: Counts, **control: Any) -> Block:
-    return open_block(problem, policy, pulls, Control(**control))
+def _controlled(work: Callable[..., Any], *given: Any, backend: str, **control: Any) -> Any:
+    return work(*given, Control(**control), backend)

@@ -1,16 +1,17 @@
 """The FH-Gittins index of one arm, over its successes and failures."""
 
+from dataclasses import replace
 from functools import partial
 from threading import Event
 
 import numpy as np
 
+from trendbandits import backends
 from trendbandits.model.bandit import Bandit
-from trendbandits.model.problem import Arm, Problem
-from trendbandits.runtime import threads
+from trendbandits.model.problem import Problem
 from trendbandits.runtime.control import Control, Progress
 from trendbandits.scenario.errors import ErrorView
-from trendbandits.solver.index import GittinsTable, table_seconds
+from trendbandits.solver import index
 from trendbandits_app.jobs.pool import Job
 from trendbandits_app.views.errors import words
 
@@ -19,17 +20,16 @@ ABOUT = (
     "FH-Gittins pulls the arm whose index is highest. Along a diagonal the arm has had equally "
     "many pulls, so the trend shows as diagonal bands."
 )
-_SECONDS_AN_ENTRY_AND_STEP = 8e-10
 
 
-def job(problem: Problem, view: ErrorView) -> Job:
+def job(problem: Problem, view: ErrorView, backend: str) -> Job:
     """Raises ValueError, with the reason, if the table is out of reach."""
-    arm, horizon, remaining = problem.arms[view.index_arm], problem.horizon, view.remaining or 1
-    bracketing = table_seconds(Bandit.of(Problem((arm,), horizon)))
-    steps = ((horizon - remaining + 1) * remaining) ** 2
-    seconds = bracketing + _SECONDS_AN_ENTRY_AND_STEP * steps / threads.count()
-    work = partial(_indices, arm, horizon, remaining, bracketing / seconds)
-    return Job(("index", arm, horizon, remaining), work, seconds)
+    alone, remaining = replace(problem, arms=(problem.arms[view.index_arm],)), view.remaining or 1
+    bandit, offer = Bandit.of(alone), backends.offer(backend)
+    bracketing = offer.least(index.table_seconds(bandit), index.table_on_card(bandit))
+    seconds = bracketing + offer.least(*index.settling(problem.horizon, remaining))
+    work = partial(_indices, alone, remaining, backend, bracketing / seconds)
+    return Job(("index", alone, remaining, backend), work, seconds)
 
 
 def title(view: ErrorView) -> str:
@@ -38,9 +38,16 @@ def title(view: ErrorView) -> str:
 
 
 def _indices(
-    arm: Arm, horizon: int, remaining: int, bracketing: float, progress: Progress, cancel: Event
+    alone: Problem,
+    remaining: int,
+    backend: str,
+    bracketing: float,
+    progress: Progress,
+    cancel: Event,
 ) -> np.ndarray:
     report = Control(progress, cancel).part(0, bracketing).progress
-    return GittinsTable(arm, horizon, progress=report, cancel=cancel).exact(
-        remaining, cancel=cancel
+    given = alone.arms[0], alone.horizon, backend
+    table = index.GittinsTable(
+        *given, trend_scales=alone.trend_scales, progress=report, cancel=cancel
     )
+    return table.exact(remaining, cancel=cancel)

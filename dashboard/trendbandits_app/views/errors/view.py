@@ -77,11 +77,11 @@ class ErrorsView(View):
         self._bar.show(self.controls.bar())
         try:
             if view.page == "index":
-                wanted = {"index": index_map.job(problem, view)}
+                wanted = {"index": index_map.job(problem, view, scenario.backend)}
             elif len(problem.arms) == 1:
                 self._refusal = "With one arm there is no choice, so there are no errors."
             else:
-                wanted = jobs(problem, view)
+                wanted = jobs(problem, view, scenario.backend)
         except ValueError as error:
             self._refusal = f"This cannot be shown: {error}."
         self.runner.request(wanted)
@@ -118,7 +118,7 @@ class ErrorsView(View):
         ]
 
     def stale(self) -> bool:
-        return not {"findings", "index"} & self.runner.results.keys()
+        return not {"survey", "index"} & self.runner.results.keys()
 
     def problems(self) -> list[str]:
         return [self._refusal] if self._refusal else super().problems()
@@ -144,12 +144,11 @@ class ErrorsView(View):
             form.styles = {"opacity": "1" if self.focus else "0.3", "transition": "opacity .15s"}
 
     def survey(self) -> Survey | None:
-        findings = self.runner.results.get("findings")
-        return findings.survey if findings else None
+        return self.runner.results.get("survey")
 
     def _draw_splits(self, survey: Survey, pulls: Counts) -> None:
         view = self.controls.view
-        drawn = self.runner.jobs["findings"].key, view.measure, view.pair, pulls
+        drawn = self.runner.jobs["survey"].key, view.measure, view.pair, pulls
         if drawn != self._drawn:
             self._drawn, self._pulls = drawn, pulls
             by_round = plots.errors(survey, view.policy, view.measure, sum(pulls) + 1)

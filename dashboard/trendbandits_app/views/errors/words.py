@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 
 from trendbandits.mistakes.survey import Survey
-from trendbandits.model.bandit import Bandit, States
-from trendbandits.model.problem import Arm
+from trendbandits.model.bandit import Bandit
 from trendbandits.plots import looks
 from trendbandits.plots.mistakes import favoured
-from trendbandits.policies import find, planning
-from trendbandits.policies.bayesian import Gittins
-from trendbandits.policies.scoring import IndexPolicy
-from trendbandits.solver.index import gittins_index
+from trendbandits.policies import find
+from trendbandits.policies.base import Position
+from trendbandits.runtime.control import Control
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.views.errors.focus import Focus
 
@@ -42,7 +40,7 @@ def arms(chosen: np.ndarray) -> str:
 
 
 def headline(survey: Survey, policy: str) -> ui.Item:
-    title, value = find(policy).title, survey.bayes_value
+    title, value = find(policy).title, survey.value
     lost = survey.by_round("value_lost").sum()
     if lost:
         lead = f"{title} loses {_short(lost)},"
@@ -120,7 +118,7 @@ def _picks(chances: np.ndarray) -> str:
 def _table(focus: Focus, left: int) -> ui.Item:
     counts = list(zip(focus.problem.arms, focus.successes, focus.pulls, strict=True))
     beliefs = [(each.prior[0] + won, each.prior[1] + n - won) for each, won, n in counts]
-    scored, scores = _scores(focus, left)
+    scored, scores = _scores(focus)
     columns = {
         "Won": [f"{won} of {n}" for _, won, n in counts],
         "Posterior": [f"Beta({alpha:.4g}, {beta:.4g})" for alpha, beta in beliefs],
@@ -134,22 +132,16 @@ def _table(focus: Focus, left: int) -> ui.Item:
     return ui.table("State", head, rows)
 
 
-def _scores(focus: Focus, left: int) -> tuple[str, np.ndarray]:
-    """The policy's own scores where it has them, and otherwise the FH-Gittins indices."""
-    policy, problem = find(focus.view.policy), focus.problem
-    if isinstance(policy, IndexPolicy):
-        state = States(focus.round, np.array([focus.pulls]), np.array([focus.successes]))
-        return "Score", policy.scores(Bandit.of(problem), state)[0]
-    if isinstance(policy, planning.Planning):
-        successes = np.array(focus.successes)
-        ahead = Bandit.of(problem).after(successes, focus.pulls - successes)
-        return "Score", planning.explain(ahead).indices
-    blind = isinstance(policy, Gittins) and policy.blind
-    indices = [
-        gittins_index(Arm(prior=each.prior) if blind else each, won, n - won, left)
-        for each, won, n in zip(problem.arms, focus.successes, focus.pulls, strict=True)
-    ]
-    return "Score" if blind else "Index", np.array(indices)
+def _scores(focus: Focus) -> tuple[str, np.ndarray]:
+    """The policy's own scores where it has others than Q, and otherwise the FH-Gittins indices."""
+    given = Bandit.of(focus.problem), Position(np.array(focus.pulls), np.array(focus.successes))
+    for name in dict.fromkeys([focus.view.policy, "fh-gittins"]):
+        if (
+            name != "optimal"
+            and (scores := find(name).explain(*given, Control()).scores) is not None
+        ):
+            break
+    return "Index" if name == "fh-gittins" else "Score", np.asarray(scores)
 
 
 def _told_apart(values: np.ndarray) -> list[str]:

@@ -5,35 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from trendbandits.game.hints import Hint
+from trendbandits.policies import find
+from trendbandits.policies.base import Explanation
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.views.regret.ranking import policy_cell
 
 _ROOMY = 5  # arms, up to which the reasons fit in full
-# What the numbers are, and in a word.
-_REASONS = {
-    "optimal": ("Q: expected total from here on", "Q value"),
-    "fh-gittins": ("index: best reward per pull", "index"),
-    "blind-gittins": ("index, as if the trend were flat", "flat index"),
-    "planning-gittins": ("index: promise ÷ what it displaces", "index"),
-    "ucb1": ("success rate + bonus", "bound"),
-    "kl-ucb": ("upper bound on the mean", "bound"),
-    "a-ucb": ("UCB1 × the next payout", "bound × f"),
-    "modified-ucb": ("UCB1 × all payouts ahead", "bound × Σf"),
-    "modified-kl-ucb": ("KL-UCB × all payouts ahead", "bound × Σf"),
-    "greedy": ("success rate so far", "rate"),
-    "epsilon-greedy": ("success rate, unless it explores", "rate"),
-    "epsilon-decreasing": ("success rate, unless it explores", "rate"),
-    "thompson": ("chance of having the best mean", "P(best)"),
-}
 
 
-def hint_table(arms: int, hints: Mapping[str, Hint | dict[str, str]]) -> ui.Item:
+def hint_table(arms: int, hints: Mapping[str, Explanation | dict[str, str]]) -> ui.Item:
     """A policy without a hint has a cell that says why."""
     rows = [
         [policy_cell(name), *_cells(name, hint, arms)]
-        if isinstance(hint, Hint)
+        if isinstance(hint, Explanation)
         else [policy_cell(name), hint, *[""] * (arms + 1)]
         for name, hint in hints.items()
     ]
@@ -46,7 +31,7 @@ def hint_table(arms: int, hints: Mapping[str, Hint | dict[str, str]]) -> ui.Item
     )
 
 
-def _cells(name: str, hint: Hint, arms: int) -> list[Any]:
+def _cells(name: str, hint: Explanation, arms: int) -> list[Any]:
     likeliest = np.isclose(hint.chances, hint.chances.max())
     numbers = [str(arm + 1) for arm in np.flatnonzero(likeliest)]
     pull = f"Arm {' or '.join(numbers)}"
@@ -57,12 +42,9 @@ def _cells(name: str, hint: Hint, arms: int) -> list[Any]:
     chance = hint.chances[likeliest].sum()
     pull += f" ({chance:.0%})" if chance < 0.995 else ""
 
-    if hint.scores is None:
-        texts, reason = [f"{c:.0%}" for c in hint.chances], ("chance of being pulled", "chance")
-    else:
-        texts, reason = _told_apart(hint.scores), ("its score", "score")
-    long, short = _REASONS.get(name, reason)
-    if hint.scores is not None and np.isinf(hint.scores).any() and name != "planning-gittins":
+    long, short = find(name).basis
+    texts = [f"{c:.0%}" for c in hint.chances] if hint.scores is None else _told_apart(hint.scores)
+    if hint.scores is not None and np.isinf(hint.scores).any():
         long, short = "tries every arm once first", "untried first"
     return [
         {"text": pull, "style": "pull"},

@@ -6,7 +6,7 @@ from typing import Any
 
 from trendbandits.game import autoplay, costs, hints
 from trendbandits.game.game import Game
-from trendbandits.policies import POLICIES
+from trendbandits.policies import find
 from trendbandits.runtime.control import Control
 from trendbandits.solver import q_values
 from trendbandits_app.jobs.pool import Job
@@ -14,17 +14,17 @@ from trendbandits_app.views.play.ending import policy_record
 
 
 def hint(game: Game, name: str) -> Job:
-    return _job(hints.hint, game, POLICIES[name], seconds=hints.seconds(game, POLICIES[name]))
+    return _job(hints.hint, game, find(name), seconds=hints.seconds(game, find(name)))
 
 
 def script(game: Game, name: str) -> Job:
-    policy = POLICIES[name]
+    policy = find(name)
     return _job(autoplay.play_out, game, policy, seconds=autoplay.seconds(game, policy))
 
 
 def record(game: Game, name: str) -> Job:
     fresh = game.with_moves(())  # so that a whole class shares the result
-    return _job(policy_record, fresh, name, seconds=autoplay.seconds(fresh, POLICIES[name]))
+    return _job(policy_record, fresh, name, seconds=autoplay.seconds(fresh, find(name)))
 
 
 def cost(game: Game, measure: str) -> Job:

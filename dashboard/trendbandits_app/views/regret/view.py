@@ -1,25 +1,22 @@
 """The regret tab: how the chosen policies fare on the designed bandit."""
 
 from functools import partial
-from typing import Any
 
 from trendbandits import plots
-from trendbandits.evaluation.plan import plan
 from trendbandits.model.problem import Problem
 from trendbandits.plots.looks import policy_title
 from trendbandits.scenario.model import Scenario
-from trendbandits.scenario.run import run
 from trendbandits_app import theme
 from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
-from trendbandits_app.jobs.pool import Job
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout
 from trendbandits_app.views.base import View
 from trendbandits_app.views.designer.arms import policy_chips
 from trendbandits_app.views.designer.edits import paying
 from trendbandits_app.views.regret.export import export
+from trendbandits_app.views.regret.jobs import curve_jobs
 from trendbandits_app.views.regret.ranking import ByPolicy, ranking, why_optimal_trails
 
 _CURRENT, _PINNED = "current", "pinned"
@@ -31,18 +28,6 @@ _LAYOUT = {
     layout.ROOMY: '"regret regret ranking" 5fr "gain pulls pulls" 3fr'
     f" / calc(50% - 7px) 1fr min(40%, {layout.side(370)})",
 }
-
-
-def curves_job(scenario: Scenario, policy: str) -> Job:
-    """One policy's curves. Raises ValueError, with the reason, if they are out of reach."""
-    s = scenario
-    planned = plan(s.problem, policy, s.means, s.method, runs=s.runs, true_trends=s.true_trends)
-    key = "curves", policy, s.problem, s.means, s.true_trends, s.method, s.runs, s.seed, s.backend
-    return Job(key, partial(_evaluate, scenario, policy), planned.seconds)
-
-
-def _evaluate(scenario: Scenario, policy: str, **control: Any) -> Any:
-    return run(scenario, [policy], **control).isel(policy=0)
 
 
 class RegretView(View):
@@ -61,19 +46,16 @@ class RegretView(View):
         self.panel = layout.tab(self.status, parts)
 
     def refresh(self, scenario: Scenario) -> None:
-        jobs, self._refused = {}, {}
-        for role, source in ((_CURRENT, scenario), (_PINNED, self.store.pinned)):
-            for policy in source.policies if source else ():
-                try:
-                    jobs[role, policy] = curves_job(source or scenario, policy)
-                except ValueError as error:
-                    if role == _CURRENT:
-                        self._refused[policy] = str(error)
-        self.runner.request(jobs)
+        jobs, self._refused = curve_jobs(scenario)
+        pins = curve_jobs(self.store.pinned).jobs if self.store.pinned else {}
+        by_role = (_CURRENT, jobs), (_PINNED, pins)
+        self.runner.request(
+            {(role, names): each[names] for role, each in by_role for names in each}
+        )
 
     def draw(self) -> None:
         scenario, runner, current = self.store.scenario, self.runner, self.results(_CURRENT)
-        coming = [policy for role, policy in runner.running if role == _CURRENT]
+        coming = [name for role, names in runner.running if role == _CURRENT for name in names]
         fading = {name: self._drawn[name] for name in coming if name in self._drawn}
         pins = self.results(_PINNED)
         if not self.stale():
@@ -148,15 +130,18 @@ class RegretView(View):
             dict.fromkeys(curves[label].item() for curves in current.values())
             for label in ("device", "device_note")
         )
-        seconds = self.runner.elapsed((_CURRENT, name) for name in current)
+        seconds = self.runner.elapsed(job for job in self.runner.results if job[0] == _CURRENT)
         where = " and ".join("the CPU" if device == "cpu" else device for device in devices)
         why = "; ".join(filter(None, notes))
         about = "The time of all curves together." + (f" Not on the GPU: {why}" if why else "")
         return ui.text("device", f"{theme.duration(seconds)} on {where}", style="muted", help=about)
 
     def results(self, role: str) -> ByPolicy:
-        return {name: curves for (of, name), curves in self.runner.results.items() if of == role}
+        source = self.store.pinned if role == _PINNED else self.store.scenario
+        jobs = (curves for (of, _), curves in self.runner.results.items() if of == role)
+        found = {name: each for curves in jobs for name, each in curves.items()}
+        return {name: found[name] for name in (source.policies if source else ()) if name in found}
 
     def _failures(self) -> dict[str, str]:
-        errors = {name: why for (role, name), why in self.runner.errors.items() if role == _CURRENT}
-        return self._refused | errors
+        errors = (each for each in self.runner.errors.items() if each[0][0] == _CURRENT)
+        return self._refused | {name: why for (_, names), why in errors for name in names}

@@ -37,10 +37,10 @@ struct Odometer {
   }
 };
 
-template <bool keep_policy>
-INLINE void induct_tile(TILING, STEP, TRUTH, IN(double) next_values, OUT(double) values,
-                        OUT(Mask) masks) {
-  const Tile tile = own_tile(first_block, tiles, tile_size, offsets);
+template <bool keep_policy, bool tabled>
+INLINE void induct_tile(TILING, STEP, IN(double) believed, IN(double) next_values,
+                        OUT(double) values, OUT(Mask) masks) {
+  const Tile tile = own_tile(first_block, tiles, tile_size, offsets, blockIdx.x);
   int place = tile.begin + threadIdx.x;
   if (place >= tile.end) return;
   const i64 row = tile.block * ARMS, offset = offsets[tile.block];
@@ -49,13 +49,13 @@ INLINE void induct_tile(TILING, STEP, TRUTH, IN(double) next_values, OUT(double)
   order_axes(counts + row, axes);
   Odometer successes(counts + row, axes, place);
   const double* successor[ARMS];  // all of these by pulled axis
-  double mean_at_zero[ARMS], mean_a_success[ARMS], payout[ARMS];
+  const ArmTables tables(believed);
+  Chances<tabled> chances[ARMS];
+  double payout[ARMS];
   EACH(k) {
     const int arm = axes[k], n = counts[row + arm];
     successor[k] = next_values + next_offsets[successors[row + arm]];
-    mean_a_success[k] = 1 / (priors[2 * arm] + priors[2 * arm + 1] + n);
-    mean_at_zero[k] = priors[2 * arm] * mean_a_success[k];
-    payout[k] = payouts[arm * horizon + n];
+    chances[k].start(tables, arm, n), payout[k] = tables.payout(arm, n);
   }
   // The successor's stride along an axis of ours. With few arms the compiler loads each once.
   const auto move = [&](int pulled, int axis) {
@@ -79,8 +79,7 @@ INLINE void induct_tile(TILING, STEP, TRUTH, IN(double) next_values, OUT(double)
   const auto store = [&](int i) {
     double q[ARMS], best = 0;
     EACH(k) {
-      const double mean = mean_at_zero[k] + loaded_at[i][k] * mean_a_success[k];
-      q[k] = mean * (payout[k] + won[i][k] - lost[i][k]) + lost[i][k];
+      q[k] = expected(chances[k](loaded_at[i][k]), payout[k], won[i][k], lost[i][k]);
       best = k == 0 || q[k] > best ? q[k] : best;
     }
     Mask mask = 0;
@@ -95,15 +94,23 @@ INLINE void induct_tile(TILING, STEP, TRUTH, IN(double) next_values, OUT(double)
   UNROLLED(i, IN_FLIGHT) store(i);
 }
 
-#define INDUCT_ARGUMENTS                                                                    \
-  first_block, tiles, tile_size, counts, strides, offsets, twins, successors, next_strides, \
-      next_offsets, payouts, priors, means, horizon, fixed_means, next_values, values
+// A kernel for each case, so that none pays for another's registers.
+#define INDUCT TILING, STEP, IN(double) believed, IN(double) next_values, OUT(double) values
+#define INDUCT_ARGUMENTS \
+  first_block, tiles, tile_size, STEP_ARGUMENTS, believed, next_values, values
 
-KERNEL induct(TILING, STEP, TRUTH, IN(double) next_values, OUT(double) values) {
-  induct_tile<false>(INDUCT_ARGUMENTS, nullptr);
+KERNEL induct(INDUCT) {
+  induct_tile<false, false>(INDUCT_ARGUMENTS, nullptr);
 }
 
-KERNEL induct_and_keep(TILING, STEP, TRUTH, IN(double) next_values, OUT(double) values,
-                       OUT(Mask) masks) {
-  induct_tile<true>(INDUCT_ARGUMENTS, masks);
+KERNEL induct_and_keep(INDUCT, OUT(Mask) masks) {
+  induct_tile<true, false>(INDUCT_ARGUMENTS, masks);
+}
+
+KERNEL induct_tabled(INDUCT) {
+  induct_tile<false, true>(INDUCT_ARGUMENTS, nullptr);
+}
+
+KERNEL induct_and_keep_tabled(INDUCT, OUT(Mask) masks) {
+  induct_tile<true, true>(INDUCT_ARGUMENTS, masks);
 }

@@ -27,8 +27,6 @@ typedef u64 Mask;
 #define STAGE IN(int) counts, IN(i64) strides, IN(i64) offsets
 #define STEP \
   STAGE, IN(signed char) twins, IN(int) successors, IN(i64) next_strides, IN(i64) next_offsets
-#define TRUTH IN(double) payouts, IN(double) priors, IN(double) means, i64 horizon, i64 fixed_means
-#define STATES IN(int) pulls, IN(int) successes, i64 states
 #define TILING i64 first_block, i64 tiles, i64 tile_size
 
 INLINE i64 thread_number() { return (i64)blockIdx.x * blockDim.x + threadIdx.x; }
@@ -36,10 +34,6 @@ INLINE i64 thread_number() { return (i64)blockIdx.x * blockDim.x + threadIdx.x; 
 INLINE double lowest_tied(double best) { return best * (best > 0 ? 1 - TIE : 1 + TIE); }
 
 INLINE i64 triangle(i64 pulls, i64 successes) { return pulls * (pulls + 1) / 2 + successes; }
-
-INLINE double posterior_mean(IN(double) prior, i64 pulls, i64 successes) {
-  return (prior[0] + successes) / (prior[0] + prior[1] + pulls);
-}
 
 // Where `axis` lies in the block that a pull of `arm` leads to.
 INLINE int swapped(int axis, int arm, int twin) {
@@ -53,34 +47,45 @@ struct Tile {
   int begin, end;
 };
 
-INLINE Tile own_tile(TILING, IN(i64) offsets) {
-  const i64 block = first_block + blockIdx.x / (unsigned)tiles;
-  const int begin = blockIdx.x % (unsigned)tiles * (int)tile_size;
+INLINE Tile own_tile(TILING, IN(i64) offsets, unsigned number) {
+  const i64 block = first_block + number / (unsigned)tiles;
+  const int begin = number % (unsigned)tiles * (int)tile_size;
   const int size = (int)(offsets[block + 1] - offsets[block]) - PADDING;
   return {block, begin, min(size, begin + (int)tile_size)};
 }
 
-// The mean of `mean_of` over the tried arms with the best rate of success.
-template <class Mean>
-INLINE double greedy_mean(const int* pulls, const int* successes, Mean mean_of) {
-  double best = -1, sum = 0;
-  int tied = 0;
-  EACH(arm) {
-    if (pulls[arm] == 0) continue;
-    const double rate = (double)successes[arm] / pulls[arm];
-    if (rate > best) best = rate, sum = 0, tied = 0;
-    if (rate == best) sum += mean_of(arm), ++tied;
-  }
-  return sum / tied;
+INLINE void successes_at(int place, IN(int) counts, IN(i64) strides, int (&successes)[ARMS]) {
+  EACH(arm) successes[arm] = place / (unsigned)strides[arm] % (counts[arm] + 1u);
 }
 
-// Shortens each row to `lanes` partial sums. The order is fixed, so the rounding is repeatable.
-KERNEL fold(IN(double) terms, i64 rows, i64 length, i64 lanes, OUT(double) sums) {
+// Where a pull leads in the next stage if it fails, and how much further on if it succeeds.
+struct Move {
+  i64 lost, to_won;
+
+  INLINE Move(STEP, i64 block, int arm, const int (&successes)[ARMS]) {
+    const i64 successor = successors[block * ARMS + arm], *moves = next_strides + successor * ARMS;
+    const int twin = twins[block * ARMS + arm];
+    lost = next_offsets[successor], to_won = moves[twin];
+    EACH(axis) lost += successes[axis] * moves[swapped(axis, arm, twin)];
+  }
+};
+#define STEP_ARGUMENTS counts, strides, offsets, twins, successors, next_strides, next_offsets
+
+// Every thread of a warp must call this. One atomic addition then stands for all of them.
+INLINE void add_up(double* total, double own) {
+#ifdef __CUDA_ARCH__
+  if (!__any_sync(~0u, own != 0)) return;
+  for (int away = 16; away; away /= 2) own += __shfl_down_sync(~0u, own, away);
+  if (threadIdx.x % 32) return;
+#endif
+  if (own != 0) atomicAdd(total, own);
+}
+
+// With few `steps` this is bound by memory, and with many by float64 arithmetic.
+KERNEL probe(OUT(double) numbers, i64 size, i64 steps) {
   const i64 own = thread_number();
-  if (own >= rows * lanes) return;
-  const double* row = terms + own / lanes * length;
-  double sum = 0;
-#pragma unroll 8
-  for (i64 i = own % lanes; i < length; i += lanes) sum += row[i];
-  sums[own] = sum;
+  if (own >= size) return;
+  double x = numbers[own];
+  for (i64 step = 0; step < steps; ++step) x = fma(x, 0.5, 0.25);
+  numbers[own] = x;
 }

@@ -1,54 +1,44 @@
-// Pushing probability from one stage to the next.
+// Pushing probability from one stage to the next, for all policies in one launch.
 
-#define VISITS IN(int) blocks, IN(int) pulls, IN(int) successes, IN(double) mass, i64 states
-#define TRUE_MEAN(arm) \
-  (fixed_means ? means[arm] : posterior_mean(priors + 2 * arm, pulls[arm], successes[arm]))
+// The masses are [policy, length]. `sums` is [policy, column]: the chance of each pull, the reward,
+// and this stage's greedy gain. `clear` leaves zeros behind. From the `last` stage nothing moves.
+KERNEL push(TILING, STEP, IN(double) packed_truth, CHOOSERS, i64 policies, OUT(double) mass,
+            double* next_mass, i64 length, i64 clear, i64 last, double* sums) {
+  const unsigned policy = blockIdx.x % (unsigned)policies, number = blockIdx.x / (unsigned)policies;
+  const Tile tile = own_tile(first_block, tiles, tile_size, offsets, number);
+  mass += policy * length + offsets[tile.block], next_mass += policy * length;
+  double pulled[ARMS] = {}, reward = 0, gain = 0;
 
-// Moves the states with mass out of the stage, in any order, and leaves zeros behind.
-KERNEL collect(TILING, STAGE, OUT(double) stage_mass, u64* found, OUT(int) blocks, OUT(int) pulls,
-               OUT(int) successes, OUT(double) mass) {
-  const Tile tile = own_tile(first_block, tiles, tile_size, offsets);
-  counts += tile.block * ARMS, strides += tile.block * ARMS, stage_mass += offsets[tile.block];
-  for (int place = tile.begin + threadIdx.x; place < tile.end; place += THREADS) {
-    const double own = stage_mass[place];
-    if (own != 0) stage_mass[place] = 0;
-    if (own <= NEGLIGIBLE) continue;
-    const u64 state = atomicAdd(found, 1ull);  // the compiler makes this one addition a warp
-    blocks[state] = (int)tile.block, mass[state] = own;
-    EACH(arm) {
-      pulls[state * ARMS + arm] = counts[arm];
-      successes[state * ARMS + arm] = place / (unsigned)strides[arm] % (counts[arm] + 1u);
+  // Most states have no mass, so most threads need nothing but this loop.
+  int place = tile.begin + threadIdx.x;
+  while (place < tile.end && mass[place] == 0) place += THREADS;
+  if (place < tile.end) {
+    const ArmTables truth(packed_truth);
+    int pulls[ARMS], successes[ARMS];
+    EACH(arm) pulls[arm] = counts[tile.block * ARMS + arm];
+    const Chooser chooser(CHOOSERS_ARGUMENTS, policy, pulls);
+    for (; place < tile.end; place += THREADS) {
+      const double own = mass[place];
+      if (own != 0 && clear) mass[place] = 0;
+      if (own <= NEGLIGIBLE) continue;
+      successes_at(place, pulls, strides + tile.block * ARMS, successes);
+      double means[ARMS], chances[ARMS];
+      EACH(arm) means[arm] = truth.mean(arm, pulls[arm], successes[arm]);
+      gain += own * truth.greedy_mean(pulls, successes, [&](int arm) { return means[arm]; });
+      if (last) continue;
+      chooser.choose(successes, chances);
+      EACH(arm) {
+        const double flow = own * chances[arm];
+        if (flow == 0) continue;
+        const Move move(STEP_ARGUMENTS, tile.block, arm, successes);
+        const double won = flow * (truth.scale(arm, pulls[arm]) * means[arm]);
+        atomicAdd(next_mass + move.lost, flow - won);
+        atomicAdd(next_mass + move.lost + move.to_won, won);
+        pulled[arm] += flow, reward += won * truth.payout(arm, pulls[arm]);
+      }
     }
   }
-}
-
-// `terms` is [arm, state]: the chance of each pull, and in one more row the reward.
-KERNEL push(STEP, VISITS, IN(double) chances, TRUTH, double* next_mass, OUT(double) terms) {
-  const i64 state = thread_number();
-  if (state >= states) return;
-  pulls += state * ARMS, successes += state * ARMS;
-  const i64 row = (i64)blocks[state] * ARMS;
-  double reward = 0;
-  EACH(arm) {
-    const double flow = terms[arm * states + state] = mass[state] * chances[state * ARMS + arm];
-    if (flow == 0) continue;
-    const i64 successor = successors[row + arm];
-    const i64* moves = next_strides + successor * ARMS;
-    const int twin = twins[row + arm];
-    i64 at = next_offsets[successor];
-    EACH(axis) at += successes[axis] * moves[swapped(axis, arm, twin)];
-    const double won = flow * TRUE_MEAN(arm);
-    atomicAdd(next_mass + at, flow - won);
-    atomicAdd(next_mass + at + moves[twin], won);
-    reward += won * payouts[arm * horizon + pulls[arm]];
-  }
-  terms[ARMS * states + state] = reward;
-}
-
-KERNEL greedy_gain(VISITS, TRUTH, OUT(double) terms) {
-  const i64 state = thread_number();
-  if (state >= states) return;
-  pulls += state * ARMS, successes += state * ARMS;
-  const auto mean_of = [&](int arm) { return TRUE_MEAN(arm); };
-  terms[state] = mass[state] * greedy_mean(pulls, successes, mean_of);
+  sums += policy * (ARMS + 2);
+  EACH(arm) add_up(sums + arm, pulled[arm]);
+  add_up(sums + ARMS, reward), add_up(sums + ARMS + 1, gain);
 }

@@ -6,15 +6,16 @@ constexpr double SMALLEST_FLOAT = 1.2e-38;
 // Bounds the index after n pulls, for every number of successes and for `ends` values of
 // pulls + remaining from `last_end` down. The advantages are [price, end, successes], those
 // after n + 1 pulls too, and count only up to `paying`: the number of prices where they are > 0.
-KERNEL bracket(IN(double) payouts, IN(double) prior, IN(double) prices, i64 horizon, i64 n,
-               i64 last_end, i64 ends, i64 cells, IN(double) next_advantages, IN(int) next_paying,
-               OUT(double) advantages, OUT(int) paying, OUT(float) bounds) {
+KERNEL bracket(IN(double) believed, i64 kind, IN(double) prices, i64 n, i64 last_end, i64 ends,
+               i64 cells, IN(double) next_advantages, IN(int) next_paying, OUT(double) advantages,
+               OUT(int) paying, OUT(float) bounds) {
+  const ArmTables tables(believed);
   const i64 own = thread_number(), s = own % (n + 1), end = last_end - own / (n + 1);
   if (own >= ends * (n + 1)) return;
   const i64 lost = own / (n + 1) * (n + 2) + s, remaining = end - n;
   const int if_lost = remaining > 1 ? next_paying[lost] : 0;
   const int if_won = remaining > 1 ? next_paying[lost + 1] : 0;
-  const double p = posterior_mean(prior, n, s), reward = p * payouts[n];
+  const double p = tables.chance(kind, n, s), reward = p * tables.payout(kind, n);
   const auto advantage = [&](int j) {
     const double after_won = j < if_won ? next_advantages[j * cells + lost + 1] : 0;
     const double after_lost = j < if_lost ? next_advantages[j * cells + lost] : 0;
@@ -44,99 +45,102 @@ KERNEL bracket(IN(double) payouts, IN(double) prior, IN(double) prices, i64 hori
     low = (low - 1e-9 * width) * (1 - WIDENING);
     high = fmax((left + width * (above / (above - below))) * (1 + WIDENING), SMALLEST_FLOAT);
   }
-  const i64 played = horizon - remaining;
+  const i64 played = tables.horizon - remaining;
   bounds += 2 * (played * (played + 1) * (played + 2) / 6 + triangle(n, s));
   bounds[0] = low < SMALLEST_FLOAT ? 0.0f : (float)low, bounds[1] = (float)high;
 }
 
-// `brackets` is [kind, entry, 2] with `entries` for each kind, of which `size` from `start` on
-// are this round's. `exact` is [kind, size].
-#define SLICE IN(float) brackets, i64 entries, i64 start, i64 size
+// `brackets` is [kind, entry, 2] with `kind_entries` for each kind, and starts at this round's.
+// `scores` is [kind, entries]. An index there is exact if a choice needs that, and else its lower
+// bound, so pulling the highest score is FH-Gittins.
+#define SLICE IN(float) brackets, i64 kind_entries, OUT(double) scores, i64 entries
+// Indices to settle, as kind, pulls and successes. `stamp` is new in each round, and marks those
+// on the list. Of the two `lengths`, the stamp's parity picks this list's.
+#define LIST int* list, int* lengths, int* stamps, i64 stamp
+#define LISTING SLICE, LIST, IN(int) kinds, i64 kind_count, i64 round
+#define LISTING_ARGUMENTS \
+  brackets, kind_entries, scores, entries, list, lengths, stamps, stamp, kinds, kind_count, round
 
-struct Contest {
-  i64 indices[ARMS];    // each arm's place in `exact`
-  double scores[ARMS];  // its upper bound
-  double floor;         // arms whose bound is below this are out
-  double best;
-  bool contested;       // whether arms in different states are left
+INLINE void start_list(LISTING) {
+  if (thread_number() == 0) lengths[~stamp & 1] = 0;
+  for (i64 kind = 0; kind < kind_count; ++kind)
+    for (i64 i = thread_number(); i < triangle(round, 0); i += (i64)gridDim.x * blockDim.x)
+      scores[kind * entries + i] = brackets[2 * (kind * kind_entries + i)];
+}
 
-  INLINE Contest(IN(int) pulls, IN(int) successes, IN(i64) kinds, SLICE) {
-    i64 leader = 0;
-    floor = best = -1, contested = false;
-    EACH(arm) {
-      const i64 entry = triangle(pulls[arm], successes[arm]);
-      const float* bounds = brackets + 2 * (kinds[arm] * entries + start + entry);
-      indices[arm] = kinds[arm] * size + entry, scores[arm] = bounds[1];
-      if (bounds[0] > floor) floor = bounds[0], best = bounds[1], leader = indices[arm];
-    }
-    floor = lowest_tied(floor);
-    EACH(arm) contested |= scores[arm] >= floor && indices[arm] != leader;
-  }
-};
-
-// Lists each index that a choice needs and that is not yet exact, once, as kind, pulls, successes.
-// `tally` starts at 0: the length of the list, then a flag for each index.
-KERNEL list_unsettled(STATES, IN(i64) kinds, SLICE, IN(double) exact, int* tally, OUT(int) list) {
-  const i64 state = thread_number();
-  if (state >= states) return;
-  pulls += state * ARMS, successes += state * ARMS;
-  const Contest contest(pulls, successes, kinds, brackets, entries, start, size);
-  if (!contest.contested) return;
+INLINE void list_contenders(LISTING, const int* pulls, const int* successes) {
+  i64 indices[ARMS], leader = 0;
+  double highs[ARMS], floor = -1;
   EACH(arm) {
-    const i64 index = contest.indices[arm];
-    if (contest.scores[arm] < contest.floor || !isnan(exact[index])) continue;
-    if (atomicExch(tally + 1 + index, 1)) continue;
-    int* item = list + 3 * (i64)atomicAdd(tally, 1);
-    item[0] = (int)kinds[arm], item[1] = pulls[arm], item[2] = successes[arm];
+    const i64 entry = triangle(pulls[arm], successes[arm]);
+    const float* bounds = brackets + 2 * (kinds[arm] * kind_entries + entry);
+    indices[arm] = kinds[arm] * entries + entry, highs[arm] = bounds[1];
+    if (bounds[0] > floor) floor = bounds[0], leader = indices[arm];
   }
+  floor = lowest_tied(floor);
+  bool contested = false;  // arms in one state tie, whatever their index
+  EACH(arm) contested |= highs[arm] >= floor && indices[arm] != leader;
+  if (!contested) return;
+  EACH(arm) {
+    if (highs[arm] < floor || highs[arm] == 0 || stamps[indices[arm]] == stamp) continue;
+    if (atomicExch(stamps + indices[arm], (int)stamp) == stamp) continue;
+    int* item = list + 3 * (i64)atomicAdd(lengths + (stamp & 1), 1);
+    item[0] = kinds[arm], item[1] = pulls[arm], item[2] = successes[arm];
+  }
+}
+
+// For the states with mass, or with `everywhere` for all of them.
+KERNEL list_for_stage(TILING, STAGE, IN(double) mass, i64 everywhere, LISTING) {
+  start_list(LISTING_ARGUMENTS);
+  const Tile tile = own_tile(first_block, tiles, tile_size, offsets, blockIdx.x);
+  counts += tile.block * ARMS, strides += tile.block * ARMS, mass += offsets[tile.block];
+  for (int place = tile.begin + threadIdx.x; place < tile.end; place += THREADS) {
+    if (!everywhere && mass[place] <= NEGLIGIBLE) continue;
+    int successes[ARMS];
+    successes_at(place, counts, strides, successes);
+    list_contenders(LISTING_ARGUMENTS, counts, successes);
+  }
+}
+
+KERNEL list_for_runs(COUNTS, LISTING) {
+  start_list(LISTING_ARGUMENTS);
+  if (thread_number() >= runs) return;
+  const Counts own(all_pulls, all_successes, runs, thread_number());
+  list_contenders(LISTING_ARGUMENTS, own.pulls, own.successes);
 }
 
 // Dinkelbach's iteration. A thread block takes one index at a time, and its threads share out the
 // successes of each number of pulls. All of them see the same ratios, and so the same barriers.
-KERNEL settle(IN(int) tally, IN(int) list, IN(double) payouts, IN(double) priors, i64 horizon,
-              i64 remaining, SLICE, OUT(double) exact) {
+KERNEL settle(IN(int) list, IN(int) length, IN(double) believed, i64 remaining, SLICE) {
   // By the parity of the pulls, and successes: what the best rule earns and spends from there.
   __shared__ double rewards[2][MOST_REMAINING + 1], pulls[2][MOST_REMAINING + 1];
-  for (i64 item = blockIdx.x; item < tally[0]; item += gridDim.x) {
-    const i64 kind = list[3 * item], played = list[3 * item + 1], won = list[3 * item + 2];
-    const double alpha = priors[2 * kind] + won, beta = priors[2 * kind + 1] + (played - won);
-    const float* bounds = brackets + 2 * (kind * entries + start + triangle(played, won));
-    double price = bounds[0], reached = bounds[1] ? -1 : 0;
-    for (bool rising = bounds[1] != 0; rising;) {
+  const ArmTables tables(believed);
+  for (i64 item = blockIdx.x; item < length[0]; item += gridDim.x) {
+    const int kind = list[3 * item], played = list[3 * item + 1], won = list[3 * item + 2];
+    double price = brackets[2 * (kind * kind_entries + triangle(played, won))];
+    for (bool rising = true; rising;) {
       for (int s = threadIdx.x; s <= remaining; s += blockDim.x)
         rewards[remaining & 1][s] = pulls[remaining & 1][s] = 0;
       __syncthreads();
       for (int n = (int)remaining - 1; n >= 0; --n) {
-        const double scale = 1 / (alpha + beta + n), payout = payouts[kind * horizon + played + n];
+        const double payout = tables.payout(kind, played + n);
         const double *next_rewards = rewards[~n & 1], *next_pulls = pulls[~n & 1];
+        Chances<false> by_formula;
+        by_formula.start(tables, kind, played + n);
         for (int s = threadIdx.x; s <= n; s += blockDim.x) {
-          const double p = (alpha + s) * scale;
-          const double earned = p * (payout + next_rewards[s + 1]) + (1 - p) * next_rewards[s];
-          const double spent = 1 + next_pulls[s] + p * (next_pulls[s + 1] - next_pulls[s]);
-          const bool goes_on = n == 0 || earned > price * spent;
+          const double p =
+              tables.entries ? tables.chance(kind, played + n, won + s) : by_formula(won + s);
+          const double earned = expected(p, payout, next_rewards[s + 1], next_rewards[s]);
+          const double spent = 1 + expected(p, 0, next_pulls[s + 1], next_pulls[s]);
+          const bool goes_on = n == 0 || earned >= price * spent;
           rewards[n & 1][s] = goes_on ? earned : 0, pulls[n & 1][s] = goes_on ? spent : 0;
         }
         __syncthreads();
       }
-      price = rewards[0][0] / pulls[0][0];
-      rising = price > reached * (1 + CONVERGED), reached = fmax(reached, price);
+      const double ratio = rewards[0][0] / pulls[0][0];
+      rising = ratio > price * (1 + CONVERGED), price = ratio;
       __syncthreads();
     }
-    if (threadIdx.x == 0) exact[kind * size + triangle(played, won)] = reached;
+    if (threadIdx.x == 0) scores[kind * entries + triangle(played, won)] = price;
   }
-}
-
-KERNEL choose(STATES, IN(i64) kinds, SLICE, IN(double) exact, OUT(double) chances) {
-  const i64 state = thread_number(), row = state * ARMS;
-  if (state >= states) return;
-  Contest contest(pulls + row, successes + row, kinds, brackets, entries, start, size);
-  if (contest.contested) {
-    contest.best = 0;
-    EACH(arm) {
-      if (contest.scores[arm] < contest.floor) continue;
-      contest.scores[arm] = exact[contest.indices[arm]];
-      contest.best = fmax(contest.best, contest.scores[arm]);
-    }
-  }
-  share_among_best(contest.scores, contest.best, chances + row);
 }

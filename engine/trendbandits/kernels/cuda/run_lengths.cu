@@ -1,4 +1,4 @@
-// A stage's optimal policy, between one mask a state and the runs of runs.py.
+// A stage's optimal policy, from one mask a state to the runs of run_lengths.py.
 // The masks lie as the values do. Those of the padding are 0, so every block starts a run.
 
 // Held as words, or the compiler would load each byte by itself.
@@ -53,45 +53,4 @@ KERNEL write_runs(IN(Mask) masks, i64 first_piece, i64 pieces, IN(i64) totals, I
     starts[run] = (unsigned)(at - offsets[block]);
     run_masks[run] = masks[at];
   }
-}
-
-KERNEL expand_runs(TILING, IN(i64) offsets, IN(i64) first, IN(unsigned) starts,
-                   IN(Mask) run_masks, OUT(Mask) masks) {
-  const Tile tile = own_tile(first_block, tiles, tile_size, offsets);
-  const int share = (int)tile_size / THREADS, begin = tile.begin + threadIdx.x * share;
-  if (begin >= tile.end) return;
-  const i64 stop = first[tile.block + 1];
-  i64 run = last_up_to(starts, first[tile.block], stop, begin);
-  for (int place = begin; place < min(begin + share, tile.end); ++place) {
-    run += run + 1 < stop && starts[run + 1] == (unsigned)place;
-    masks[offsets[tile.block] + place] = run_masks[run];
-  }
-}
-
-// The states' arms may be in any order. `trie` leads from the stored counts to their block.
-KERNEL optimal_chances(STATES, IN(i64) kinds, IN(i64) strides, IN(i64) offsets, IN(int) trie,
-                       IN(Mask) masks, OUT(double) chances) {
-  const i64 state = thread_number();
-  if (state >= states) return;
-  pulls += state * ARMS, successes += state * ARMS;
-
-  // The arm with the r-th most pulls of its kind is stored on that kind's r-th axis.
-  int axes[ARMS];
-  EACH(arm) {
-    int rank = 0;
-    EACH(other) rank += kinds[other] == kinds[arm] && pulls[other] + (other < arm) > pulls[arm];
-    axes[arm] = arm;
-    EACH(axis) if (kinds[axis] == kinds[arm] && rank-- == 0) axes[arm] = axis;
-  }
-  i64 block = 0;
-  EACH(axis) {
-    int count = 0;
-    EACH(arm) count += axes[arm] == axis ? pulls[arm] : 0;
-    block = trie[block * ARMS + axis] + count;
-  }
-  i64 at = offsets[block];
-  EACH(arm) at += successes[arm] * strides[block * ARMS + axes[arm]];
-  const u64 mask = masks[at];
-  const double share = 1.0 / __popcll(mask);
-  EACH(arm) chances[state * ARMS + arm] = mask >> axes[arm] & 1 ? share : 0;
 }

@@ -1,17 +1,20 @@
 """Which of several Beta-distributed means is the highest."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 _STEPS = np.array([0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48])
 _DEEP_TAIL = 600  # log-odds beyond which the mean itself underflows
 
 
-def best_of(priors: np.ndarray) -> tuple[np.ndarray, float]:
-    """Each arm's chance of having the highest mean, and the expectation of that mean.
+class Best(NamedTuple):
+    chances: np.ndarray  # [arm]: of having the highest mean
+    mean: float  # the expectation of that mean
 
-    The integrals run over log-odds, where no Beta density has a pole, on panels cut to each arm's
-    own widths.
-    """
+
+def best_of(priors: np.ndarray) -> Best:
+    """The integrals run over log-odds, where no Beta has a pole, on panels cut to its width."""
     from scipy import special
 
     alpha, beta = priors.T[..., None]
@@ -35,4 +38,4 @@ def best_of(priors: np.ndarray) -> tuple[np.ndarray, float]:
     cdfs = np.where(x < 0, tail, 1 - tail)
     wins = np.array([row * np.delete(cdfs, arm, 0).prod(axis=0) for arm, row in enumerate(mass)])
     wins /= wins.sum()
-    return wins.sum(axis=1), float((wins * special.expit(x)).sum())
+    return Best(wins.sum(axis=1), float((wins * special.expit(x)).sum()))

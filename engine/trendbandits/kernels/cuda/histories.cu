@@ -1,0 +1,49 @@
+// The scores of the policies that see only the rewards. See histories.py.
+
+// One arm's running sums, by its pulls.
+struct History {
+  double* sums;
+
+  INLINE double& at(int n, int column) const { return sums[n * HISTORY_COLUMNS + column]; }
+
+  INLINE void remember(int n, int round, double reward) const {
+    at(n, TOTAL) = at(n - 1, TOTAL) + reward, at(n, MOMENT) = at(n - 1, MOMENT) + n * reward;
+    at(n, ROUND) = round;
+  }
+
+  INLINE double window_bound(int n, int before, double level) const {
+    if (n == before) return infinity();
+    return (at(n, TOTAL) - at(before, TOTAL)) / (n - before) + sqrt(level / (n - before));
+  }
+
+  INLINE double least_bound(int n, double level) const {
+    double least = window_bound(n, 0, level);
+    for (int size = 1; size < n;) {
+      least = fmin(least, window_bound(n, n - size, level));
+      const double total = at(n, TOTAL) - at(n - size, TOTAL);
+      const double root = (sqrt(level) + sqrt(level + 4 * least * total)) / (2 * least);
+      size = root * root < n ? max(size + 1, (int)(root * root)) : n;
+    }
+    return least;
+  }
+
+  INLINE double rising_bound(int n, int round, double share, double level) const {
+    const int size = share * n, middle = n - size, start = n - 2 * size;
+    if (size == 0) return infinity();
+    const double late = at(n, TOTAL) - at(middle, TOTAL), each = 1.0 / size;
+    const double early = at(middle, TOTAL) - at(start, TOTAL);
+    const double moments = at(n, MOMENT) - 2 * at(middle, MOMENT) + at(start, MOMENT);
+    const double rise = (round * (late - early) - moments + size * early) * each;
+    return (late + rise + (round - n + size - 1) * sqrt(level * each)) * each;
+  }
+};
+
+__device__ __noinline__ double score_by_history(Formula formula, History history, int n,
+                                                int* forgotten) {
+  if (formula.code == RAW) return history.least_bound(n, formula.level);
+  if (formula.code == RISING)
+    return history.rising_bound(n, formula.round, formula.length, formula.level);
+  while (*forgotten < n && history.at(*forgotten + 1, ROUND) < formula.round - formula.length)
+    ++*forgotten;
+  return history.window_bound(n, *forgotten, formula.level);
+}
