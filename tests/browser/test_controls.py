@@ -56,3 +56,18 @@ def test_the_theme_follows_the_system_until_it_is_chosen(browser, server, tools)
         app.press("Dark theme")
         app.page.reload()
         expect(frame).to_have_attribute("data-theme", "dark")
+
+
+def test_number_keys_pull_once_and_only_when_the_game_has_the_keyboard(app):
+    page = app.open(FADING.replace(tab="play"))
+    app.type("Game", 7)
+    app.until(lambda: app.scenario().play.seed == 7)
+    for _ in range(3):
+        page.keyboard.down("1")  # held
+    page.keyboard.up("1")
+    app.press("Presets")
+    for key in "1", "Escape", "2":
+        page.keyboard.press(key)
+    app.until(lambda: app.scenario().play.moves == (0, 1))
+    expect(page.get_by_role("textbox", name="Game")).to_have_value("7")
+    expect(page.get_by_role("button", name="Pull Arm 2")).to_contain_text("key 2")

@@ -1,0 +1,79 @@
+"""From a phone to a projector."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import expect
+
+import trendbandits as tb
+from trendbandits_app.views.tabs import TABS
+
+FAULTS = Path(__file__).with_name("layout_faults.js").read_text("utf-8").partition("\n")[2]
+SIZES = (390, 844), (820, 1180), (1024, 768), (1920, 1080)
+GAP = tb.presets["Crossing the gap"]
+SMALL = GAP.replace(problem=tb.Problem([tb.Arm(tb.trends.Gear(3, 4))] * 2, 12))
+BUSY = re.compile("Computing|Compiling|longer than expected|Waiting for")
+
+
+def test_no_tab_overflows_or_covers_a_part_at_any_size(app):
+    page = app.open(SMALL.replace(pin=SMALL.replace(means=(0.5, 0.6)), play={"hint": True}))
+
+    def fits(what):
+        expect(page.get_by_text(BUSY).filter(visible=True)).to_have_count(0)
+        for width, height in SIZES:
+            page.set_viewport_size({"width": width, "height": height})
+
+            def sound(width=width):
+                page.evaluate(
+                    "new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))"
+                )
+                assert page.evaluate(FAULTS) == [], f"{what} at {width} px"
+
+            app.until(sound)
+
+    for key, tab in TABS.items():
+        app.press(tab.title, "tab")
+        app.until(lambda key=key: app.scenario().tab == key)
+        fits(tab.title)
+    page.goto(SMALL.replace(tab="play", play={"moves": [0, 1] * 6}).link(app.url))
+    expect(page.get_by_role("table", name="Final ranking")).to_be_visible()
+    fits("The game's ending")
+
+
+def test_a_phone_goes_by_touch_to_redrawn_curves_and_a_priced_ending(phone):
+    page = phone.open()
+
+    def tap(name, role="button"):
+        page.get_by_role(role, name=name, exact=True).tap()
+
+    def shows_the_engines_curves():
+        drawn = np.array(phone.data("regret.lines").get("ys", []))
+        np.testing.assert_allclose(drawn, tb.run(phone.scenario())["regret"].values, atol=1e-12)
+
+    phone.until(shows_the_engines_curves)
+    tap("Design")
+    expect(page.get_by_role("textbox", name="Horizon")).to_be_in_viewport()
+    assert page.locator(".designer").bounding_box()["width"] < 390
+    (x, y), (_, top) = (phone.position("trend", 25, payout) for payout in (0, 0.6))
+    finger = page.context.new_cdp_session(page)
+    for kind, heights in ("Start", [y]), ("Move", [y - 20]), ("Move", [top]), ("End", []):
+        points = [{"x": x, "y": height} for height in heights]
+        finger.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    phone.until(lambda: abs(phone.scenario().problem.arms[0].trend.payouts(60)[24] - 0.6) < 0.05)
+    page.touchscreen.tap(380, 500)  # beside the drawer
+    expect(page.get_by_role("textbox", name="Horizon")).to_be_hidden()
+    phone.until(shows_the_engines_curves)
+
+    for name in "Menu", "Presets", "A first game":
+        tap(name)
+    phone.until(lambda: phone.scenario().tab == "play")
+    horizon = phone.scenario().problem.horizon
+    for pull in range(horizon):
+        tap(f"Pull Arm {1 + pull % 2}")
+    cost = page.get_by_text(re.compile("in all, most in round"))
+    cost.scroll_into_view_if_needed()
+    expect(cost).to_be_in_viewport()
+    tap("Play")
+    tap("Regret", "tab")
+    phone.until(shows_the_engines_curves)
