@@ -17,7 +17,7 @@
   }
   const inside = (el, selector) => el && (el.matches(selector) || inside(parent(el), selector))
   const parts = shown.filter((el) => el.matches("[role=figure], table, h3, p, input, select, button"))
-    .filter((el) => !inside(parent(el), "[role=figure], table, .handle-layer")).map(inView)
+    .filter((el) => !inside(parent(el), "[role=figure], table, .handle-layer, [inert]")).map(inView)
 
   const faults = shown.filter((el) => el.scrollWidth > el.clientWidth + 1)
     .filter((el) => el.matches(".main, .designer, html") || /auto|scroll/.test(getComputedStyle(el).overflowX))

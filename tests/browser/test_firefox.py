@@ -16,6 +16,7 @@ PATIENCE = 90
 
 _FIND = """const all = (root) => [...root.querySelectorAll("*")]
     .flatMap((el) => [el, ...el.shadowRoot ? all(el.shadowRoot) : []]);
+const named = (name) => [...Bokeh.documents[0].all_models].findLast((m) => m.name == name);
 const find = (text) => all(document).find((el) => el.matches("button, p, .figure")
     && (el.ariaLabel ?? el.textContent).startsWith(text) && el.checkVisibility());"""
 
@@ -65,7 +66,7 @@ async def visit(address, link):
         await firefox.call("browsingContext.setViewport", context=firefox.context, viewport=size)
         await firefox.call("browsingContext.navigate", context=firefox.context, url=link)
         await firefox.until("!!find('Exact curves')")
-        curves = await firefox.until("named('regret.lines')?.data.ys.map((ys) => ys.at(-1))")
+        curves = await firefox.until("[...named('regret.lines').data.ys].map((ys) => ys.at(-1))")
         for button in "Play", "Pull Arm 1":
             await firefox.click(button)
         await firefox.until("!!find('Round 2 of 9')")

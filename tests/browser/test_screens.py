@@ -13,6 +13,7 @@ FAULTS = Path(__file__).with_name("layout_faults.js").read_text("utf-8").partiti
 SIZES = (390, 844), (820, 1180), (1024, 768), (1920, 1080)
 GAP = tb.presets["Crossing the gap"]
 SMALL = GAP.replace(problem=tb.Problem([tb.Arm(tb.trends.Gear(3, 4))] * 2, 12))
+TWO_FRAMES = "new Promise((then) => requestAnimationFrame(() => requestAnimationFrame(then)))"
 BUSY = re.compile("Computing|Compiling|longer than expected|Waiting for")
 
 
@@ -25,9 +26,7 @@ def test_no_tab_overflows_or_covers_a_part_at_any_size(app):
             page.set_viewport_size({"width": width, "height": height})
 
             def sound(width=width):
-                page.evaluate(
-                    "new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))"
-                )
+                page.evaluate(TWO_FRAMES)
                 assert page.evaluate(FAULTS) == [], f"{what} at {width} px"
 
             app.until(sound)
@@ -62,7 +61,7 @@ def test_a_phone_goes_by_touch_to_redrawn_curves_and_a_priced_ending(phone):
         finger.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
     phone.until(lambda: abs(phone.scenario().problem.arms[0].trend.payouts(60)[24] - 0.6) < 0.05)
     page.touchscreen.tap(380, 500)  # beside the drawer
-    expect(page.get_by_role("textbox", name="Horizon")).to_be_hidden()
+    expect(page.get_by_role("textbox", name="Horizon")).not_to_be_in_viewport()
     phone.until(shows_the_engines_curves)
 
     for name in "Menu", "Presets", "A first game":

@@ -141,3 +141,23 @@ def test_jobs_that_overrun_offer_cancel_and_leave_the_short_lane(pool, monkeypat
     assert not other.runner.cancellable
     hog.runner.cancel()
     assert all(work.stopped.wait(PATIENCE) for work in held)
+
+
+def test_shared_work_counts_once_but_no_job_starts_unasked_that_needs_much_of_it(pool):
+    def jobs(oracle):
+        return {i: Job((i, oracle), lambda **_: 1, 0.1, oracle, shares="oracle") for i in range(5)}
+
+    visitor = Visitor(pool)
+    visitor.runner.request(jobs(3))
+    assert len(visitor.finish()) == 5
+    visitor.runner.request(jobs(60))
+    assert visitor.runner.seconds(visitor.runner.waiting) == pytest.approx(60.5)
+
+
+def test_the_operator_limits_how_long_a_job_runs():
+    pool = Pool(1_000_000, most_seconds=0.05)
+    visitor, job = Visitor(pool), Job(1, Held(1))
+    visitor.runner.request({"a": job})
+    visitor.finish()
+    assert "stops a job after 0.05 s" in visitor.runner.errors["a"]
+    assert not pool.knows(job)

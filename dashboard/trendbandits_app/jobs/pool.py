@@ -1,18 +1,18 @@
 """The process's workers. Equal jobs are computed once, whoever asks."""
 
 import logging
+import math
 import pickle
 import threading
 import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from threading import Event, Lock, Thread
+from threading import Event, Lock, Thread, Timer
 from typing import Any
 
-from cachetools import LRUCache
-
 from trendbandits.runtime import threads, variables
+from trendbandits.runtime.cache import Cache
 from trendbandits.runtime.control import Cancelled
 
 SHORT_SECONDS = 1.0
@@ -33,6 +33,8 @@ class Job:
     key: Hashable
     work: Callable[..., Any]
     seconds: float = 0.0  # nominal; it picks the lane and decides whether to wait for Run
+    shared_seconds: float = 0.0  # besides those, for work that it shares with its neighbours
+    shares: Hashable = None  # names that work, so that a request counts it once
 
 
 @dataclass(eq=False)
@@ -46,6 +48,7 @@ class Task:
     value: Any = None
     error: str | None = None
     seconds: float = 0.0
+    nbytes: Any = 0
     cancel: Event = field(default_factory=Event)
     listeners: list[Listener] = field(default_factory=list)
 
@@ -55,30 +58,29 @@ class Task:
 
 
 class Pool:
-    def __init__(self, cache_bytes: int) -> None:
+    def __init__(self, cache_bytes: int, most_seconds: float = math.inf) -> None:
         self.ready = Event()  # while it is clear, jobs wait and their clocks do not run
         self.ready.set()
         self._lock = Lock()
         self._active: dict[Hashable, Task] = {}
-        self._finished: LRUCache[Hashable, tuple[Task, int]] = LRUCache(
-            cache_bytes, getsizeof=lambda entry: entry[1]
-        )
+        self._finished = Cache(lambda: cache_bytes, least_bytes=0)
+        self._most_seconds = most_seconds
         self._short = ThreadPoolExecutor(2, "short-job")
         self._long = ThreadPoolExecutor(2, "long-job", threads.step_back)
 
     def knows(self, job: Job) -> bool:
         """Whether the job is finished or under way, so that asking for it costs nothing."""
         with self._lock:
-            return job.key in self._finished or job.key in self._active
+            return job.key in self._active or self._finished.get(job.key) is not None
 
     def join(self, job: Job, listener: Listener) -> Task:
         """Start the job, or share it. `listener` is called on the worker as it advances."""
         with self._lock:
-            if job.key in self._finished:
-                return self._finished[job.key][0]
+            if finished := self._finished.get(job.key):
+                return finished
             if job.key not in self._active:
                 self._active[job.key] = Task()
-                if job.seconds <= SHORT_SECONDS:
+                if job.seconds + job.shared_seconds <= SHORT_SECONDS:
                     self._short.submit(self._run_briefly, job, self._active[job.key])
                 else:
                     self._long.submit(self._run, job, self._active[job.key])
@@ -112,6 +114,13 @@ class Pool:
             task.notify()
             self._long.submit(worker.join)  # it takes a place there instead
 
+    def _halting(self, task: Task) -> Timer:
+        """Cancels the job when the operator's time is up."""
+        timer = Timer(self._most_seconds, task.cancel.set)
+        if self._most_seconds < threading.TIMEOUT_MAX:
+            timer.start()
+        return timer
+
     def _run(self, job: Job, task: Task) -> None:
         self.ready.wait()
         if task.cancel.is_set():
@@ -129,24 +138,30 @@ class Pool:
                 told = time.perf_counter()
                 task.notify()
 
+        halt = self._halting(task)
         try:
             task.value = job.work(progress=progress, cancel=task.cancel)
         except Cancelled:
             task.error = "Cancelled."
+            if time.perf_counter() - start >= self._most_seconds:
+                task.error = (
+                    f"This server stops a job after {self._most_seconds:g} s; make it smaller"
+                )
         except ValueError as error:
             task.error = str(error)
         except Exception as error:
             logging.getLogger(__name__).exception("A job failed")
             task.error = f"This could not be computed ({type(error).__name__}: {error})."
         task.seconds = time.perf_counter() - start
-        size = _size(task.value)
+        halt.cancel()
+        task.nbytes = _size(task.value)
         with self._lock:
             task.progress, task.done = 1.0, True
-            if not task.cancel.is_set():
+            if self._active.get(job.key) is task:
                 del self._active[job.key]
                 # A refusal is not kept: the memory that it lacked may be free next time.
-                if task.error is None and size <= self._finished.maxsize:
-                    self._finished[job.key] = task, size
+                if task.error is None:
+                    self._finished.put(job.key, task)
         task.notify()
         task.listeners = []
 
@@ -161,6 +176,6 @@ def _size(value: Any) -> Any:
     return _ENTRY_BYTES + len(shell) + sum(memoryview(buffer).nbytes for buffer in buffers)
 
 
-POOL = Pool(variables.cache_bytes())
+POOL = Pool(variables.cache_bytes(), variables.most_job_seconds())
 # Python waits for its threads before it runs `atexit`, so an interrupted server would not end.
 threading._register_atexit(POOL.stop)  # type: ignore[attr-defined]

@@ -62,7 +62,7 @@ class Runner:
         return done / sum(weights.values()) if weights else 0.0
 
     def seconds(self, names: list[Any]) -> float:
-        return sum(self.jobs[name].seconds for name in names)
+        return _seconds(self.jobs[name] for name in names)
 
     def elapsed(self, names: Iterable[Any]) -> float:
         """How long these finished jobs took. Time in which several ran counts once."""
@@ -79,11 +79,14 @@ class Runner:
             old = [(self.jobs[name], task) for name, task in self.tasks.items()]
             kept = {job.key: task for job, task in old if task.done and task.error is None}
             self.jobs, self.tasks, self._reported = dict(jobs), {}, None
-            self._asked, budget = time.perf_counter(), UNASKED_SECONDS
-            for name, job in sorted(jobs.items(), key=lambda item: item[1].seconds):
+            self._asked, unasked = time.perf_counter(), list[Job]()
+            for name, job in sorted(jobs.items(), key=lambda item: _seconds([item[1]])):
                 if job.key in kept:
                     self.tasks[name] = kept[job.key]
-                elif self._pool.knows(job) or (budget := budget - job.seconds) >= 0:
+                elif self._pool.knows(job):
+                    self.tasks[name] = self._pool.join(job, self._wake)
+                elif _seconds([*unasked, job]) <= UNASKED_SECONDS:
+                    unasked.append(job)
                     self.tasks[name] = self._pool.join(job, self._wake)
             for job, task in old:  # after joining, so that a job in both requests goes on
                 self._pool.leave(job, task, self._wake)
@@ -153,3 +156,11 @@ class Runner:
 
     def _is_done(self, name: Any) -> bool:
         return name in self.tasks and self.tasks[name].done
+
+
+def _seconds(jobs: Iterable[Job]) -> float:
+    own, shared = 0.0, dict[Hashable, float]()
+    for job in jobs:
+        own += job.seconds
+        shared[job.shares] = max(shared.get(job.shares, 0), job.shared_seconds)
+    return own + sum(shared.values())

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from contextlib import suppress
 
 _SIZE = re.compile(r"(?P<number>(\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf) *((?P<prefix>[kmgt]i?)b?)?")
 
@@ -29,13 +30,22 @@ def threads() -> int | None:
         raise ValueError(f"TRENDBANDITS_THREADS: {text!r} should be a whole number") from None
 
 
+def most_job_seconds() -> float:
+    """How long the dashboard lets one job run."""
+    text = _text("TRENDBANDITS_MAX_JOB_SECONDS") or "inf"
+    with suppress(ValueError):
+        if float(text) > 0:
+            return float(text)
+    raise ValueError(f"TRENDBANDITS_MAX_JOB_SECONDS: {text!r} should be a positive number")
+
+
 def scheduler() -> str | None:
     return _text("TRENDBANDITS_SCHEDULER") or None
 
 
 def check() -> None:
     """Raise ValueError now for what would otherwise fail in the middle of a job."""
-    for read in (memory_bytes, cache_bytes, upload_bytes, threads):
+    for read in (memory_bytes, cache_bytes, upload_bytes, threads, most_job_seconds):
         read()
 
 

@@ -29,8 +29,9 @@ def curve_jobs(scenario: Scenario) -> CurveJobs:
     setting = s.problem, s.means, s.true_trends, s.method, s.runs, s.seed, s.backend
 
     def job(names: Together) -> Job:
-        seconds = sum(plans[name].seconds for name in names) + plans[names[0]].oracle_seconds
-        return Job(("curves", names, *setting), partial(_evaluate, scenario, names), seconds)
+        work, seconds = partial(_evaluate, scenario, names), sum(plans[n].seconds for n in names)
+        oracle = plans[names[0]].oracle_seconds
+        return Job(("curves", names, *setting), work, seconds, oracle, shares=setting)
 
     return CurveJobs({names: job(names) for names in groups}, refused)
 
