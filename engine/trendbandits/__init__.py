@@ -3,6 +3,9 @@
 from types import MappingProxyType
 
 from trendbandits.advice import advise
+from trendbandits.data.log_reader import read_log
+from trendbandits.data.payouts import read_payouts
+from trendbandits.data.trend_fit import fit_trend
 from trendbandits.evaluation.evaluate import evaluate
 from trendbandits.gaussian.gain import greedy_gain, selection_probabilities
 from trendbandits.mistakes.survey import gittins_errors
@@ -29,11 +32,14 @@ __all__ = [
     "advise",
     "estimate",
     "evaluate",
+    "fit_trend",
     "gittins_errors",
     "gittins_index",
     "greedy_gain",
     "load_scenario",
     "presets",
+    "read_log",
+    "read_payouts",
     "run",
     "save_scenario",
     "selection_probabilities",

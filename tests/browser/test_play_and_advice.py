@@ -72,9 +72,9 @@ def test_a_games_log_gets_advice(app, tmp_path):
         app.type("Successes of Arm 2", 50)
         expect(page.get_by_text("use up the horizon")).to_be_visible()
         upload.set_input_files(log)
-        expect(page.get_by_text("Read 5 pulls.")).to_be_visible()
+        expect(page.get_by_text("5 pulls so far.")).to_be_visible()
     upload.set_input_files(bad)
-    expect(page.get_by_text("the outcome is 'maybe'")).to_be_visible()
+    expect(page.get_by_text("Line 2: the outcome is 'maybe'")).to_be_visible()
 
     expect(page.get_by_text(f"Pull Arm {advice.arm + 1} next")).to_be_visible()
     expect(page.get_by_role("textbox", name="Rounds still to play")).to_have_value("3")

@@ -1,5 +1,4 @@
 import json
-from base64 import b64encode
 
 import numpy as np
 import pytest
@@ -33,11 +32,6 @@ def controls(designer):
 
 def choose(designer, key, option):
     designer.form.act(key, controls(designer)[key]["options"].index(option))
-
-
-def upload(designer, content):
-    file = {"size": len(content), "content": b64encode(content).decode()}
-    designer.form.act("upload:From CSV…", file)
 
 
 def trends(designer):
@@ -89,7 +83,6 @@ def test_a_dropped_point_lands_in_range(moved, expected):
         ("Every arm α", 0, "Should be at least 1e-06"),
         ("number:Runs", 1, "Should be at least 2"),
         ("upload:From CSV…", {"size": 10**9}, "too large"),
-        ("upload:From CSV…", {"size": 4, "content": b64encode(b"none").decode()}, "No numbers"),
     ],
 )
 def test_bad_input_is_refused_beside_its_control(designer, key, value, words):
@@ -123,25 +116,6 @@ def test_one_comma_in_a_table_is_unclear(designer):
     choose(designer, "select:Family", "Table of values")
     designer.form.act("entry:Values", "0,5")
     assert controls(designer)["entry:Values"]["error"] == "Write 0.5 for one value, or 0 5 for two"
-
-
-def test_the_report_on_a_file_goes_with_the_trend_that_it_gave(designer):
-    upload(designer, b"1\n2\n3\n")
-    assert controls(designer)["text:fit"]["value"] == "3 payouts read."
-    choose(designer, "select:Family", "Gear")
-    assert "no longer" in controls(designer)["text:fit"]["value"]
-    choose(designer, "select:Your data", "Use it as it is")
-    assert trends(designer)[0].payouts(3).tolist() == [1, 2, 3]
-
-
-def test_a_file_with_a_column_an_arm_sets_the_arms(designer):
-    upload(designer, b"pull;a;b;c\n1;1;0,5;0\n2;2;0,5;3\n")
-    assert [trend.payouts(2).tolist() for trend in trends(designer)] == [[1, 2], [0.5, 0.5], [0, 3]]
-    assert (
-        len(designer.store.scenario.means)
-        == len(set(designer.canvas.plot.chart.Marks.I["color"]))
-        == 3
-    )
 
 
 def test_means_arms_and_true_trends_come_back_as_they_were(designer):

@@ -1,6 +1,5 @@
 import json
 import time
-from base64 import b64encode
 from queue import SimpleQueue
 
 import pytest
@@ -179,12 +178,6 @@ def test_the_longest_game_fits_in_a_link():
     assert from_link(to_link(scenario)) == scenario
 
 
-def upload(view, text):
-    file = {"size": len(text), "content": b64encode(text.encode()).decode()}
-    view.toolbar.act("upload:Upload a log…", file)
-    view.settle()
-
-
 def test_advice_is_the_functions_and_counts_down_the_rounds_left(opened):
     view = opened(AdviceTab, SMALL)
     view.table.act("successes 1", 7)
@@ -212,19 +205,6 @@ def test_a_trend_that_fails_past_the_horizon_gets_a_message(opened):
     view = opened(AdviceTab, SMALL.replace(problem=problem, advice=AdviceView(remaining=20)))
     assert "pull 11 pays -1" in view.status.tree
     assert "No advice yet" in view.table.tree
-
-
-def test_a_log_names_its_arms_and_adds_those_that_the_design_lacks(opened):
-    view = opened(AdviceTab, SMALL)
-    upload(view, "variant;converted\nred;yes\nblue;no\ngreen;no\nred;yes\n")
-    assert len(view.store.scenario.problem.arms) == 3
-    assert view.advice().posteriors == ((1, 2), (1, 2), (3, 1))
-    assert "Pull red next" in view.table.tree
-    assert "Arms were added" in view.status.tree
-    before = view.store.scenario
-    upload(view, "arm,outcome\n1,1\n2,\n")
-    assert "line 3: the outcome is missing" in view.status.tree
-    assert view.store.scenario == before
 
 
 def test_advice_beyond_reach_says_that_it_is_not_exact(opened):

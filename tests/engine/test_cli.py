@@ -95,6 +95,35 @@ def test_advice_from_a_log_or_from_counts(command):
     assert command(long_past).out.startswith("Pull Arm 2 next.")
 
 
+def test_a_log_with_its_own_headings_is_fitted_and_advised_on(command):
+    said = command("fit assets/banners.csv", 1).err
+    assert "'banner' and 'bought'" in said
+    columns = said.partition("as in ")[2].strip()
+    printed = command(f"fit assets/banners.csv {columns} -o fitted.json --json")
+    fit = tb.fit_trend(tb.read_log("assets/banners.csv", arm="banner", outcome="bought"))
+    assert printed["estimates"] == fit.estimates.to_dict("records")
+    assert command("advise fitted.json").out.startswith("Pull Sale next.")
+    Path("later.csv").write_text("ad,ok,times\nSale,0,900\nSale,1,1\n")
+    later = "advise fitted.json --log later.csv --arm-column ad --outcome-column ok"
+    arms = command(f"{later} --count-column times --json")["arms"]
+    assert [(arm["name"], arm["failures"]) for arm in arms] == [("New", 0), ("Sale", 900)]
+    Path("later.csv").write_text("arm,outcome\nSale,0\nNew,1\nOld,1\n")
+    assert "but the arms are New and Sale" in command("advise fitted.json --log later.csv", 1).err
+
+
+def test_fatigue_is_not_counted_twice_when_it_scales_the_chance(command):
+    counts = "--successes 377,21 --failures 19623,1979 --remaining 100"
+    line = f"advise {counts} --trend 0.3+0.7*exp(-n/5000) --json"
+    assert command(line)["arm"] == 2
+    printed = command(f"{line} --trend-scales chance")
+    assert (printed["arm"], printed["method"]) == (1, "near-optimal") and printed["reason"]
+
+
+def test_counts_go_to_a_billion(command):
+    line = "advise --successes 1000000000,999000000 --failures 1000000000,1000000000 --remaining 9"
+    assert command(f"{line} --trend 1/n --json")["arm"] == 1
+
+
 @pytest.mark.parametrize(
     ("line", "status", "message"),
     [

@@ -4,7 +4,6 @@ import pytest
 import literal
 import trendbandits as tb
 from cases import BY_COUNTS, flat, random_case
-from trendbandits.data.outcomes import read_log
 from trendbandits.evaluation import simulation
 from trendbandits.evaluation.environment import Environment
 from trendbandits.evaluation.oracle import oracle
@@ -13,7 +12,8 @@ from trendbandits.game.game import Game
 from trendbandits.model.bandit import States
 from trendbandits.policies import POLICIES, find
 from trendbandits.runtime.control import Control
-from trendbandits.scenario.advice import AdviceView
+from trendbandits.scenario.logs import histories, with_log
+from trendbandits.scenario.outlook import outlook
 
 GEAR = tb.Problem([tb.Arm(tb.trends.Gear(on=3, off=4))] * 3, horizon=14)
 
@@ -134,7 +134,7 @@ def test_the_optimal_hint_comes_within_reach_near_the_end():
 def test_a_log_loads_to_the_same_posteriors_and_payouts_ahead():
     whole = played_at_random(GEAR, 4)
     game = whole.with_moves(whole.moves[:9])
-    log = read_log(game.log().encode(), 3)
-    ahead = AdviceView().with_log(log).ahead(GEAR)
-    assert [list(arm.prior) for arm in ahead.arms] == game.ahead.priors.tolist()
-    assert [list(arm.trend.values) for arm in ahead.arms] == game.ahead.payouts.tolist()
+    log = histories(tb.read_log(game.log().encode()))
+    advice, trends = outlook(GEAR, with_log(tb.Scenario(problem=GEAR), log).scenario.advice)
+    assert [*map(list, advice.posteriors)] == game.ahead.priors.tolist()
+    assert trends.tolist() == game.ahead.payouts.tolist()

@@ -31,6 +31,7 @@ CHARTS = {
     "error_block": lambda: plots.error_block(PROBLEM, (2, 0), successes=(1, 0)),
     "index_map": lambda: plots.index_map(tb.GittinsTable(PROBLEM.arms[0], 8).exact(3)),
     "sweep": lambda: plots.sweep(tb.sweep(SCENARIO, "on=1:4:3", "off=1:2:2"), "winner"),
+    "fit": lambda: plots.fit(tb.fit_trend(tb.read_log(b"A,1\nB,0\nA,0\nB,1\nA,1\n" * 9))),
     "lab_gain": lambda: plots.lab_gain(SCENARIO.lab),
     "lab_chances": lambda: plots.lab_chances(SCENARIO.lab),
     "lab_means": lambda: plots.lab_means(SCENARIO.lab),

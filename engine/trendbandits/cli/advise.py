@@ -5,20 +5,27 @@ from typing import Annotated
 
 import typer
 
-from trendbandits import advice as engine
-from trendbandits.cli import options, output
-from trendbandits.data.outcomes import Log, read_log
-from trendbandits.model.validation import Horizon, checked
+from trendbandits.cli import columns, options, output
+from trendbandits.data.log import Log
+from trendbandits.model.validation import Count, Horizon, checked
 from trendbandits.runtime import limits
-from trendbandits.scenario.advice import AdviceView, History, Tally
+from trendbandits.scenario.advice import AdviceView, History
+from trendbandits.scenario.logs import histories, with_log
 from trendbandits.scenario.model import Scenario
+from trendbandits.scenario.outlook import outlook
+from trendbandits.words import listing
 
 
 def advise(
     file: options.ProblemFile = None,
     log: Annotated[
-        Path | None, typer.Option(help="A CSV file with the arm and outcome of each pull so far.")
+        Path | None, typer.Option(help="A CSV, text or .xlsx file with the pulls so far.")
     ] = None,
+    arm_column: columns.ArmColumn = None,
+    outcome_column: columns.OutcomeColumn = None,
+    count_column: columns.CountColumn = None,
+    successes_column: columns.SuccessesColumn = None,
+    failures_column: columns.FailuresColumn = None,
     successes: Annotated[
         str | None, typer.Option(metavar="N,N,…", help="Each arm's successes, in place of a log.")
     ] = None,
@@ -35,6 +42,7 @@ def advise(
     ] = None,
     trends: options.Trends = None,
     priors: options.Priors = None,
+    trend_scales: options.TrendScales = None,
     as_json: options.Json = False,
 ) -> None:
     """Say which arm to pull next, and what choosing another would cost. Arms count from 1.
@@ -44,14 +52,33 @@ def advise(
     """
     base = options.scenario(file) if file else None
     described = max(len(base.problem.arms) if base else 0, len(trends or ()), len(priors or ()))
-    past = _history(base, log, successes, failures, arms or (described if described > 1 else None))
-    count, played = len(past.arms), sum(arm.pulls for arm in past.arms)
-    left = _rounds_left(base, horizon, remaining, played)
-    problem = options.problem(base.problem if base else None, count, left, trends, priors)
-    ahead = past.replace(remaining=left).ahead(problem)  # so that no horizon bounds the past
+    stated = arms or (described if described > 1 else None)
+
+    def design(count: int) -> Scenario:
+        given = base.problem if base else None
+        problem = options.problem(given, count, 1, trends, priors, trend_scales)
+        return Scenario(problem=problem, advice=base.advice if base else AdviceView())
+
+    if log is not None and successes is None and failures is None:
+        found = columns.read(
+            log,
+            arm=arm_column,
+            outcome=outcome_column,
+            count=count_column,
+            successes=successes_column,
+            failures=failures_column,
+        )
+        now = _with_log(design(stated or len(found.names)), found, stated, log)
+    elif base is not None and successes is None and failures is None:
+        now = design(len(base.problem.arms))
+    else:
+        typed = _typed(log, successes, failures, stated)
+        now = design(len(typed)).replace(advice=AdviceView(arms=typed))
+    problem, past = now.problem, now.advice.replace(arms=now.advice.histories(now.problem))
+    left = _rounds_left(base, horizon, remaining, past.played(problem))
     with output.progress_bar("Solving") as progress:
-        advice = engine.advise(ahead, [0] * count, [0] * count, progress=progress)
-    names = [arm.name or f"Arm {k + 1}" for k, arm in enumerate(past.arms)]
+        advice = outlook(problem, past.replace(remaining=left), progress=progress).advice
+    names = past.names(problem)
     won, lost = [arm.successes for arm in past.arms], [arm.failures for arm in past.arms]
     head = ["name", "successes", "failures", "chance_best", "cost"]
     rows = list(zip(names, won, lost, advice.chance_best, advice.cost, strict=True))
@@ -82,40 +109,33 @@ def _rounds_left(
         if horizon is None:
             raise ValueError("horizon: give --remaining, --horizon or a scenario file")
         if horizon <= played:
-            raise ValueError(f"horizon: {played:,} pulls use up all {horizon:,}; give --remaining")
+            raise ValueError(f"horizon: the pulls so far use up all {horizon:,}; give --remaining")
         remaining = horizon - played
     return checked("remaining", Horizon, remaining)
 
 
-def _history(
-    base: Scenario | None,
-    log: Path | None,
-    successes: str | None,
-    failures: str | None,
-    arms: int | None,
-) -> AdviceView:
-    if successes is None and failures is None:
-        if log is not None:
-            return AdviceView().with_log(_read(log, arms))
-        if base is not None:
-            return AdviceView(arms=base.advice.histories(base.problem))
+def _typed(
+    log: Path | None, successes: str | None, failures: str | None, arms: int | None
+) -> tuple[History, ...]:
     if log is not None or successes is None or failures is None:
         raise ValueError("give either --log, or both --successes and --failures")
-    won = checked("successes", tuple[Tally, ...], options.listed(successes))
-    lost = checked("failures", tuple[Tally, ...], options.listed(failures))
+    won = checked("successes", tuple[Count, ...], options.listed(successes))
+    lost = checked("failures", tuple[Count, ...], options.listed(failures))
     if not len(won) == len(lost) == (arms or len(won)):
         raise ValueError(f"successes, failures: give {arms or 'equally many'} of each, one an arm")
-    pairs = zip(won, lost, strict=True)
-    return AdviceView(arms=tuple(History(successes=s, failures=f) for s, f in pairs))
+    return tuple(History(successes=s, failures=f) for s, f in zip(won, lost, strict=True))
 
 
-def _read(path: Path, arms: int | None) -> Log:
-    with path.open("rb") as file:
-        content = file.read(limits.MAX_UPLOAD_BYTES + 1)
-    try:
-        log = read_log(content, arms)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-    if arms is None and len(log.names) < 2:
+def _with_log(design: Scenario, log: Log, arms: int | None, path: Path) -> Scenario:
+    merged = with_log(design, histories(log))
+    if arms is not None and merged.added:
+        known = design.advice.names(design.problem)
+        raise ValueError(
+            f"{path}: it has {listing(log.names)}, but the arms are {listing(known)}; "
+            "check the spelling, or describe more arms"
+        )
+    if arms is None and len(merged.scenario.problem.arms) < 2:
         raise ValueError(f"{path}: it shows fewer than two arms; say how many with --arms")
-    return log
+    if log.left_out or merged.dropped:
+        output.tell(f"{path}: {log.summary()}. {merged.changes()}".strip())
+    return merged.scenario

@@ -19,9 +19,10 @@ from trendbandits.version import version
 def progress_bar(title: str) -> Iterator[Progress]:
     """Shown only on a terminal."""
     console = Console(stderr=True)
-    with rich.progress.Progress(
-        console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    if not console.is_terminal:  # even a disabled bar prints a blank line in some versions of Rich
+        yield lambda share: None
+        return
+    with rich.progress.Progress(console=console, transient=True) as bar:
         task = bar.add_task(title, total=1)
         yield lambda share: bar.update(task, completed=share)
 

@@ -1,1 +1,1 @@
-"""Users' tables: payouts by pull, and logs of arm and outcome."""
+"""Users' tables: logs of arm and outcome, payouts by pull, and the trends fitted to them."""

@@ -1,178 +1,181 @@
-"""Payouts by pull from a CSV file: one column, pull and value, or a column an arm."""
+"""Measured payouts by pull: one column, a column an arm, or a row for each arm and pull."""
 
-import re
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trendbandits.data.table import (
-    Row,
-    Sheet,
-    decimal_mark,
-    heading,
-    number,
-    quoted,
-    read_table,
-    readings,
-)
+from trendbandits.data import cells
+from trendbandits.data.layout import Layout, Unclear, converted
+from trendbandits.data.log import arm_key, arm_name
+from trendbandits.data.payout_roles import incomplete, open_payouts, suggest
+from trendbandits.data.sheet import Sheet, Source, distinct
 from trendbandits.model.trends import Drawn, Table, Trend
 from trendbandits.runtime import limits
+from trendbandits.runtime.control import Control
+from trendbandits.words import counted
 
-_PULL = re.compile(r"(pulls?|n|t|x|rounds?|trials?|steps?|plays?)( (number|no|nr|count|n))?")
-_VALUE = re.compile(r"payout|value|reward|f")
-_MISSING = re.compile(r"n/?a|nan|null|none|inf|[-–—?]+|#[a-z/0]+[!?]?|[-+.,]?\d[\d.,]*\S?", re.I)
-_MAX_TITLE_ROWS = 20
+if TYPE_CHECKING:
+    import pandas as pd
 
-
-@dataclass(frozen=True)
-class Column:
-    """The payouts of one arm, in the order of their pulls."""
-
-    name: str
-    pulls: tuple[int, ...]
-    values: tuple[float, ...]
-
-    def trend(self) -> Trend:
-        """The values as they are, joined by straight lines where pulls are missing."""
-        last = self.pulls[-1]
-        if len(self.pulls) < last and len(self.pulls) <= limits.MAX_DRAWN_POINTS:
-            return Drawn(tuple(zip(self.pulls, self.values, strict=True)))
-        filled = np.interp(np.arange(1, last + 1), self.pulls, self.values)
-        return Table(tuple(np.maximum(filled, 0).tolist()))
+_MAX_CELLS = 2_000_000
 
 
-def read_payouts(data: bytes) -> list[Column]:
-    """One Column for each column of payouts. Columns of text, such as notes, are left out."""
-    table = _resolve_commas(data, read_table(data))
-    if len(table.rows) > limits.MAX_HORIZON + _MAX_TITLE_ROWS:
-        raise ValueError(f"file: more than {limits.MAX_HORIZON:,} pulls; shorten it")
-    names, body = _split(table.rows)
-    columns = [k for k in range(len(names)) if any(readings(row.cells[k]) for row in body)]
-    if "arm" in map(heading, names):
-        raise ValueError("file: it has a column 'arm'; give each arm a column of its own instead")
-    mark = decimal_mark((row.cells[k] for row in body for k in columns), table.separator)
-    counter = _pull_column(names, body, columns, mark)
-    if counter is not None:  # whatever has no name before it is a table's row index
-        columns = [k for k in columns if k > counter or (k < counter and names[k])]
-    if not 1 <= len(columns) <= limits.MAX_ARMS:
+def read_payouts(
+    source: Source,
+    *,
+    payouts: str | Sequence[str] | None = None,
+    pull: str | None = None,
+    arm: str | None = None,
+    header: bool | None = None,
+    across: bool | None = None,
+    percent: bool | None = None,
+) -> "pd.DataFrame":
+    """Payouts by pull, a column an arm, from a text file, an .xlsx workbook or a DataFrame.
+
+    Where the table leaves a doubt, name the columns of `payouts`, and any that hold the `pull` or
+    the `arm`; rows of one pull are then averaged. `header` says whether the first row holds
+    headings, `across` whether pulls run along the rows, and `percent` whether 20 stands for 0.2.
+    """
+    sheet = open_payouts(source, across)
+    layout = suggest(sheet, header)
+    named = {layout.find(n): role for role, n in (("pull", pull), ("arm", arm)) if n is not None}
+    if payouts is not None:
+        listed = payouts if isinstance(payouts, list | tuple) else [payouts]
+        roles = dict.fromkeys(map(layout.find, listed), "payouts") | named
+        unused = dict.fromkeys(layout.columns("payouts"), "")
+        replaced = {k: "" for k, role in enumerate(layout.roles) if role in named.values()}
+        layout = layout.given(unused | replaced | roles)
+    elif named:
+        raise ValueError("payouts: name the columns of payouts too")
+    elif layout.doubt:
+        remedy = "name them as payouts=, pull= and arm=, or give header= or across="
+        raise Unclear(layout, remedy)
+    return read(sheet, layout, Control(), percent=percent, averaged=payouts is not None)
+
+
+def read(
+    sheet: Sheet, layout: Layout, control: Control, *, percent: bool | None, averaged: bool
+) -> "pd.DataFrame":
+    import pandas as pd
+
+    if fault := incomplete(layout):
+        raise ValueError(f"file: {fault}")
+    rows = _rows(sheet, layout, control)
+    numbers = layout.columns("payouts") + layout.columns("pull")
+    mark = cells.decimal_mark((t for k in numbers for t in distinct(rows[k])[1]), sheet.separator)
+    values = {}
+    for k in layout.columns("payouts"):
+        control.check()
+        values[k] = converted(rows[k], partial(_payout, mark))
+        values[k] /= 100 if _in_percent(layout.names[k], rows[k], values[k], percent) else 1
+    table = pd.DataFrame(values)
+    _refuse_a_sum(rows, layout, table)
+    arms = [_arms(rows[k]) for k in layout.columns("arm")]
+    places = pd.MultiIndex.from_arrays([_pulls(rows, layout, arms, mark), *arms])
+    if not averaged and places.has_duplicates:
+        twice = places.duplicated().argmax()
+        raise ValueError(f"line {rows.index[twice]}: pull {places[twice][0]} is listed twice")
+    table = table.set_axis(places).groupby(level=[*range(places.nlevels)]).mean()
+    if arms:
+        table = table.iloc[:, 0].unstack()[list(dict.fromkeys(arms[0]))]
+    else:
+        table.columns = pd.Index([arm_name(layout.names[k]) for k in values])
+    table = table.dropna(how="all").dropna(how="all", axis=1)
+    if not 1 <= table.shape[1] <= limits.MAX_ARMS:
+        raise ValueError(f"file: it should have 1 to {limits.MAX_ARMS} arms, not {table.shape[1]}")
+    return table.rename_axis(index="pull", columns=None)
+
+
+def summary(table: "pd.DataFrame") -> str:
+    return f"{counted(table.shape[1], 'arm')}, {counted(len(table), 'pull')}"
+
+
+def as_trend(pulls: Sequence[int], values: Sequence[float]) -> Trend:
+    """The values as they are, joined by straight lines where pulls are missing."""
+    if len(pulls) < pulls[-1] and len(pulls) <= limits.MAX_DRAWN_POINTS:
+        return Drawn(tuple(zip(pulls, values, strict=True)))
+    filled = np.interp(np.arange(1, pulls[-1] + 1), pulls, values)
+    return Table(tuple(np.maximum(filled, 0).tolist()))
+
+
+def _rows(sheet: Sheet, layout: Layout, control: Control) -> "pd.DataFrame":
+    """All but the blank ones and the totals."""
+    import pandas as pd
+
+    pieces, size = [], 0
+    for piece in layout.pieces(sheet, None):
+        control.check()
+        if (size := size + piece.size) > _MAX_CELLS:
+            raise ValueError(f"file: more than {_MAX_CELLS:,} cells; keep only the payouts")
+        filled, total = np.zeros((2, len(piece)), dtype=bool)
+        for k in piece:
+            filled |= converted(piece[k], bool) > 0
+            total |= converted(piece[k], lambda c: c[-1:] > "9" and cells.is_total(c)) > 0
+        pieces.append(piece[filled & ~total])
+    return pd.concat(pieces)
+
+
+def _payout(mark: str | None, cell: str) -> float:
+    if cells.is_missing(cell):
+        return np.nan
+    if not 0 <= (value := cells.number(cell, mark)) <= limits.MAX_PAYOUT:
+        raise ValueError(f"the payout {value:g} should be from 0 to {limits.MAX_PAYOUT:g}")
+    return value
+
+
+def _in_percent(name: str, column: "pd.Series", values: np.ndarray, percent: bool | None) -> bool:
+    if any("%" in text for text in distinct(column)[1]):
+        return False  # they have been divided
+    said = name.rstrip(" )]").endswith(("(%", "[%", "in %", "percent")) or name.endswith(" %")
+    if percent is None and said and not (values > 1).any():
         raise ValueError(
-            f"file: give 1 to {limits.MAX_ARMS} columns of payouts, not {len(columns)}"
+            f"file: the values of {cells.quoted(name)} could be shares or percentages; "
+            "drop the % from the heading, or write it after each value"
         )
-    for k in columns:
-        if any(names) and not names[k]:
-            raise next(row for row in body if row.cells[k]).fault(
-                "a value has no heading; name its column, or write decimals with a point"
-            )
-    pulls = _pulls(body, counter, names, mark)
-    return [
-        _column(names[k] or f"Column {k + 1}", body, k, pulls, mark, gaps=counter is not None)
-        for k in columns
-    ]
+    return said if percent is None else percent
 
 
-def _resolve_commas(data: bytes, table: Sheet) -> Sheet:
-    """Lines such as 0,5 are one column with decimal commas or two columns of whole numbers."""
-    if table.separator != "," or len(table.rows[0].cells) != 2:
-        return table
-    above = [row for row in table.rows[:_MAX_TITLE_ROWS] if not readings(row.cells[0])]
-    body = table.rows[len(above) :]
-    digits = all(re.fullmatch(r"\d+,\d*", ",".join(row.cells)) for row in body)
-    if not digits or not body or (above and above[-1].cells[1]):
-        return table
-    counted = [row.cells[0] for row in body] == [str(n + 1) for n in range(len(body))]
-    paired = all(row.cells[1] for row in body)
-    if paired and counted and not above and len(body) > 1:
-        return table
-    if paired and (counted or not above):
-        raise body[0].fault(
-            f"{quoted(','.join(body[0].cells))} could be one number or two; "
-            "put a heading above each column, and write decimals with a point"
-        )
-    return read_table(data, ";")
-
-
-def _split(rows: list[Row]) -> tuple[tuple[str, ...], list[Row]]:
-    """The headings (empty where there are none) and the rows of values below them."""
-    top, unnamed = rows[:_MAX_TITLE_ROWS], ("",) * len(rows[0].cells)
-    width = max(row.filled for row in rows[-_MAX_TITLE_ROWS:])
-    for index, row in reversed(list(enumerate(top[:-1] if len(rows) == len(top) else top))):
-        known = any(_PULL.fullmatch(name) or _VALUE.fullmatch(name) for name in _names(row))
-        if known and row.filled >= min(2, width) and not readings(row.cells[0]):
-            return row.cells, rows[index + 1 :]
-    first = next((i for i, row in enumerate(top) if any(map(readings, row.cells))), None)
-    if first is None:
-        raise ValueError("file: no numbers found; separate columns by commas, semicolons or tabs")
-    while first and all(_MISSING.fullmatch(cell) for cell in rows[first - 1].cells if cell):
-        first -= 1  # a damaged value must not pass for a heading
-    if first == 0 or rows[first - 1].filled < min(2, width):
-        return unnamed, rows[first:]
-    return rows[first - 1].cells, rows[first:]
-
-
-def _names(row: Row) -> list[str]:
-    return [heading(cell) for cell in row.cells]
-
-
-def _pull_column(
-    names: tuple[str, ...], body: list[Row], columns: list[int], mark: str | None
-) -> int | None:
-    named = [k for k in columns if _PULL.fullmatch(heading(names[k]))]
-    if named:
-        return next((k for k in named if heading(names[k]).startswith("pull")), named[0])
-    if len(columns) < 2 or len(body) < 2 or not all(row.cells[columns[0]] for row in body):
-        return None
-    first, name = columns[0], names[columns[0]]
-    counts = [number(row, first, mark) for row in body]
-    rising = all(a < b for a, b in pairwise(counts)) and all(n.is_integer() for n in counts)
-    if not rising or heading(name).startswith("arm"):
-        return None
-    if name and counts != list(range(1, len(body) + 1)):
+def _refuse_a_sum(rows: "pd.DataFrame", layout: Layout, table: "pd.DataFrame") -> None:
+    """Of a total under a label that is not known as one."""
+    if len(table) < 4 or layout.roles[0] or "pull" in layout.roles:
+        return
+    label, last = cells.tidy(rows[0].iloc[-1]), table.iloc[-1]
+    if label[:1].isalpha() and last.all() and np.allclose(table.iloc[:-1].sum(), last):
         raise ValueError(
-            f"file: column {quoted(name)} could count pulls or hold payouts; "
-            "name it 'pull' or 'arm 1'"
+            f"line {rows.index[-1]}: {cells.quoted(label)} is the sum of the rows above; "
+            "remove the row, or add a column 'pull'"
         )
-    return first
+
+
+def _arms(column: "pd.Series") -> np.ndarray:
+    codes, texts = distinct(column)
+    first: dict[str, str] = {}
+    names = np.array([first.setdefault(arm_key(text), arm_name(text)) for text in texts])[codes]
+    if not (given := names != "").all():
+        raise ValueError(f"line {column.index[given.argmin()]}: the arm is missing; fill it in")
+    if len(first) > limits.MAX_ARMS + 1:
+        raise ValueError(f"file: more than {limits.MAX_ARMS} arms; is this the arms' column?")
+    return names
 
 
 def _pulls(
-    body: list[Row], counter: int | None, names: tuple[str, ...], mark: str | None
-) -> list[int]:
-    in_order = range(1, len(body) + 1)
-    if counter is None:
-        pulls = list(map(float, in_order))
+    rows: "pd.DataFrame", layout: Layout, arms: list[np.ndarray], mark: str | None
+) -> np.ndarray:
+    def read_pull(cell: str) -> float:
+        if not cell:
+            raise ValueError("the pull's number is missing; fill it in or remove the row")
+        pull = cells.number(cell, mark)
+        if not (0 <= pull <= limits.MAX_HORIZON and pull.is_integer()):
+            raise ValueError(f"pull {pull:g} should be a whole number up to {limits.MAX_HORIZON:,}")
+        return pull
+
+    if column := layout.columns("pull"):
+        pulls = converted(rows[column[0]], read_pull).astype(int)
     else:
-        for row in body:
-            if not row.cells[counter]:
-                raise row.fault("the pull's number is missing; fill it in or remove the row")
-        pulls = [number(row, counter, mark) for row in body]
-        if not names[counter] and pulls == [n - 1 for n in in_order]:  # a row index from 0
-            pulls = list(map(float, in_order))
-    seen = set()
-    for row, pull in zip(body, pulls, strict=True):
-        if not (1 <= pull <= limits.MAX_HORIZON and pull.is_integer()):
-            raise row.fault(
-                f"pull {pull:g} should be a whole number from 1 to {limits.MAX_HORIZON:,}"
-            )
-        if pull in seen:
-            raise row.fault(f"pull {pull:g} is listed twice; give one row for each pull")
-        seen.add(pull)
-    return list(map(int, pulls))
-
-
-def _column(
-    name: str, body: list[Row], column: int, pulls: list[int], mark: str | None, *, gaps: bool
-) -> Column:
-    points: list[tuple[int, float]] = []
-    for index, (row, pull) in enumerate(zip(body, pulls, strict=True)):
-        if not row.cells[column]:
-            continue
-        if not gaps and len(points) < index:
-            raise body[len(points)].fault(
-                f"{quoted(name)} has no value; fill it in, or add a column 'pull'"
-            )
-        value = number(row, column, mark)
-        if not 0 <= value <= limits.MAX_PAYOUT:
-            raise row.fault(f"the payout {value:g} should be from 0 to {limits.MAX_PAYOUT:g}")
-        points.append((pull, value))
-    return Column(name, *zip(*sorted(points), strict=True))
+        pulls = rows.groupby(arms[0] if arms else np.zeros(len(rows))).cumcount().to_numpy()
+    pulls = pulls + (0 in pulls)
+    if pulls.max(initial=0) > limits.MAX_HORIZON:
+        raise ValueError(f"file: more than {limits.MAX_HORIZON:,} pulls; shorten it")
+    return pulls

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from trendbandits.data.outcomes import write_log
+from trendbandits.data.log import write_log
 from trendbandits.evaluation.environment import Environment
 from trendbandits.kernels.draws import run_keys, uniforms
 from trendbandits.model.bandit import Bandit, kinds_of

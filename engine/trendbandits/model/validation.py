@@ -29,7 +29,7 @@ CONFIG = ConfigDict(extra="forbid", allow_inf_nan=False)
 Payout = Annotated[float, Field(ge=0, le=limits.MAX_PAYOUT, allow_inf_nan=False)]
 Mean = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 Horizon = Annotated[int, Field(ge=1, le=limits.MAX_HORIZON)]
-Count = Annotated[int, Field(ge=0, le=10**9)]
+Count = Annotated[int, Field(ge=0, le=limits.MAX_COUNT)]
 RunCount = Annotated[int, Field(ge=2, le=limits.MAX_RUNS)]
 Seed = Annotated[int, Field(ge=0, le=limits.MAX_SEED)]
 

@@ -6,6 +6,7 @@ They compose with `*` and `+`, and have options for both the Bokeh and the Matpl
 from trendbandits.plots import screen  # noqa: F401  (first, so that Bokeh is the default)
 from trendbandits.plots.arms import count_states, posteriors, states, trend, trends_ahead
 from trendbandits.plots.evaluation import greedy_gain, pulls, regret
+from trendbandits.plots.fits import fit
 from trendbandits.plots.game import costs, race
 from trendbandits.plots.lab import lab_chances, lab_gain, lab_lead, lab_means
 from trendbandits.plots.mistakes import error_block, error_map, errors, index_map
@@ -18,6 +19,7 @@ __all__ = [
     "error_block",
     "error_map",
     "errors",
+    "fit",
     "greedy_gain",
     "index_map",
     "lab_chances",

@@ -92,8 +92,10 @@ def posteriors(beliefs: Sequence[tuple[float, float]], names: Sequence[str] = ()
     )
 
 
-def trends_ahead(payouts: ArrayLike, names: Sequence[str] = ()) -> Chart:
-    """What each arm's next pulls pay, from an array by [arm, pull]."""
+def trends_ahead(
+    payouts: ArrayLike, names: Sequence[str] = (), *, on_chance: bool = False
+) -> Chart:
+    """Each arm's trend at its next pulls, from an array by [arm, pull]."""
     rows = np.asarray(payouts, dtype=float)
     pulls, top, colors = np.arange(rows.shape[1]) + 1, rows.max() or 1.0, looks.arm_color
     # An arm is thicker for each later one that coincides with it somewhere, so that all show.
@@ -107,7 +109,7 @@ def trends_ahead(payouts: ArrayLike, names: Sequence[str] = ()) -> Chart:
     return elements.curves(
         "Each arm's trend from here on",
         "The arm's next pulls",
-        "A success pays",
+        "Share of the peak chance" if on_chance else "A success pays",
         lines,
         [dots([1], y[:1], colors(k)) for k, y in enumerate(rows)],
         y_range=(-0.05 * top, 1.1 * top),

@@ -4,6 +4,7 @@ MAX_ARMS = 50
 MAX_HORIZON = 200_000
 MAX_GITTINS_HORIZON = 1_000
 MAX_CHANCE_PLANNING_HORIZON = 2_000
+MAX_COUNT = 10**9  # of an arm's successes, or of its failures
 MAX_RUNS = 1_000_000
 MAX_SEED = 2**53 - 1  # survives a trip through JavaScript
 MAX_PAYOUT = 1e12

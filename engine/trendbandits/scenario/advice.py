@@ -2,44 +2,57 @@
 
 from typing import Annotated, Self
 
-import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from trendbandits.data.outcomes import Log
-from trendbandits.model.problem import Arm, Problem
-from trendbandits.model.trends import Table
-from trendbandits.model.validation import Horizon
+from trendbandits.model.problem import Problem
+from trendbandits.model.validation import Count, Payout
 from trendbandits.runtime import limits
 from trendbandits.scenario.settings import Settings
 
-_NAME_LENGTH = 40
-Tally = Annotated[int, Field(ge=0, le=1_000_000)]
+_MOST_DATES = 1_000
+Rounds = Annotated[int, Field(ge=0, le=limits.MAX_HORIZON)]
 
 
 class History(Settings):
     """What one arm has done so far."""
 
-    name: Annotated[str, Field(max_length=_NAME_LENGTH)] = ""
-    successes: Tally = 0
-    failures: Tally = 0
+    name: Annotated[str, Field(max_length=40)] = ""  # where version 1 kept the arm's name
+    successes: Count = 0
+    failures: Count = 0
+    from_log: bool = False  # a log named or added the arm, so a later log may drop it
+    # When the failures came, if a log told: a pull's number, and the failures at or around it.
+    failed_at: Annotated[
+        tuple[tuple[Payout, Count], ...], Field(max_length=_MOST_DATES, fail_fast=True)
+    ] = ()
+
+    @model_validator(mode="after")
+    def _dates_add_up(self) -> Self:
+        if self.failed_at and sum(count for _, count in self.failed_at) != self.failures:
+            raise ValueError("failed_at: its counts should add up to the failures")
+        return self
 
     @property
     def pulls(self) -> int:
         return self.successes + self.failures
+
+    def after(self, succeeded: bool) -> Self:
+        """With one more pull."""
+        if succeeded:
+            return self.replace(successes=self.successes + 1)
+        dated = 0 < len(self.failed_at) < _MOST_DATES or not self.failures
+        dates = (*self.failed_at, (self.pulls + 1, 1)) if dated else ()
+        return self.replace(failures=self.failures + 1, failed_at=dates)
 
 
 class AdviceView(Settings):
     """There need not be one history for each arm, so the design can change and change back."""
 
     arms: Annotated[tuple[History, ...], Field(max_length=limits.MAX_ARMS, fail_fast=True)] = ()
-    remaining: Horizon | None = None  # None: what the histories leave of the horizon
+    remaining: Rounds | None = None  # None: what the histories leave of the horizon
 
-    def with_log(self, log: Log) -> Self:
-        arms = [
-            History(name=name[:_NAME_LENGTH], successes=won, failures=lost)
-            for name, won, lost in zip(log.names, log.successes, log.failures, strict=True)
-        ]
-        return self.replace(arms=arms)
+    def names(self, problem: Problem) -> tuple[str, ...]:
+        every = zip(problem.arms, self.histories(problem), problem.names, strict=True)
+        return tuple(arm.name or history.name or usual for arm, history, usual in every)
 
     def histories(self, problem: Problem) -> tuple[History, ...]:
         """One for each of the problem's arms."""
@@ -51,18 +64,6 @@ class AdviceView(Settings):
 
     def rounds_left(self, problem: Problem) -> int:
         """Unless it is given, a horizon that is used up starts again."""
-        return self.remaining or max(problem.horizon - self.played(problem), 0) or problem.horizon
-
-    def ahead(self, problem: Problem) -> Problem:
-        """What is left to play, as a problem that starts afresh. No horizon bounds the past."""
-        left, arms = self.rounds_left(problem), []
-        pairs = list(zip(problem.arms, self.histories(problem), strict=True))
-        trend, whole = None, np.empty(0)
-        for arm, past in pairs:
-            if arm.trend != trend:  # arms that share a trend share the work
-                trend = arm.trend
-                whole = trend.payouts(left + max(h.pulls for a, h in pairs if a.trend == trend))
-            payouts = whole[past.pulls : past.pulls + left]
-            posterior = arm.prior[0] + past.successes, arm.prior[1] + past.failures
-            arms.append(Arm(Table(payouts.tolist()), posterior))
-        return Problem(tuple(arms), left)
+        if self.remaining is not None:
+            return self.remaining
+        return max(problem.horizon - self.played(problem), 0) or problem.horizon

@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
-from trendbandits.data.outcomes import read_log
+from trendbandits.model.trends import Constant
 from trendbandits.model.validation import Horizon, checked
 from trendbandits.scenario.advice import AdviceView, History
-from trendbandits.scenario.model import Scenario
-from trendbandits_app import theme
+from trendbandits.scenario.presets import DEFAULT
+from trendbandits.words import listing
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
 from trendbandits_app.views.designer import edits
+from trendbandits_app.views.upload import ACCEPTED
 
 _HELP = {
     "left": (
@@ -18,47 +19,52 @@ _HELP = {
         "pays to explore. Until you type a number, it is what is left of the designer's horizon."
     ),
     "upload": (
-        "A CSV file with a row for each pull, in the columns arm (a number from 1, or a name) and "
-        "outcome (1 or 0, success or failure, yes or no). A game's log works."
+        "A CSV, text or .xlsx file with a row for each pull, or with each arm's counts. You can "
+        "say which column holds what, and fit a trend to it. A game's log works."
     ),
     "one more": "Record a new outcome, which uses up one of the rounds still to play.",
 }
 
 
-def names(scenario: Scenario) -> list[str]:
-    histories = scenario.advice.histories(scenario.problem)
-    return [history.name or theme.arm_name(arm) for arm, history in enumerate(histories)]
-
-
-def toolbar(store: Store, tell: Callable[[str, bool], None]) -> list[ui.Item | None]:
-    """`tell` gets a line on what an upload did, and whether it failed."""
+def toolbar(store: Store, receive: Callable[[bytes], None]) -> list[ui.Item | None]:
     scenario = store.scenario
+    cleared = AdviceView(
+        arms=tuple(History(name=past.name, from_log=past.from_log) for past in scenario.advice.arms)
+    )
 
     def set_left(rounds: int) -> None:
         _change(store, remaining=checked("rounds", Horizon, rounds))
 
-    def load(content: bytes) -> None:
-        try:
-            log, now = read_log(content), store.scenario
-        except ValueError as error:
-            tell(f"The log was not read: {str(error).removeprefix('file: ')}.", True)
-            return
-        added = len(log.names) - len(now.problem.arms)
-        grown = edits.set_arm_count(now, len(log.names)) if added > 0 else {}
-        store.update(advice=now.advice.with_log(log), **grown)
-        copies = " Arms were added to the design as copies of its last one." * bool(grown)
-        tell(f"Read {len(log.pulls):,} pulls.{copies}", False)
-
-    left = scenario.advice.rounds_left(scenario.problem)
+    left, clear = (
+        scenario.advice.rounds_left(scenario.problem),
+        partial(store.update, advice=cleared),
+    )
     return [
         ui.number("Rounds still to play", left, set_left, help=_HELP["left"]),
-        ui.button(
-            "Clear",
-            partial(store.update, advice=AdviceView()),
-            disabled=scenario.advice == AdviceView(),
-        ),
-        ui.upload("Upload a log…", load, ".csv,.tsv,.txt", help=_HELP["upload"]),
+        ui.button("Clear", clear, disabled=scenario.advice == cleared),
+        ui.upload("Upload a log…", receive, ACCEPTED, help=_HELP["upload"]),
     ]
+
+
+def assumption(store: Store) -> ui.Item | None:
+    """Which trends the advice rests on, unless they are flat."""
+    scenario = store.scenario
+    trends = edits.trends(scenario)
+    if all(isinstance(trend, Constant) for trend in trends):
+        return None
+    demo = set(trends) == set(edits.trends(DEFAULT))
+    titles = listing([f"“{title}”" for title in dict.fromkeys(trend.title for trend in trends)])
+    scaled = "the chance of success" if scenario.problem.on_chance else "what a success pays"
+    words = f"This assumes the {'demo' if demo else 'designer'}'s trend, {titles}, on {scaled}."
+    words += " For an ordinary A/B test it should be flat."
+
+    def flatten() -> None:
+        store.update(**edits.set_trend(store.scenario, Constant(), None))
+
+    note = ui.text("assumed", words, style="warning grow" if demo else "muted grow")
+    return ui.row(
+        "assumption", [note, ui.button("Make it flat", flatten, style="quiet" * (not demo))]
+    )
 
 
 def counts(store: Store, arm: int, name: str) -> list[ui.Item]:
@@ -73,11 +79,11 @@ def counts(store: Store, arm: int, name: str) -> list[ui.Item]:
                 getattr(history, field),
                 partial(_set_count, store, arm, field),
                 key=f"{field} {arm}",
-                style="bare",
+                style=f"bare {field}",
             ),
             ui.button(
                 "+1",
-                partial(_record, store, arm, field),
+                partial(_record, store, arm, field == "successes"),
                 key=f"one more {field} {arm}",
                 style="quiet",
                 help=_HELP["one more"],
@@ -86,18 +92,24 @@ def counts(store: Store, arm: int, name: str) -> list[ui.Item]:
     ]
 
 
-def _set_count(store: Store, arm: int, field: str, count: int, **more: int | None) -> None:
+def _set_count(store: Store, arm: int, field: str, count: int) -> None:
+    past = store.scenario.advice.histories(store.scenario.problem)[arm]
+    _put(store, arm, past.replace(**{field: count}, failed_at=()))
+
+
+def _record(store: Store, arm: int, succeeded: bool) -> None:
+    problem, advice = store.scenario.problem, store.scenario.advice
+    left = advice.rounds_left(problem)
+    follows_horizon = advice.remaining is None and left > 1
+    remaining = None if follows_horizon else max(left - 1, 0)
+    _put(store, arm, advice.histories(problem)[arm].after(succeeded), remaining=remaining)
+
+
+def _put(store: Store, arm: int, history: History, **more: int | None) -> None:
     arms = list(store.scenario.advice.arms)
     arms += [History()] * (arm + 1 - len(arms))
-    arms[arm] = arms[arm].replace(**{field: count})
+    arms[arm] = history
     _change(store, arms=arms, **more)
-
-
-def _record(store: Store, arm: int, field: str) -> None:
-    advice = store.scenario.advice
-    count = getattr(advice.histories(store.scenario.problem)[arm], field)
-    left = advice.remaining and max(advice.remaining - 1, 1)
-    _set_count(store, arm, field, count + 1, remaining=left)
 
 
 def _change(store: Store, **changes: object) -> None:

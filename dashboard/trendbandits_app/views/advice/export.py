@@ -3,13 +3,14 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from trendbandits.model.problem import Problem
+from trendbandits import plots
 from trendbandits.scenario import results
 from trendbandits.scenario.model import Scenario
+from trendbandits.scenario.outlook import arguments
 from trendbandits_app.export import content, script
 from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
-from trendbandits_app.views.advice import entry
+from trendbandits_app.views.advice import fitting, table
 
 if TYPE_CHECKING:
     from trendbandits_app.views.advice.view import AdviceTab
@@ -24,11 +25,12 @@ _COLUMNS = {
 }
 
 
-def export(view: "AdviceTab") -> Export:
+def of_advice(view: "AdviceTab") -> Export:
     scenario, advice = view.exported_scenario("Advice"), view.advice()
     if advice is None:
         raise ValueError("There is no advice to export yet.")
-    names, pasts = entry.names(scenario), scenario.advice.histories(scenario.problem)
+    names = scenario.advice.names(scenario.problem)
+    pasts = scenario.advice.histories(scenario.problem)
     rows = [
         [name, past.successes, past.failures, chance, cost, advice.method]
         for name, past, chance, cost in zip(
@@ -36,20 +38,23 @@ def export(view: "AdviceTab") -> Export:
         )
     ]
     cells = ([f"{c:.3g}" if isinstance(c, float) else str(c) for c in row] for row in rows)
-    findings = [view.verdict(names, advice), *map(content.remark, view.gaps())]
+    findings = [table.verdict(names, advice), *map(content.remark, view.gaps())]
     findings.append(ui.table("Arms", list(_COLUMNS.values()), cells))
     csv = partial(results.to_csv, scenario, list(_COLUMNS), rows)
     setting = content.bandit(scenario.replace(true_trends=None))
     return Export(scenario, setting, findings, view.charts(), csv, partial(_lines, scenario))
 
 
+def of_fit(fitted: fitting.Fitted) -> Export:
+    fit, scenario = fitted
+    findings = [content.remark(fit.verdict()), fitting.estimates(fit), fitting.comparison(fit)]
+    csv = partial(results.to_csv, scenario, list(fit.estimates), fit.estimates.to_numpy().tolist())
+    charts = {"fit": plots.fit(fit), "trend": plots.trend(scenario.problem)}
+    return Export(scenario, content.bandit(scenario, fit.means), findings, charts, csv)
+
+
 def _lines(scenario: Scenario) -> list[str]:
-    problem, settings = scenario.problem, scenario.advice
-    histories = settings.histories(problem)
-    won, lost = [past.successes for past in histories], [past.failures for past in histories]
-    try:
-        problem = Problem(problem.arms, settings.played(problem) + settings.rounds_left(problem))
-    except ValueError:  # too long a past for one horizon: it goes into the trends and priors
-        problem, won, lost = settings.ahead(problem), [0] * len(won), [0] * len(won)
-    work = script.call("result = tb.advise(", ["problem", f"successes={won}", f"failures={lost}"])
-    return [*script.problem(problem), work, "print(result)"]
+    given = arguments(scenario.problem, scenario.advice)
+    named = [f"{name}={value!r}" for name, value in given.items()]
+    work = script.call("result = tb.advise(", ["problem", *named])
+    return [*script.problem(scenario.problem), work, "print(result)"]

@@ -1,104 +1,191 @@
-"""Trends from a CSV file of payouts: used as they are, or through a fitted family."""
+"""Trends from a file of payouts: used as they are, or through a fitted family."""
 
-from collections.abc import Callable
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import uuid4
 
-from trendbandits.data.fit import fit
-from trendbandits.data.payouts import Column, read_payouts
+from trendbandits.data import payout_roles, payouts
+from trendbandits.data.layout import Layout
+from trendbandits.data.payout_fit import Fit, fit
+from trendbandits.data.sheet import Sheet
 from trendbandits.model.trend import FAMILIES, Trend
-from trendbandits_app import theme
+from trendbandits.runtime.control import Control
+from trendbandits.scenario.logs import are_places, places_of
+from trendbandits.scenario.measured import MeasuredPayouts
+from trendbandits.scenario.model import Scenario
+from trendbandits.words import counted
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.jobs.pool import Job
 from trendbandits_app.jobs.runner import Runner
 from trendbandits_app.session import poster
+from trendbandits_app.state import Store
+from trendbandits_app.views.designer import edits
+from trendbandits_app.views.upload import ACCEPTED, Answers, Reader, Upload, sentence
 
 _AS_IT_IS = ""
+_SECONDS_A_POINT = 2e-5
+_HELP = {
+    "upload": (
+        "A CSV, text or .xlsx file of payouts by pull: one column, the columns pull and payout, or "
+        "a column for each arm. Use it as it is, or fit a family to it."
+    ),
+    "fit": "A fit is the family's closest member by least squares. It changes the edited trend.",
+}
+
+
+class Target(NamedTuple):
+    """The trend that the designer edits."""
+
+    arm: int | None  # None for all
+    true: bool
+
+
+def _suggest(content: bytes, answers: Answers) -> tuple[Sheet, Layout]:
+    sheet = payout_roles.open_payouts(content, answers.across)
+    return sheet, payout_roles.suggest(sheet, answers.headed)
+
+
+def _read(sheet: Sheet, layout: Layout, answers: Answers, control: Control) -> tuple[Any, str]:
+    averaged = bool(layout.doubt) or answers.roles is not None
+    table = payouts.read(sheet, layout, control, percent=None, averaged=averaged)
+    named, columns = any(layout.headings) or layout.columns("arm"), []
+    for k, name in enumerate(table):
+        own = table.iloc[:, k].dropna()
+        name = name if named else f"Arm {k + 1}"
+        columns.append(MeasuredPayouts(name=name, pulls=own.index.tolist(), values=own.tolist()))
+    return [(each, _trend(_AS_IT_IS, each).trend) for each in columns], payouts.summary(table)
+
+
+def _trend(family: str, column: MeasuredPayouts) -> Fit:
+    if family == _AS_IT_IS:
+        return Fit(payouts.as_trend(column.pulls, column.values), 0.0)
+    return fit(family, column.pulls, column.values)
+
+
+def _fit_each(
+    family: str, columns: Mapping[int | None, MeasuredPayouts], **control: Any
+) -> dict[int | None, Fit]:
+    fits = {}
+    for arm, column in columns.items():
+        Control(**control).check()
+        fits[arm] = _trend(family, column)
+    return fits
+
+
+_PAYOUTS = Reader({"pull": "Pull", "payouts": "Payouts", "arm": "Arm"}, _suggest, _read, True)
 
 
 class PayoutFile:
-    """`use` gets a trend for each column of the file. `redraw` is called after any change."""
+    """The points live in the scenario. `redraw` is called after any other change."""
 
-    def __init__(self, use: Callable[[list[Trend]], None], redraw: Callable[[], None]) -> None:
-        self._use, self._redraw = use, redraw
-        self._columns: list[Column] = []
-        self._used: list[Trend] = []
-        self._family, self._report, self._failed = _AS_IT_IS, "", False
+    def __init__(
+        self, store: Store, target: Callable[[], Target], redraw: Callable[[], None]
+    ) -> None:
+        self._store, self._target, self._redraw = store, target, redraw
+        self._made: dict[Trend, tuple[str, float]] = {}  # by which family, and with what miss
+        self._family, self._true, self._fault = _AS_IT_IS, False, ""
+        self.file = Upload(_PAYOUTS, self._use_file, redraw)
         self.runner = Runner(poster(), self._fitted)
 
     def upload(self) -> ui.Item:
-        about = (
-            "A CSV file of payouts by pull: one column, the columns pull and value, or a column "
-            "for each arm. Use it as it is, or fit a family to it."
-        )
-        return ui.upload("From CSV…", self._read, ".csv,.tsv,.txt", help=about, style="quiet")
+        about = _HELP["upload"]
+        return ui.upload("From CSV…", self.file.receive, ACCEPTED, help=about, style="quiet")
 
-    def controls(self, edited: Trend) -> list[ui.Item]:
-        if not self._columns:
-            return []
+    def controls(self, edited: Trend) -> list[ui.Item | None]:
+        columns = self._edited_columns()
+        if not columns:
+            return [self.file.controls("file")]
+        family, miss = self._made.get(edited, (None, 0.0))
+        words = f"{counted(sum(len(c.pulls) for c in columns.values()), 'measured payout')}."
+        words = f"Typical miss: {miss:.2g} (RMS)." if family else words
+        if self.runner.running:
+            family, words = self._family, "Fitting…"
         fits = {name: f"Fit {kind.title}" for name, kind in FAMILIES.items() if kind.knobs()}
-        left = not self.runner.running and not self._failed and edited not in self._used
-        words = "The trend no longer follows your data." if left else self._report
-        choice = ui.select(
-            "Your data",
-            None if left else self._family,
-            self._choose,
-            {_AS_IT_IS: "Use it as it is", **fits},
-            help="A fit is the family's closest member by least squares.",
-        )
-        report = ui.text("fit", words, style="error grow" if self._failed else "muted grow")
-        return [choice, ui.row("fit", [report, ui.button("Hide data", self._hide, style="quiet")])]
+        options = {_AS_IT_IS: "Use it as it is", **fits}
+        style = "error grow" if self._fault else "muted grow"
+        report = ui.text("fit", self._fault or words, style=style)
+        return [
+            ui.select("Your data", family, self._choose, options, help=_HELP["fit"]),
+            ui.row("fit", [report, ui.button("Hide data", self._hide, style="quiet")]),
+            self.file.controls("file"),
+        ]
 
     def marks(self) -> list[tuple[Any, Any]]:
-        return [(column.pulls, column.values) for column in self._columns]
+        """For all arms, or for each."""
+        columns, arms = self._columns(), len(self._store.scenario.problem.arms)
+        shown = [columns.get(k) for k in ([None] if None in columns else range(arms))]
+        return [(c.pulls, c.values) if c else ((), ()) for c in shown] if columns else []
 
     def forget(self) -> None:
-        self._columns = []
+        self._fault = ""
+        self.file.forget()
         self.runner.request({})
+
+    def _columns(self) -> dict[int | None, MeasuredPayouts]:
+        """By arm. A file's only column is for whichever trend is edited."""
+        scenario = self._store.scenario
+        if len(scenario.measured) < 2:
+            return {None: scenario.measured[0]} if scenario.measured else {}
+        places = places_of([column.name for column in scenario.measured], scenario.problem.names)
+        pairs = zip(places, scenario.measured, strict=True)
+        return {k: column for k, column in pairs if k < len(scenario.problem.arms)}
+
+    def _edited_columns(self) -> dict[int | None, MeasuredPayouts]:
+        columns, arm = self._columns(), self._target().arm
+        if None in columns:
+            return {arm: columns[None]}
+        return {k: column for k, column in columns.items() if arm in (None, k)}
 
     def _hide(self) -> None:
         self.forget()
-        self._redraw()
+        self._store.update(measured=())
 
-    def _read(self, content: bytes) -> None:
-        self._columns = read_payouts(content)
-        self._choose(_AS_IT_IS)
+    def _use_file(self, read: Sequence[tuple[MeasuredPayouts, Trend]]) -> None:
+        """Several columns go to the arms of their names. Arms are added, but never removed."""
+        scenario, (arm, true) = self._store.scenario, self._target()
+        columns, trends = zip(*read, strict=True)
+        places: Sequence[int | None] = [arm]
+        if len(read) > 1:
+            scenario, places = _with_arms(scenario, [column.name for column in columns])
+        self._made, self._fault = dict.fromkeys(trends, (_AS_IT_IS, 0.0)), ""
+        self.runner.request({})
+        self._put(scenario.replace(measured=columns), dict(zip(places, trends, strict=True)), true)
+
+    def _put(self, scenario: Scenario, trends: Mapping[int | None, Trend], true: bool) -> None:
+        old = enumerate(edits.trends(scenario, true))
+        new = [trends.get(k, trends.get(None, trend)) for k, trend in old]
+        self._store.update(**dict(scenario) | edits.set_trends(scenario, new, true))
 
     def _choose(self, family: str) -> None:
-        self._family, self._failed = family, False
-        if family == _AS_IT_IS:
-            self._report = _summary(self._columns)
-            self.runner.request({})
-            self._apply([column.trend() for column in self._columns])
-        else:
-            self._report, columns = "Fitting…", tuple(self._columns)
-            self.runner.request({"fit": Job((family, columns), partial(_fit, family, columns))})
-        self._redraw()
-
-    def _apply(self, trends: list[Trend]) -> None:
-        self._used = trends
-        self._use(trends)
+        self._family, self._true, self._fault = family, self._target().true, ""
+        columns = self._edited_columns()
+        seconds = _SECONDS_A_POINT * sum(len(column.pulls) for column in columns.values())
+        self.runner.request({"fit": Job(uuid4(), partial(_fit_each, family, columns), seconds)})
+        if self.runner.waiting:
+            self.runner.run()
 
     def _fitted(self) -> None:
         if fits := self.runner.results.get("fit"):
-            self._report = f"Typical miss: {max(each.error for each in fits):.2g} (RMS)."
+            self._made |= {each.trend: (self._family, each.error) for each in fits.values()}
             try:
-                self._apply([each.trend for each in fits])
+                self._put(self._store.scenario, {k: f.trend for k, f in fits.items()}, self._true)
             except ValueError as error:
-                self._report, self._failed = str(error), True
+                self._fault = sentence(error)
         elif self.runner.errors:
-            self._report, self._failed = self.runner.errors["fit"], True
-        else:
-            return
+            self._fault = sentence(self.runner.errors["fit"])
         self._redraw()
 
 
-def _summary(columns: list[Column]) -> str:
-    if len(columns) == 1:
-        return f"{len(columns[0].pulls):,} payouts read."
-    named = (f"{theme.arm_name(arm)}: {column.name}" for arm, column in enumerate(columns))
-    return f"{len(columns)} columns read. {', '.join(named)}."
-
-
-def _fit(family: str, columns: tuple[Column, ...], **_control: Any) -> list[Any]:
-    return [fit(family, column.pulls, column.values) for column in columns]
+def _with_arms(scenario: Scenario, names: list[str]) -> tuple[Scenario, list[int]]:
+    """The scenario with an arm of each name, and their places."""
+    known = scenario.problem.names
+    places = places_of(names, known)
+    scenario = scenario.replace(**edits.set_arm_count(scenario, max(len(known), max(places) + 1)))
+    given = {} if are_places(names, known) else dict(zip(places, names, strict=True))
+    arms = [
+        dataclasses.replace(a, name=given.get(k, a.name))
+        for k, a in enumerate(scenario.problem.arms)
+    ]
+    return scenario.replace(problem=dataclasses.replace(scenario.problem, arms=tuple(arms))), places

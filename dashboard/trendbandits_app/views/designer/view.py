@@ -10,8 +10,9 @@ from trendbandits_app.state import Store
 from trendbandits_app.views.designer import arms, edits
 from trendbandits_app.views.designer.canvas import Canvas
 from trendbandits_app.views.designer.handles import Handles, dropped, handles
-from trendbandits_app.views.designer.measured import PayoutFile
+from trendbandits_app.views.designer.measured import PayoutFile, Target
 from trendbandits_app.views.designer.trend import trend_controls
+from trendbandits_app.views.upload import STYLE
 
 _ROLES = {False: "Assumed trend", True: "True trend"}
 _SEGMENT_LETTERS = 24  # more do not fit side by side
@@ -26,8 +27,8 @@ class Designer:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.canvas = Canvas(self._dragged)
-        self.form = Form(css_classes=["scrolls"], sizing_mode="stretch_both")
-        self.measured = PayoutFile(self._use_columns, self.redraw)
+        self.form = Form(css_classes=["scrolls"], sizing_mode="stretch_both", stylesheets=[STYLE])
+        self.measured = PayoutFile(store, lambda: Target(self._arm, self._true), self.redraw)
         self.canvas.plot.panel.margin = (4, 4, 4, 16)
         self.panels = [self.canvas.plot.panel, self.form]
         self._opened: Scenario | None = None
@@ -143,16 +144,6 @@ class Designer:
 
     def _use(self, trend: Trend) -> None:
         self.store.update(**edits.set_trend(self.store.scenario, trend, self._arm, self._true))
-
-    def _use_columns(self, trends: list[Trend]) -> None:
-        """One column is the edited trend. Several are the arms, however many there were."""
-        if len(trends) == 1:
-            return self._use(trends[0])
-        self._arm = self._arm or 0
-        resized = self.store.scenario.replace(
-            **edits.set_arm_count(self.store.scenario, len(trends))
-        )
-        self.store.update(**dict(resized) | edits.set_trends(resized, trends, self._true))
 
     def _dragged(self, points: Handles) -> None:
         if self._unlike():

@@ -2,9 +2,10 @@
 
 from functools import partial
 
-from trendbandits.data.outcomes import read_log
+from trendbandits.data.log import Log
 from trendbandits.policies import POLICIES
 from trendbandits.scenario.advice import AdviceView
+from trendbandits.scenario.logs import histories
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.state import Store
@@ -44,8 +45,8 @@ def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.Item | None]:
         form.download(f"game-{game.seed}.csv", game.log())
 
     def advise() -> None:
-        log = read_log(game.log().encode(), game.assumed.arms)
-        store.update(tab="advice", advice=AdviceView().with_log(log))
+        log = Log.of(zip(game.moves, game.outcomes, strict=True), game.assumed.arms)
+        store.update(tab="advice", advice=AdviceView(arms=tuple(histories(log).values())))
 
     titles = {name: policy.title for name, policy in POLICIES.items()}
     more = [

@@ -1,0 +1,84 @@
+"""The advice in words, and the table of arms."""
+
+from collections.abc import Sequence
+
+from trendbandits.advice import Advice
+from trendbandits.policies import POLICIES
+from trendbandits.words import counted
+from trendbandits_app import theme
+from trendbandits_app.forms import controls as ui
+from trendbandits_app.state import Store
+from trendbandits_app.views.advice import entry
+
+_HEAD = {
+    "Arm": "Arms take their names, trends and priors from the designer.",
+    "Successes": "Count a success even where the trend paid nothing for it.",
+    "Failures": "Pulls that did not succeed.",
+    "Likely mean": "The posterior mean of the arm's chance of success, before any trend.",
+    "Chance of the best mean": "The chance that this arm's mean is highest, whatever its trend.",
+    "Cost of pulling it now": (
+        "The expected reward lost over all the remaining rounds by pulling this arm once now and "
+        "following the advice afterwards. It is rough where the advice is not exact."
+    ),
+}
+
+
+def no_verdict(lead: str, words: str = "\N{NO-BREAK SPACE}") -> ui.Item:
+    return ui.text("verdict", words, lead=lead, style="verdict muted", role="status")
+
+
+def verdict(names: Sequence[str], found: Advice) -> ui.Item:
+    best = [names[arm] for arm in found.best_arms]
+    lead = f"Pull {' or '.join(f'arm {name}' if name.isdigit() else name for name in best)} next"
+    if len(best) > 2:
+        lead = f"Pull any {'' if len(best) == len(names) else 'marked '}arm next"
+    rounds = counted(found.remaining, "round")
+    if found.method == "exact":
+        how = f"Exact: no other pull earns more on average over the {rounds} still to play."
+    elif found.method in POLICIES:
+        how = (
+            f"Not exact: solving {rounds} is out of reach, so {POLICIES[found.method].title} chose."
+        )
+    else:
+        how = f"Near-optimal over the {rounds} still to play: the plan goes by counts alone."
+    means = [alpha / (alpha + beta) for alpha, beta in found.posteriors]
+    if len(best) == 1 and means[found.arm] < max(means):
+        how += " Its mean looks lower; its trend or what it could teach makes up for that."
+    color = theme.arm_color(found.arm) if len(best) == 1 else theme.GREY
+    return ui.text(
+        "verdict", how, lead=lead, role="status", style="verdict", color=color, help=found.reason
+    )
+
+
+def arms(store: Store, names: Sequence[str], found: Advice | None) -> ui.Item:
+    head = [ui.text(title, title, style="muted", help=about) for title, about in _HEAD.items()]
+    rows = [_row(store, arm, name, found) for arm, name in enumerate(names)]
+    return ui.row("arms", [ui.row("head", head, style="line head"), *rows], style="arms")
+
+
+def _row(store: Store, arm: int, name: str, found: Advice | None) -> ui.Item:
+    mean = chance = cost = ""
+    best, share = found is not None and arm in found.best_arms, 0.0
+    if found:
+        (alpha, beta), share = found.posteriors[arm], found.chance_best[arm]
+        mean, chance = f"{alpha / (alpha + beta):#.3g}", _percent(share, len(found.cost))
+        rough = "" if found.method == "exact" else "≈ "
+        cost = "0" if best else rough + f"{found.cost[arm]:#.3g}".rstrip(".")
+    cells = [
+        ui.text(f"name {arm}", name, style="name"),
+        *entry.counts(store, arm, name),
+        ui.text(f"mean {arm}", mean, style="mean"),
+        ui.Item("progress", "Chance", {"value": round(share, 3), "key": f"bar {arm}"}),
+        ui.text(f"chance {arm}", chance, style="chance"),
+        ui.text(f"cost {arm}", cost, style="cost"),
+    ]
+    for cell in cells:
+        cell.props["color"] = theme.arm_color(arm)
+    return ui.row(f"arm {arm}", cells, style="line" + " best" * best)
+
+
+def _percent(chance: float, arms: int) -> str:
+    """Never 0% or 100% by rounding."""
+    if arms > 1 and not 0.001 <= chance <= 0.999:
+        return "< 0.1%" if chance < 0.5 else "> 99.9%"
+    return f"{chance:.1%}"
