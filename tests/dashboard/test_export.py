@@ -9,6 +9,7 @@ import pytest
 
 import drawn
 import trendbandits as tb
+from tabs import column, finished, opened, report, result_of, settled, wait
 from trendbandits.plots.elements import title_of
 from trendbandits.scenario import files
 from trendbandits.scenario.presets import DEFAULT
@@ -17,10 +18,8 @@ from trendbandits.sweeps import run as sweeping
 from trendbandits.sweeps.axes import with_axes
 from trendbandits.sweeps.grid import Grid
 from trendbandits_app.export import menu
-from trendbandits_app.export.report import report as whole_report
 from trendbandits_app.export.script import script
 from trendbandits_app.forms.form import Form
-from trendbandits_app.state import Store
 from trendbandits_app.views.tabs import TABS
 
 NAME = "=1+1 <b>$x$</b>'''\nraise SystemExit"
@@ -38,47 +37,6 @@ BASE = tb.Scenario(
     play={"moves": [0, 1, 1] * 3},
     advice={"arms": [{"name": "=1+1 <b>$x$", "successes": 2}, {"failures": 1}]},
 )
-
-
-def opened(scenario, pinned=None):
-    view = TABS[scenario.tab].load()(Store(scenario))
-    view.store.pinned = pinned
-    view.refresh(scenario)
-    wait(lambda: scenario.tab != "sweep" or view.runner.jobs or view.problems())
-    view.runner.run()
-    return view
-
-
-def wait(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-def settled(scenario, pinned=None):
-    view = opened(scenario, pinned)
-    wait(lambda: not view.runner.running)
-    view.runner.stop()  # waits for a draw in progress
-    return view
-
-
-def finished(scenario, pinned=None):
-    return settled(scenario, pinned).export()
-
-
-def report(shown):
-    return whole_report(shown, lambda *_: b"")
-
-
-def result_of(shown):
-    exec(script(shown), variables := {})
-    return variables["result"]
-
-
-def column(shown, name, **where):
-    rows = csv.DictReader(shown.csv().splitlines())
-    return [float(row[name]) for row in rows if where.items() <= row.items()]
 
 
 @pytest.mark.parametrize("tab", TABS)

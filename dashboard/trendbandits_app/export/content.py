@@ -42,6 +42,7 @@ def bandit(
     filled = {head: cells for head, cells in columns.items() if cells}
     return [
         heading(f"{title}, with a horizon of {scenario.problem.horizon:,}"),
+        remark("The trend scales the chance of success." * scenario.problem.on_chance),
         ui.table(title, list(filled), zip(*filled.values(), strict=True)),
     ]
 
@@ -67,17 +68,17 @@ def curve_rows(
         yield [plot, series, at, "", *numbers, method]
 
 
-def chart_rows(charts: Mapping[str, Chart]) -> Iterator[list[Any]]:
-    """The cells of heatmaps and the named curves of other charts, which must all be exact."""
+def chart_rows(charts: Mapping[str, Chart], method: str) -> Iterator[list[Any]]:
+    """The cells of heatmaps and the named curves of other charts."""
     for name, layers in zip(charts, map(layers_of, charts.values()), strict=True):
         if (cells := layers.get("Cells")) is not None:  # its lines only point at cells
             values, (left, bottom, *_) = cells.data[::-1, :, 1], cells.bounds.lbrt()
             for y, x in np.argwhere(np.isfinite(values)).tolist():
                 at = left + x + 0.5, bottom + y + 0.5
-                yield [name, cells.vdims[0].label, *at, values[y, x].item(), "", "", "exact"]
+                yield [name, cells.vdims[0].label, *at, values[y, x].item(), "", "", method]
         else:
             for path in (path for path in layers["Lines"].data if path["label"]):
-                yield from curve_rows(name, path["label"], path["x"], path["y"])
+                yield from curve_rows(name, path["label"], path["x"], path["y"], method)
 
 
 def _in_words(trend: Trend) -> str:

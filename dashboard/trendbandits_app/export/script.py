@@ -39,7 +39,8 @@ def problem(solved: Problem) -> list[str]:
         )
         for a in solved.arms
     ]
-    return [f"arms = {listed(arms)}", f"problem = tb.Problem(arms, horizon={solved.horizon})"]
+    given = ["arms", f"horizon={solved.horizon}", *['trend_scales="chance"'] * solved.on_chance]
+    return [f"arms = {listed(arms)}", call("problem = tb.Problem(", given)]
 
 
 def settings(scenario: Scenario, policies: Sequence[str]) -> list[str]:

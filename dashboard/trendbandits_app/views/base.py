@@ -1,6 +1,6 @@
 """What every tab shares: the store, a runner for its jobs, a status line and its plots."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 import panel as pn
@@ -187,6 +187,14 @@ class View(pn.viewable.Viewer):
             figures["trend"] = "Trend"
         if figures != self.figures:
             self.figures = figures
+
+
+def device(seconds: float, devices: Iterable[str], notes: Iterable[str]) -> ui.Item:
+    """How long finished work took, and where."""
+    where = " and ".join("the CPU" if each == "cpu" else each for each in dict.fromkeys(devices))
+    why = "; ".join(filter(None, dict.fromkeys(notes)))
+    about = "The time of all of it together." + (f" Not on the GPU: {why}" if why else "")
+    return ui.text("device", f"{theme.duration(seconds)} on {where}", style="muted", help=about)
 
 
 def _expected(nominal_seconds: float) -> str:

@@ -34,7 +34,7 @@ _TOOLBAR = """
 """
 # Set once, when HoloViews builds a figure.
 _BUILT_IN = ("logy", "cnorm", "xticks", "yticks", "cticks")
-# The first layout comes before the axes are in the page, where they would find its colours and type.
+# The first layout comes before the axes are in the page, where they would find its style.
 _RESTYLE = "requestAnimationFrame(() => Bokeh.index.find_one(cb_obj)?.invalidate_layout())"
 _UNZOOM = "cb_obj.setv({start: cb_obj.reset_start, end: cb_obj.reset_end})"
 

@@ -56,7 +56,7 @@ def trend(
     top = spans.finite(path["y"] for path in (*lines, *marks)).max()
     top, margin = 1.0 if top == 0 or 0.2 < top < 1 else top, max(0.04 * horizon, 0.5)
     return elements.curves(
-        "What a success pays",
+        "What scales the chance of success" if problem.on_chance else "What a success pays",
         "The arm's own pull, n",
         "f(n)",
         lines,

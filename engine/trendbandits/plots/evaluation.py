@@ -43,7 +43,7 @@ def greedy_gain(
         rounds = max(path["x"].max(initial=1) for path in lines)
         lines.append(line("Best mean", [1, rounds], [max(means)] * 2, looks.GREY, "dashed", 1.5))
         values = spans.finite(path["y"] for path in lines)
-        room = 1.0 if equal else np.ptp(values) + 0.01
+        room = (max(means) if equal else np.ptp(values) + 0.015 * max(means)) or 1.0
         span = values.min() - 0.05 * room, values.max() + (0.2 if equal else 0.08) * room
     return elements.curves(
         "μ_g: true mean of the arm that looks best",
@@ -61,7 +61,7 @@ def pulls(result: Any, names: Sequence[str] = (), remark: str = "pale: the oracl
     for name, part in parts.items():
         alpha = 1.0 if looks.policy_dash(name) == "solid" else 0.55
         look = {
-            "label": looks.policy_title(name),
+            "label": _title(name, part),
             "color": looks.policy_color(name),
             "alpha": alpha,
         }
@@ -79,6 +79,10 @@ def _by_policy(result: Any) -> Mapping[str, Any]:
     return {part["policy"].item(): part for part in parts}
 
 
+def _title(name: str, part: Any) -> str:
+    return looks.policy_title(name, part.variables["caveat"].item())
+
+
 def _lines(variable: str, result: Any, pinned: Any, fading: Any) -> list[Path]:
     dotted = {"dash": "dotted", "width": 2.5, "alpha": 1.0, "band": None, "key": ""}
     pins = [p | dotted | {"label": f"{p['label']}, pinned"} for p in _curves(pinned, variable)]
@@ -93,5 +97,5 @@ def _curves(result: Any, variable: str) -> list[Path]:
     for name, part in _by_policy(result).items():
         y, errors = part.variables[variable].values, part.variables.get(f"{variable}_se")
         look = {"band": elements.margins(y, errors), **looks.policy_stroke(name)}
-        lines.append(line(looks.policy_title(name), part.variables["round"].values, y, **look))
+        lines.append(line(_title(name, part), part.variables["round"].values, y, **look))
     return lines

@@ -9,11 +9,11 @@ from trendbandits.plots import elements, looks
 from trendbandits.plots.elements import Chart, dots, line
 
 
-def race(yours: ArrayLike, policies: Mapping[str, ArrayLike]) -> Chart:
+def race(yours: ArrayLike, policies: Mapping[str, ArrayLike], caveat: str = "") -> Chart:
     """A player's score after 0, 1, … rounds, and each policy's on the same draws."""
     rounds = np.arange(np.size(yours))
     lines = [line("You", rounds, yours, looks.GREY, width=7, alpha=0.8)] + [
-        line(looks.policy_title(name), rounds, scores, **looks.policy_stroke(name))
+        line(looks.policy_title(name, caveat), rounds, scores, **looks.policy_stroke(name))
         for name, scores in policies.items()
     ]
     return elements.curves("Score on the same draws · grey: you", "Round", "Score", lines)

@@ -7,6 +7,9 @@ from typing import Any
 from bokeh import palettes
 
 from trendbandits import policies
+from trendbandits.model.bandit import Bandit
+from trendbandits.model.problem import Problem
+from trendbandits.policies.bayesian import OPTIMAL
 
 # Policies have Okabe and Ito's colour-blind-safe set, with crimson and olive for black and yellow.
 BLUE, VERMILION, GREEN, PINK = "#1479BE", "#D55E00", "#009E73", "#CC79A7"
@@ -57,12 +60,19 @@ def policy_stroke(name: str) -> dict[str, Any]:
     return {"color": policy_color(name), "dash": policy_dash(name), "width": width, "alpha": alpha}
 
 
-def policy_title(name: str) -> str:
-    """A user's score function goes by its own name."""
+def policy_title(name: str, caveat: object = "") -> str:
+    """`caveat` is a result's, if the optimal policy is only near that. A function has its name."""
+    if caveat and name == "optimal":
+        return "Near-optimal"
     try:
         return policies.find(name).title
     except ValueError:
         return name
+
+
+def caveat_of(problem: Problem) -> str:
+    """Why the optimal policy is only near the optimum here, if it is."""
+    return OPTIMAL.caveat(Bandit.of(problem)) if problem.on_chance else ""
 
 
 def arm_color(arm: int) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from trendbandits.mistakes.block import Block, open_block
 from trendbandits.mistakes.overview import overview
 from trendbandits.mistakes.survey import Survey, survey
+from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Problem
 from trendbandits.plots import elements, looks
 from trendbandits.plots.elements import Chart, Path, line
@@ -50,13 +51,14 @@ def errors(
     else:
         values = result.by_round(gauge.by_split)
     values = gauge.scale * values
-    value = result.value if isinstance(result, Survey) else result.get("planned_value")
-    top = max(
-        values.max(), _least_top(float(result.bayes_value if value is None else value), measure)
-    )
+    if isinstance(result, Survey):
+        value, caveat = result.value, not result.bandit.counts_suffice
+    else:
+        value, caveat = result.get("bayes_value", result.get("planned_value")), result.caveat
+    top = max(values.max(), _least_top(float(value), measure))
     rounds, color = np.arange(values.size) + 1, looks.policy_color(policy)
     return elements.curves(
-        f"{looks.policy_title(policy)}: {gauge.title.lower()} in each round",
+        f"{_subject(policy, caveat)}: {gauge.title.lower()} in each round",
         "Round",
         gauge.unit,
         [line(gauge.unit, rounds, values, color, key="")],
@@ -85,9 +87,10 @@ def error_map(
     # The tiny blocks of the first rounds have extreme shares, which would wash out the rest.
     top = np.quantile(values[erring], 1 if log else 0.995) if erring.any() else 0
     top = max(top, _least_top(found.value, measure)) or 1.0
+    subject = _subject(policy, not found.bandit.counts_suffice)
     rest = "".join(f" · {_arm(k)} pulled {n}×" for k, n in enumerate(fixed) if k not in pair)
     return elements.heatmap(
-        f"{looks.policy_title(policy)}'s errors by round and split{rest} · grey: none",
+        f"{subject}: errors by round and split{rest} · grey: none",
         ("Round", cells.rounds),
         (f"Pulls of {_arm(pair[0])} (rest: {_arm(pair[1])})", np.arange(cells.rounds.size)),
         (gauge.unit, values),
@@ -101,20 +104,19 @@ def error_map(
 
 
 def error_block(
-    problem: Problem | Block,
+    problem: Problem,
     pulls: Sequence[int],
     policy: str = "fh-gittins",
     measure: ErrorMeasure = "value-lost",
     pair: tuple[int, int] = (0, 1),
     successes: Sequence[int] | None = None,
+    block: Block | None = None,
 ) -> Chart:
     """Errors in the states with these pulls, by a pair's successes. This solves the problem.
 
     `successes` has a count for every arm: it fixes the other arms' and rings a cell.
     """
-    block = (
-        open_block(problem, policy, pulls, Control()) if isinstance(problem, Problem) else problem
-    )
+    block, caveat = block or open_block(problem, policy, pulls, Control()), looks.caveat_of(problem)
     won = successes or [0] * len(pulls)
     lost, wrong, visits, best, chosen = (
         plane(by_state, pair, won)
@@ -123,20 +125,28 @@ def error_block(
     # Where visits do not count, or none of these errors is visited, each state stands alone.
     visited = measure != "all-states" and bool((lost * visits).any())
     values = lost * visits if visited else lost
+    most = Bandit.of(problem).most_successes
+    for axis, arm in enumerate(
+        pair[::-1]
+    ):  # a pull cannot succeed where the trend leaves no chance
+        values = np.where(np.indices(values.shape)[axis] > most[arm, pulls[arm]], np.nan, values)
     split = " + ".join(map(str, pulls))
     rest = "".join(f" · {_arm(k)} won {won[k]}" for k in range(len(pulls)) if k not in pair)
     x, y = (
         (f"{looks.arm_name(k)}: successes out of {pulls[k]}", np.arange(pulls[k] + 1)) for k in pair
     )
     return elements.heatmap(
-        f"{looks.policy_title(policy)} in round {sum(pulls) + 1}, after {split} pulls{rest}",
+        f"{_subject(policy, caveat)} in round {sum(pulls) + 1}, after {split} pulls{rest}",
         x,
         y,
         ("Value lost" if visited else "Value lost if reached", values),
         looks.COST,
-        scale=(0, values.max() or 1.0),
-        muted=wrong == 0,
-        lines=[_boundary("optimal", best), _boundary(policy, chosen) | {"dash": "dashed"}],
+        scale=(0, np.nanmax(values) or 1.0),
+        muted=(wrong == 0) & ~np.isnan(values),
+        lines=[
+            _boundary("optimal", best, caveat),
+            _boundary(policy, chosen, caveat) | {"dash": "dashed"},
+        ],
         ring=(won[pair[0]], won[pair[1]]) if successes else None,
     )
 
@@ -169,9 +179,15 @@ def edges(chosen: np.ndarray) -> np.ndarray:
     return np.concatenate(sides).T
 
 
-def _boundary(policy: str, chances: np.ndarray) -> Path:
+def _boundary(policy: str, chances: np.ndarray, caveat: str) -> Path:
     x, y = edges(favoured(chances))
-    return line(f"{looks.policy_title(policy)} boundary", x, y, **looks.policy_stroke(policy))
+    return line(
+        f"{looks.policy_title(policy, caveat)} boundary", x, y, **looks.policy_stroke(policy)
+    )
+
+
+def _subject(policy: str, caveat: object) -> str:
+    return looks.policy_title(policy, caveat) + " against a near-optimal plan" * bool(caveat)
 
 
 def _least_top(value: float, measure: ErrorMeasure) -> float:

@@ -45,7 +45,7 @@ def figure(chart: Any) -> Figure:
     with mpl.rc_context(_STYLE):
         made = Figure(figsize=np.multiply(_INCHES, shape[::-1]).tolist(), layout="constrained")
         for place, part in enumerate(parts, 1):
-            axes = made.add_subplot(*shape, place)
+            axes = made.add_subplot(shape[0], shape[1], place)
             hv.Store.renderers["matplotlib"].get_plot(part, fig=made, axis=axes)
             axes.set_aspect("auto")
     return made

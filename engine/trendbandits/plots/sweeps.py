@@ -10,7 +10,7 @@ from trendbandits.scenario.sweep import SweepMeasure
 
 _MEASURES = {
     "regret": ("Regret after the last round", "Expected regret"),
-    "loss": ("Reward lost against the optimal policy", "Expected loss"),
+    "loss": ("Reward lost against {}", "Expected loss"),
     "winner": ("Regret after the last round · dots: the winner", "Expected regret"),
 }
 _MARKED_POINTS = 40
@@ -26,13 +26,13 @@ def sweep(result: Any, measure: SweepMeasure = "regret", policy: str | None = No
     if len(axes) == 1:
         return _lines(result, measure, names, *axes[0])
     if measure == "winner":
-        return _winners(result["winner"].values.T, names, axes)
+        return _winners(result, names, axes)
     policy = policy or next((name for name in names if name != "optimal"), "optimal")
-    values, (title, label) = result[measure].sel(policy=policy).values.T, _MEASURES[measure]
+    values, (title, label) = result[measure].sel(policy=policy).values.T, _words(result, measure)
     missing, reach = np.isnan(values), np.nanmax(np.abs(values), initial=0)
     signed = np.nanmin(values, initial=0) < -_NEGATIVE * reach  # red stays worse than optimal
     return elements.heatmap(
-        f"{looks.policy_title(policy)}: {title.lower()}{_gaps(missing)}",
+        f"{_title(result, policy)}: {title[0].lower()}{title[1:]}{_gaps(missing)}",
         axes[0],
         axes[1],
         (label, values),
@@ -40,6 +40,15 @@ def sweep(result: Any, measure: SweepMeasure = "regret", policy: str | None = No
         scale=(-reach if signed else 0, reach or 1),
         muted=missing,
     )
+
+
+def _title(result: Any, policy: str) -> str:
+    return looks.policy_title(policy, "caveat" in result.coords and any(result["caveat"].values))
+
+
+def _words(result: Any, measure: SweepMeasure) -> tuple[str, str]:
+    title, label = _MEASURES[measure]
+    return title.format(_title(result, "optimal")), label
 
 
 def _gaps(missing: np.ndarray) -> str:
@@ -54,26 +63,27 @@ def _lines(
     errors = result.get(f"{variable}_se", 0 * result[variable]).values
     for name, y, error in zip(names, result[variable].values, errors, strict=True):
         look = {"band": elements.margins(y, error), **looks.policy_stroke(name)}
-        lines.append(line(looks.policy_title(name), x, y, **look))
+        lines.append(line(_title(result, name), x, y, **look))
         marked, size = np.isfinite(y) & (x.size <= _MARKED_POINTS), 6
         if measure == "winner":
             marked, size = np.array([name in each for each in winners]), 14
         marks.append(dots(x[marked], y[marked], look["color"], size))
-    (title, y_label), room = _MEASURES[measure], 0.02 * (np.ptp(x) or 1)
+    (title, y_label), room = _words(result, measure), 0.02 * (np.ptp(x) or 1)
     title += " · shaded: 95% confidence" * any(path["band"] for path in lines)
     title += " · some points have no result" * bool(result[variable].isnull().any())
     span = x[0] - room, x[-1] + room
     return elements.curves(title, label, y_label, lines, marks, x_range=span)
 
 
-def _winners(winners: np.ndarray, names: list[str], axes: list[Any]) -> Chart:
+def _winners(result: Any, names: list[str], axes: list[Any]) -> Chart:
+    winners = result["winner"].values.T
     missing, values = winners == "", np.full(winners.shape, np.nan)
     classes: dict[str, str] = {}
     for name in (name for name in names if (winners == name).any()):
         color = looks.policy_color(name)
         while color in classes.values():  # lines tell such policies apart by their dashes
             color = "#" + bytes((part + 255) // 2 for part in bytes.fromhex(color[1:])).hex()
-        values[winners == name], classes[looks.policy_title(name)] = len(classes), color
+        values[winners == name], classes[_title(result, name)] = len(classes), color
     if (tied := np.isnan(values) & ~missing).any() or not classes:
         values[tied], classes["Tie"] = len(classes), "#5F6670"
     return elements.heatmap(

@@ -15,6 +15,7 @@ from trendbandits.scenario.measured import MeasuredPayouts
 from trendbandits.scenario.names import PolicyName
 from trendbandits.scenario.play import Play
 from trendbandits.scenario.settings import Settings
+from trendbandits.scenario.spread import SpreadView
 from trendbandits.scenario.sweep import Sweep
 
 VERSION = 2
@@ -41,6 +42,7 @@ class Scenario(Settings):
     play: Play = Play()
     advice: AdviceView = AdviceView()
     sweep: Sweep = Sweep()
+    spread: SpreadView = SpreadView()
     measured: Annotated[tuple[MeasuredPayouts, ...], _ONE_AN_ARM] = ()
     pin: "Scenario | None" = None  # what the dashboard compares this one with
 

@@ -57,10 +57,10 @@ class Controls:
         titles = {
             name: policy.title
             for name in (*POLICIES, *self._store.scenario.policies, view.policy)
-            for policy in [find(name)]
+            for policy in [find(name, self._problem)]
             if name == view.policy or not why_not(policy, bandit)
         }
-        about = find(view.policy).help
+        about = find(view.policy, self._problem).help
         return [
             page,
             self._select("Examine", "policy", titles, help=about),

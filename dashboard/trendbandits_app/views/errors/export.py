@@ -16,13 +16,15 @@ def export(view: "ErrorsView") -> Export:
     subject = f"Errors of {looks.policy_title(chosen.policy)}"
     scenario = view.exported_scenario(subject if survey else "FH-Gittins index")
     charts, rows = view.charts(), list[Any]()
+    method = "near-optimal" if looks.caveat_of(view.store.scenario.problem) else "exact"
     if survey:
         lines = [f"result = tb.gittins_errors(problem, {chosen.policy!r})"]
-        findings = [words.headline(survey, chosen.policy), content.remark(words.AVERAGED)]
+        findings = [words.headline(survey, chosen.policy), content.remark(words.averaged(survey))]
         if not survey.costliest:
             findings.append(content.remark(words.faultless(survey, chosen.policy)))
     else:
-        table = f"tb.GittinsTable(arms[{chosen.index_arm}], problem.horizon)"
+        scales = ', trend_scales="chance"' * scenario.problem.on_chance
+        table = f"tb.GittinsTable(arms[{chosen.index_arm}], problem.horizon{scales})"
         lines = [f"result = {table}.exact({chosen.remaining})  # [successes, failures]"]
         findings = [content.remark(f"The index {index_map.ABOUT}")]
     if survey and focus:
@@ -30,11 +32,11 @@ def export(view: "ErrorsView") -> Export:
         arms = range(1, len(focus.pulls) + 1)
         state = {"pulls": focus.pulls, "successes": focus.successes}
         for name, values in {**state, "Q": focus.block.q[focus.successes]}.items():
-            rows += content.curve_rows("state", name, arms, values)
+            rows += content.curve_rows("state", name, arms, values, method)
     drawn = {name: chart for name, chart in charts.items() if name != "trend"}
 
     def csv() -> str:
-        return content.series_csv(scenario, [*content.chart_rows(drawn), *rows])
+        return content.series_csv(scenario, [*content.chart_rows(drawn, method), *rows])
 
     lines = [*script.problem(scenario.problem), *lines, "print(result)"]
     setting = content.bandit(scenario.replace(true_trends=None))

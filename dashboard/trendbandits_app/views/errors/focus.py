@@ -56,16 +56,21 @@ def focus_of(problem: Problem, view: ErrorView, results: dict[str, Any]) -> Focu
         return Focus(problem, view, mistake.block, mistake.pulls, mistake.successes)
     if view.pulls is None or "block" not in results:
         return None
-    block = results["block"]
-    return Focus(problem, view, block, view.pulls, _worst(block, view))
+    block, bandit = results["block"], results["survey"].bandit
+    most = bandit.most_successes[np.arange(bandit.arms), view.pulls].tolist()
+    return Focus(problem, view, block, view.pulls, _worst(block, view, most))
 
 
-def _worst(block: Block, view: ErrorView) -> Counts:
-    """Of the states that fit the choice: the costliest error, else the one visited most."""
-    open_ = tuple(slice(None) if won is None else slice(won, won + 1) for won in view.successes)
+def _worst(block: Block, view: ErrorView, most: list[int]) -> Counts:
+    """Of the possible states that fit the choice: the costliest error, else the most visited."""
+    chosen = [won and min(won, top) for won, top in zip(view.successes, most, strict=True)]
+    open_ = tuple(
+        slice(top + 1) if won is None else slice(won, won + 1)
+        for won, top in zip(chosen, most, strict=True)
+    )
     visits, shortfall = block.visits[open_], block.shortfall[open_]
     worst = np.lexsort([rank.ravel() for rank in (visits, shortfall, visits * shortfall)])[-1]
-    found = zip(view.successes, np.unravel_index(worst, visits.shape), strict=True)
+    found = zip(chosen, np.unravel_index(worst, visits.shape), strict=True)
     return tuple(int(at) if won is None else won for won, at in found)
 
 

@@ -7,13 +7,14 @@ import numpy as np
 from trendbandits import plots
 from trendbandits.mistakes.survey import Survey
 from trendbandits.plots.mistakes import MEASURES
+from trendbandits.policies.bayesian import NEAR_OPTIMAL
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout
-from trendbandits_app.views.base import View
+from trendbandits_app.views.base import View, device
 from trendbandits_app.views.errors import index_map, words
 from trendbandits_app.views.errors.controls import Controls, put
 from trendbandits_app.views.errors.export import export
@@ -22,11 +23,11 @@ from trendbandits_app.views.plot import Plot
 
 _LAYOUT = {
     0: '"rounds" "splits" "block" "state" / 100%',
-    620: '"rounds block" "splits block" 1fr "state state" / 1fr 1fr',
+    740: '"rounds block" "splits block" 1fr "state state" / 1fr 1fr',
     860: '"rounds block" "splits block" 1fr "splits state" / 1fr 1fr',
 }
 _COMPACT = """
-.number > input { min-width: 0; width: 44px; flex: none; text-align: right; }
+.number > input { min-width: 0; width: 3.2em; flex: none; text-align: right; }
 .row > .items { flex: auto; }
 .row .text > p { flex: auto; }
 .menu.link > .items { width: auto; gap: 6px; }
@@ -35,10 +36,10 @@ _DENSE = """
 .form { gap: 3px; }
 th, td { padding-block: 1px; }
 .legend td { padding-block: 0; border: 0;
-  font-size: 13.5px; text-align: left; white-space: normal; }
+  font-size: .96em; text-align: left; white-space: normal; }
 .legend td:first-child { width: 1%; white-space: nowrap; }
 .legend td + td { color: var(--muted); }
-.step { margin-top: 4px; font-size: 15px; }
+.step { margin-top: 4px; font-size: 1.07em; }
 .warning, .fine { padding: 5px 10px; border-radius: 6px; }
 .fine { background: var(--wash); }
 """
@@ -98,6 +99,8 @@ class ErrorsView(View):
             self._draw_splits(survey, view.pulls or survey.costliest.pulls)
         elif survey:
             note, possible = ui.text("faultless", words.faultless(survey, view.policy)), False
+        if survey and survey.costliest and not survey.bandit.counts_suffice:
+            note = ui.text("caveat", NEAR_OPTIMAL, lead="Errors against the plan.", style="muted")
         if view.page == "index":
             note = ui.text("about", index_map.ABOUT, lead="The index")
         if survey and self.focus:
@@ -135,7 +138,12 @@ class ErrorsView(View):
             super().show_status()
         else:
             jumps = self.controls.jumps(self.focus) if survey.costliest else []
-            self.status.show([words.headline(survey, self.controls.view.policy), *jumps])
+            self.status.show(
+                [words.headline(survey, self.controls.view.policy), self._device(survey), *jumps]
+            )
+
+    def _device(self, survey: Survey) -> ui.Item:
+        return device(self.runner.elapsed(["survey"]), [survey.device], [survey.device_note])
 
     def _results_changed(self) -> None:
         super()._results_changed()
@@ -164,7 +172,9 @@ class ErrorsView(View):
         view, faultless = focus.view, not focus.plane(focus.block.wrong).any()
         chosen = view.policy, view.measure, view.pair, focus.successes
         title = f"2. Click a state in round {focus.round}" + ": no errors" * faultless
-        self.plots["errors_block"].show(plots.error_block(focus.block, focus.pulls, *chosen), title)
+        self.plots["errors_block"].show(
+            plots.error_block(focus.problem, focus.pulls, *chosen, focus.block), title
+        )
         self._state.show(words.explanation(focus, survey))
         self._rest.show(self.controls.other_arms(focus))
 

@@ -5,29 +5,37 @@ from typing import Any
 
 import numpy as np
 
+from trendbandits.kernels import posteriors
 from trendbandits.mistakes.survey import Survey
 from trendbandits.model.bandit import Bandit
 from trendbandits.plots import looks
 from trendbandits.plots.mistakes import favoured
 from trendbandits.policies import find
 from trendbandits.policies.base import Position
+from trendbandits.policies.bayesian import NEAR_OPTIMAL
 from trendbandits.runtime.control import Control
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.views.errors.focus import Focus
 
 _HEAD = {
     "Won": "Successes out of pulls so far.",
-    "Posterior": "The belief about the arm's chance of success.",
-    "Mean": "The posterior mean: the chance that the next pull succeeds.",
+    "Posterior": "The belief about the arm's mean.",
+    "Mean": "The posterior mean, given these counts.",
     "Pays": "What a success pays on the arm's next pull.",
+    "Trend": "The share of its mean that is the arm's chance on its next pull.",
+    "Chance": "The mean times the trend: the chance that the next pull succeeds.",
     "Index": "The FH-Gittins index: the best reward per pull that this arm alone can promise.",
     "Score": "The policy's own score. It favours the highest.",
-    "Q": "The expected reward from now to the end, after pulling this arm and playing optimally.",
+    "Q": "The expected reward from now to the end, after pulling this arm and following the plan.",
 }
-AVERAGED = (
-    "The Bayes value is the optimal policy's expected reward. Both are averaged over the priors "
-    "on the trends that the policies assume, so fixed means play no part in this tab."
-)
+
+
+def averaged(survey: Survey) -> str:
+    value = "The Bayes value is the optimal policy's expected reward."
+    return (
+        f"{value if survey.bandit.counts_suffice else NEAR_OPTIMAL} All is averaged over the "
+        "priors on the trends that the policies assume, so fixed means play no part in this tab."
+    )
 
 
 def arm(number: int) -> str:
@@ -40,24 +48,28 @@ def arms(chosen: np.ndarray) -> str:
 
 
 def headline(survey: Survey, policy: str) -> ui.Item:
-    title, value = find(policy).title, survey.value
+    near, value = not survey.bandit.counts_suffice, survey.value
+    title = looks.policy_title(policy, near)
+    whole = f"""{"plan's own estimate" if near else "Bayes value"} of {value:,.4g}"""
     lost = survey.by_round("value_lost").sum()
     if lost:
         lead = f"{title} loses {_short(lost)},"
-        rest = f"which is {_percent(lost / value)} of the Bayes value of {value:,.4g}."
+        rest = f"which is {_percent(lost / value)} of the {whole}."
     elif survey.costliest:
         lead, rest = f"{title} loses nothing:", "it errs only in states that it never reaches."
     else:
-        lead, rest = f"{title} makes no errors.", f"It earns the full Bayes value of {value:,.4g}."
-    return ui.text("headline", rest, lead=lead, style="title grow", help=AVERAGED)
+        lead, rest = f"{title} makes no errors.", f"It earns the full {whole}."
+    return ui.text("headline", rest, lead=lead, style="title grow", help=averaged(survey))
 
 
 def faultless(survey: Survey, policy: str) -> str:
     states = survey.by_round("states").sum()
     where = f"every one of the {states:,.0f} states that have a round left"
+    near = not survey.bandit.counts_suffice
+    best = "the plan's choice" if near else "optimal"
     return (
         f"In {where if states > 1 else 'the only round'}, "
-        f"{find(policy).title} pulls an arm that is optimal or tied for it. To see "
+        f"{looks.policy_title(policy, near)} pulls an arm that is {best} or tied for it. To see "
         "errors, examine another policy, or give the arms a gear or unlike trends."
     )
 
@@ -67,8 +79,8 @@ def _verdict(focus: Focus) -> tuple[str, str]:
     block, at = focus.block, focus.successes
     shortfall, visits = block.shortfall[at], block.visits[at]
     choices = (
-        f"Bayes-optimal pulls {arms(block.optimal[at] > 0)}. "
-        f"{find(focus.view.policy).title} pulls {_picks(block.policy[at])}."
+        f"{find('optimal', focus.problem).title} pulls {arms(block.optimal[at] > 0)}. "
+        f"{find(focus.view.policy, focus.problem).title} pulls {_picks(block.policy[at])}."
     )
     reach = f"It gets here in {_percent(visits)} of games" if visits else "It never gets here"
     if not block.wrong[at]:
@@ -89,7 +101,7 @@ def explanation(focus: Focus, survey: Survey, step: str = "3. ") -> list[ui.Item
     return [
         ui.table("Boundaries", [], [_sides(focus, *each) for each in sides], style="legend"),
         ui.text("state", when, lead=step + lead, style="step"),
-        _table(focus, left),
+        _table(focus),
         ui.text("verdict", verdict, lead=choices, style="warning" if wrong else "fine"),
     ]
 
@@ -104,7 +116,11 @@ def _sides(focus: Focus, policy: str, chances: np.ndarray, dash: str) -> list[An
     if (plane == plane[0, 0]).all():
         sides = f"pulls {arms(plane[0, 0])} in all these states"
     return [
-        {"text": find(policy).title, "color": looks.policy_color(policy), "dash": dash},
+        {
+            "text": find(policy, focus.problem).title,
+            "color": looks.policy_color(policy),
+            "dash": dash,
+        },
         sides,
     ]
 
@@ -115,21 +131,33 @@ def _picks(chances: np.ndarray) -> str:
     return " or ".join(f"{arm(k)} ({_percent(p)})" for k, p in enumerate(chances) if p)
 
 
-def _table(focus: Focus, left: int) -> ui.Item:
-    counts = list(zip(focus.problem.arms, focus.successes, focus.pulls, strict=True))
-    beliefs = [(each.prior[0] + won, each.prior[1] + n - won) for each, won, n in counts]
-    scored, scores = _scores(focus)
+def _table(focus: Focus) -> ui.Item:
+    counts, (scored, scores) = zip(focus.successes, focus.pulls, strict=True), _scores(focus)
     columns = {
-        "Won": [f"{won} of {n}" for _, won, n in counts],
-        "Posterior": [f"Beta({alpha:.4g}, {beta:.4g})" for alpha, beta in beliefs],
-        "Mean": [f"{alpha / (alpha + beta):.2f}" for alpha, beta in beliefs],
-        "Pays": [f"{each.trend.payouts(n + 1)[n]:.3g}" for each, _, n in counts],
+        "Won": [f"{won} of {n}" for won, n in counts],
+        **_beliefs(focus),
         scored: _told_apart(scores),
         "Q": _told_apart(focus.block.q[focus.successes]),
     }
     head = ["Arm", *({"text": title, "help": _HEAD[title]} for title in columns)]
-    rows = zip(map(str, range(1, len(counts) + 1)), *columns.values(), strict=True)
+    rows = zip(map(str, range(1, len(focus.pulls) + 1)), *columns.values(), strict=True)
     return ui.table("State", head, rows)
+
+
+def _beliefs(focus: Focus) -> dict[str, list[str]]:
+    bandit, pulls, won = Bandit.of(focus.problem), np.array(focus.pulls), np.array(focus.successes)
+    each = np.arange(bandit.arms)
+    trend = bandit.payouts[each, pulls]
+    if bandit.on_chance:  # the posterior is no Beta law
+        means = posteriors.table(bandit)[each, pulls * (pulls + 1) // 2 + won]
+        figures = {"Mean": means, "Trend": trend, "Chance": means * trend}
+        return {title: [f"{x:.3g}" for x in values] for title, values in figures.items()}
+    beliefs = bandit.beliefs(pulls, won)
+    return {
+        "Posterior": [f"Beta({alpha:.4g}, {beta:.4g})" for alpha, beta in beliefs],
+        "Mean": [f"{alpha / (alpha + beta):#.2g}" for alpha, beta in beliefs],
+        "Pays": [f"{payout:.3g}" for payout in trend],
+    }
 
 
 def _scores(focus: Focus) -> tuple[str, np.ndarray]:

@@ -30,7 +30,7 @@ def export(view: "RegretView") -> Export:
         setting += content.bandit(pinned, pinned.means, "The pinned bandit")
         lines += ["", f"# {pinned.name!r}", *_lines(pinned, "pinned")]
     remarks = view.summary(), *view.gaps(), why_optimal_trails(scenario, curves)
-    findings = [*map(content.remark, remarks), ranking(curves, pins, {})]
+    findings = [*map(content.remark, remarks), ranking(scenario, curves, pins, {})]
     csv = partial(results.curves_csv, *parts)
     return Export(scenario, setting, findings, view.charts(), csv, lambda: lines)
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from trendbandits import policies
+from trendbandits.model.problem import Problem
 from trendbandits.model.rounding import ROUNDING, only_rounding
 from trendbandits.plots import looks
 from trendbandits.plots.elements import STANDARD_ERRORS
@@ -25,7 +26,9 @@ _HEAD = {
 }
 
 
-def ranking(current: ByPolicy, pins: ByPolicy, missing: Mapping[str, str]) -> ui.Item:
+def ranking(
+    scenario: Scenario, current: ByPolicy, pins: ByPolicy, missing: Mapping[str, str]
+) -> ui.Item:
     """`missing` gives a word or two for each chosen policy that has no curves."""
     regrets, rewards = _last(current, "regret"), _last(current, "reward")
     pinned = _last(pins, "regret")
@@ -46,7 +49,8 @@ def ranking(current: ByPolicy, pins: ByPolicy, missing: Mapping[str, str]) -> ui
         del columns["Reward" if pinned else "Pinned"]
     names = dict.fromkeys([*sorted(regrets, key=regrets.__getitem__), *missing, *pinned])
     rows = [
-        [policy_cell(name), *(cells.get(name, "") for cells in columns.values())] for name in names
+        [policy_cell(name, scenario.problem), *(cells.get(name, "") for cells in columns.values())]
+        for name in names
     ]
     head = [{"text": title, "help": _HEAD[title]} for title in columns]
     return ui.table("Ranking", ["Policy", *head], rows)
@@ -59,20 +63,20 @@ def why_optimal_trails(scenario: Scenario, current: ByPolicy) -> str:
         return ""
     first = min(regrets, key=regrets.__getitem__)
     behind = regrets["optimal"] - regrets[first]
-    if behind <= math.hypot(_margin(current["optimal"]), _margin(current[first])) or only_rounding(
-        behind, _last(current, "reward")["optimal"]
-    ):
+    luck = math.hypot(_margin(current["optimal"]), _margin(current[first]))
+    if behind <= luck or only_rounding(behind, _last(current, "reward")["optimal"]):
         return ""
-    if scenario.true_trends and scenario.true_trends != tuple(
-        a.trend for a in scenario.problem.arms
-    ):
-        return "Bayes-optimal is not first: it is best for the assumed trend, and another pays."
-    if scenario.means is None:
+    caveat, assumed = current["optimal"]["caveat"].item(), [a.trend for a in scenario.problem.arms]
+    if list(scenario.true_trends or assumed) != assumed:
+        why = "it plans for the assumed trend, and another holds."
+    elif scenario.means is not None:
+        why = "it plans for the average over the priors, not for these fixed means."
+        why += " With means drawn from the prior, no policy beats it." * (not caveat)
+    elif caveat:
+        why = "it plans on counts alone, which here do not hold all that is known."
+    else:
         return ""
-    return (
-        "Bayes-optimal is not first: it is best on average over the priors, not for these fixed "
-        "means. With means drawn from the prior, no policy beats it."
-    )
+    return f"{looks.policy_title('optimal', caveat)} is not first: {why}"
 
 
 def _margin(curves: Any) -> float:
@@ -83,8 +87,12 @@ def _plus_minus(curves: Any, places: int) -> str:
     return f" ±{_figure(_margin(curves), places)}" if "regret_se" in curves else ""
 
 
-def policy_cell(name: str) -> dict[str, Any]:
-    policy, color, dash = policies.find(name), looks.policy_color(name), looks.policy_dash(name)
+def policy_cell(name: str, problem: Problem | None = None) -> dict[str, Any]:
+    policy, color, dash = (
+        policies.find(name, problem),
+        looks.policy_color(name),
+        looks.policy_dash(name),
+    )
     return {"text": policy.title, "help": policy.help, "color": color, "dash": dash}
 
 

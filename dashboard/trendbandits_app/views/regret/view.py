@@ -4,15 +4,14 @@ from functools import partial
 
 from trendbandits import plots
 from trendbandits.model.problem import Problem
-from trendbandits.plots.looks import policy_title
+from trendbandits.plots.looks import caveat_of, policy_title
 from trendbandits.scenario.model import Scenario
-from trendbandits_app import theme
 from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout
-from trendbandits_app.views.base import View
+from trendbandits_app.views.base import View, device
 from trendbandits_app.views.designer.arms import policy_chips
 from trendbandits_app.views.designer.edits import paying
 from trendbandits_app.views.regret.export import export
@@ -77,7 +76,7 @@ class RegretView(View):
         }
         why = why_optimal_trails(scenario, current)
         note = ui.text("trails", why, style="muted") if why else None
-        self._ranking.show([ranking(current, pins, missing), note])
+        self._ranking.show([ranking(scenario, current, pins, missing), note])
 
     def export(self) -> Export:
         return export(self)
@@ -104,12 +103,15 @@ class RegretView(View):
             if any(curves["oracle"].item() in integrated for curves in current.values()):
                 words += "; the oracle's reward is integrated numerically"
             words += "."
+        if any(curves["caveat"].item() for curves in current.values()):
+            words += " The plan is near-optimal: it knows how many pulls failed, not which."
         return words
 
     def problems(self) -> list[str]:
+        caveat = caveat_of(self.store.scenario.problem)
         by_reason: dict[str, list[str]] = {}
         for name, reason in self._failures().items():
-            by_reason.setdefault(reason, []).append(policy_title(name))
+            by_reason.setdefault(reason, []).append(policy_title(name, caveat))
         return [f"No curve for {', '.join(names)}: {why}." for why, names in by_reason.items()]
 
     def actions(self) -> list[ui.Item | None]:
@@ -126,15 +128,9 @@ class RegretView(View):
     def _device(self) -> ui.Item | None:
         if not (current := self.results(_CURRENT)):
             return None
-        devices, notes = (
-            dict.fromkeys(curves[label].item() for curves in current.values())
-            for label in ("device", "device_note")
-        )
         seconds = self.runner.elapsed(job for job in self.runner.results if job[0] == _CURRENT)
-        where = " and ".join("the CPU" if device == "cpu" else device for device in devices)
-        why = "; ".join(filter(None, notes))
-        about = "The time of all curves together." + (f" Not on the GPU: {why}" if why else "")
-        return ui.text("device", f"{theme.duration(seconds)} on {where}", style="muted", help=about)
+        labels = ([each[n].item() for each in current.values()] for n in ("device", "device_note"))
+        return device(seconds, *labels)
 
     def results(self, role: str) -> ByPolicy:
         source = self.store.pinned if role == _PINNED else self.store.scenario

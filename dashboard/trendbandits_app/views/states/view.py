@@ -7,6 +7,7 @@ import numpy as np
 from trendbandits import plots, stage_encoding
 from trendbandits.model.problem import Problem
 from trendbandits.plots.arms import STATE_COUNTS, count_states
+from trendbandits.plots.looks import caveat_of
 from trendbandits.runtime import memory
 from trendbandits.scenario.lab import MAX_CODE_STAGE
 from trendbandits.scenario.model import Scenario
@@ -158,6 +159,8 @@ class StatesView(View):
         words = ""
         if np.allclose(counts["No symmetry"], counts["Fully normalised"]):
             words = "No two arms are alike, so there is no symmetry to use. "
+        if caveat := caveat_of(self.store.scenario.problem):
+            words += f"{caveat} "
         words += f"Solving this with the policy kept takes about {memory.in_words(needs.bytes)}"
         if needs.bytes > memory.budget():
             return f"{words}, and this machine has {memory.in_words(memory.budget())} for it."

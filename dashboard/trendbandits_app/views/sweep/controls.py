@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from trendbandits.plots.looks import policy_title
+from trendbandits.plots.looks import caveat_of, policy_title
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.sweep import Axis
 from trendbandits.sweeps import axes
@@ -20,7 +20,7 @@ _MEASURE_HELP = (
     "negative with fixed means, since the optimal policy is best on average over the priors. "
     "The winner has the least regret."
 )
-_VARY_HELP = "A parameter of the trend, the horizon, a prior, or a mean if the means are fixed."
+_VARY_HELP = "A parameter of the trend, the horizon, a prior, a fixed mean or a policy's setting."
 
 
 def with_an_axis(scenario: Scenario) -> Scenario:
@@ -40,7 +40,7 @@ def misfit(scenario: Scenario) -> str:
         if axis.parameter == "mean" and scenario.means is None:
             return f"The {word} varies a mean, but means are drawn from the prior. Fix them first"
         if axis.parameter not in axes.parameters(scenario, axis.arm):
-            return f"The {word} varies a setting of another trend. Choose what it should vary now"
+            return f"The {word} varies a setting of another trend or policy. Choose it anew"
     return ""
 
 
@@ -65,13 +65,17 @@ class SweepControls:
         return with_an_axis(self.store.scenario)
 
     def describe(self) -> list[ui.Item]:
-        scenario = self._scenario
-        sweep, titles = scenario.sweep, {name: policy_title(name) for name in scenario.policies}
+        scenario, caveat = self._scenario, caveat_of(self.store.scenario.problem)
+        measures = _MEASURES | ({"loss": "Loss against near-optimal"} if caveat else {})
+        sweep, titles = (
+            scenario.sweep,
+            {name: policy_title(name, caveat) for name in scenario.policies},
+        )
         measure = partial(self._set, "measure")
         whose = ui.select("for", shown_policy(scenario), partial(self._set, "policy"), titles)
         showing = [
             ui.select(
-                "Show", sweep.measure, measure, _MEASURES, style="segments", help=_MEASURE_HELP
+                "Show", sweep.measure, measure, measures, style="segments", help=_MEASURE_HELP
             ),
             whose if len(sweep.axes) == 2 and sweep.measure != "winner" else None,
             ui.menu("Choose policies", [policy_chips(self.store)], style="link"),
@@ -88,7 +92,10 @@ class SweepControls:
         row = [ui.select(word, chosen, partial(self._choose, side), options, help=_VARY_HELP)]
         if axis is None:
             return ui.row(word, row, style="sweep")
-        if axis.parameter != "horizon":
+        if any(
+            axis.parameter in axes.parameters(scenario, k)
+            for k in range(len(scenario.problem.arms))
+        ):
             arms = {None: "all arms"} | {
                 arm: theme.arm_name(arm).lower() for arm in range(len(scenario.problem.arms))
             }

@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from trendbandits import plots
-from trendbandits.plots.looks import policy_title
+from trendbandits.plots.looks import caveat_of, policy_title
 from trendbandits.plots.spans import CellRow
 from trendbandits.runtime import variables
 from trendbandits.runtime.control import Control, Progress
@@ -103,6 +103,7 @@ class SweepView(View):
         self._drawn = len(points)
         if self.grid:
             scenario, result = self.grid.scenario, dataset(self.grid, points)
+            result.coords["caveat"] = "policy", [caveat_of(scenario.problem)] * len(result.policy)
             self.plots["sweep"].show(
                 plots.sweep(result, scenario.sweep.measure, shown_policy(scenario))
             )
@@ -170,13 +171,14 @@ class SweepView(View):
         return f"{counted(done, 'point')}, {words}."
 
     def problems(self) -> list[str]:
+        caveat = caveat_of(self.store.scenario.problem)
         gaps: dict[str, list[str]] = {}
         for point in self.points.values():
             for name, score in point.scores.items():
                 if score.note:
                     gaps.setdefault(name, []).append(score.note)
         missing = [
-            f"No result for {policy_title(name)} at {len(notes):,} of the points: {notes[0]}."
+            f"No result for {policy_title(name, caveat)} at {len(notes):,} of the points: {notes[0]}."
             for name, notes in gaps.items()
         ]
         refused = [f"This sweep cannot run. {self._refusal}."] if self._refusal else []
