@@ -6,10 +6,9 @@ from functools import partial
 import trendbandits as tb
 from measuring import alike, measure
 from trendbandits.evaluation.plan import plan
-from trendbandits.mistakes import block, survey
+from trendbandits.mistakes import plan as surveying
 from trendbandits.policies import POLICIES
 from trendbandits.runtime import pace
-from trendbandits.runtime.control import Control
 from trendbandits.warmup import warm_up
 
 # Each pair is a usual size and one with about ten times the states.
@@ -51,10 +50,10 @@ def evaluating() -> list[float]:
         means = [0.3 + 0.4 * arm / arms for arm in range(arms)] if fixed else None
         for name in POLICIES:
             try:
-                seconds = plan(problem, name, means, method, runs=runs).seconds
+                found = plan(problem, name, means, method, runs=runs)
             except ValueError:
                 continue
-            if seconds < 12:
+            if (seconds := found.seconds + found.oracle_seconds) < 6:
                 work = partial(
                     tb.evaluate, problem, [name], means, method, runs=runs, backend="cpu"
                 )
@@ -63,13 +62,7 @@ def evaluating() -> list[float]:
     for problem in alike(2, 200), alike(3, 60), alike(4, 32):
         label = f"errors, {len(problem.arms)} × {problem.horizon}"
         work = partial(tb.gittins_errors, problem)
-        ratios += compare(label, survey.plan(problem).seconds, work)
-    for problem in alike(2, 300), alike(3, 100):
-        for played in problem.horizon // 2, problem.horizon - 1:
-            given, pulls = (problem, "ucb1"), [played] + [0] * (len(problem.arms) - 1)
-            label = f"a block of round {played + 1}, {len(pulls)} × {problem.horizon}"
-            work = partial(block.open_block, *given, pulls, Control())
-            ratios += compare(label, block.opening_seconds(*given, played), work)
+        ratios += compare(label, surveying.plan(problem).seconds, work)
     return ratios
 
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -10,7 +11,9 @@ from typing import NamedTuple
 import psutil
 
 import trendbandits as tb
-from trendbandits.runtime import cache
+
+# Other checkouts are timed too, and the first release has it in another place.
+cache = sys.modules.get("trendbandits.runtime.cache") or sys.modules["trendbandits.cache"]
 
 
 class Measured(NamedTuple):

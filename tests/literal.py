@@ -279,6 +279,22 @@ class Bandit:
         curves["endings"] = mass
         return curves
 
+    def reward_sd(self, policy, means):
+        """Of the reward really received, from its law in every state."""
+        mass = {(self.start, 0.0): 1.0}
+        for _ in range(self.horizon):
+            following = defaultdict(float)
+            for (state, total), weight in mass.items():
+                for arm, chance in enumerate(self.chances(policy, state)):
+                    scale, payout = self.scale_and_payout(self.trends[arm][state[arm][0]])
+                    for won, p in (1, scale * means[arm]), (0, 1 - scale * means[arm]):
+                        if chance * p:
+                            outcome = after(state, arm, won), round(total + won * payout, 13)
+                            following[outcome] += weight * chance * p
+            mass = following
+        mean = sum(total * weight for (_, total), weight in mass.items())
+        return math.sqrt(sum((total - mean) ** 2 * weight for (_, total), weight in mass.items()))
+
     def earned(self, means, allocation):
         return sum(mu * sum(f[:m]) for mu, f, m in zip(means, self.trends, allocation, strict=True))
 

@@ -7,6 +7,7 @@ import typer
 
 from trendbandits import saving
 from trendbandits.cli import options, output
+from trendbandits.evaluation.spread import MEASURES
 from trendbandits.runtime.control import Control
 from trendbandits.scenario import results
 from trendbandits.scenario import run as engine
@@ -22,6 +23,9 @@ def run(
     trend_scales: options.TrendScales = None,
     backend: options.BackendChoice = None,
     as_json: options.Json = False,
+    spread: Annotated[
+        bool, typer.Option("--spread", help=f"Add how single runs vary: {', '.join(MEASURES)}.")
+    ] = False,
     link: Annotated[
         bool, typer.Option("--link", help="Also print a link that opens this in the dashboard.")
     ] = False,
@@ -37,7 +41,7 @@ def run(
     links = {"link": scenario.link(dashboard)} if link else {}
     if csv is not None:
         saving.check_output(csv, file)
-    curves, skipped = _evaluate(scenario)
+    curves, skipped = _evaluate(scenario, spread)
     if csv is not None:
         saving.save(csv, results.curves_csv((scenario, curves)).encode())
     finals = {name: _final(data) for name, data in curves.items()}
@@ -52,20 +56,22 @@ def run(
             scenario=scenario.name, horizon=horizon, policies=finals, skipped=skipped, **links
         )
         return
-    head = ["regret", "regret_se", "reward", "greedy_gain", "method"]
+    head = ["regret", "regret_se", "reward", "greedy_gain", *(MEASURES if spread else ()), "method"]
     ranked = sorted(finals.items(), key=lambda item: item[1]["regret"])
     output.print_table(["policy", *head], ([name, *map(f.get, head)] for name, f in ranked))
     if link:
         typer.echo(links["link"])
 
 
-def _evaluate(scenario: Scenario) -> tuple[dict[str, Any], dict[str, str]]:
+def _evaluate(scenario: Scenario, spread: bool) -> tuple[dict[str, Any], dict[str, str]]:
     curves, skipped, count = {}, {}, len(scenario.policies)
     with output.progress_bar("Evaluating") as progress:
         for k, name in enumerate(scenario.policies):
             part = Control(progress).part(k / count, (k + 1) / count)
             try:
-                curves[name] = engine.run(scenario, [name], progress=part.report).isel(policy=0)
+                curves[name] = engine.run(
+                    scenario, [name], spread=spread, progress=part.report
+                ).isel(policy=0)
             except ValueError as error:
                 skipped[name] = str(error)
     if not curves:
@@ -74,16 +80,7 @@ def _evaluate(scenario: Scenario) -> tuple[dict[str, Any], dict[str, str]]:
 
 
 def _final(curves: Any) -> dict[str, Any]:
-    last = curves.isel(round=-1)
-    names = (
-        "regret",
-        "regret_se",
-        "reward",
-        "greedy_gain",
-        "pulls",
-        "method",
-        "oracle",
-        "device",
-        "caveat",
-    )
+    last, names = curves.isel(round=-1), ["regret", "regret_se", "reward", "greedy_gain", "pulls"]
+    names += ["method", "oracle", "device", "caveat"]
+    names += [*MEASURES, "spread_method"] if "spread_method" in last.coords else []
     return {name: last[name].values.tolist() if name in last else 0.0 for name in names}

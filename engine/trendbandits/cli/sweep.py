@@ -8,6 +8,7 @@ import typer
 
 from trendbandits import saving
 from trendbandits.cli import options, output
+from trendbandits.evaluation.spread import MEASURES
 from trendbandits.model.rounding import only_rounding
 from trendbandits.runtime.control import Control
 from trendbandits.scenario import files
@@ -36,6 +37,14 @@ def sweep(
         Path | None,
         typer.Option("--output", "-o", help="The CSV file. SCENARIO-sweep.csv unless given."),
     ] = None,
+    measure: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help=f"What to print, in place of the scenario's: regret, loss, {', '.join(MEASURES)}. "
+            "Any of the last four adds all four to the file.",
+        ),
+    ] = None,
     restart: Annotated[bool, typer.Option("--restart", help="Overwrite the CSV file.")] = False,
     scheduler: options.Scheduler = None,
     trend_scales: options.TrendScales = None,
@@ -50,7 +59,10 @@ def sweep(
     \b
     trendbandits sweep gear.json --vary horizon=10:100:10 --vary mean@1=0.1:0.9:9
     """
-    grid = Grid(with_axes(options.scenario(file, policies, backend, trend_scales), vary or ()))
+    scenario = with_axes(options.scenario(file, policies, backend, trend_scales), vary or ())
+    grid = Grid(
+        scenario.replace(sweep=scenario.sweep.replace(measure=measure or scenario.sweep.measure))
+    )
     path = csv or Path(f"{'link' if files.is_link(file) else file.stem}-sweep.csv")
     saving.check_output(path, file)
     log = journal.Journal(path, grid, restart=restart)
@@ -88,20 +100,28 @@ def _report_gaps(log: journal.Journal) -> None:
 
 
 def _print_measure(log: journal.Journal) -> None:
-    grid, loss = log.grid, log.grid.scenario.sweep.measure == "loss"
-    title = "Regret beyond the optimal policy's" if loss else "Regret"
-    typer.echo(f"{title} after the last round (± 2 standard errors where simulated)")
+    grid, measure = log.grid, log.grid.scenario.sweep.measure
+    title = "Regret beyond the optimal policy's" if measure == "loss" else "Regret"
+    typer.echo(
+        MEASURES.get(measure, f"{title} after the last round (± 2 standard errors where simulated)")
+    )
     output.print_table(
         [*(axis.name for axis in grid.axes), *grid.policies, "least regret"],
         (
-            [*grid.coordinates(n), *(_shown(p, s, loss) for s in p.scores), " = ".join(p.winners)]
+            [
+                *grid.coordinates(n),
+                *(_shown(p, s, measure) for s in p.scores),
+                " = ".join(p.winners),
+            ]
             for n, p in sorted(log.points.items())
         ),
     )
 
 
-def _shown(point: Point, policy: str, loss: bool) -> float | str:
-    score = point.scores[policy]
+def _shown(point: Point, policy: str, measure: str) -> float | str:
+    score, loss = point.scores[policy], measure == "loss"
+    if measure in MEASURES:
+        return getattr(score, measure)
     value = point.loss(policy) if loss else score.regret
     error = point.loss_se(policy) if loss else score.regret_se
     if only_rounding(value, score.reward):

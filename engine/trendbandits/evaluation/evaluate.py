@@ -9,10 +9,11 @@ import numpy as np
 
 from trendbandits import backends
 from trendbandits.backends.gpu import Gpu
-from trendbandits.evaluation import card_simulation, exact, simulation
+from trendbandits.evaluation import card_simulation, datasets, exact, simulation
+from trendbandits.evaluation import spread as spreads
 from trendbandits.evaluation.environment import Curves, Environment
-from trendbandits.evaluation.oracle import Oracle, oracle
-from trendbandits.evaluation.plan import Plan, plan_all, plan_in
+from trendbandits.evaluation.oracle import oracle
+from trendbandits.evaluation.plan import Plan, for_spread, plan_all, plan_in
 from trendbandits.model.problem import Problem
 from trendbandits.model.trend import Trend
 from trendbandits.model.validation import RunCount, Seed, checked
@@ -40,6 +41,7 @@ def evaluate(
     seed: int = 0,
     backend: str = "auto",
     true_trends: Trend | Sequence[Trend] | None = None,
+    spread: bool = False,
     progress: Progress | None = None,
     cancel: Event | None = None,
 ) -> "xr.Dataset":
@@ -48,7 +50,7 @@ def evaluate(
     A policy is a built-in's name, with any settings as in "ucb1:c=1"; a function that scores
     `ArmStates`; or a `Learner`. `means=None` draws the means from the priors. `true_trends`, one
     for all arms or one each, hold in place of the trends that the policies assume. `method` is
-    "exact", "simulate", or "auto" for exact where affordable.
+    "exact", "simulate", or "auto" for exact where affordable. `spread` adds how single runs vary.
     """
     environment, chosen = (
         Environment.of(problem, means, true_trends),
@@ -58,7 +60,9 @@ def evaluate(
     offer, plans = plan_all(environment, chosen, method, runs, backend)
     groups = _groups(environment, chosen, plans, offer.card)
     seconds = [sum(plans[number].seconds for number in group) for group in groups]
-    *controls, shared = Control(progress, cancel).side_by_side([*seconds, plans[0].oracle_seconds])
+    later = [for_spread(environment, policy, method, runs) for policy in chosen if spread]
+    weights = [*seconds, *(each.seconds for each in later), plans[0].oracle_seconds]
+    *controls, shared = Control(progress, cancel).side_by_side(weights)
     best = oracle(environment, shared)
     shared.report(1)
 
@@ -110,7 +114,17 @@ def evaluate(
         "caveat": [policy.caveat(environment.assumed) for policy in chosen],
     }
     curves = [each.result.curves for each in ran]
-    return _dataset([policy.name for policy in chosen], curves, labels, best)
+    result = datasets.of_curves([policy.name for policy in chosen], curves, labels, best)
+
+    def spread_of(number: int) -> spreads.Spread:
+        control = controls[len(groups) + number]
+        return spreads.of(environment, chosen[number], later[number], runs, seed, best, control)
+
+    return (
+        datasets.with_spread(result, threads.parallel(spread_of, range(len(later))))
+        if later
+        else result
+    )
 
 
 def _groups(
@@ -127,22 +141,3 @@ def _groups(
             walks[key] = groups[-1]
         walks[key].append(number)
     return groups
-
-
-def _dataset(
-    names: list[str], curves: Sequence[Curves], labels: dict[str, list[str]], best: Oracle
-) -> "xr.Dataset":
-    import xarray as xr
-
-    horizon, arms = best.pulls.shape
-    variables: dict[str, Any] = {}
-    for name, first in curves[0].values.items():
-        dimensions = ("policy", "round", "arm")[: first.ndim + 1]
-        variables[name] = dimensions, np.array([curve.values[name] for curve in curves])
-    for name in dict.fromkeys(name for curve in curves for name in curve.standard_errors):
-        errors = [curve.standard_errors.get(name, np.zeros(horizon)) for curve in curves]
-        variables[f"{name}_se"] = ("policy", "round"), np.array(errors)
-    variables["oracle_pulls"] = ("round", "arm"), best.pulls.copy()
-    coordinates = {"policy": names, "round": np.arange(1, horizon + 1), "arm": np.arange(arms)}
-    by_policy = {name: ("policy", values) for name, values in labels.items()}
-    return xr.Dataset(variables, {**coordinates, **by_policy})

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from trendbandits import backends, policies
@@ -46,10 +46,23 @@ def plan(
     runs: int = 1000,
     true_trends: Trend | Sequence[Trend] | None = None,
     backend: str = "cpu",
+    spread: bool = False,
 ) -> Plan:
     """Raises ValueError, with the reason, if the policy is out of reach. "auto" opens no card."""
     environment = Environment.of(problem, means, true_trends)
-    return plan_in(environment, policies.find(policy), method, runs, backends.offer(backend))
+    chosen = policies.find(policy)
+    found = plan_in(environment, chosen, method, runs, backends.offer(backend))
+    if not spread:
+        return found
+    more = for_spread(environment, chosen, method, runs)
+    shared = max(found.oracle_seconds, more.oracle_seconds)
+    return replace(found, seconds=found.seconds + more.seconds, oracle_seconds=shared)
+
+
+def for_spread(environment: Environment, policy: Policy, method: str, runs: int) -> Plan:
+    """A second pass, on the CPU. It is exact only with fixed means."""
+    found = plan_in(environment, policy, method if environment.means else "simulate", runs)
+    return replace(found, seconds=found.seconds * (2.5 if found.method == "exact" else 1))
 
 
 def plan_all(

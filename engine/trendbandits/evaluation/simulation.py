@@ -4,7 +4,7 @@ A pull is credited with its expected payout μ·f, which has the same mean as th
 noise. Under the prior each run's regret is taken against that run's own oracle.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -33,6 +33,11 @@ class Piece(NamedTuple):
 
     runs: range
     batch: range
+
+
+class Watch(NamedTuple):
+    rounds: Sequence[int]  # after which to look
+    see: Callable[[range, int, np.ndarray, RunStates], None]  # runs, round, regrets and states
 
 
 def batches(environment: Environment, runs: int) -> list[range]:
@@ -103,12 +108,14 @@ def played(
     best: oracle.Oracle,
     preparing: Control,
     control: Control,
+    watch: Watch | None = None,
 ) -> Iterator[tuple[RunStates, Moments]]:
     """Each piece after its last round, in order."""
     bandit, parts = environment.assumed, pieces(environment, policy, runs)
     formula, horizon, truth = policy.formula(bandit), bandit.horizon, arms.known(environment.paying)
     agents = None if formula else policy.agents(bandit, preparing, seed)
     seconds_a_pull = 1e-8 * bandit.arms + policy.cost(bandit).per_choice
+    watched = {round_ + 1 for round_ in (watch.rounds if watch else ())}
 
     def play(number: int) -> tuple[RunStates, Moments]:
         (own, batch), reporter = parts[number], reporters[number]
@@ -118,6 +125,7 @@ def played(
         states = kernels.new_runs(
             seed, own.start, means[own.start : own.stop], horizon * policy.remembers
         )
+        states = states._replace(received=np.zeros(len(own))) if watch else states
         results = (
             targets,
             kernels.new_moments(horizon, bandit.arms),
@@ -125,13 +133,15 @@ def played(
         )
         agent = agents(states, own.start) if agents else None
         stride = 1 if agent else 1 + int(_SECONDS_BETWEEN_CHECKS / (len(own) * seconds_a_pull))
-        for round_ in range(1, horizon + 1, stride):
-            stop = min(round_ + stride, horizon + 1)
+        starts = {*range(1, horizon + 1, stride), horizon + 1, *watched}
+        for round_, stop in pairwise(sorted(starts)):
             if agent:
                 kernels.advance(agent(round_), truth, states, round_, *results)
             else:
                 given = formula, arms.known(bandit), truth, states, seed, own.start
                 kernels.play(*given, round_, stop, *results)
+            if watch and stop in watched:
+                watch.see(own, stop - 1, targets[stop - 2] - states.reward, states)
             reporter.report((stop - 1) / horizon)
         return states, results[1]
 

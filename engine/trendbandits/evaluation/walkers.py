@@ -48,7 +48,7 @@ class CpuWalker:
     def __init__(
         self, truth: ArmTables, rules: Rules, control: Control, *, gain: bool = True
     ) -> None:
-        self.truth, self.rules, self._control, self._gain = truth, rules, control, gain
+        self.truth, self.rules, self.control, self._gain = truth, rules, control, gain
         arms, horizon = truth.trends.shape
         self._sums = Sums(np.zeros((1, horizon + 1, arms)), *np.zeros((2, 1, horizon + 1)))
 
@@ -57,7 +57,7 @@ class CpuWalker:
         pulls = here.pulls
         rule = None if next_mass is None else self.rules(pulls + 1)
         for rows in rows_of(here.stage, mass):
-            self._control.check()
+            self.control.check()
             gain[0, pulls] += forward.greedy_gain(rows, self.truth, mass) if self._gain else 0
             if rule is not None:
                 moving = *decided(rule, rows, mass, pulls + 1), self.truth, mass, next_mass

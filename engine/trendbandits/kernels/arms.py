@@ -85,6 +85,15 @@ def chances(tables: ArmTables, arm: int, n: int) -> np.ndarray:
     return out
 
 
+@kernel
+def means_in(tables: ArmTables, pulls: np.ndarray, successes: np.ndarray) -> np.ndarray:
+    """[state, arm]."""
+    out = np.empty(pulls.shape)
+    for state, arm in np.ndindex(pulls.shape):
+        out[state, arm] = mean(tables, arm, pulls[state, arm], successes[state, arm])
+    return out
+
+
 @inline
 def observed_rate(successes: float, evidence: float) -> float:
     return successes / evidence if evidence > 0 else NO_EVIDENCE

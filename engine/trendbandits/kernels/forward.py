@@ -112,6 +112,38 @@ def push(
 
 
 @kernel
+def carry_reward(
+    step: Step,
+    stretches: Stretches,
+    choices: np.ndarray,
+    truth: ArmTables,
+    mass: np.ndarray,
+    carried: np.ndarray,
+    next_carried: np.ndarray,
+) -> float:
+    """Move on E[reward so far; state], with fixed means. Returns the rise of E[reward²]."""
+    blocks, pulls, successes, along, lengths, starts = stretches
+    arms, rise, block = pulls.shape[1], 0.0, -1
+    moves, rows = np.empty((arms, arms), np.int64), np.empty(arms, np.int64)
+    for k in range(blocks.size):
+        if blocks[k] != block:
+            block = blocks[k]
+            aim(step, block, moves, rows)
+        for arm in range(arms):
+            share, n, target = choices[k, arm], signed(pulls[k, arm]), rows[arm]
+            p, pays = chance(truth, arm, n, signed(0)), payout(truth, arm, n)
+            for axis in range(arms):
+                target += successes[k, axis] * moves[arm, axis]
+            for i in range(lengths[k] if share else 0):
+                at, own = target + moves[arm, along[k]] * i, share * carried[starts[k] + i]
+                paid = pays * share * mass[starts[k] + i]
+                next_carried[at] += own * (1 - p)
+                next_carried[at + moves[arm, arm]] += (own + paid) * p
+                rise += p * pays * (2 * own + paid)
+    return rise
+
+
+@kernel
 def greedy_gain(rows: Stretches, truth: ArmTables, mass: np.ndarray) -> float:
     """These rows' part of μ_g. A row's own arm looks best from some success on."""
     blocks, pulls, successes, along, lengths, starts = rows

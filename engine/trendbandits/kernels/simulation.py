@@ -32,6 +32,7 @@ class RunStates(NamedTuple):
     reward: Any  # [run]: the sum of μ·f over the pulls so far
     pulled: Any  # [run], int32: the arm of the last pull
     paid: Any  # [run]: what that pull really paid
+    received: Any  # [run]: the sum of that; empty unless someone asks
     history: Any  # [run, arm, n + 1, column]; empty unless the policy needs it
     forgotten: Any  # [run, arm], int32: the pulls before a sliding window
 
@@ -191,6 +192,8 @@ def _pull(
         success = draws.uniform(keys[i], signed(chosen[i]), signed(before[i])) < mean[i]
         won[i] = 1.0 if success else 0.0
         paid[i] *= won[i]
+    for i in range(size if runs.received.size else 0):
+        runs.received[first + i] += paid[i]
     for i in range(size if runs.history.size else 0):
         histories.remember(runs.history[first + i, chosen[i]], before[i] + 1, t, paid[i])
 
@@ -311,6 +314,7 @@ def new_runs(seed: int, first: int, means: np.ndarray, history_rounds: int = 0) 
         reward=np.zeros(runs),
         pulled=np.zeros(runs, np.int32),
         paid=np.zeros(runs),
+        received=np.empty(0),
         history=np.zeros((kept, arms, history_rounds + 1, histories.HISTORY_COLUMNS)),
         forgotten=np.zeros((kept, arms), np.int32),
     )

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from trendbandits.data.writing import write_rows
+from trendbandits.evaluation.spread import MEASURES, QUANTILES
 from trendbandits.scenario import files
 from trendbandits.scenario.model import Scenario
 from trendbandits.version import version
@@ -41,16 +42,25 @@ def curves_csv(*parts: tuple[Scenario, Mapping[str, Any]]) -> str:
     arms = max(len(scenario.problem.arms) for scenario, _ in parts)
     head = ["policy", "round", *(name + end for name in _MEASURES for end in ("", "_se"))]
     head += [f"{name}_arm_{arm + 1}" for name in _BY_ARM for arm in range(arms)]
-    rows = (csv_rows(each, _curve_rows(curves, arms), first=True) for each, curves in parts)
-    return write_rows([[*head, "method", "oracle", *SOURCE]]) + "".join(rows)
+    results = [data for _, curves in parts for data in curves.values()]
+    # Columns that only some results need come last, and only with those results.
+    spread = any("regret_quantile" in data for data in results)
+    more = [*(f"regret_q{100 * q:02.0f}" for q in QUANTILES), *MEASURES, "spread_method"] * spread
+    more += ["caveat"] * any(data["caveat"].item() for data in results)
+    rows = (csv_rows(each, _curve_rows(curves, arms, more), first=True) for each, curves in parts)
+    return write_rows([[*head, "method", "oracle", *more, *SOURCE]]) + "".join(rows)
 
 
-def _curve_rows(curves: Mapping[str, Any], arms: int) -> Iterator[list[Any]]:
+def _curve_rows(curves: Mapping[str, Any], arms: int, more: list[str]) -> Iterator[list[Any]]:
     for policy, data in curves.items():
         exact = np.zeros(data.sizes["round"])
         columns = [data.get(name + end, exact) for name in _MEASURES for end in ("", "_se")]
         absent = np.full((exact.size, arms - data.sizes["arm"]), np.nan)
         table = np.column_stack([*columns, *(np.hstack([data[name], absent]) for name in _BY_ARM)])
         labels = data["method"].item(), data["oracle"].item()
+        bands = data["regret_quantile"].values.tolist() if "regret_quantile" in data else None
+        final = {name: data[name].item() for name in more if name in data.variables}
         for round_, numbers in enumerate(table.tolist(), start=1):
-            yield [policy, round_, *numbers, *labels]
+            cells = dict(zip(more, bands[round_ - 1], strict=False)) if bands else {}
+            cells |= final if round_ == exact.size else {}
+            yield [policy, round_, *numbers, *labels, *(cells.get(name, "") for name in more)]

@@ -17,6 +17,7 @@ def run(
     scenario: Scenario,
     policies: Sequence[AnyPolicy] | None = None,
     *,
+    spread: bool = False,
     progress: Progress | None = None,
     cancel: Event | None = None,
 ) -> "xr.Dataset":
@@ -30,6 +31,7 @@ def run(
         seed=scenario.seed,
         backend=scenario.backend,
         true_trends=scenario.true_trends,
+        spread=spread,
         progress=progress,
         cancel=cancel,
     )

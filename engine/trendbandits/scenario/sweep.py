@@ -9,7 +9,9 @@ from trendbandits.runtime import limits
 from trendbandits.scenario.names import PolicyName
 from trendbandits.scenario.settings import Settings
 
-SweepMeasure = Literal["regret", "loss", "winner"]
+SweepMeasure = Literal[
+    "regret", "loss", "winner", "reward_sd", "regret_p95", "wrong_pick", "pick_bias"
+]
 _End = Annotated[float, Field(ge=-limits.MAX_PAYOUT, le=limits.MAX_PAYOUT)]
 
 

@@ -22,7 +22,10 @@ class _Cost(NamedTuple):
 
 
 def line_seconds(
-    at: Callable[[int], Scenario], sizes: Sequence[float], policies: Sequence[AnyPolicy]
+    at: Callable[[int], Scenario],
+    sizes: Sequence[float],
+    policies: Sequence[AnyPolicy],
+    spread: bool = False,
 ) -> float:
     """For the points `at(0)`, `at(1)`, … whose horizons are `sizes`, which never fall.
 
@@ -31,16 +34,25 @@ def line_seconds(
     """
     point, total, oracle = cache(at), 0.0, np.zeros(len(sizes))
     for policy in policies:
-        costs = _sample(partial(_cost, point, policy), sizes)
+        costs = _sample(partial(_cost, point, policy, spread), sizes)
         total += _between(costs, "seconds", sizes).sum()
         oracle = np.maximum(oracle, _between(costs, "oracle_seconds", sizes))  # one serves all
     return float(total + oracle.sum())
 
 
-def _cost(point: Callable[[int], Scenario], policy: AnyPolicy, place: int) -> _Cost:
+def _cost(point: Callable[[int], Scenario], policy: AnyPolicy, spread: bool, place: int) -> _Cost:
     try:
         s = point(place)
-        found = plan(s.problem, policy, s.means, s.method, runs=s.runs, true_trends=s.true_trends)
+        found = plan(
+            s.problem,
+            policy,
+            s.means,
+            s.method,
+            runs=s.runs,
+            true_trends=s.true_trends,
+            backend=s.backend,
+            spread=spread,
+        )
     except ValueError:
         return _Cost()
     return _Cost(found.method, found.seconds, found.oracle_seconds)

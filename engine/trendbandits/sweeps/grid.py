@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from trendbandits.evaluation.spread import MEASURES
 from trendbandits.policies import AnyPolicy, find, listed_once
 from trendbandits.scenario.model import Scenario
 from trendbandits.sweeps import axes
@@ -15,7 +16,13 @@ from trendbandits.sweeps.estimate import line_seconds
 class Grid:
     """Points are numbered from 0, the last axis running fastest."""
 
-    def __init__(self, scenario: Scenario, policies: Sequence[AnyPolicy] | None = None) -> None:
+    def __init__(
+        self,
+        scenario: Scenario,
+        policies: Sequence[AnyPolicy] | None = None,
+        *,
+        spread: bool = False,
+    ) -> None:
         """Raises ValueError if the axes do not suit the scenario and its `policies`."""
         self._given: dict[str, AnyPolicy] = {}
         if policies is not None:
@@ -26,6 +33,8 @@ class Grid:
         self.scenario, self.axes = scenario, scenario.sweep.axes
         if not self.axes:
             raise ValueError("axes: nothing to vary; give one or two, such as horizon=10:100:10")
+        # The measures of the spread, which take a second pass.
+        self.spread = tuple(MEASURES) if spread or scenario.sweep.measure in MEASURES else ()
         extra = ("optimal",) if scenario.sweep.measure == "loss" else ()
         self.policies = tuple(dict.fromkeys([*self._given, *scenario.policies, *extra]))
         if not self.policies:
@@ -61,7 +70,8 @@ class Grid:
     def key(self) -> Hashable:
         """Everything that the numbers depend on."""
         s = self._first
-        return self.axes, self.policies, s.problem, s.means, s.true_trends, s.method, s.runs, s.seed
+        setting = s.problem, s.means, s.true_trends, s.method, s.runs, s.seed
+        return self.axes, self.policies, self.spread, *setting
 
     def seconds(self) -> float:
         """Nominal seconds. Of all that can vary, the horizon changes them most."""
@@ -77,4 +87,6 @@ class Grid:
 
         ends = {0, len(lines) - 1}
         policies = list(self.policies_at(0).values())
-        return len(lines) * max(line_seconds(partial(at, k), sizes, policies) for k in ends)
+        return len(lines) * max(
+            line_seconds(partial(at, k), sizes, policies, bool(self.spread)) for k in ends
+        )

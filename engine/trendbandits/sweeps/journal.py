@@ -17,7 +17,18 @@ _VERSIONS_WITH_THESE_NUMBERS = {"0.1.0"}
 
 def head(grid: Grid) -> list[str]:
     axes = [axis.name for axis in grid.axes]
-    return ["point", *axes, "policy", *_NUMBERS, "loss", "loss_se", "wins", "method", "note"]
+    return [
+        "point",
+        *axes,
+        "policy",
+        *_NUMBERS,
+        "loss",
+        "loss_se",
+        *grid.spread,
+        "wins",
+        "method",
+        "note",
+    ]
 
 
 def rows(grid: Grid, points: Iterable[Point]) -> Iterator[list[Any]]:
@@ -25,7 +36,8 @@ def rows(grid: Grid, points: Iterable[Point]) -> Iterator[list[Any]]:
         place, winners = [point.number, *grid.coordinates(point.number)], point.winners
         for name, s in point.scores.items():
             numbers = s.regret, s.regret_se, s.reward, point.loss(name), point.loss_se(name)
-            yield [*place, name, *numbers, int(name in winners), s.method, s.note]
+            spread = (getattr(s, measure) for measure in grid.spread)
+            yield [*place, name, *numbers, *spread, int(name in winners), s.method, s.note]
 
 
 def sweep_csv(grid: Grid, points: Mapping[int, Point]) -> str:
@@ -77,7 +89,8 @@ class Journal:
         scores: dict[int, dict[str, Summary]] = {}
         for row in table.to_dict("records"):
             regret, error_bar, reward = (float(row[name] or "nan") for name in _NUMBERS)
-            score = Summary(regret, error_bar, reward, row["method"], row["note"])
+            spread = {measure: float(row[measure] or "nan") for measure in self.grid.spread}
+            score = Summary(regret, error_bar, reward, row["method"], row["note"], **spread)
             scores.setdefault(int(row["point"]), {})[row["policy"]] = score
         for number, found in scores.items():
             # A point with no numbers at all cost nothing, and may be within reach by now.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Event
 
 from trendbandits.model.rounding import only_rounding
@@ -17,6 +17,11 @@ class Summary:
     reward: float = math.nan
     method: str = ""
     note: str = ""  # why there are no numbers
+    # Only where the grid asks for its `spread`.
+    reward_sd: float = field(default=math.nan, compare=False)
+    regret_p95: float = field(default=math.nan, compare=False)
+    wrong_pick: float = field(default=math.nan, compare=False)
+    pick_bias: float = field(default=math.nan, compare=False)
 
 
 @dataclass(frozen=True)
@@ -65,11 +70,14 @@ def run_point(grid: Grid, number: int, cancel: Event | None = None) -> Point:
     scores = {}
     for name, policy in grid.policies_at(number).items():
         try:
-            curves = run(scenario, [policy], cancel=cancel)
+            curves = run(scenario, [policy], spread=bool(grid.spread), cancel=cancel)
         except ValueError as error:
             scores[name] = Summary(note=str(error))
             continue
         last = {key: float(curves[key].values[0, -1]) for key in ("regret", "reward")}
         error_bar = float(curves["regret_se"].values[0, -1]) if "regret_se" in curves else 0.0
-        scores[name] = Summary(last["regret"], error_bar, last["reward"], curves["method"].item())
+        spread = {measure: curves[measure].item() for measure in grid.spread}
+        scores[name] = Summary(
+            last["regret"], error_bar, last["reward"], curves["method"].item(), **spread
+        )
     return Point(number, scores)

@@ -22,6 +22,7 @@ def sweep(
     scenario: Scenario,
     *axes: str,
     policies: Sequence[AnyPolicy] | None = None,
+    spread: bool = False,
     scheduler: str | None = None,
     progress: Progress | None = None,
     cancel: Event | None = None,
@@ -33,7 +34,7 @@ def sweep(
     `policies`, as for `evaluate`, stand in place of the scenario's. `scheduler` is the address
     of a Dask scheduler.
     """
-    grid = Grid(with_axes(scenario, axes), policies)
+    grid = Grid(with_axes(scenario, axes), policies, spread=spread)
     points = stream(grid, scheduler=scheduler, control=Control(progress, cancel))
     return dataset(grid, {point.number: point for point in points})
 
@@ -65,7 +66,7 @@ def dataset(grid: Grid, found: Mapping[int, Point]) -> "xr.Dataset":
         field: by_policy(
             [[getattr(p.scores[name], field) for p in points] for name in grid.policies]
         )
-        for field in ("regret", "regret_se", "reward", "method", "note")
+        for field in ("regret", "regret_se", "reward", "method", "note", *grid.spread)
     }
     if "optimal" in grid.policies:
         variables["loss"] = by_policy([[p.loss(name) for p in points] for name in grid.policies])

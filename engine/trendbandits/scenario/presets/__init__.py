@@ -1,13 +1,14 @@
 """Ready-made scenarios, by group. A preset's name is its title, its note says what to notice."""
 
 from trendbandits.scenario.model import Scenario
-from trendbandits.scenario.presets import greedy_gain, known_trends, lessons
+from trendbandits.scenario.presets import chance, greedy_gain, known_trends, lessons
 from trendbandits.scenario.presets.opening import DEFAULT
 
 PRESETS: dict[str, tuple[Scenario, ...]] = {
     "Start here": (DEFAULT,),
     "Short lessons": lessons.PRESETS,
     "Known-trends paper": known_trends.PRESETS,
+    "The trend on the chance": chance.PRESETS,
     "Greedy-gain paper": greedy_gain.GRIDS,
     "Greedy-gain paper, case by case": tuple(greedy_gain.CASES.values()),
     "State space": (greedy_gain.STATE_SPACE,),
