@@ -114,3 +114,16 @@ def test_gittins_falls_for_the_gear():
     )
     reward = tb.evaluate(preset.problem, ["planning-gittins"])["reward"][0, -1]
     assert 1 - reward / found.value < 0.0001
+
+
+def test_the_better_mean_with_the_worse_tail():
+    preset = lessons.WORSE_TAIL
+    optimal, ucb1 = result(preset)["regret_p95"].values
+    assert regret(preset, "ucb1") == pytest.approx(2 * regret(preset, "optimal"), rel=0.02)
+    says(preset, f"is {regret(preset, 'optimal'):.1f},", f"at {optimal:.1f} or", f"is {ucb1:.1f}.")
+
+
+def test_the_winners_curse():
+    preset = lessons.WINNERS_CURSE
+    wrong, bias = (result(preset)[name].values for name in ("wrong_pick", "pick_bias"))
+    says(preset, f"in {wrong[0]:.0%} of runs", f"{bias[0]:.2f} too high", f"to {bias[1]:.2f}.")

@@ -41,6 +41,7 @@ def run(
     links = {"link": scenario.link(dashboard)} if link else {}
     if csv is not None:
         saving.check_output(csv, file)
+    spread |= scenario.spread.shown
     curves, skipped = _evaluate(scenario, spread)
     if csv is not None:
         saving.save(csv, results.curves_csv((scenario, curves)).encode())

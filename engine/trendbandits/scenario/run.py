@@ -17,7 +17,7 @@ def run(
     scenario: Scenario,
     policies: Sequence[AnyPolicy] | None = None,
     *,
-    spread: bool = False,
+    spread: bool | None = None,
     progress: Progress | None = None,
     cancel: Event | None = None,
 ) -> "xr.Dataset":
@@ -31,7 +31,7 @@ def run(
         seed=scenario.seed,
         backend=scenario.backend,
         true_trends=scenario.true_trends,
-        spread=spread,
+        spread=scenario.spread.shown if spread is None else spread,
         progress=progress,
         cancel=cancel,
     )

@@ -45,8 +45,13 @@ def parameters(scenario: Scenario, arm: int | None = None) -> dict[str, Paramete
                 label = f"{policy.title.partition(',')[0]}: {own.symbol}"
                 found.setdefault(own.name, Parameter(label, *own.usual, own.whole))
     if scenario.means is not None:
-        found["mean"] = Parameter("Mean", 0.1, 0.9)
+        found["mean"] = Parameter("Mean", *_means_worth_seeing(max(scenario.means)))
     return found | {"alpha": Parameter("Prior α", 1, 9), "beta": Parameter("Prior β", 1, 9)}
+
+
+def _means_worth_seeing(highest: float) -> tuple[float, float]:
+    scale = 1.0 if highest >= 0.1 or not highest else float(f"{2 * highest:.1g}")  # click rates
+    return float(f"{0.1 * scale:.2g}"), float(f"{0.9 * scale:.2g}")
 
 
 def describe(scenario: Scenario, axis: Axis) -> Parameter:

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from trendbandits.evaluation.spread import MEASURES
+from trendbandits.model.bandit import Bandit
 from trendbandits.policies import AnyPolicy, find, listed_once
 from trendbandits.scenario.model import Scenario
 from trendbandits.sweeps import axes
@@ -65,6 +66,13 @@ class Grid:
                 if isinstance(policy, str):
                     found[name] = axes.vary_policy(policy, axis, value)
         return found
+
+    @cached_property
+    def caveats(self) -> dict[str, str]:
+        """By policy, as `evaluate` gives them at either end of the grid."""
+        ends = [Bandit.of(self.at(number).problem) for number in (0, self.size - 1)]
+        given = {name: find(policy) for name, policy in self.policies_at(0).items()}
+        return {name: max(map(policy.caveat, ends)) for name, policy in given.items()}
 
     @property
     def key(self) -> Hashable:

@@ -16,19 +16,9 @@ _VERSIONS_WITH_THESE_NUMBERS = {"0.1.0"}
 
 
 def head(grid: Grid) -> list[str]:
-    axes = [axis.name for axis in grid.axes]
-    return [
-        "point",
-        *axes,
-        "policy",
-        *_NUMBERS,
-        "loss",
-        "loss_se",
-        *grid.spread,
-        "wins",
-        "method",
-        "note",
-    ]
+    place, numbers = ["point", *(axis.name for axis in grid.axes)], [*_NUMBERS, "loss", "loss_se"]
+    caveat = ["caveat"] * any(grid.caveats.values())
+    return [*place, "policy", *numbers, *grid.spread, "wins", "method", "note", *caveat]
 
 
 def rows(grid: Grid, points: Iterable[Point]) -> Iterator[list[Any]]:
@@ -37,7 +27,8 @@ def rows(grid: Grid, points: Iterable[Point]) -> Iterator[list[Any]]:
         for name, s in point.scores.items():
             numbers = s.regret, s.regret_se, s.reward, point.loss(name), point.loss_se(name)
             spread = (getattr(s, measure) for measure in grid.spread)
-            yield [*place, name, *numbers, *spread, int(name in winners), s.method, s.note]
+            caveat = [grid.caveats[name]] * any(grid.caveats.values())
+            yield [*place, name, *numbers, *spread, int(name in winners), s.method, s.note, *caveat]
 
 
 def sweep_csv(grid: Grid, points: Mapping[int, Point]) -> str:

@@ -77,4 +77,5 @@ def dataset(grid: Grid, found: Mapping[int, Point]) -> "xr.Dataset":
         axis.name: (axis.name, list(values), {"long_name": describe(grid.scenario, axis).label})
         for axis, values in zip(grid.axes, grid.values, strict=True)
     }
-    return xr.Dataset(variables, {"policy": list(grid.policies), **coordinates})
+    by_name = {"policy": list(grid.policies), "caveat": ("policy", list(grid.caveats.values()))}
+    return xr.Dataset(variables, {**by_name, **coordinates})

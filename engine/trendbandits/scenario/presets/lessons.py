@@ -4,10 +4,11 @@ from trendbandits.model.problem import Arm, Problem
 from trendbandits.model.trends import Boredom, Budget, Constant, Gear, SCurve
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.play import Play
+from trendbandits.scenario.spread import SpreadView
 
 FIRST_GAME = Scenario(
     name="A first game",
-    note="Each arm has a hidden chance of success. ScoreFunction all you can in 30 rounds.",
+    note="Each arm has a hidden chance of success. Score all you can in 30 rounds.",
     problem=Problem((Arm(),) * 2, horizon=30),
     policies=("optimal", "greedy", "ucb1"),
     tab="play",
@@ -73,4 +74,39 @@ GITTINS_FALLS = Scenario(
     tab="errors",
 )
 
-PRESETS = (FIRST_GAME, GREEDY, SLOW_STARTER, BOREDOM, MORTAL, GITTINS_FALLS)
+WORSE_TAIL = Scenario(
+    name="The better mean, the worse tail",
+    note=(
+        "On average the optimal policy's regret is 3.0, half of UCB1's. But it sometimes settles "
+        "on the worse arm for good: one run in twenty ends at 17.6 or more, where UCB1's 95th "
+        "percentile is 9.2."
+    ),
+    problem=GREEDY.problem,
+    means=GREEDY.means,
+    policies=("optimal", "ucb1"),
+    spread=SpreadView(shown=True),
+)
+
+WINNERS_CURSE = Scenario(
+    name="The winner's curse",
+    note=(
+        "Four nearly equal arms get 24 pulls. After an even split, the arm that looks best is not "
+        "the best in 68% of runs, and its observed rate is 0.20 too high. Greedy goes on testing "
+        "its favourite, which cuts that bias to 0.07."
+    ),
+    problem=Problem((Arm(),) * 4, horizon=24),
+    means=(0.45, 0.45, 0.45, 0.5),
+    policies=("round-robin", "greedy", "optimal"),
+    spread=SpreadView(shown=True),
+)
+
+PRESETS = (
+    FIRST_GAME,
+    GREEDY,
+    SLOW_STARTER,
+    BOREDOM,
+    MORTAL,
+    GITTINS_FALLS,
+    WORSE_TAIL,
+    WINNERS_CURSE,
+)
