@@ -215,3 +215,23 @@ def test_a_sweep_is_estimated_off_the_pages_thread(monkeypatch):
     monkeypatch.setattr(Grid, "seconds", lambda _: threads.append(current_thread()) or 0.1)
     settled(with_axes(BASE.replace(tab="sweep", seed=99), ["horizon=1:2:2"]))
     assert threads and main_thread() not in threads
+
+
+def test_a_point_of_a_sweep_over_a_setting_opens_with_that_setting():
+    view = settled(with_axes(BASE.replace(tab="sweep", policies=["ucb1", "greedy"]), ["c=1:3:3"]))
+    view.plots["sweep"]._on_click(2.9, 0)
+    assert view.store.scenario.policies == ("ucb1:c=3", "greedy")
+
+
+@pytest.mark.parametrize(
+    ("tab", "arms", "words"),
+    [
+        ("regret", 2, "FH-Gittins: the FH-Gittins table reaches"),
+        ("errors", 2, "cannot be shown: the FH-Gittins table reaches"),
+        ("states", 50, "There are more than 1e+280 states"),
+    ],
+)
+def test_the_longest_horizon_is_refused_in_the_pages_words(tab, arms, words):
+    problem = tb.Problem([tb.Arm()] * arms, 200_000)
+    view = settled(tb.Scenario(problem=problem, policies=["fh-gittins"], tab=tab))
+    assert words in view.problems()[0]

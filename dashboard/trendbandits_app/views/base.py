@@ -8,6 +8,7 @@ import param
 
 from trendbandits import plots
 from trendbandits.model.problem import Problem
+from trendbandits.model.validation import fault
 from trendbandits.plots.elements import Chart
 from trendbandits.runtime import pace
 from trendbandits.scenario.model import Scenario
@@ -104,8 +105,9 @@ class View(pn.viewable.Viewer):
         charts = {plot.name: plot.chart for plot in self.on_show()}
         if TABS[self.key].designer:
             scenario = self.store.scenario
-            pinned = self.pinned_problem()
-            charts["trend"] = plots.trend(scenario.problem, scenario.true_trends, pinned=pinned)
+            points = [(column.pulls, column.values) for column in scenario.measured]
+            drawn: dict[str, Any] = {"pinned": self.pinned_problem(), "measured": points}
+            charts["trend"] = plots.trend(scenario.problem, scenario.true_trends, **drawn)
         return charts
 
     def pinned_problem(self) -> Problem | None:
@@ -141,7 +143,8 @@ class View(pn.viewable.Viewer):
 
     def problems(self) -> list[str]:
         """Why some of the request has no result."""
-        return list(dict.fromkeys(self.runner.errors.values()))[:3]
+        reasons = dict.fromkeys(map(unprefixed, self.runner.errors.values()))
+        return [f"{why[:1].upper()}{why[1:].rstrip('.')}." for why in reasons][:3]
 
     def actions(self) -> list[ui.Item | None]:
         """Controls for the end of the status line."""
@@ -187,6 +190,11 @@ class View(pn.viewable.Viewer):
             figures["trend"] = "Trend"
         if figures != self.figures:
             self.figures = figures
+
+
+def unprefixed(reason: str) -> str:
+    """Without the name of the field that Python's messages begin with."""
+    return fault(ValueError(reason))
 
 
 def device(seconds: float, devices: Iterable[str], notes: Iterable[str]) -> ui.Item:

@@ -1,5 +1,6 @@
 """The charts of a problem itself: its trends, its beliefs and its states."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -18,6 +19,7 @@ STATE_COUNTS = {
     "Sorted by pulls": (looks.BLUE, "solid"),
     "Fully normalised": (looks.GREEN, "dashed"),
 }
+_MOST_STATES = 1e280  # a float must hold the axis' end
 _VISIBLE = 1e-3  # of a density's peak
 
 
@@ -131,6 +133,11 @@ def states(counts: Problem | Mapping[str, np.ndarray]) -> Chart:
 def count_states(problem: Problem) -> dict[str, np.ndarray]:
     """The numbers that `states` draws."""
     kinds, horizon = Bandit.of(problem).kinds, problem.horizon
+    if math.comb(horizon + 2 * len(kinds), 2 * len(kinds)) > _MOST_STATES:
+        raise ValueError(
+            f"horizon: there are more than {_MOST_STATES:g} states; "
+            "shorten the horizon or use fewer arms"
+        )
     distinct = stage_encoding.normalised_states(range(len(kinds)), horizon)
     normalised = stage_encoding.normalised_states(kinds, horizon)
     # Far beyond any machine the solver's count is a lower bound, and the paper's a better one.

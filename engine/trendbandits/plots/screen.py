@@ -18,6 +18,7 @@ from trendbandits.plots.paths import looks_of
 _TICK = """
 const size = Math.max(...ticks.map(Math.abs)), value = +tick.toPrecision(12)
 if (Math.abs(value) <= 1e-12 * size) return "0"
+if (size >= 1e4 && size < 1e6) return value.toLocaleString("en").replace("-", "−")
 const plain = size >= 1e-3 && size < 1e6 && Math.abs(value) >= 1e-4
 return (plain ? String(value) : value.toExponential().replace("+", "")).replaceAll("-", "−")
 """

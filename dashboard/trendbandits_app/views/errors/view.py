@@ -6,6 +6,7 @@ import numpy as np
 
 from trendbandits import plots
 from trendbandits.mistakes.survey import Survey
+from trendbandits.model.validation import fault
 from trendbandits.plots.mistakes import MEASURES
 from trendbandits.policies.bayesian import NEAR_OPTIMAL
 from trendbandits.scenario.model import Scenario
@@ -84,7 +85,7 @@ class ErrorsView(View):
             else:
                 wanted = jobs(problem, view, scenario.backend)
         except ValueError as error:
-            self._refusal = f"This cannot be shown: {error}."
+            self._refusal = f"This cannot be shown: {fault(error)}."
         self.runner.request(wanted)
 
     def draw(self) -> None:

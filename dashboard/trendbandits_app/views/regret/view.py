@@ -11,7 +11,7 @@ from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout
-from trendbandits_app.views.base import View, device
+from trendbandits_app.views.base import View, device, unprefixed
 from trendbandits_app.views.designer.arms import policy_chips
 from trendbandits_app.views.designer.edits import paying
 from trendbandits_app.views.regret.export import export
@@ -111,7 +111,7 @@ class RegretView(View):
         caveat = caveat_of(self.store.scenario.problem)
         by_reason: dict[str, list[str]] = {}
         for name, reason in self._failures().items():
-            by_reason.setdefault(reason, []).append(policy_title(name, caveat))
+            by_reason.setdefault(unprefixed(reason), []).append(policy_title(name, caveat))
         return [f"No curve for {', '.join(names)}: {why}." for why, names in by_reason.items()]
 
     def actions(self) -> list[ui.Item | None]:

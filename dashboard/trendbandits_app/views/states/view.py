@@ -6,6 +6,7 @@ import numpy as np
 
 from trendbandits import plots, stage_encoding
 from trendbandits.model.problem import Problem
+from trendbandits.model.validation import fault
 from trendbandits.plots.arms import STATE_COUNTS, count_states
 from trendbandits.plots.looks import caveat_of
 from trendbandits.runtime import memory
@@ -44,9 +45,13 @@ _STYLE = """
 """
 
 
-def count(problem: Problem) -> tuple[dict[str, np.ndarray], Estimate]:
-    """The states after 0 … horizon pulls, counted in the three ways, and the solver's needs."""
-    return count_states(problem), estimate(problem)
+def count(problem: Problem) -> tuple[dict[str, np.ndarray], Estimate | str]:
+    """The states by stage, counted in the three ways, and the solver's needs or limit."""
+    counts = count_states(problem)
+    try:
+        return counts, estimate(problem)
+    except ValueError as error:
+        return counts, fault(error)
 
 
 def _number(value: float) -> str:
@@ -161,7 +166,10 @@ class StatesView(View):
             words = "No two arms are alike, so there is no symmetry to use. "
         if caveat := caveat_of(self.store.scenario.problem):
             words += f"{caveat} "
-        words += f"Solving this with the policy kept takes about {memory.in_words(needs.bytes)}"
+        if isinstance(needs, str):
+            return f"{words}This cannot be solved: {needs}."
+        size = memory.in_words(needs.bytes)
+        words += f"Solving this with the policy kept takes {'about ' * size[0].isdigit()}{size}"
         if needs.bytes > memory.budget():
             return f"{words}, and this machine has {memory.in_words(memory.budget())} for it."
         return f"{words} and {theme.duration(needs.seconds)} on this machine's CPU."

@@ -22,12 +22,12 @@ from trendbandits.words import counted
 from trendbandits_app.export import content, script
 from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
-from trendbandits_app.forms.form import Form
+from trendbandits_app.forms.form import Form, refusal
 from trendbandits_app.jobs.pool import Job
 from trendbandits_app.jobs.runner import Runner
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout
-from trendbandits_app.views.base import View
+from trendbandits_app.views.base import View, unprefixed
 from trendbandits_app.views.sweep.controls import SweepControls, misfit, shown_policy, with_an_axis
 
 _STYLE = """
@@ -77,7 +77,7 @@ class SweepView(View):
                 raise ValueError(why)
             self.grid, self._refusal = Grid(with_an_axis(scenario)), ""
         except ValueError as error:
-            self.grid, self._found, self._refusal = None, _Found(), str(error)
+            self.grid, self._found, self._refusal = None, _Found(), refusal(error)
             self._estimator.request({})
             return
         grid, self._key = self.grid, ("sweep", self.grid.key, scenario.backend)
@@ -178,7 +178,8 @@ class SweepView(View):
                 if score.note:
                     gaps.setdefault(name, []).append(score.note)
         missing = [
-            f"No result for {policy_title(name, caveat)} at {len(notes):,} of the points: {notes[0]}."
+            f"No result for {policy_title(name, caveat)} at {len(notes):,} of the points: "
+            f"{unprefixed(notes[0])}."
             for name, notes in gaps.items()
         ]
         refused = [f"This sweep cannot run. {self._refusal}."] if self._refusal else []
@@ -198,6 +199,9 @@ class SweepView(View):
 
     def _open(self, places: list[int]) -> None:
         if grid := self.grid:
-            point = grid.at(int(np.ravel_multi_index(places, grid.shape)))
-            changes = {"problem": point.problem, "means": point.means, "sweep": point.sweep}
-            self.store.update(**changes, tab="regret")
+            number = int(np.ravel_multi_index(places, grid.shape))
+            point, varied = grid.at(number), grid.policies_at(number)
+            policies = list(dict.fromkeys(varied[name] for name in point.policies))
+            sweep = point.sweep.replace(policy=varied.get(point.sweep.policy or ""))
+            changes = {"problem": point.problem, "means": point.means, "policies": policies}
+            self.store.update(**changes, sweep=sweep, tab="regret")
