@@ -13,6 +13,9 @@ from trendbandits_app.export.menu import export_menu
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.frame.look import source
+from trendbandits_app.jobs.pool import Job
+from trendbandits_app.jobs.runner import Runner
+from trendbandits_app.session import poster
 from trendbandits_app.state import Store
 from trendbandits_app.views.base import View
 from trendbandits_app.views.tabs import TABS
@@ -27,6 +30,7 @@ class Header:
         self.bar = Form(css_classes=["bar"], stylesheets=[_STYLE])
         self.banner = Form(margin=(0, 0, 4, 0), styles={"flex": "none"})
         self._notice, self._notice_at, self._warning = "", 0, ""
+        self._reader = Runner(poster(), self._file_read)
 
     def show(self) -> None:
         store, view = self.store, self.current_view()
@@ -119,7 +123,7 @@ class Header:
             ui.entry("Name", shown.name, lambda v: store.update(name=v), style="short"),
             ui.entry("Note", shown.note, lambda v: store.update(note=v), style="short"),
             ui.button("Save to a file", self._save),
-            ui.upload("Open a file", self._open_file, ".json", limits.MAX_UPLOAD_BYTES),
+            ui.upload("Open a file", self._open_file, ".json", limits.MAX_SCENARIO_BYTES),
             ui.text("link", "To share this view, copy the page's address.", style="muted"),
         ]
 
@@ -128,12 +132,14 @@ class Header:
         self.store.open(scenario)
 
     def _open_file(self, content: bytes) -> None:
-        try:
-            scenario = files.from_json(content)
-        except ValueError as error:
-            self.tell(not_opened("file", error))
-        else:
+        """Read by a worker, since a large one takes seconds."""
+        self._reader.request({"file": Job(object(), lambda **_: files.from_json(content))})
+
+    def _file_read(self) -> None:
+        if scenario := self._reader.results.get("file"):
             self._open(scenario)
+        elif why := self._reader.errors.get("file"):
+            self.tell(not_opened("file", why))
 
     def _save(self) -> None:
         scenario, pinned = captions.as_it_stands(self.store.scenario), self.store.pinned
@@ -142,6 +148,6 @@ class Header:
         self.bar.download(f"{stem}.json", files.to_json(whole))
 
 
-def not_opened(what: str, error: ValueError) -> str:
+def not_opened(what: str, error: ValueError | str) -> str:
     why = str(error).removeprefix(f"{what}: ").removeprefix("scenario: ")
     return f"The {what} was not opened: {why}."

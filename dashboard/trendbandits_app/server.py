@@ -1,21 +1,30 @@
 """The server behind `trendbandits serve`: Panel's own, with the options that suit a class."""
 
+import os
+from functools import partial
 from typing import Any
 
 from panel.io.server import get_server
+from tornado.ioloop import PeriodicCallback
+from tornado.process import task_id
 
+from trendbandits.runtime import memory
 from trendbandits_app import startup
 from trendbandits_app.page import TITLE, create_page
 
 
-def listen(address: str, port: int, origins: list[str], prefix: str = "") -> Any:
-    """A server that is bound to its port."""
+def listen(
+    address: str, port: int, origins: list[str], prefix: str = "", processes: int = 1
+) -> Any:
+    """A server that is bound to its port. With several processes, this returns in each."""
+    ledger, parent = memory.share(processes), os.getpid()
     server = get_server(
         create_page,
         address=address,
         port=port,
         websocket_origin=origins,
         prefix=prefix,
+        num_procs=processes,
         title=TITLE,
         location=False,
         compress_response=True,
@@ -25,5 +34,19 @@ def listen(address: str, port: int, origins: list[str], prefix: str = "") -> Any
         check_unused_sessions_milliseconds=2_000,  # so that closed tabs do not pile up
         unused_session_lifetime_milliseconds=30_000,  # a slow browser may need this to connect
     )
+    if processes > 1:
+        ledger.belongs_to(task_id() or 0)
+        PeriodicCallback(partial(_end_with, parent, server), 500).start()
     startup.start()
     return server
+
+
+def is_first() -> bool:
+    """Whether this is the process that speaks for all."""
+    return not task_id()
+
+
+def _end_with(parent: int, server: Any) -> None:
+    """The parent only waits for the serving processes, and would leave them behind."""
+    if os.getppid() != parent:
+        server.io_loop.stop()

@@ -123,7 +123,7 @@ def test_files_and_links_restore_the_work_and_damaged_ones_leave_it(app):
     opener = page.get_by_label("Open a file")
     opener.set_input_files(file("s.json", saved.replace(b'"horizon": 16', b'"horizon": -1')))
     expect(page.get_by_text("The file was not opened: problem.horizon")).to_be_visible()
-    opener.set_input_files(file("s.json", b" " * 2_000_001))  # its menu is closed
+    opener.set_input_files(file("s.json", b" " * 20_000_001))  # its menu is closed
     expect(page.get_by_text("The file is too large")).to_be_visible()
     page.goto(page.url[:-20])
     expect(page.get_by_text("The link was not opened: damaged")).to_be_visible()

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
+import psutil
 from playwright.sync_api import expect
 
 import trendbandits as tb
@@ -76,7 +77,7 @@ def test_long_links_and_large_cookies_pass_nginx_under_a_sub_path(browser, tools
     assert len(large.link()) > 2 * 12_900 and len(to_link(old)) > 6000
     with (
         tools.serving(folder("kept"), *serve, "--prefix", "kept/") as kept,
-        tools.serving(folder("stripped"), *serve) as stripped,
+        tools.serving(folder("stripped"), *serve, "--processes", "2") as stripped,
         nginx(tools, folder("nginx"), port, KEPT=kept, STRIPPED=stripped),
         browser.new_context() as context,
     ):
@@ -94,6 +95,22 @@ def test_long_links_and_large_cookies_pass_nginx_under_a_sub_path(browser, tools
             works(app, old)
         with urlopen(Request(script, headers={"Accept-Encoding": "gzip"})) as reply:
             assert reply.headers["Content-Encoding"] == "gzip"
+
+        assert stripped.log.read_text().count("The dashboard is at") == 1
+        workers = psutil.Process(stripped.process.pid).children()
+        stripped.process.terminate()
+        assert len(workers) == 2
+        deadline = time.monotonic() + 60
+        while any(map(_is_alive, workers)):
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+
+
+def _is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_panel_serve_with_a_prefix_and_two_processes(context, tools, tmp_path):

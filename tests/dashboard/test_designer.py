@@ -7,8 +7,11 @@ import drawn
 import trendbandits as tb
 from trendbandits.model.trend import FAMILIES
 from trendbandits.scenario.presets import DEFAULT
+from trendbandits_app.forms.form import Form
 from trendbandits_app.state import Store
 from trendbandits_app.views.designer.handles import dropped, handles
+from trendbandits_app.views.designer.policies import policy_chips
+from trendbandits_app.views.designer.scaling import divided
 from trendbandits_app.views.designer.view import Designer
 
 
@@ -156,3 +159,47 @@ def test_unlike_trends_are_made_alike_only_on_request(designer):
     assert designer.canvas.points == ()
     designer.form.act("make alike")
     assert trends(designer) == [tb.trends.Gear(15, 20)] * 2
+
+
+@pytest.mark.parametrize("kind", FAMILIES.values())
+def test_a_trend_above_1_is_offered_rescaled_for_the_chance(designer, kind):
+    high = divided(kind.for_horizon(60), 1 / 3.7)
+    designer.store.update(
+        problem=tb.Problem([tb.Arm(high)] * 2, 60), true_trends=[tb.trends.Constant()] * 2
+    )
+    choose(designer, "segments:Trend scales", "Chance")
+    assert not designer.store.scenario.problem.on_chance
+    designer.form.act("rescale")
+    scenario, peak = designer.store.scenario, high.payouts(60).max()
+    assert scenario.problem.on_chance and type(trends(designer)[1]) is kind
+    assert trends(designer)[1].payouts(60) == pytest.approx(high.payouts(60) / peak, rel=2e-3)
+    assert scenario.true_trends[0].level == pytest.approx(1 / peak, rel=2e-3)
+    assert "rescale" not in controls(designer)
+
+
+def test_the_sliders_suit_a_chance_near_2_percent_and_a_long_horizon(designer):
+    problem = tb.Problem([tb.Arm(prior=(2, 98))] * 2, 50_000, trend_scales="chance")
+    designer.store.open(tb.Scenario(problem=problem))
+    choose(designer, "segments:Means", "Fixed")
+    shown = controls(designer)
+    assert designer.store.scenario.means == (0.026, 0.018)
+    assert (shown["slider:Mean of arm 1"]["high"], shown["slider:Level"]["high"]) == (0.1, 1)
+    assert shown["slider:Horizon"]["high"] == 200_000
+    designer.form.act("slider:Level", 1.5)
+    assert "reaches 1.5" in controls(designer)["text:too high"]["value"]
+    assert designer.store.scenario.problem == problem
+
+
+def test_two_settings_of_a_policy_are_compared():
+    store, form = Store(DEFAULT.replace(policies=["epsilon-greedy"])), Form()
+    store.subscribe(lambda _: form.show([policy_chips(store)]))
+    form.show([policy_chips(store)])
+    form.act("Compare another setting of ε-greedy")
+    form.act("ε-greedy (2) epsilon", 0.3)
+    form.act("switch:UCB1", True)
+    assert store.scenario.policies == ("ucb1", "epsilon-greedy", "epsilon-greedy:epsilon=0.3")
+    for typed, words in (0.3, "already shown"), (2, "from 0 to 1"), ("x", "a number"):
+        form.act("ε-greedy epsilon", typed)
+        assert words in form.tree
+    form.act("switch:ε-greedy", False)
+    assert store.scenario.policies == ("ucb1",)

@@ -109,7 +109,7 @@ def test_a_damaged_file_is_refused_with_the_field(path, value, message):
         ("[]", "version: "),
         (b"\x89PNG", "not a JSON text"),
         pytest.param("[" * 200_000, "nested too deeply", id="deep"),
-        pytest.param(" " * (limits.MAX_UPLOAD_BYTES + 1), "larger than", id="large"),
+        pytest.param(" " * (limits.MAX_SCENARIO_BYTES + 1), "larger than", id="large"),
     ],
 )
 def test_what_is_no_scenario_is_refused(text, message):
@@ -154,7 +154,8 @@ def test_a_link_cannot_inflate_without_bound():
         files.from_link(token)
 
 
-def test_what_could_not_be_opened_is_not_written():
+def test_what_could_not_be_opened_is_not_written(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_SCENARIO_BYTES", 2_000_000)
     arm = tb.Arm(tb.trends.Table(np.random.default_rng(0).random(10_000)))
     with pytest.raises(ValueError, match=r"link: .*save it as a file"):
         files.to_link(tb.Scenario(problem=tb.Problem([arm], 5)))

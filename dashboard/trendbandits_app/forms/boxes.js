@@ -42,7 +42,7 @@ const BOXES = {
     box.onbeforetoggle = ({newState}) => newState === "open" ? dropDown(box, button) : box.style.cssText = ""
     box.onclick = ({target}) => {
       const pressed = target.closest("button")
-      if (pressed && !pressed.popoverTargetElement) box.togglePopover(false)
+      if (pressed && !pressed.popoverTargetElement && !pressed.closest(".stays")) box.togglePopover(false)
     }
     addEventListener("resize", () => { if (box.isConnected && !button.checkVisibility()) box.togglePopover(false) })
     return {parts: [button, box], box, update: (now) => label(button, now.label)}

@@ -35,6 +35,7 @@ class Props(TypedDict, total=False):
 
     help: str  # a bubble, and the description that a screen reader gives
     key: str  # needed only where two controls of a form share a label
+    spoken: str  # for a screen reader, where the label is too short to tell
     disabled: bool
     style: str  # class names, of form.css or of the form's own stylesheet
     color: str
@@ -91,7 +92,7 @@ def text(key: str, value: str, /, **props: Unpack[TextProps]) -> Item:
 
 
 def button(label: str, on: Callable[[], object], **props: Unpack[ButtonProps]) -> Item:
-    """Styles: primary, quiet."""
+    """Styles: primary, quiet, wraps, and stays, with which its menu stays open."""
     return Item("button", label, dict(props), lambda _: on())
 
 
@@ -114,7 +115,7 @@ def number(label: str, value: float, on: Handler, **props: Unpack[Props]) -> Ite
 
 
 def entry(label: str, value: str, on: Handler, **props: Unpack[Props]) -> Item:
-    """A line of text, sent on Enter or on leaving it."""
+    """A line of text, sent on Enter or on leaving it. In the style `once`, Enter leaves it."""
     return Item("entry", label, {"value": value, **props}, on)
 
 

@@ -11,8 +11,8 @@ const words = (text) => `${text}`.split(/(?<=μ|\bP)_([a-z])\b/).map((part, i) =
 
 const caption = (node) => make("span", {className: "label"}, ...words(node.label))
 
-function label(button, text) {
-  if (button.ariaLabel === text) return  // redrawn under the pointer, it would swallow a click
-  button.ariaLabel = text
+function label(button, text, spoken = text) {
+  if (button.ariaLabel === spoken) return  // redrawn under the pointer, it would swallow a click
+  button.ariaLabel = spoken
   button.replaceChildren(...words(text))
 }

@@ -23,7 +23,7 @@ const base64 = (blob) => new Promise((resolve) => {
 })
 
 function field(node, send, read) {
-  const input = make("input", {type: "text", ariaLabel: node.label, spellcheck: false, enterKeyHint: "done"})
+  const input = make("input", {type: "text", ariaLabel: node.spoken ?? node.label, spellcheck: false, enterKeyHint: "done"})
   let typing = false, latest = node
   const commit = () => { typing = false; send(read(input.value, latest.whole)) }
   input.oninput = () => { typing = true }
@@ -45,7 +45,7 @@ const INPUTS = {
   button(node, send) {
     const button = make("button", {onclick: () => send(null)}), detail = make("small")
     const update = (now) => {
-      label(button, now.label)
+      label(button, now.label, now.spoken)
       if (now.detail) button.appendChild(detail).textContent = button.ariaDescription = now.detail
     }
     return {parts: [button], update}

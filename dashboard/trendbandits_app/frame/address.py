@@ -40,7 +40,9 @@ class Address(Component):
         store = self._store
         match message:
             case {"reloaded": int(position), "steps": str(steps)}:
-                store.resume({int(n): link for n, link in json.loads(steps).items()}, position)
+                store.resume(
+                    {int(n): link for n, link in json.loads(steps).items() if link}, position
+                )
             case {"address": str(address), "first": bool(first)}:
                 linked = files.from_address(address) if address else files.Linked(store.whole)
                 if first:
@@ -73,7 +75,7 @@ class Address(Component):
 def _fragment(scenario: Scenario) -> str:
     try:
         return files.to_fragment(scenario, longest=math.inf)
-    except ValueError:  # too large even for a file
+    except ValueError:  # too large even for the browser's storage
         return ""
 
 

@@ -51,6 +51,19 @@ def serve(
             "Sets TRENDBANDITS_UPLOAD_MB.",
         ),
     ] = None,
+    max_job_seconds: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SECONDS",
+            help="Stop any job that runs longer. Sets TRENDBANDITS_MAX_JOB_SECONDS.",
+        ),
+    ] = None,
+    processes: Annotated[
+        int,
+        typer.Option(
+            min=1, max=64, help="Serve from this many processes, within one memory limit."
+        ),
+    ] = 1,
     scheduler: options.Scheduler = None,
     show: Annotated[bool, typer.Option("--show", help="Open a browser.")] = False,
 ) -> None:
@@ -59,12 +72,15 @@ def serve(
     For a class: trendbandits serve --address 0.0.0.0 --memory-gb 8. There is no login.
     """
     given = {"MEMORY_GB": memory_gb, "UPLOAD_MB": upload_mb, "SCHEDULER": scheduler}
+    given["MAX_JOB_SECONDS"] = max_job_seconds
     os.environ.update({f"TRENDBANDITS_{name}": value for name, value in given.items() if value})
     variables.check()
     if variables.memory_bytes() < _LEAST_MEMORY:
         raise ValueError(f"memory-gb: the server needs at least {_LEAST_MEMORY / 1e9:g}")
+    if processes > 1 and not hasattr(os, "fork"):
+        raise ValueError("processes: this system can serve from only one")
 
-    from trendbandits_app.server import listen
+    from trendbandits_app.server import is_first, listen
 
     if not re.fullmatch(r"[\w/~.-]*", prefix, re.ASCII):
         raise ValueError("prefix: should be a path such as /bandits")
@@ -75,16 +91,17 @@ def serve(
         host = origin.rpartition("//")[2].partition("/")[0].lower()
         allowed += [host] if ":" in host else [host, f"{host}:{port}"]
     try:
-        server = listen(_EVERYWHERE.get(address, address), port, allowed, prefix)
+        server = listen(_EVERYWHERE.get(address, address), port, allowed, prefix, processes)
     except OSError as error:
         raise ValueError(
             f"cannot listen on {address}, port {port} ({error.strerror}); "
             "choose another --port or --address"
         ) from None
-    for host in hosts[:1] if address in _LOOPBACK else hosts:
-        typer.echo(f"The dashboard is at http://{host}:{port}{prefix}/")
-    if show:
-        typer.launch(f"http://{hosts[0]}:{port}{prefix}/")
+    if is_first():
+        for host in hosts[:1] if address in _LOOPBACK else hosts:
+            typer.echo(f"The dashboard is at http://{host}:{port}{prefix}/")
+        if show:
+            typer.launch(f"http://{hosts[0]}:{port}{prefix}/")
     server.run_until_shutdown()
 
 

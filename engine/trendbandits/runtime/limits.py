@@ -14,5 +14,6 @@ MAX_FORMULA_LENGTH = 200
 MAX_FORMULA_WORK = 10**8  # a problem's characters of formula × rounds: a fraction of a second
 MAX_DRAWN_POINTS = 200
 MAX_SWEEP_POINTS = 2_500
-MAX_UPLOAD_BYTES = 2_000_000
+MAX_SCENARIO_BYTES = 20_000_000
+MAX_LINKED_BYTES = 2_000_000  # of a link, once it is inflated
 MAX_LINK_LENGTH = 16_000

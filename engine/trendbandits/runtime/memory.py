@@ -8,6 +8,7 @@ import psutil
 
 from trendbandits.runtime import cgroups, variables
 from trendbandits.runtime.control import Control
+from trendbandits.runtime.ledger import Ledger
 from trendbandits.runtime.reservations import Reservations
 
 _SHARE_FOR_JOBS = 0.7  # the rest is for caches, the interpreter and the browsers' sessions
@@ -23,6 +24,12 @@ def cap(size: float) -> None:
     """Keep within a limit that whoever started the process enforces, such as a Dask worker's."""
     global _cap
     _cap = size
+
+
+def share(processes: int) -> Ledger:
+    """Before a fork: the jobs of all these processes then keep to one budget."""
+    _reservations.ledger = Ledger(processes)
+    return _reservations.ledger
 
 
 def budget() -> float:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from threading import Condition
 
 from trendbandits.runtime.control import Control
+from trendbandits.runtime.ledger import Ledger
 
 
 class Reservations:
@@ -15,6 +16,7 @@ class Reservations:
         self._capacity, self._free = capacity, free
         self._changed = Condition()
         self.held: list[float] = []
+        self.ledger = Ledger()
 
     @contextmanager
     def hold(
@@ -22,15 +24,23 @@ class Reservations:
     ) -> Iterator[None]:
         """Wait for other jobs if need be. `refuse` is told what is at hand. Never nest this."""
         with self._changed:
-            while size > (at_hand := min(self._capacity() - sum(self.held), self._free(size))):
-                if not self.held or size > self._capacity():
-                    raise refuse(at_hand)
-                control.check()
-                self._changed.wait(0.1)
-            self.held.append(size)
+            try:
+                while True:
+                    taken = sum(self.held) + self.ledger.claim(sum(self.held) + size)
+                    if size <= (at_hand := min(self._capacity() - taken, self._free(size))):
+                        break
+                    if not taken or size > self._capacity():
+                        raise refuse(at_hand)
+                    self.ledger.claim(sum(self.held))
+                    control.check()
+                    self._changed.wait(0.1)
+                self.held.append(size)
+            finally:
+                self.ledger.claim(sum(self.held))
         try:
             yield
         finally:
             with self._changed:
                 self.held.remove(size)
+                self.ledger.claim(sum(self.held))
                 self._changed.notify_all()

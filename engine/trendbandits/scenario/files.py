@@ -39,7 +39,7 @@ def load_scenario(path: str | os.PathLike[str]) -> Scenario:
             warnings.warn(f"the link's pin is left out: {pin_fault}", stacklevel=2)
         return scenario
     with Path(path).open("rb") as file:
-        return from_json(file.read(limits.MAX_UPLOAD_BYTES + 1))
+        return from_json(file.read(limits.MAX_SCENARIO_BYTES + 1))
 
 
 def save_scenario(scenario: Scenario, path: str | os.PathLike[str]) -> None:
@@ -102,8 +102,9 @@ def from_address(address: str) -> Linked:
 def to_link(scenario: Scenario, longest: float = limits.MAX_LINK_LENGTH) -> str:
     """A URL-safe token that holds the whole scenario."""
     line = to_line(scenario).encode()
-    token = base64.urlsafe_b64encode(zlib.compress(line, 9)).decode().rstrip("=")
-    if len(token) > longest or len(line) > limits.MAX_UPLOAD_BYTES:
+    packed = zlib.compress(line, 9) if len(line) <= limits.MAX_LINKED_BYTES else b""
+    token = base64.urlsafe_b64encode(packed).decode().rstrip("=")
+    if not 0 < len(token) <= longest:
         raise ValueError(
             f"link: this scenario does not fit in {limits.MAX_LINK_LENGTH:,} characters; "
             "save it as a file instead"
@@ -116,19 +117,20 @@ def from_link(token: str) -> Scenario:
     inflater = zlib.decompressobj()
     try:
         packed = base64.urlsafe_b64decode(token + "==")
-        text = inflater.decompress(packed, limits.MAX_UPLOAD_BYTES + 1)
+        text = inflater.decompress(packed, limits.MAX_LINKED_BYTES + 1)
     except (ValueError, zlib.error):
         raise damaged from None
-    _check_size(len(text))
+    if len(text) > limits.MAX_LINKED_BYTES:
+        raise ValueError("link: larger than a link can be")
     if not inflater.eof:  # the checksum comes last
         raise damaged
     return from_json(text)
 
 
 def _check_size(size: int) -> None:
-    if size > limits.MAX_UPLOAD_BYTES:
+    if size > limits.MAX_SCENARIO_BYTES:
         raise ValueError(
-            f"scenario: larger than {limits.MAX_UPLOAD_BYTES / 1e6:g} MB; "
+            f"scenario: larger than {limits.MAX_SCENARIO_BYTES / 1e6:g} MB; "
             "shorten its tables of values or fit a family to them"
         )
 

@@ -1,29 +1,35 @@
 """The controls for the arms, the horizon, the policies and the method."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
-from trendbandits.policies import POLICIES
+from scipy.special import betaincinv
+
+from trendbandits.runtime import limits
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
 from trendbandits_app.views.designer import edits
 
+_HORIZONS = 200, 2_000, 20_000, limits.MAX_HORIZON  # where the slider can end
 _MEANS = {True: "Fixed", False: "Drawn from the prior"}
 _METHODS = {"auto": "Automatic", "exact": "Exact", "simulate": "Simulate"}
 _BACKENDS = {"auto": "Automatic", "cpu": "CPU", "gpu": "GPU"}
 _HELP = {
     "Arms": "How many arms compete. The optimal policy's cost grows very fast with this.",
-    "Horizon": "How many rounds are played, one pull a round. Type in the box for up to 10,000.",
+    "Horizon": "How many rounds are played, one pull a round. Type in the box for up to 200,000.",
     "Means": (
         "An arm's mean is its chance of success, hidden from the policies. Fix the means, or "
         "average over means drawn from the priors."
     ),
-    "Mean": "This arm's true chance of success. The policies have to learn it.",
+    "Mean": (
+        "This arm's true chance of success, which the policies have to learn. Where the trend "
+        "scales the chance, it is the chance at f = 1."
+    ),
     "Prior": (
         "What the Bayesian policies believe at the start: Beta(α, β), as if α − 1 successes and "
-        "β − 1 failures had been seen. 1 and 1 make every mean equally likely."
+        "β − 1 failures had been seen. 1 and 1 make every mean equally likely, and 2 and 98 "
+        "expect rates near 2%."
     ),
     "Method": (
         "Exact curves follow every possible history and have no noise. Simulation reaches larger "
@@ -55,13 +61,17 @@ def arm_controls(store: Store, with_means: bool) -> ui.Item:
 
     set_horizon, arms = _editing(store, edits.set_horizon), scenario.problem.arms
     fixed = scenario.means is not None
+    # Past four fifths of a short slider, the next longer one takes over.
+    highest = next((end for end in (0.01, 0.1) if 0 < max(scenario.means or [1]) <= 0.8 * end), 1)
+    longest = next(end for end in _HORIZONS if horizon <= end)
+    stride = max(longest // 200, 1)
     means = [ui.select("Means", fixed, fix_means, _MEANS, style="segments", help=_HELP["Means"])]
     means += [
         ui.slider(
             f"Mean of {arms[arm].name or f'arm {arm + 1}'}",
             mean,
             _editing(store, edits.set_mean, arm),
-            *(0, 1, 0.01),
+            *(0, highest, highest / 100),
             key=f"slider:Mean of arm {arm + 1}",
             help=_HELP["Mean"],
             color=theme.arm_color(arm),
@@ -71,7 +81,9 @@ def arm_controls(store: Store, with_means: bool) -> ui.Item:
     return ui.section(
         "Arms and horizon",
         [
-            ui.slider("Horizon", horizon, set_horizon, 1, 200, 1, help=_HELP["Horizon"]),
+            ui.slider(
+                "Horizon", horizon, set_horizon, stride, longest, stride, help=_HELP["Horizon"]
+            ),
             ui.slider("Arms", count, set_count, 2, 10, 1, help=_HELP["Arms"]),
             *(means if with_means else ()),
         ],
@@ -97,7 +109,14 @@ def prior_controls(store: Store, shared: bool, share: Callable[[bool], None]) ->
 
     same = ui.switch("The same for every arm", shared, share, help=_HELP["Prior"])
     rows = [prior(None)] if shared else map(prior, range(len(arms)))
-    return ui.section("Priors", [same, *rows], open={arm.prior for arm in arms} != {(1, 1)})
+    belief = ui.text("belief", _belief(*arms[0].prior), style="muted") if shared else None
+    return ui.section("Priors", [same, *rows, belief], open={arm.prior for arm in arms} != {(1, 1)})
+
+
+def _belief(alpha: float, beta: float) -> str:
+    low, high = (f"{100 * betaincinv(alpha, beta, share):.3g}%" for share in (0.025, 0.975))
+    mean = 100 * alpha / (alpha + beta)
+    return f"A mean of {mean:.3g}% is expected, and between {low} and {high} 19 times in 20."
 
 
 def name_controls(store: Store) -> ui.Item:
@@ -106,25 +125,6 @@ def name_controls(store: Store) -> ui.Item:
         for k, arm in enumerate(store.scenario.problem.arms)
     ]
     return ui.section("Names", boxes, open=False)
-
-
-def policy_chips(store: Store) -> ui.Item:
-    def choose(name: str, wanted: bool) -> None:
-        chosen = store.scenario.policies
-        store.update(policies=[p for p in POLICIES if (wanted if p == name else p in chosen)])
-
-    chips = [
-        ui.switch(
-            policy.title,
-            name in store.scenario.policies,
-            partial(choose, name),
-            style="chip",
-            color=theme.policy_color(name),
-            help=policy.help,
-        )
-        for name, policy in POLICIES.items()
-    ]
-    return ui.row("policies", chips, style="chips")
 
 
 def method_controls(store: Store) -> ui.Item:

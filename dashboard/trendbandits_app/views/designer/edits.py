@@ -81,7 +81,10 @@ def last_means(count: int, past: Sequence[Scenario]) -> tuple[float, ...]:
     means: tuple[float, ...] = ()
     for each in past:
         means += (each.means or ())[len(means) :]
-    return spread_means(count, means) if means else spread_means(count)
+    alpha, beta = past[0].problem.arms[0].prior
+    rate = alpha / (alpha + beta)
+    usual = (0.6, 0.45) if rate > 0.1 else (_rounded(1.3 * rate), _rounded(0.9 * rate))
+    return spread_means(count, means or usual)
 
 
 def last_true_trends(scenario: Scenario, past: Sequence[Scenario]) -> tuple[Trend, ...]:
@@ -92,11 +95,15 @@ def last_true_trends(scenario: Scenario, past: Sequence[Scenario]) -> tuple[Tren
     return tuple(drawn.get(arm, assumed) for arm, assumed in enumerate(trends(scenario)))
 
 
-def spread_means(count: int, first: Sequence[float] = (0.6, 0.45)) -> tuple[float, ...]:
+def spread_means(count: int, first: Sequence[float]) -> tuple[float, ...]:
     """`first`, continued downwards in even steps."""
     more = max(count - len(first), 0)
-    lower = (round(min(first) * (1 - (i + 1) / (more + 2)), 2) for i in range(more))
+    lower = (_rounded(min(first) * (1 - (i + 1) / (more + 2))) for i in range(more))
     return (*first[:count], *lower)
+
+
+def _rounded(mean: float) -> float:
+    return float(f"{mean:.2g}")
 
 
 def _put(values: Sequence[T], index: int | None, value: T) -> tuple[T, ...]:

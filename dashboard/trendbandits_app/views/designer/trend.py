@@ -9,21 +9,24 @@ from functools import partial
 from typing import Any
 
 from trendbandits.model.formula import FUNCTIONS
+from trendbandits.model.problem import Problem
 from trendbandits.model.trend import FAMILIES, Trend
 from trendbandits.model.trends import Drawn, Formula, Table
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.views.designer.handles import handles
+from trendbandits_app.views.designer.scaling import HEIGHTS
 
 _FORMULA_HELP = (
-    "The payout of an arm's n-th pull; press Enter to apply it. Use + - * / ^, comparisons such as "
+    "The trend at an arm's n-th pull; press Enter to apply it. Use + - * / ^, comparisons such as "
     f"(n <= 20), pi, e and {', '.join(FUNCTIONS)}."
 )
 _TYPED_VALUES = 400  # a longer table is edited in its file
 
 
 def trend_controls(
-    trend: Trend, horizon: int, use: Callable[[Trend], None]
+    trend: Trend, problem: Problem, use: Callable[[Trend], None]
 ) -> list[ui.Item | None]:
+    horizon = problem.horizon
     titles = {family: kind.title for family, kind in FAMILIES.items()}
     family = ui.select(
         "Family",
@@ -32,7 +35,7 @@ def trend_controls(
         titles,
         help=about(trend),
     )
-    controls: list[ui.Item | None] = [family, *_sliders(trend, horizon, use)]
+    controls: list[ui.Item | None] = [family, *_sliders(trend, problem, use)]
     if isinstance(trend, Formula):
         controls.append(
             ui.entry(
@@ -49,7 +52,7 @@ def trend_controls(
                 "Values",
                 " ".join(f"{value:.12g}" for value in trend.values),
                 lambda text: use(Table(_read_values(text))),
-                help="The payouts of pulls 1, 2, …, with spaces between them. The last one holds.",
+                help="The trend at pulls 1, 2, …, with spaces between them. The last one holds.",
                 style="code short",
             )
         )
@@ -80,13 +83,16 @@ def _read_values(text: str) -> Any:
     return [word.replace(",", ".") for word in words] if len(words) > 1 else words[0].split(",")
 
 
-def _sliders(trend: Trend, horizon: int, use: Callable[[Trend], None]) -> list[ui.Item]:
+def _sliders(trend: Trend, problem: Problem, use: Callable[[Trend], None]) -> list[ui.Item]:
     def turn(name: str, value: float) -> None:
         use(dataclasses.replace(trend, **{name: value}))
 
     sliders = []
     for name, knob in trend.knobs().items():
-        value, stretch = getattr(trend, name), knob.stretch(horizon)
+        value, stretch = getattr(trend, name), knob.stretch(problem.horizon)
+        if problem.on_chance and name in HEIGHTS and not knob.pulls_power:
+            label = knob.label.replace("Payout", "Level").replace("payout", "level")
+            knob = dataclasses.replace(knob, label=label, high=1)
         step = 10.0 ** math.floor(math.log10((knob.high - knob.low) * stretch / 50))
         if isinstance(value, int):
             step = 1

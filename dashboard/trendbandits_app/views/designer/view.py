@@ -11,6 +11,7 @@ from trendbandits_app.views.designer import arms, edits
 from trendbandits_app.views.designer.canvas import Canvas
 from trendbandits_app.views.designer.handles import Handles, dropped, handles
 from trendbandits_app.views.designer.measured import PayoutFile, Target
+from trendbandits_app.views.designer.scaling import Scaling
 from trendbandits_app.views.designer.trend import trend_controls
 from trendbandits_app.views.upload import STYLE
 
@@ -31,6 +32,7 @@ class Designer:
         self.measured = PayoutFile(store, lambda: Target(self._arm, self._true), self.redraw)
         self.canvas.plot.panel.margin = (4, 4, 4, 16)
         self.panels = [self.canvas.plot.panel, self.form]
+        self._scaling = Scaling(store, self.redraw)
         self._opened: Scenario | None = None
         self._arm: int | None = None  # whose trend is edited; None for all
         self._true = False  # whether that is the true trend or the assumed one
@@ -46,6 +48,7 @@ class Designer:
         self._true &= scenario.true_trends is not None
         self._shared_prior &= len({arm.prior for arm in scenario.problem.arms}) == 1
         self._refusal = ""
+        self._scaling.forget()
         self.redraw()
 
     def redraw(self) -> None:
@@ -65,8 +68,9 @@ class Designer:
         self.form.show(
             [
                 ui.text("drag", self._refusal, style="error") if self._refusal else None,
+                *self._scaling.controls(),
                 *self._target_controls(scenario),
-                *(self._offer(trend) if unlike else trend_controls(trend, horizon, self._use)),
+                *(self._offer(trend) if unlike else trend_controls(trend, problem, self._use)),
                 *self.measured.controls(trend),
                 ui.row("sources", [self._wrong_trend_switch(scenario), self.measured.upload()]),
                 arms.arm_controls(self.store, means),
@@ -86,9 +90,7 @@ class Designer:
         count = len(scenario.problem.arms)
         whose: dict[int | None, str] = {None: "All arms"}
         whose.update(enumerate(scenario.problem.names))
-        style = (
-            "segments" if count <= 3 and len("".join(whose.values())) <= _SEGMENT_LETTERS else ""
-        )
+        style = "segments" * (count <= 3 and len("".join(whose.values())) <= _SEGMENT_LETTERS)
         role = ui.select(
             "Edit", self._true, self._edit_role, _ROLES, style="segments", help=_HELP["Edit"]
         )
@@ -143,7 +145,7 @@ class Designer:
         self.redraw()
 
     def _use(self, trend: Trend) -> None:
-        self.store.update(**edits.set_trend(self.store.scenario, trend, self._arm, self._true))
+        self._scaling.use(trend, self._arm, self._true)
 
     def _dragged(self, points: Handles) -> None:
         if self._unlike():

@@ -11,6 +11,7 @@ function styled(el, style) {
   return el
 }
 
+const digits = (widest) => widest === 1 ? 2 : widest > 0.01 ? 3 : 4
 const percent = (share) => `${100 * share}%`
 
 function svg(tag, attributes, ...children) {
@@ -31,20 +32,23 @@ function caption(long, short, value) {
 
 const KEYS = [..."1234567890"]
 
-function face(card, over, key) {
+function face(card, {over, on_chance, widest}, key) {
+  const rate = (value) => value.toFixed(digits(widest))
   const mark = (kind, x) => styled(make("i", kind), {left: percent(x)})
   const tally = make("span", "tally", make("span", "won", `✓${card.won}`), make("span", "lost", `✗${card.lost}`))
-  const belief = make("span", "chart belief", drawing(card.posterior, ""), over ? mark("truth", card.mean) : mark("guess", card.estimate))
+  const belief = make("span", "chart belief", drawing(card.posterior, ""), over ? mark("truth", card.mean / widest) : mark("guess", card.estimate / widest))
   const spent = styled(drawing(card.trend, "spent"), {"clip-path": `inset(-4px ${percent(1 - card.used)} -4px 0)`})
   const trend = make("span", "chart trend", drawing(card.trend, "told"), spent, card.real ? drawing(card.real, "real") : "")
   const head = make("span", "head", make("b", "name", card.name), tally)
-  const scale = make("span", "scale", ...["0", "0.5", "1"].map((tick) => make("span", "", tick)))
-  if (over) return [head, caption(card.best ? "True mean, the best ★" : "True mean", card.best ? "★ μ" : "μ", card.mean.toFixed(2)), belief, scale, trend]
+  const scale = make("span", "scale", ...[0, widest / 2, widest].map((tick) => make("span", "", tick)))
+  if (over) return [head, caption(card.best ? "True mean, the best ★" : "True mean", card.best ? "★ μ" : "μ", rate(card.mean)), belief, scale, trend]
   trend.append(styled(mark("place", card.place[0]), {bottom: percent(card.place[1])}))
   return [
     head,
-    caption("Estimated chance of success", "Estimate", card.estimate.toFixed(2)), belief, scale,
-    caption(`A success on pull ${card.pull} pays`, `Pull ${card.pull} pays`, card.pays), trend,
+    caption(`Estimated chance ${on_chance ? "at f = 1" : "of success"}`, "Estimate", rate(card.estimate)), belief, scale,
+    on_chance ? caption(`Pull ${card.pull} scales that chance by`, `Pull ${card.pull}: ×`, card.pays)
+      : caption(`A success on pull ${card.pull} pays`, `Pull ${card.pull} pays`, card.pays),
+    trend,
     make("span", "lever", "Pull", key ? make("kbd", "", `key ${key}`) : ""),
   ]
 }
@@ -82,11 +86,11 @@ export function render({model, el}) {
     state.cards.forEach((card, arm) => {
       const slot = cards.children[arm] ?? cards.appendChild(make("div", "slot", make("button", "card")))
       const button = Object.assign(slot.firstChild, {disabled: state.over, onclick: () => model.send_msg(arm)})
-      button.ariaLabel = state.over ? `${card.name}: true mean ${card.mean.toFixed(2)}` : `Pull ${card.name}`
+      button.ariaLabel = state.over ? `${card.name}: true mean ${card.mean.toFixed(digits(state.widest))}` : `Pull ${card.name}`
       button.ariaKeyShortcuts = KEYS[arm] ?? null
       button.classList.toggle("best", Boolean(card.best))
-      button.title = `Above: the posterior of the hidden mean, ${card.belief}. Below: the trend.${card.real ? " Dashed: what really pays." : ""}`
-      styled(button, {"--tone": card.color}).replaceChildren(...face(card, state.over, KEYS[arm]))
+      button.title = `Above: the posterior of the hidden mean, ${state.on_chance ? "about " : ""}${card.belief}. Below: the trend.${card.real ? " Dashed: what really pays." : ""}`
+      styled(button, {"--tone": card.color}).replaceChildren(...face(card, state, KEYS[arm]))
       if (arm === state.last && played !== null && state.played > played) {
         button.append(make("span", `flash ${state.tone}`, state.tone === "won" ? "✓" : "✗"))
       }

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import param
+from scipy.special import betaincinv
 
 from trendbandits.game.game import Game
 from trendbandits.plots.beta import density
@@ -46,6 +47,7 @@ def describe(game: Game, names: Sequence[str], verdict: str) -> dict[str, Any]:
     """All that the browser gets. The means and the true trends are in it only after the end."""
     played, horizon = len(game.moves), game.assumed.horizon
     first = max(0, min(played - _STRIP_ROUNDS + 10, horizon - _STRIP_ROUNDS))
+    widest = _widest(game)
     news, tone = "Choose an arm to pull.", "muted"
     if played:
         won = game.outcomes[-1]
@@ -59,18 +61,29 @@ def describe(game: Game, names: Sequence[str], verdict: str) -> dict[str, Any]:
         "score": amount(game.score),
         "news": verdict or news,
         "tone": "" if verdict else tone,
+        "on_chance": game.assumed.on_chance,
+        "widest": widest,
         "played": played,
         "last": game.moves[-1] if played and game.remaining else None,
         "slots": min(horizon, _STRIP_ROUNDS),
         "strip": list(zip(game.moves[first:], game.outcomes[first:].tolist(), strict=True)),
-        "cards": [{"name": name, **_card(game, arm)} for arm, name in enumerate(names)],
+        "cards": [{"name": name, **_card(game, arm, widest)} for arm, name in enumerate(names)],
     }
 
 
-def _card(game: Game, arm: int) -> dict[str, Any]:
+def _widest(game: Game) -> float:
+    """Where the axis of the means ends, so that rates near 2% fill it too."""
+    priors = np.vstack([game.assumed.priors, game.ahead.priors])
+    reach = betaincinv(*priors.T, 0.995).max()
+    reach = reach if game.remaining else max(reach, game.means.max())
+    return next((end for end in (0.002, 0.01, 0.05, 0.1, 0.2) if reach <= end), 1.0)
+
+
+def _card(game: Game, arm: int, widest: float) -> dict[str, Any]:
     pulls, won = int(game.pulls[-1, arm]), int(game.successes[-1, arm])
     (alpha, beta), horizon = game.ahead.priors[arm], game.assumed.horizon
     x, y = density(alpha, beta)
+    x, y = x[x <= widest] / widest, y[x <= widest] * widest
     told = game.assumed.payouts[arm]
     real = game.paying.payouts[arm, : pulls if game.remaining else horizon]
     top = max(game.assumed.payouts.max(), real.max(initial=0)) or 1.0

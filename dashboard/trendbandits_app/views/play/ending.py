@@ -8,6 +8,7 @@ import numpy as np
 from trendbandits import policies
 from trendbandits.game.autoplay import play_out
 from trendbandits.game.game import Game
+from trendbandits.model.problem import Problem
 from trendbandits.model.rounding import ROUNDING, only_rounding
 from trendbandits.runtime.control import Control
 from trendbandits_app import theme
@@ -49,6 +50,7 @@ def verdict(records: Mapping[str, Record]) -> str:
 
 
 def ranking(
+    problem: Problem,
     game: Game,
     records: Mapping[str, Record],
     oracle: float | None,
@@ -59,7 +61,7 @@ def ranking(
 
     def player(name: str) -> dict[str, Any]:
         """Only the curves that are drawn have a key."""
-        return policy_cell(name) | ({} if name in drawn else {"color": "transparent"})
+        return policy_cell(name, problem) | ({} if name in drawn else {"color": "transparent"})
 
     few, rows = game.assumed.arms <= 3, []
     whole = all(each.scores[-1] % 1 == 0 for each in records.values())

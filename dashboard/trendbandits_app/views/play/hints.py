@@ -1,10 +1,11 @@
 """The table of what each chosen policy would pull, and why."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from trendbandits.model.problem import Problem
 from trendbandits.policies import find
 from trendbandits.policies.base import Explanation
 from trendbandits_app import theme
@@ -14,16 +15,17 @@ from trendbandits_app.views.regret.ranking import policy_cell
 _ROOMY = 5  # arms, up to which the reasons fit in full
 
 
-def hint_table(arms: int, hints: Mapping[str, Explanation | dict[str, str]]) -> ui.Item:
+def hint_table(problem: Problem, hints: Mapping[str, Explanation | dict[str, str]]) -> ui.Item:
     """A policy without a hint has a cell that says why."""
+    arms = len(problem.arms)
     rows = [
-        [policy_cell(name), *_cells(name, hint, arms)]
+        [policy_cell(name, problem), *_cells(name, hint, problem.names)]
         if isinstance(hint, Explanation)
-        else [policy_cell(name), hint, *[""] * (arms + 1)]
+        else [policy_cell(name, problem), hint, *[""] * (arms + 1)]
         for name, hint in hints.items()
     ]
     names = [
-        {"text": theme.arm_name(a) if arms <= _ROOMY else str(a + 1), "color": theme.arm_color(a)}
+        {"text": problem.names[a] if arms <= _ROOMY else str(a + 1), "color": theme.arm_color(a)}
         for a in range(arms)
     ]
     return ui.table(
@@ -31,14 +33,14 @@ def hint_table(arms: int, hints: Mapping[str, Explanation | dict[str, str]]) -> 
     )
 
 
-def _cells(name: str, hint: Explanation, arms: int) -> list[Any]:
+def _cells(name: str, hint: Explanation, names: Sequence[str]) -> list[Any]:
     likeliest = np.isclose(hint.chances, hint.chances.max())
-    numbers = [str(arm + 1) for arm in np.flatnonzero(likeliest)]
-    pull = f"Arm {' or '.join(numbers)}"
-    if len(numbers) > 1 and likeliest.all():
+    pulled = [names[arm] for arm in np.flatnonzero(likeliest).tolist()]
+    pull = " or ".join(pulled).replace(" or Arm ", " or ")
+    if len(pulled) > 1 and likeliest.all():
         pull = "Any"
-    elif len(numbers) > 2:
-        pull = f"Any of {len(numbers)}"
+    elif len(pulled) > 2:
+        pull = f"Any of {len(pulled)}"
     chance = hint.chances[likeliest].sum()
     pull += f" ({chance:.0%})" if chance < 0.995 else ""
 
@@ -49,7 +51,7 @@ def _cells(name: str, hint: Explanation, arms: int) -> list[Any]:
     return [
         {"text": pull, "style": "pull"},
         *({"text": t, "style": "chosen" * bool(c)} for t, c in zip(texts, likeliest, strict=True)),
-        {"text": long if arms <= _ROOMY else short, "help": long, "style": "muted"},
+        {"text": long if len(names) <= _ROOMY else short, "help": long, "style": "muted"},
     ]
 
 

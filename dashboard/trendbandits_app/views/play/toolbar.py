@@ -3,7 +3,7 @@
 from functools import partial
 
 from trendbandits.data.log import Log
-from trendbandits.policies import POLICIES
+from trendbandits.policies import POLICIES, find
 from trendbandits.scenario.advice import AdviceView
 from trendbandits.scenario.logs import histories
 from trendbandits_app.forms import controls as ui
@@ -48,7 +48,9 @@ def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.Item | None]:
         log = Log.of(zip(game.moves, game.outcomes, strict=True), game.assumed.arms)
         store.update(tab="advice", advice=AdviceView(arms=tuple(histories(log).values())))
 
-    titles = {name: policy.title for name, policy in POLICIES.items()}
+    titles = {
+        n: find(n, scenario.problem).title for n in (*POLICIES, *scenario.policies, play.autoplay)
+    }
     more = [
         ui.button("Start this game again", partial(moves.set, moves=()), disabled=not game.moves),
         ui.button("Export the log", export, disabled=not game.moves),

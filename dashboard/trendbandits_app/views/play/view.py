@@ -8,7 +8,7 @@ import numpy as np
 
 from trendbandits import plots
 from trendbandits.game.game import Game
-from trendbandits.plots.looks import policy_title
+from trendbandits.plots.looks import caveat_of, policy_title
 from trendbandits.policies import POLICIES
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.export import content
@@ -19,7 +19,7 @@ from trendbandits_app.jobs.pool import Job
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout
 from trendbandits_app.views.base import View
-from trendbandits_app.views.designer.arms import policy_chips
+from trendbandits_app.views.designer.policies import policy_chips
 from trendbandits_app.views.play import ending, jobs
 from trendbandits_app.views.play.board import Board
 from trendbandits_app.views.play.hints import hint_table
@@ -40,6 +40,7 @@ _TOOLBAR = """
   .gap { flex: 0 0 0; margin-left: -6px }
 }
 """
+_UNCHOSEN_SECONDS = 0.3  # a slower policy plays only if it is chosen
 _ENDING = {
     0: '"ranking" "plots" 1fr / 100%',
     layout.ROOMY: f'"ranking plots" / min(48%, {layout.side(390)}) 1fr',
@@ -82,7 +83,9 @@ class PlayView(View):
 
         if not game.remaining:
             for name in self._rivals():
-                want(jobs.record, name)
+                unchosen = want(jobs.record, name) and name not in self._chosen()
+                if unchosen and wanted[jobs.record, name].seconds > _UNCHOSEN_SECONDS:
+                    del wanted[jobs.record, name]
             want(jobs.oracle, "")
             self._measure = next(m for m in (play.cost, "hindsight") if want(jobs.cost, m))
         elif play.hint:
@@ -105,7 +108,7 @@ class PlayView(View):
         if self._hints.visible:
             found = self._results(jobs.hint)
             hints = {n: found.get(n) or self._why_none(jobs.hint, n) for n in self._chosen()}
-            self._hints.show([hint_table(game.assumed.arms, hints)])
+            self._hints.show([hint_table(self.store.scenario.problem, hints)])
 
     def hide(self) -> None:
         self.moves.stop()
@@ -125,8 +128,9 @@ class PlayView(View):
         scenario, charts = self.exported_scenario(f"Game {game.seed}"), self.charts()
         remarks = f"Game {game.seed}, in which you scored {game.score:g}.", *self.gaps()
         rounds, costs = range(len(game.moves) + 1), self._results(jobs.cost).get(self._measure)
+        caveat = caveat_of(scenario.problem)
         series = [("race", ending.YOU, rounds, ending.record(game).scores)]
-        series += [("race", policy_title(n), rounds, y) for n, y in self._scores().items()]
+        series += [("race", policy_title(n, caveat), rounds, y) for n, y in self._scores().items()]
         series += [("cost", "Arm", rounds[1:], np.add(game.moves, 1))]
         series += [("cost", "Cost", rounds[1:], costs)] if costs is not None else []
 
@@ -174,9 +178,12 @@ class PlayView(View):
         records = {ending.YOU: ending.record(game), **self._results(jobs.record)}
         missing = {n: self._why_none(jobs.record, n) for n in self._rivals() if n not in records}
         oracle = self._results(jobs.oracle).get("")
-        self.final = ending.ranking(game, records, oracle, missing, self._chosen())
+        self.final = ending.ranking(
+            self.store.scenario.problem, game, records, oracle, missing, self._chosen()
+        )
         self._ranking.show([self.final])
-        self.plots["race"].show(plots.race(records[ending.YOU].scores, self._scores()))
+        caveat = caveat_of(self.store.scenario.problem)
+        self.plots["race"].show(plots.race(records[ending.YOU].scores, self._scores(), caveat))
 
         measure, costs = self._measure, self._results(jobs.cost).get(self._measure)
         why_not = "Press Run below" if (jobs.cost, measure) in self.runner.waiting else "…"
@@ -210,4 +217,10 @@ class PlayView(View):
         """A table's cell."""
         if why := (self._refused | self.runner.errors).get((work, name)):
             return {"text": "out of reach", "help": why, "style": "muted"}
+        if (work, name) not in self.runner.jobs:
+            return {
+                "text": "if chosen",
+                "help": "It is slow here. Pick it under Choose policies.",
+                "style": "muted",
+            }
         return {"text": "on Run" if (work, name) in self.runner.waiting else "…", "style": "muted"}

@@ -12,8 +12,8 @@ from trendbandits_app.forms.form import Form
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout
 from trendbandits_app.views.base import View, device, unprefixed
-from trendbandits_app.views.designer.arms import policy_chips
 from trendbandits_app.views.designer.edits import paying
+from trendbandits_app.views.designer.policies import policy_chips
 from trendbandits_app.views.regret.export import export
 from trendbandits_app.views.regret.jobs import curve_jobs
 from trendbandits_app.views.regret.ranking import ByPolicy, ranking, why_optimal_trails

@@ -11,7 +11,7 @@ from trendbandits.sweeps.grid import Grid
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
-from trendbandits_app.views.designer.arms import policy_chips
+from trendbandits_app.views.designer.policies import policy_chips
 
 _SIDES = ("x axis", "y axis")
 _MEASURES = {"regret": "Regret", "loss": "Loss against optimal", "winner": "Winner"}
