@@ -74,7 +74,7 @@ def test_a_row_may_stand_for_many_pulls(text):
     ],
 )
 def test_doubtful_roles_are_asked_for_with_a_good_suggestion(text, answer):
-    with pytest.raises(Unclear, match=r"Its columns are .* arm= and outcome=") as caught:
+    with pytest.raises(Unclear, match=r"Its columns are .* arm=, outcome=") as caught:
         read(text)
     assert caught.value.layout.suggested("{role}={name}") == answer
     log = read(text, **dict(pair.split("=") for pair in answer.split()))
@@ -90,7 +90,7 @@ def test_doubtful_roles_are_asked_for_with_a_good_suggestion(text, answer):
         ("A,1\nB,0\nB,maybe\nA,1\nA,0\nB,1\n", "line 3: the outcome is 'maybe'"),
         ("arm,outcome\nA,1\nB,\n", "no failures, but rows without an outcome"),
         ("arm,outcome\nA,0\n,1\n", "line 3: nothing is given for the arm"),
-        ("0,1\n1,0\n1,1\n", "no column is known"),
+        ("0,1\n1,0\n1,1\n", "the headings do not say"),
         ("arm,outcome,count\nA,1,2.5\nB,0,7\n", "line 2: '2.5' should be a whole number"),
         ("arm,successes,pulls\nA,3,2\n", "line 2: there are more successes than pulls"),
         ("arm,successes,failures\nA,1e9,0\nA,1,0\n", "more than 1,000,000,000"),
@@ -102,6 +102,14 @@ def test_doubtful_roles_are_asked_for_with_a_good_suggestion(text, answer):
 def test_bad_logs_are_refused_with_the_cause(text, cause):
     with pytest.raises(ValueError, match=cause):
         read(text)
+
+
+def test_a_count_beside_other_columns_is_never_taken_or_dropped_in_silence():
+    text = "user,ad,ok,count\n7,A,1,5\n8,A,1,9\n9,B,0,5\n"
+    with pytest.raises(Unclear, match="'count' might say how many pulls"):
+        read(text, arm="ad", outcome="ok")
+    assert read(text, arm="ad", outcome="ok", count="").pulls == 3
+    assert read(text, arm="ad", outcome="ok", count="count").pulls == 19
 
 
 def test_a_missing_column_is_named_beside_those_that_exist():

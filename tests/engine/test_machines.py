@@ -90,9 +90,9 @@ def test_a_setting_that_cannot_be_read_is_named(monkeypatch, name, text):
 
 def test_a_command_names_a_bad_setting_in_one_line():
     line = [sys.executable, "-m", "trendbandits", "solve", "--horizon", "2"]
-    bad = os.environ | dict.fromkeys(["TRENDBANDITS_THREADS"], "plenty")
+    bad = os.environ | {"TRENDBANDITS_MEMORY_GB": "plenty"}
     (said,) = subprocess.run(line, env=bad, capture_output=True, text=True).stderr.splitlines()
-    assert said.startswith("error: TRENDBANDITS_THREADS: 'plenty' should be")
+    assert said.startswith("error: TRENDBANDITS_MEMORY_GB: 'plenty' should be")
 
 
 @on_linux

@@ -77,7 +77,8 @@ class Upload:
     ) -> None:
         self._reader, self._use, self._redraw = reader, use, redraw
         self._content: bytes | None = None
-        self._answers, self._fault, self._used = Answers(), "", False
+        self._answers, self._fault = Answers(), ""
+        self._used = self._confirmed = False
         self._reading: Reading | None = None
         self.runner = Runner(poster(), self._finished)
 
@@ -94,79 +95,79 @@ class Upload:
         self._content, self._reading, self._fault = None, None, ""
         self.runner.request({})
 
+    def settle(self) -> None:
+        """The roles on show have been accepted, so they may fold away."""
+        self._confirmed = True
+
     def controls(self, title: str, *more: ui.Item | None) -> ui.Item | None:
         """`more` are further actions on the value."""
         if self._content is None:
             return None
-        reading, busy = self._reading, bool(self.runner.running)
-        fault = self._fault or (reading.fault if reading else "")
-        if busy:
-            said = ui.text("reading", "Reading…", style="muted grow", role="status")
-        elif fault or reading is None:
-            said = ui.text("unread", fault, style="error grow", role="alert")
-        else:
-            doubt = "" if self._used else reading.layout.doubt
-            words = "In use." if self._used else "Nothing has changed yet."
-            words = f"Check the roles: {doubt}." if doubt else words
-            style = "warning grow" if doubt else "grow"
-            said = ui.text("read", words, lead=f"{reading.summary}.", style=style, role="status")
-        ready = self.value is not None
-        use = ui.button(
-            f"Use this {title}", self._apply, style="primary" * (not self._used), disabled=not ready
-        )
+        look = "" if self._used or self._confirmed else "primary"
+        use = ui.button(f"Use this {title}", self._confirm, style=look, disabled=self.value is None)
         close = ui.button("Close", self._close, key=f"close {title}", style="quiet")
-        parts = [
-            *(self._preview(reading) if reading else ()),
-            ui.row("understood", [said, ui.row("actions", [use, *more, close])]),
-        ]
-        return ui.section(f"Your {title}", parts, style="upload")
+        parts = [ui.row("understood", [self._state(), ui.row("actions", [use, *more, close])])]
+        if self._reading:
+            preview, folded = self._preview(self._reading), self._confirmed
+            label, key = f"The {title}'s first rows and their roles", f"preview {folded}"
+            parts.append(ui.section(label, preview, open=not folded, key=key))
+        return ui.row(f"your {title}", parts, style="sent")
+
+    def _state(self) -> ui.Item:
+        reading = self._reading
+        if self.runner.running:
+            return ui.text("reading", "Reading…", style="muted grow", role="status")
+        if self._fault or reading is None or reading.fault:
+            fault = self._fault or (reading.fault if reading else "")
+            return ui.text("unread", fault, style="error grow", role="alert")
+        words, style = "Nothing has changed yet.", "grow"
+        if self._used or self._confirmed:
+            words = "Loaded."
+        elif reading.layout.doubt:
+            words, style = f"Check the roles: {reading.layout.doubt}.", "warning grow"
+        return ui.text("read", words, lead=f"{reading.summary}.", style=style, role="status")
 
     def _preview(self, reading: Reading) -> list[ui.Item]:
-        layout, columns = reading.layout, []
-        filled = [
-            k
-            for k, name in enumerate(layout.headings)
-            if name or any(r.cells[k] for r in reading.rows)
-        ]
-        shown = [k for n, k in enumerate(filled) if n < _SHOWN_COLUMNS or layout.roles[k]]
-        for k in shown[: 2 * _SHOWN_COLUMNS]:
-            name, roles = layout.names[k][:_SHOWN_LETTERS], {"": "Not used", **self._reader.roles}
-            choose = partial(self._set_role, k)
-            cells = "\n".join(row.cells[k][:_SHOWN_LETTERS] or " " for row in reading.rows)
-            parts = [
-                ui.select(name, layout.roles[k], choose, roles, key=f"role {k}"),
-                ui.text(f"cells {k}", cells, style="cells"),
-            ]
-            columns.append(
-                ui.row(f"column {k}", parts, style="column" + " used" * bool(layout.roles[k]))
-            )
-        answers, headed = self._answers, any(layout.headings)
-        switches = [
-            ui.switch(
-                "It has headings", headed, lambda now: self._ask(Answers(None, now, answers.across))
-            ),
-            ui.switch(
-                "Pulls run across", bool(answers.across), lambda now: self._ask(Answers(across=now))
-            )
-            if self._reader.may_run_across
-            else None,
-        ]
+        layout, rows, across = reading.layout, reading.rows, self._answers.across
+        every = enumerate(layout.headings)
+        filled = [k for k, name in every if name or any(row.cells[k] for row in rows)]
+        shown = sorted(sorted(filled, key=lambda k: not layout.roles[k])[:_SHOWN_COLUMNS])
+
+        def head(headed: bool) -> None:
+            self._ask(Answers(headed=headed, across=across))
+
+        def turn(across: bool) -> None:
+            self._ask(Answers(across=across))
+
+        switches = [ui.switch("It has headings", any(layout.headings), head)]
+        if self._reader.may_run_across:
+            switches.append(ui.switch("Pulls run across", bool(across), turn))
+        columns = [self._column(reading, k) for k in shown]
         return [ui.row("columns", columns, style="columns"), ui.row("shape", switches)]
+
+    def _column(self, reading: Reading, k: int) -> ui.Item:
+        name, role = reading.layout.names[k][:_SHOWN_LETTERS], reading.layout.roles[k]
+        roles = {"": "Not used", **self._reader.roles}
+        cells = "\n".join(row.cells[k][:_SHOWN_LETTERS] or " " for row in reading.rows)
+        parts = [
+            ui.select(name, role, partial(self._set_role, k), roles, key=f"role {k}"),
+            ui.text(f"cells {k}", cells, style="cells"),
+        ]
+        return ui.row(f"column {k}", parts, style="column used" if role else "column")
 
     def _set_role(self, column: int, role: str) -> None:
         """A role that only one column can have moves here."""
-        roles = self._answers.roles or (self._reading.layout.roles if self._reading else ())
-        others = ["" if old == role and role != "payouts" else old for old in roles]
+        assert self._reading is not None
+        layout = self._reading.layout
+        others = ["" if old == role and role != "payouts" else old for old in layout.roles]
         chosen = tuple(role if k == column else old for k, old in enumerate(others))
-        if self._reading:
-            self._reading = self._reading._replace(
-                layout=replace(self._reading.layout, roles=chosen)
-            )
+        self._reading = self._reading._replace(layout=replace(layout, roles=chosen))
         self._ask(replace(self._answers, roles=chosen))
 
     def _ask(self, answers: Answers) -> None:
         content = self._content or b""
-        self._answers, self._fault, self._used = answers, "", False
+        self._answers, self._fault = answers, ""
+        self._used = self._confirmed = False
         work = partial(_read, self._reader, content, answers)
         self.runner.request({"read": Job(uuid4(), work, len(content) / _BYTES_A_SECOND)})
         if self.runner.waiting:
@@ -181,12 +182,16 @@ class Upload:
             self._fault = sentence(self.runner.errors["read"])
         self._redraw()
 
+    def _confirm(self) -> None:
+        self.settle()
+        self._apply()
+
     def _apply(self) -> None:
         try:
             self._use(self.value)
             self._used, self._fault = True, ""
         except ValueError as error:
-            self._fault = sentence(error)
+            self._fault, self._confirmed = sentence(error), False
         self._redraw()
 
     def _close(self) -> None:

@@ -16,7 +16,7 @@ def _column(about: str) -> Any:
 
 ArmColumn = Annotated[str | None, _column("the arm")]
 OutcomeColumn = Annotated[str | None, _column("the outcome: 1 or 0, yes or no")]
-CountColumn = Annotated[str | None, _column("how many pulls a row stands for")]
+CountColumn = Annotated[str | None, _column("how many pulls a row stands for, or '' for none")]
 SuccessesColumn = Annotated[str | None, _column("a row's successes, in place of an outcome")]
 FailuresColumn = Annotated[str | None, _column("a row's failures, in place of its count")]
 ExposureColumn = Annotated[
@@ -29,7 +29,7 @@ def read(path: Path, **columns: Any) -> Log:
         return read_log(path, **columns)
     except Unclear as unclear:
         layout = unclear.layout
-        remedy = "name them with --arm-column and --outcome-column, and any --count-column"
+        remedy = "name them with --arm-column, --outcome-column and --count-column ('' for none)"
         if guess := layout.suggested("--{role}-column {name}"):
             remedy += f", as in {guess}"
         raise ValueError(f"{path}: {layout.doubt}. {layout.listed()}; {remedy}") from None

@@ -40,7 +40,7 @@ def read_log(
     sheet = open_sheet(source)
     layout = suggest(sheet, {role: name for role, name in given if name is not None}, header)
     if layout.doubt:
-        raise Unclear(layout, "name them as arm= and outcome=, and count= if a row is many pulls")
+        raise Unclear(layout, "name them as arm=, outcome= and count=, which is '' for none")
     return read(sheet, layout, Control())
 
 

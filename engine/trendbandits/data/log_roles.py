@@ -20,7 +20,9 @@ _KNOWN = {
     "failures": ("failures|losses",),
     "count": ("count|frequency|freq", "pulls|trials|visitors|impressions"),
 }
-_MIGHT_COUNT = re.compile(r"n|num(ber)?( .*)?|.*counts?|total|weight|times|users|views|rows")
+_MIGHT_COUNT = re.compile(
+    rf"n|num(ber)?( .*)?|.* count|counts|total|weight|times|users|views|rows|{_KNOWN['count'][1]}"
+)
 _NEVER_COUNTS = re.compile(
     r"(.* )?(id|index|round|payout|reward|revenue|price|time|timestamp|date|day|year|age"
     r"|user|player|visitor|customer|session)"
@@ -28,7 +30,9 @@ _NEVER_COUNTS = re.compile(
 
 
 def suggest(sheet: Sheet, named: Mapping[str, object], headed: bool | None = None) -> Layout:
-    """`named` maps roles to headings. The other roles go to the columns that are known for them."""
+    """`named` maps roles to headings, or to "" for no column. Known headings take the others."""
+    unused = {role for role, name in named.items() if name == ""}
+    named = {role: name for role, name in named.items() if role not in unused}
     wanted = {cells.tidy(name).casefold() for name in named.values()}
 
     def is_known(row: Row) -> bool:
@@ -48,21 +52,22 @@ def suggest(sheet: Sheet, named: Mapping[str, object], headed: bool | None = Non
         raise ValueError("file: it has headings but no pulls")
     doubts = []
     for role in ("arm", "outcome", "successes", "failures", "count"):
-        found = _free_candidates(layout, role, body) if _lacks(layout, role) else []
+        found = (
+            _free_candidates(layout, role) if _lacks(layout, role) and role not in unused else []
+        )
         if len(found) > 1:
             names = [cells.quoted(layout.names[k]) for k in found]
             doubts.append(f"the {role} could be in {listing(names, 'or')}")
         layout = layout.given(dict.fromkeys(found[:1], role))
     if incomplete(layout):
         plain = not any(layout.headings) and sum(map(any, _columns(body))) == 2
-        doubt = incomplete(layout)
         layout = _guessed(layout, body)
         if not plain or incomplete(layout) or _could_be_swapped(layout, body):
-            doubts.append(doubt)
-    if not named.keys() >= {"arm", "outcome"} and (column := _unclaimed_count(layout, body)):
-        doubts.append(f"{cells.quoted(layout.names[column[0]])} might say how often a row occurred")
-        layout = layout.given({column[0]: "count"})
-    return layout.given({}, doubts[0] if doubts else "")
+            doubts.append("the headings do not say which column holds what")
+    if "count" not in unused and "count" not in layout.roles and "outcome" in layout.roles:
+        layout, doubt = _with_count(layout, body, trusting=named.keys() >= {"arm", "outcome"})
+        doubts.append(doubt)
+    return layout.given({}, next(filter(None, doubts), ""))
 
 
 def incomplete(layout: Layout) -> str:
@@ -99,18 +104,14 @@ def _lacks(layout: Layout, role: str) -> bool:
         "outcome": ("successes", "failures"),
         "successes": ("outcome",),
         "failures": ("outcome", "count"),
-        "count": ("failures",),
+        "count": ("failures", "outcome"),  # beside an outcome, a count takes more care
     }
     return not {role, *rivals.get(role, ())} & set(layout.roles)
 
 
-def _free_candidates(layout: Layout, role: str, body: Sequence[Row]) -> list[int]:
+def _free_candidates(layout: Layout, role: str) -> list[int]:
     free = ["" if taken else n for n, taken in zip(layout.headings, layout.roles, strict=True)]
-    found = _candidates(free, role)
-    if role == "count" and "outcome" in layout.roles:  # "pulls" may then be anything
-        sure = [k for k in found if re.fullmatch(_KNOWN[role][0], cells.heading(free[k]))]
-        return [k for k in sure if not _is_running(layout, body, k)]
-    return found
+    return _candidates(free, role)
 
 
 def _is_running(layout: Layout, body: Sequence[Row], column: int) -> bool:
@@ -141,17 +142,22 @@ def _could_be_swapped(layout: Layout, body: Sequence[Row]) -> bool:
     return None not in arms and False in arms
 
 
-def _unclaimed_count(layout: Layout, body: Sequence[Row]) -> list[int]:
-    """Columns that may turn each row into many pulls, as where no arm and outcome occur twice."""
-    if "count" in layout.roles or "outcome" not in layout.roles:
-        return []
-    used = layout.columns("arm") + layout.columns("outcome")
+def _with_count(layout: Layout, body: Sequence[Row], trusting: bool) -> tuple[Layout, str]:
+    """With any column that may turn each row into many pulls, and the doubt about it.
+
+    It is likely where no arm and outcome occur twice. `trusting` passes over vaguer hints.
+    """
+    used, columns = layout.columns("arm") + layout.columns("outcome"), _columns(body)
     summed = len({tuple(row.cells[k] for k in used) for row in body}) == len(body) > 1
-    found = []
-    for k, column in enumerate(_columns(body)):
-        name, values = cells.heading(layout.headings[k]), cells.whole_numbers(filter(None, column))
-        suggestive = _MIGHT_COUNT.fullmatch(name) or _candidates([name], "count")
-        plausible = suggestive or (summed and name and not _NEVER_COUNTS.fullmatch(name))
-        if plausible and not layout.roles[k] and values and max(values) > 1:
-            found += [k] * (not _is_running(layout, body, k))
-    return found
+    names = [*map(cells.heading, layout.headings)]
+    plain = [k for k, name in enumerate(names) if re.fullmatch(_KNOWN["count"][0], name)]
+    hinted = [k for k, name in enumerate(names) if _MIGHT_COUNT.fullmatch(name) and not trusting]
+    others = [k for k, name in enumerate(names) if name and not _NEVER_COUNTS.fullmatch(name)]
+    for k in (*plain, *hinted, *(others if summed else ())):
+        values = cells.whole_numbers(filter(None, columns[k])) or [1]
+        if layout.roles[k] or _is_running(layout, body, k) or (max(values) < 2 and k not in plain):
+            continue
+        sure = k in plain and (summed or sum(map(any, columns)) == 3)
+        doubt = f"{cells.quoted(layout.names[k])} might say how many pulls a row stands for"
+        return layout.given({k: "count"}), "" if sure else doubt
+    return layout, ""

@@ -56,7 +56,7 @@ def assumption(store: Store) -> ui.Item | None:
     titles = listing([f"“{title}”" for title in dict.fromkeys(trend.title for trend in trends)])
     scaled = "the chance of success" if scenario.problem.on_chance else "what a success pays"
     words = f"This assumes the {'demo' if demo else 'designer'}'s trend, {titles}, on {scaled}."
-    words += " For an ordinary A/B test it should be flat."
+    words += " For an ordinary A/B test it should be flat." * (not scenario.problem.on_chance)
 
     def flatten() -> None:
         store.update(**edits.set_trend(store.scenario, Constant(), None))

@@ -26,6 +26,7 @@ _HELP = {
     "Trend": "One shape for all arms needs much less data than a shape for each.",
     "Advice": "Put the fitted trends on the arms' chance of success, and ask what to pull next.",
     "Regret": "Compare policies on arms with the fitted means and trends.",
+    "Mean": "A mean is the arm's chance of success where the trend is at its highest, 1.",
     "Interval": "From the profile likelihood. It holds if the family is the right one.",
     "BIC": "How much worse than the best, with a charge for each parameter. Below 6 is close.",
 }
@@ -44,14 +45,16 @@ def _fit(log: Log, family: str | None, shared: bool, **control: Any) -> Fitted:
 class FitPage:
     """`log` is None while the page is closed. `refresh` asks the tab for its jobs again."""
 
-    def __init__(self, store: Store, plot: Plot, refresh: Callable[[], None]) -> None:
-        self._store, self._plot, self._refresh = store, plot, refresh
+    def __init__(
+        self, store: Store, plot: Plot, refresh: Callable[[], None], used: Callable[[], None]
+    ) -> None:
+        self._store, self._plot, self._refresh, self._used = store, plot, refresh, used
         self.log: Log | None = None
         self._family: str | None = None
         self._shared = True
         self.form, self.tables = Form(margin=(4, 0)), Form(margin=(8, 0))
-        self._results = layout.grid(_GRID, plot=plot.panel, tables=self.tables)
-        self.panel = layout.stack(self.form, self._results)
+        results = layout.grid(_GRID, plot=plot.panel, tables=self.tables)
+        self.panel = layout.stack(self.form, results, visible=False)
 
     def open(self, log: Log | None) -> None:
         self.log = log
@@ -112,13 +115,14 @@ class FitPage:
         if now.advice.remaining and not fitted.fit.exposure:
             advice = advice.replace(remaining=now.advice.remaining)
         self.log = None
+        self._used()
         self._store.open(fitted.scenario.replace(tab=tab, advice=advice, lab=now.lab, pin=now.pin))
 
 
 def estimates(fit: TrendFit) -> ui.Item:
     knobs, rows = FAMILIES[fit.family].knobs(), []
     for parameter, arm, *values in fit.estimates.itertuples(index=False):
-        what = "Peak chance" if parameter == "mean" else knobs[parameter].label
+        what = "Mean" if parameter == "mean" else knobs[parameter].label
         color = {"color": theme.arm_color(fit.names.index(arm))} if arm else {}
         estimate, low, high = map(_number, values)
         rows.append(
@@ -129,7 +133,9 @@ def estimates(fit: TrendFit) -> ui.Item:
             ]
         )
     interval = {"text": "95% interval", "help": _HELP["Interval"]}
-    return ui.table("Estimates", ["Parameter", "Estimate", interval], rows)
+    return ui.table(
+        "Estimates", [{"text": "Parameter", "help": _HELP["Mean"]}, "Estimate", interval], rows
+    )
 
 
 def comparison(fit: TrendFit) -> ui.Item:

@@ -45,18 +45,20 @@ class AdviceTab(View):
         beliefs = self.plot("posteriors", "Posteriors", keys=())
         trends = self.plot("trends_ahead", "Trends ahead", keys=())
         self.plot("fit", "Fitted trend", least_height=280)
-        self.fit = FitPage(store, self.plots["fit"], lambda: self.refresh(store.scenario))
+
+        def refresh() -> None:
+            self.refresh(store.scenario)
+
+        self.fit = FitPage(store, self.plots["fit"], refresh, self.file.settle)
         top = layout.grid(_TOP, toolbar=self.toolbar, status=self.status)
         top.styles = top.styles | {"flex": "none"}
         both = layout.grid(_PLOTS, beliefs=beliefs, trends=trends)
         self._advising = layout.stack(self.preview, self.table, both)
-        self.panel = layout.tab(top, self._advising)
+        self.panel = layout.tab(top, self._advising, self.fit.panel)
 
     def refresh(self, scenario: Scenario) -> None:
         problem, settings, log = scenario.problem, scenario.advice, self.fit.log
-        page = self.fit.panel if log else self._advising
-        if self.panel[1] is not page:
-            self.panel[1] = page
+        self._advising.visible, self.fit.panel.visible = not log, bool(log)
         for name, plot in self.plots.items():
             plot.panel.visible = (name == "fit") == bool(log)
         self.toolbar.show(
