@@ -206,5 +206,7 @@ def test_doubtful_payouts_wait_for_an_answer(opened):
     page.act("switch:It has headings", True)
     page.act("button:Use this file")
     assert page.trends == [tb.trends.Table([0.2, 0.5])] * 2
+    page.send("pull,payout\n1,0.2\n1,0.4\n", "From CSV…")
+    assert page.says("1 arm, 1 pull, each the mean of its rows")
     page.send("none", "From CSV…")
     assert page.says("No numbers found")

@@ -85,11 +85,13 @@ def read(
     table = table.dropna(how="all").dropna(how="all", axis=1)
     if not 1 <= table.shape[1] <= limits.MAX_ARMS:
         raise ValueError(f"file: it should have 1 to {limits.MAX_ARMS} arms, not {table.shape[1]}")
+    table.attrs["averaged"] = places.has_duplicates
     return table.rename_axis(index="pull", columns=None)
 
 
 def summary(table: "pd.DataFrame") -> str:
-    return f"{counted(table.shape[1], 'arm')}, {counted(len(table), 'pull')}"
+    read = f"{counted(table.shape[1], 'arm')}, {counted(len(table), 'pull')}"
+    return read + ", each the mean of its rows" * table.attrs["averaged"]
 
 
 def as_trend(pulls: Sequence[int], values: Sequence[float]) -> Trend:

@@ -98,7 +98,7 @@ class FitPage:
             for tab, style in (("Advice", "primary"), ("Regret", ""))
         ]
         verdict = ui.text("verdict", fitted.fit.verdict(), style="title grow", role="status")
-        self.form.show([ui.row("fitted", [verdict, *buttons])])
+        self.form.show([ui.row("fitted", [verdict, ui.row("uses", buttons)])])
         self.tables.show([estimates(fitted.fit), comparison(fitted.fit)])
         self._plot.show(plots.fit(fitted.fit))
 
