@@ -14,11 +14,16 @@ DRAG = "Releasing a dragged point to all curves redrawn"
 START = "Start of the server to first curves, kernels cached"
 PULL = 25  # the point in the middle of the opening gear's gap
 _HELPERS = """
-    window.model = name => window.Bokeh?.documents[0]?.get_model_by_name(name)
+    window.model = name => [...window.Bokeh?.documents[0]?.all_models ?? []]
+        .findLast(each => each.name == name)
     window.view = name => model(name) && Bokeh.index.find_one(model(name))
-    window.curves = () => model("regret.lines")?.data.ys ?? []
+    window.curves = () => {
+        const {ys = [], label} = model("regret.lines")?.data ?? {}
+        return [...ys].filter((_, row) => label[row])  // those that fade out have no label
+    }
+    window.faded = plot => [plot, plot.parent].some(each => each.el.style.opacity == "0.3")
     window.drawn = old => curves().length == 5 && curves().every(ys => !old.includes(ys.at(-1)))
-        && view("regret")?.el.style.opacity != "0.3" && view("regret")?.has_finished()
+        && view("regret")?.has_finished() && !faded(view("regret"))
     addEventListener("pointerup", () => { window.released = performance.now() }, true)
 """
 

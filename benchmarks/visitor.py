@@ -29,6 +29,10 @@ def _map(**entries: Any) -> dict[str, Any]:
     return {"type": "map", "entries": list(entries.items())}
 
 
+def _listed(column: Any) -> list[Any]:
+    return column["array"] if isinstance(column, dict) else column
+
+
 def _link(scenario: Scenario) -> str:
     """In version 1 of the format, which every release opens."""
     fields = scenario.model_dump(mode="json", include={"problem", "means", "policies"})
@@ -141,7 +145,9 @@ class Visitor:
         if changes.get("class_name") == "Address":
             self._address = {"id": model}
         if name == "regret.lines" and "data" in changes:
-            curves = dict(changes["data"].get("entries", ())).get("ys", ())
+            columns = dict(changes["data"].get("entries", ()))
+            labels, curves = (_listed(columns.get(column, [])) for column in ("label", "ys"))
+            named = (curve for label, curve in zip(labels, curves, strict=True) if label)
             self.regret = np.array(
-                [np.frombuffer(buffers[curve["array"]["data"]["id"]])[-1] for curve in curves]
+                [np.frombuffer(buffers[curve["array"]["data"]["id"]])[-1] for curve in named]
             )

@@ -14,7 +14,7 @@ from trendbandits.scenario.presets import DEFAULT
 from trendbandits_app.state import Store
 from trendbandits_app.views.lab.view import LabView
 
-SMALL = Lab(rounds=8, runs=20, strategies=ORACLES + PLAYERS)
+SMALL = Lab(rounds=8, runs=20, estimators=True, strategies=ORACLES + PLAYERS)
 
 
 def opened(lab):
@@ -45,7 +45,7 @@ def finished(view):
 def test_extreme_arms_draw_finite_charts(arms):
     lab = SMALL.with_arms([GaussianArm(mean=mean, sd=sd) for mean, sd in arms])
     charts = finished(opened(lab))
-    assert len(charts) == 4
+    assert len(charts) == 5
     for chart in charts.values():
         assert all(np.isfinite(line["y"]).all() for line in drawn.lines(chart).values())
         low, high = drawn.span(chart, "y")
@@ -53,7 +53,7 @@ def test_extreme_arms_draw_finite_charts(arms):
 
 
 def test_every_strategy_has_its_own_colour():
-    assert len({COLORS[name] for name in ORACLES + PLAYERS}) == 7
+    assert len({COLORS[name] for name in ORACLES + PLAYERS}) == 8
 
 
 def test_choices_follow_the_arms_and_rounds_that_remain():
@@ -74,7 +74,7 @@ def test_no_strategy_is_said_in_words():
 def test_a_player_has_no_densities_to_export():
     view = opened(SMALL)
     view.store.update(lab=SMALL.replace(focus="greedy"))
-    assert list(finished(view)) == ["gain", "chances"]
+    assert list(finished(view)) == ["gain", "estimates", "chances"]
 
 
 def test_the_three_counts_of_states():

@@ -34,6 +34,7 @@ CHARTS = {
     "fit": lambda: plots.fit(tb.fit_trend(tb.read_log(b"A,1\nB,0\nA,0\nB,1\nA,1\n" * 9))),
     "lab_gain": lambda: plots.lab_gain(SCENARIO.lab),
     "lab_chances": lambda: plots.lab_chances(SCENARIO.lab),
+    "lab_estimates": lambda: plots.lab_estimates(SCENARIO.lab.replace(focus="round-robin")),
     "lab_means": lambda: plots.lab_means(SCENARIO.lab),
     "lab_lead": lambda: plots.lab_lead(SCENARIO.lab),
     "posteriors": lambda: plots.posteriors(tb.advise(PROBLEM, [1, 0], [1, 1]).posteriors),

@@ -24,6 +24,7 @@ class Duel:
     margin: Floats
     lead: Floats  # density of best − rival at `margin`; the area above 0 is the best arm's P_k
     rival_mean: float
+    rival_sd: float
 
 
 def _cdf_of_highest(x: Floats, means: Floats, spreads: Floats) -> Floats:
@@ -57,6 +58,8 @@ def duel(arms: Arms, counts: Floats) -> Duel:
     margin = _edges(best_range - rival_range[::-1])
     lead = -chances_of_highest(means - np.outer(margin, is_best), spreads)[:, arms.best]
 
+    rival_mean, rival_sd = _moments_of_highest(means[~is_best], spreads[~is_best])
+
     def density(cdf: Floats, edges: Floats) -> Floats:
         return np.maximum(np.diff(cdf), 0) / np.diff(edges)
 
@@ -66,11 +69,15 @@ def duel(arms: Arms, counts: Floats) -> Duel:
         rival=density(rival, x),
         margin=(margin[1:] + margin[:-1]) / 2,
         lead=density(lead, margin),
-        rival_mean=arms.means.max() + _mean_of_highest(means[~is_best], spreads[~is_best]),
+        rival_mean=arms.means.max() + rival_mean,
+        rival_sd=rival_sd,
     )
 
 
-def _mean_of_highest(means: Floats, spreads: Floats) -> float:
-    """The top of the range minus ∫ CDF, on a grid that is fine wherever any variable rises."""
+def _moments_of_highest(means: Floats, spreads: Floats) -> tuple[float, float]:
+    """Its mean and standard deviation, on a grid that is fine wherever any variable rises."""
     x = np.unique(means + np.outer(np.linspace(-8, 8, 801), spreads))
-    return float(x[-1] - _cdf_of_highest((x[1:] + x[:-1]) / 2, means, spreads) @ np.diff(x))
+    # The chance that it lies nearer to each point than to the next.
+    shares = np.diff(_cdf_of_highest((x[1:] + x[:-1]) / 2, means, spreads), prepend=0, append=1)
+    mean = shares @ x
+    return float(mean), float(np.sqrt(shares @ (x - mean) ** 2))

@@ -1,42 +1,64 @@
-"""Simulated semi-uniform players, who see only their own samples."""
+"""Simulated players, who see only their own samples."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from trendbandits.gaussian import schedules
 from trendbandits.gaussian.gain import Arms
 from trendbandits.gaussian.quadrature import Floats
+from trendbandits.gaussian.samples import Choice, Samples, SamplesInDetail
 from trendbandits.gaussian.schedules import Curve
 from trendbandits.runtime.control import Control
 
 
-def simulate(
-    arms: Arms, exploration: Floats, runs: int, seed: int, control: Control | None = None
-) -> Curve:
-    """In round t, sample any arm with chance `exploration[t - 1]`, and otherwise the leader.
+class Player(NamedTuple):
+    """In round t, samples any arm with chance `exploration[t - 1]`, and otherwise its `choice`."""
 
-    Every run starts from its own draw of the samples so far. The random numbers depend on the
-    seed alone, so players that share a seed share their luck.
+    exploration: Floats
+    choice: Callable[[Any, int], Choice]  # from the samples, and the rounds played
+    samples: type[Samples] = Samples
+
+
+def leader(samples: Samples, _: int) -> Choice:
+    # Tied leaders have σ = 0 and equal means, so which one is sampled changes nothing.
+    return samples.means.argmax(axis=0)
+
+
+def estimated_optik(samples: SamplesInDetail, _: int) -> Choice:
+    """optiK on the sample means and standard deviations, once every arm has two samples."""
+    counts = samples.counts
+    if counts.min() < 2:  # in all runs alike
+        return counts.argmin(axis=0)
+    return schedules.optik(Arms(samples.means.T, samples.sds.T, counts.T), counts.T)
+
+
+def play(arms: Arms, player: Player, runs: int, seed: int, control: Control) -> Iterator[Any]:
+    """The samples at the start and after each round.
+
+    The random numbers depend on the seed alone, so players that share a seed share their luck.
     """
-    control, random, rounds = control or Control(), np.random.default_rng(seed), len(exploration)
-    run, gaps = np.arange(runs), arms.gaps
-    counts = np.tile(arms.counts[:, None], runs)  # (arm, run)
-    noise = arms.spreads(arms.counts)[:, None] * random.standard_normal(counts.shape)
-    chances, mean_counts = np.empty((2, rounds + 1, len(arms)))
-    for t in range(rounds + 1):
-        control.report(t / max(rounds, 1))
-        estimates = noise - gaps[:, None]
-        leads = estimates == estimates.max(axis=0)
+    random = np.random.default_rng(seed)
+    samples = player.samples(arms, runs, random)
+    yield samples
+    for t, chance in enumerate(player.exploration):
+        control.report(t / len(player.exploration))
+        explores, any_arm = random.random(runs) < chance, random.integers(len(arms), size=runs)
+        samples.draw(np.where(explores, any_arm, player.choice(samples, t)))
+        yield samples
+
+
+def simulate(arms: Arms, player: Player, runs: int, seed: int, control: Control) -> Curve:
+    chances, mean_counts = np.empty((2, len(player.exploration) + 1, len(arms)))
+    for t, samples in enumerate(play(arms, player, runs, seed, control)):
+        means = samples.means
+        leads = means == means.max(axis=0)
         chances[t] = leads @ (1 / leads.sum(axis=0)) / runs
-        mean_counts[t] = counts.mean(axis=1)
-        if t < rounds:
-            # Tied leaders have σ = 0 and equal means, so which one is sampled changes nothing.
-            explores = random.random(runs) < exploration[t]
-            arm = np.where(explores, random.integers(len(arms), size=runs), leads.argmax(axis=0))
-            counts[arm, run] += 1
-            sample = arms.sds[arm] * random.standard_normal(runs)
-            noise[arm, run] += (sample - noise[arm, run]) / counts[arm, run]
+        mean_counts[t] = samples.counts.mean(axis=1)
 
     chances /= chances.sum(axis=1, keepdims=True)
-    variance = (chances * (gaps - (chances @ gaps)[:, None]) ** 2).sum(axis=1)
+    variance = (chances * (arms.gaps - (chances @ arms.gaps)[:, None]) ** 2).sum(axis=1)
     return Curve(
         arms.gain(chances),
         chances,

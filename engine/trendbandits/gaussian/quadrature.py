@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trendbandits.kernels.jit import kernel
+from trendbandits.runtime import threads
 
 Floats = NDArray[np.float64]
 
@@ -24,6 +25,7 @@ RELATIVE_ERROR, ABSOLUTE_ERROR = 1e-11, 1e-14
 
 _EDGE = 8.5  # standard deviations; the tail beyond holds 1e-17
 _PANEL = 2.0  # standard deviations
+_ROWS_A_PART = 250
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 
 
@@ -92,17 +94,34 @@ def _integrate(
                 rises[k] += below * (shortfall - after * cdf / cdfs[k])
 
 
+@kernel
+def _integrate_rows(
+    means: Floats, spreads: Floats, narrowed: Floats, chances: Floats, rises: Floats
+) -> None:
+    for row in range(len(means)):
+        _integrate(means[row], spreads[row], narrowed[row], chances[row], rises[row])
+
+
+def _integrals(means: Floats, spreads: Floats, narrowed: Floats | None) -> tuple[Floats, Floats]:
+    """The chances, and the rises if there are `narrowed` spreads, both by [row, variable]."""
+    means, spreads = (
+        np.array(a, float, order="C").reshape(-1, a.shape[-1])
+        for a in np.broadcast_arrays(means, spreads)
+    )
+    narrowed = np.array(means[:, :0] if narrowed is None else narrowed, float, order="C", ndmin=2)
+    arrays = means, spreads, narrowed, np.zeros(means.shape), np.zeros(narrowed.shape)
+    parts = [slice(start, start + _ROWS_A_PART) for start in range(0, len(means), _ROWS_A_PART)]
+    threads.parallel(lambda part: _integrate_rows(*(each[part] for each in arrays)), parts)
+    return arrays[3:]
+
+
 def chances_of_highest(means: Floats, spreads: Floats) -> Floats:
     """P_k along the last axis; the two arguments broadcast against each other."""
-    means, spreads = (np.array(a, float, order="C") for a in np.broadcast_arrays(means, spreads))
-    chances, nothing = np.zeros(means.shape), np.empty(0)
-    for row in np.ndindex(means.shape[:-1]):
-        _integrate(means[row], spreads[row], nothing, chances[row], nothing)
-    return chances / chances.sum(axis=-1, keepdims=True)
+    chances, _ = _integrals(means, spreads, None)
+    shape = np.broadcast_shapes(np.shape(means), np.shape(spreads))
+    return (chances / chances.sum(axis=1, keepdims=True)).reshape(shape)
 
 
 def rises_on_narrowing(means: Floats, spreads: Floats, narrowed: Floats) -> Floats:
     """How much Σ P_j·μ_j rises if spread k alone narrows, by a factor of √2 at most."""
-    chances, rises = np.zeros((2, len(means)))
-    _integrate(means, spreads, narrowed, chances, rises)
-    return rises
+    return _integrals(means, spreads, narrowed)[1].reshape(np.shape(means))

@@ -14,7 +14,8 @@ from trendbandits.gaussian.quadrature import (
     rises_on_narrowing,
 )
 
-Schedule = Callable[[Arms, Floats], int]  # the arm to sample next, given the counts so far
+# The arm to sample next, given the counts so far.
+Schedule = Callable[[Arms, Floats], int | NDArray[np.intp]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,21 +42,25 @@ def round_robin(arms: Arms, counts: Floats) -> int:
     return int((counts - arms.counts).argmin())
 
 
-def optik2(arms: Arms, counts: Floats) -> int:
+# The next three also choose in many cases at once, for arrays by [case, arm].
+
+
+def optik2(arms: Arms, counts: Floats) -> NDArray[np.intp]:
     """Theorem 3, for two arms."""
-    first, second = counts * (counts + 1) * arms.sds[::-1] ** 2
-    return 0 if first < second else 1
+    first, second = (counts * (counts + 1) * arms.sds[..., ::-1] ** 2).T
+    return np.where(first < second, 0, 1)
 
 
-def largest_rise(arms: Arms, counts: Floats) -> int:
+def largest_rise(arms: Arms, counts: Floats) -> NDArray[np.intp]:
     """The arm that raises the next μ_g most; of arms too close to call, the least sampled."""
     rises = rises_on_narrowing(arms.means, arms.spreads(counts), arms.spreads(counts + 1))
-    noise = RELATIVE_ERROR * np.abs(rises).max() + ABSOLUTE_ERROR * arms.gaps.max()
-    return int(np.where(rises >= rises.max() - noise, counts, np.inf).argmin())
+    noise = RELATIVE_ERROR * np.abs(rises).max(-1) + ABSOLUTE_ERROR * np.ptp(arms.means, -1)
+    close = rises >= (rises.max(-1) - noise)[..., None]
+    return np.where(close, counts, np.inf).argmin(-1)
 
 
-def optik(arms: Arms, counts: Floats) -> int:
-    return (optik2 if len(arms) == 2 else largest_rise)(arms, counts)
+def optik(arms: Arms, counts: Floats) -> NDArray[np.intp]:
+    return (optik2 if counts.shape[-1] == 2 else largest_rise)(arms, counts)
 
 
 def follow(arms: Arms, schedule: Schedule, rounds: int) -> Curve:

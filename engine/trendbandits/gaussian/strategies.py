@@ -4,12 +4,14 @@ from typing import Literal, Protocol, get_args
 
 import numpy as np
 
-from trendbandits.gaussian import players, schedules
+from trendbandits.gaussian import estimators, players, schedules
 from trendbandits.gaussian.gain import Arms
+from trendbandits.gaussian.players import Player
+from trendbandits.gaussian.samples import SamplesInDetail
 from trendbandits.runtime.control import Control
 
 OracleName = Literal["best-only", "one-arm", "round-robin", "optik"]
-PlayerName = Literal["greedy", "epsilon-greedy", "epsilon-decreasing"]
+PlayerName = Literal["greedy", "epsilon-greedy", "epsilon-decreasing", "estimated-optik"]
 Strategy = Literal[OracleName, PlayerName]
 ORACLES: tuple[Strategy, ...] = get_args(OracleName)
 PLAYERS: tuple[Strategy, ...] = get_args(PlayerName)
@@ -36,12 +38,8 @@ def curve_of(
 ) -> schedules.Curve:
     """μ_g and each P_k by round: exact for an oracle, simulated from `seed` for a player."""
     if strategy in PLAYERS:
-        exploration = {
-            "greedy": np.zeros(lab.rounds),
-            "epsilon-greedy": np.full(lab.rounds, lab.epsilon),
-            "epsilon-decreasing": np.minimum(1, lab.epsilon_scale / np.arange(1, lab.rounds + 1)),
-        }[strategy]
-        return players.simulate(lab.gaussians(), exploration, lab.runs, seed, control)
+        player = _player(lab, strategy)
+        return players.simulate(lab.gaussians(), player, lab.runs, seed, control or Control())
     schedule: schedules.Schedule = {
         "best-only": schedules.best_only,
         "one-arm": schedules.only(lab.one_arm),
@@ -49,3 +47,24 @@ def curve_of(
         "optik": schedules.optik,
     }[strategy]
     return schedules.follow(lab.gaussians(), schedule, lab.rounds)
+
+
+def estimates_of(
+    lab: Experiment, strategy: Strategy, seed: int = 0, control: Control | None = None
+) -> estimators.Estimates:
+    """What the estimators of μ_g make of the samples that a strategy takes."""
+    player = _player(lab, strategy)
+    return estimators.follow(lab.gaussians(), player, lab.runs, seed, control or Control())
+
+
+def _player(lab: Experiment, strategy: Strategy) -> Player:
+    never, rounds = np.zeros(lab.rounds), np.arange(1, lab.rounds + 1)
+    if strategy in ORACLES:
+        sampled = np.diff(curve_of(lab, strategy).counts, axis=0).argmax(axis=1)
+        return Player(never, lambda _, t: sampled[t])
+    return {
+        "greedy": Player(never, players.leader),
+        "epsilon-greedy": Player(never + lab.epsilon, players.leader),
+        "epsilon-decreasing": Player(np.minimum(1, lab.epsilon_scale / rounds), players.leader),
+        "estimated-optik": Player(never, players.estimated_optik, SamplesInDetail),
+    }[strategy]

@@ -8,7 +8,7 @@ from trendbandits.plots.arms import count_states, posteriors, states, trend, tre
 from trendbandits.plots.evaluation import greedy_gain, pulls, regret
 from trendbandits.plots.fits import fit
 from trendbandits.plots.game import costs, race
-from trendbandits.plots.lab import lab_chances, lab_gain, lab_lead, lab_means
+from trendbandits.plots.lab import lab_chances, lab_estimates, lab_gain, lab_lead, lab_means
 from trendbandits.plots.mistakes import error_block, error_map, errors, index_map
 from trendbandits.plots.paper import save
 from trendbandits.plots.sweeps import sweep
@@ -23,6 +23,7 @@ __all__ = [
     "greedy_gain",
     "index_map",
     "lab_chances",
+    "lab_estimates",
     "lab_gain",
     "lab_lead",
     "lab_means",

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from trendbandits.gaussian.densities import Duel, duel
+from trendbandits.gaussian.estimators import Estimates, Estimator
 from trendbandits.gaussian.quadrature import Floats
 from trendbandits.gaussian.schedules import Curve
-from trendbandits.gaussian.strategies import PLAYERS, Strategy, curve_of
+from trendbandits.gaussian.strategies import PLAYERS, Strategy, curve_of, estimates_of
 from trendbandits.model.rounding import ROUNDING
 from trendbandits.plots import elements, looks, spans
 from trendbandits.plots.elements import Chart, Path, line
@@ -24,7 +25,14 @@ COLORS: dict[Strategy, str] = {
     "greedy": looks.ORANGE,
     "epsilon-greedy": looks.PINK,
     "epsilon-decreasing": looks.SKY,
+    "estimated-optik": looks.CRIMSON,
 }
+ESTIMATOR_TITLES: dict[Estimator, str] = {
+    "highest": "Highest sample mean",
+    "plug-in": "Plug-in",
+    "split": "Split sample",
+}
+_ESTIMATOR_COLORS = looks.ORANGE, looks.SKY, looks.PINK
 _LEAST_SHARE = 0.3  # of the height; curves are not squeezed into less to fit the best mean in
 
 
@@ -34,6 +42,7 @@ def strategy_title(name: Strategy, lab: Lab) -> str:
         "best-only": "Best arm only",
         "one-arm": f"{looks.arm_name(lab.one_arm)} only",
         "optik": "optiK2" if pair else "optiK",
+        "estimated-optik": "Estimated optiK",
     }.get(name, name.capitalize().replace("Epsilon", "ε"))
 
 
@@ -91,6 +100,24 @@ def lab_chances(lab: Lab, curve: Curve | None = None) -> Chart:
         lines,
         upright=(lab.round, looks.GREY) if lab.round else None,
         y_range=(0, None),
+    )
+
+
+def lab_estimates(lab: Lab, found: Estimates | None = None, curve: Curve | None = None) -> Chart:
+    """Three estimators of μ_g, ± one standard deviation, beside the truth under `lab.focus`."""
+    found, curve = found or estimates_of(lab, lab.focus), curve or curve_of(lab, lab.focus)
+    lines = [line("True μ_g", np.arange(curve.gain.size), curve.gain, looks.GREY, width=4)]
+    for (name, title), color in zip(ESTIMATOR_TITLES.items(), _ESTIMATOR_COLORS, strict=True):
+        known = np.isfinite(found.means[name])
+        x, y, sd = (each[known] for each in (found.rounds, found.means[name], found.sds[name]))
+        if known.any():
+            lines.append(line(title, x, y, color, "dashed", band=(y - sd, y + sd)))
+    return elements.curves(
+        f"Estimates of μ_g, ± one standard deviation · {strategy_title(lab.focus, lab)}",
+        "Round",
+        "Greedy gain, μ_g",
+        lines,
+        upright=(lab.round, looks.GREY) if lab.round else None,
     )
 
 

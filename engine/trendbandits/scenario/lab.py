@@ -44,6 +44,7 @@ class Lab(Settings):
     runs: Annotated[int, Field(ge=2, le=MAX_LAB_RUNS)] = 2_000
     focus: Strategy = "best-only"  # whose P_k and densities are shown
     round: Annotated[int, Field(ge=0)] = 0  # of the densities
+    estimators: bool = False  # whether to estimate μ_g from the samples that `focus` takes
     table: Literal[1, 2, 3] | None = None  # show this table's six cases in place of `arms`
     stage: Annotated[int, Field(ge=1, le=MAX_CODE_STAGE)] = 4  # encoded in the state space tab
 

@@ -46,7 +46,7 @@ class LabControls:
 
     def open_case(self, table: int, case: int) -> None:
         preset, lab = CASES[table, case], self.lab.with_case(table, case)
-        self.store.open(self.store.scenario.replace(name=preset.name, note=preset.note, lab=lab))
+        self.store.open(self.store.whole.replace(name=preset.name, note=preset.note, lab=lab))
 
     def show(self) -> None:
         lab = self.lab
@@ -137,7 +137,7 @@ class LabControls:
                 style="short",
                 help=why,
             )
-        if set(PLAYERS) & set(lab.strategies):
+        if set(PLAYERS) & set(lab.strategies) or lab.estimators:
             runs = ui.number("Runs", lab.runs, self.setter("runs"), help="Games to average over.")
             seed = ui.number(
                 "Seed",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from trendbandits.gaussian.strategies import ORACLES, PLAYERS, curve_of
 from trendbandits.plots import looks
 from trendbandits.plots.elements import Chart, layers_of
-from trendbandits.plots.lab import strategy_title
+from trendbandits.plots.lab import ESTIMATOR_TITLES, strategy_title
 from trendbandits.scenario.lab import Lab
 from trendbandits_app.export import content, script
 from trendbandits_app.export.content import Export
@@ -30,9 +30,13 @@ def export(view: "LabView") -> Export:
         title = f"Table {lab.table}, {name}" if lab.table else "The arms"
         setting += [content.heading(title), ui.table(title, ["Arm", "Mean", "σ", "Samples"], rows)]
     setting.append(content.remark(_settings(lab, scenario.seed)))
-    findings = list(map(content.remark, [view.method(), *view.gaps(), view.explanation]))
+    findings = list(
+        map(content.remark, [view.method(), *view.gaps(), view.explanation, view.verdict])
+    )
     players = {strategy_title(name, lab) for name in PLAYERS}
     simulated = {"chances"} if view.focus in PLAYERS else set()
+    if view.focus in PLAYERS:
+        simulated.add("True μ_g")
     csv = partial(content.series_csv, scenario, list(_rows(charts, players | simulated)))
     return Export(scenario, setting, findings, charts, csv, partial(_lines, labs))
 
@@ -43,8 +47,8 @@ def _settings(lab: Lab, seed: int) -> str:
         words.append(f"ε-greedy explores with chance ε = {lab.epsilon:g}.")
     if "epsilon-decreasing" in lab.strategies:
         words.append(f"ε-decreasing explores with chance min(1, {lab.epsilon_scale:g}/t).")
-    if set(PLAYERS) & set(lab.strategies):
-        words.append(f"Players are simulated in {lab.runs:,} runs with seed {seed}.")
+    if set(PLAYERS) & set(lab.strategies) or lab.estimators:
+        words.append(f"Samples are simulated in {lab.runs:,} runs with seed {seed}.")
     return " ".join(words)
 
 
@@ -53,6 +57,10 @@ def _rows(charts: Mapping[str, Chart], simulated: set[str]) -> Iterator[list[Any
     for name, chart in charts.items():
         for path in (path for path in layers_of(chart)["Lines"].data if path["label"]):
             how = ("simulate", path["band"]) if {name, path["label"]} & simulated else ()
+            if path["label"] in ESTIMATOR_TITLES.values():  # their bands are no errors of a mean
+                label, how = f"{path['label']}, standard deviation", ("simulate", None)
+                spread = path["band"][1] - path["y"]
+                yield from content.curve_rows(name, label, path["x"], spread, *how)
             yield from content.curve_rows(name, path["label"], path["x"], path["y"], *how)
 
 

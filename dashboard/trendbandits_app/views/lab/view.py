@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 
 from trendbandits import plots
 from trendbandits.gaussian.densities import duel
-from trendbandits.gaussian.strategies import ORACLES, PLAYERS, Strategy, curve_of
+from trendbandits.gaussian.estimators import MOST_ROUNDS
+from trendbandits.gaussian.schedules import Curve
+from trendbandits.gaussian.strategies import ORACLES, PLAYERS, Strategy, curve_of, estimates_of
 from trendbandits.plots.lab import strategy_title
+from trendbandits.runtime import threads
 from trendbandits.runtime.control import Control, Progress
 from trendbandits.scenario.lab import Lab
 from trendbandits.scenario.model import Scenario
@@ -36,6 +39,7 @@ _SIX_CASES = {
     960: '"a b" 1fr "c d" 1fr "e f" 1fr / 1fr 1fr',
     1270: '"a b c" 1fr "d e f" 1fr / 1fr 1fr 1fr',
 }
+_SECONDS_AN_ARM = 5e-6
 _OWN = 0  # stands for the user's arms where a case's number would
 
 
@@ -58,8 +62,24 @@ def _curve_job(lab: Lab, name: Strategy, seed: int) -> Job:
     key = ("lab", name, lab.arms, lab.rounds, own.get(name))
     if name in PLAYERS:
         seconds = lab.rounds * (5e-5 + lab.runs * (len(lab.arms) + 4) * 1.2e-8)
+        if name == "estimated-optik" and len(lab.arms) > 2:
+            seconds += 2 * lab.rounds * _integrating_seconds(lab)
         return Job((*key, lab.runs, seed), work, seconds)
     return Job(key, work, lab.rounds * len(lab.arms) * (4e-5 if name == "optik" else 1e-5))
+
+
+def _estimates_job(lab: Lab, name: Strategy, seed: int) -> Job:
+    def work(progress: Progress, cancel: Event) -> object:
+        return estimates_of(lab, name, seed, Control(progress, cancel))
+
+    curve = _curve_job(lab, name, seed)
+    seconds = curve.seconds + lab.rounds * lab.runs * 2e-7 + MOST_ROUNDS * _integrating_seconds(lab)
+    return Job(("estimates", curve.key, lab.runs, seed), work, seconds)
+
+
+def _integrating_seconds(lab: Lab) -> float:
+    """For the chances P_k in every run."""
+    return lab.runs * len(lab.arms) * _SECONDS_AN_ARM / threads.count()
 
 
 def _duel_job(lab: Lab, name: Strategy) -> Job:
@@ -75,7 +95,8 @@ class LabView(View):
         super().__init__(store)
         self.controls = LabControls(store)
         self._round, self._words = Form(), Form(min_height=62, margin=(4, 0, 0, 0))
-        self._key = caption()
+        self._key, self._verdict = caption(), Form()
+        self.verdict = ""  # on the estimators
         self._first, self._rest = layout.stack(), layout.stack()
         self.labs: dict[int, Lab] = {}
         self.focus: Strategy | None = None
@@ -89,8 +110,10 @@ class LabView(View):
         gain = Plot("gain", "μ_g", self._go_to, least_height=290)
         chances = Plot("chances", "P_k", self._go_to)
         means, lead = Plot("sample-means", "Sample means"), Plot("lead", "Lead")
+        estimates = Plot("estimates", "Estimates", self._go_to, least_height=240)
+        first = [gain.panel, estimates.panel, self._verdict, chances.panel]
         rest = [self._round, self._words, means.panel, lead.panel]
-        return _Page([gain, chances, means, lead], [gain.panel, chances.panel], rest, _ONE_CASE)
+        return _Page([gain, estimates, chances, means, lead], first, rest, _ONE_CASE)
 
     @cached_property
     def _six_cases(self) -> _Page:
@@ -123,6 +146,8 @@ class LabView(View):
             self._show_round(lab)
             if self.focus in ORACLES:
                 jobs["duel"] = _duel_job(lab, self.focus)
+            if self.focus and lab.estimators:
+                jobs[_OWN, "estimates"] = _estimates_job(lab, self.focus, scenario.seed)
         self.runner.request(jobs)
 
     def export(self) -> Export:
@@ -159,7 +184,8 @@ class LabView(View):
                 chart = plots.lab_gain(lab.replace(round=0), curves, f"Case {case}")
                 self.plots[f"case-{case}"].show(chart)
         if _OWN not in self.labs:
-            self.explanation, self._key.object = "", key(plot.chart for plot in self.on_show())
+            self.explanation = self.verdict = ""
+            self._key.object = key(plot.chart for plot in self.on_show())
 
     def _draw_focus(self, lab: Lab) -> None:
         curve, found = (self.runner.results.get(name) for name in ((_OWN, self.focus), "duel"))
@@ -180,6 +206,16 @@ class LabView(View):
         for name in ("sample-means", "lead"):
             self.plots[name].panel.visible = bool(curve and found)
         self._words.show([ui.text("words", self.explanation)])
+        self._draw_estimates(lab, curve)
+
+    def _draw_estimates(self, lab: Lab, curve: Curve | None) -> None:
+        found, plot = self.runner.results.get((_OWN, "estimates")), self.plots["estimates"]
+        self.verdict = ""
+        if found and curve:
+            plot.show(plots.lab_estimates(lab, found, curve))
+            self.verdict = words.judge(found, curve)
+        plot.panel.visible = self._verdict.visible = bool(self.verdict)
+        self._verdict.show([ui.text("verdict", self.verdict)])
 
     def _show_round(self, lab: Lab) -> None:
         titles = {name: strategy_title(name, lab) for name in lab.strategies}
@@ -194,7 +230,13 @@ class LabView(View):
         at = ui.slider(
             "Round", lab.round, self.controls.setter("round"), 0, lab.rounds, 1, style="short"
         )
-        self._round.show([follow, at])
+        estimators = ui.switch(
+            "Estimate μ_g from the samples",
+            lab.estimators,
+            self.controls.setter("estimators"),
+            help="What three estimators make of the followed strategy's samples, beside the truth.",
+        )
+        self._round.show([follow, at, estimators])
 
     def _go_to(self, x: float, _y: float) -> None:
         self.controls.setter("round")(min(max(round(x), 0), self.store.scenario.lab.rounds))

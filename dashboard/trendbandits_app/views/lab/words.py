@@ -3,10 +3,12 @@
 import numpy as np
 
 from trendbandits.gaussian.densities import Duel
+from trendbandits.gaussian.estimators import Estimates
 from trendbandits.gaussian.schedules import Curve
 from trendbandits.gaussian.strategies import Strategy
 from trendbandits.model.rounding import only_rounding
 from trendbandits.plots import looks
+from trendbandits.plots.lab import ESTIMATOR_TITLES
 from trendbandits.scenario.lab import Lab
 
 HELP: dict[Strategy, str] = {
@@ -18,6 +20,8 @@ HELP: dict[Strategy, str] = {
     "greedy": "Always samples the arm with the highest sample mean so far.",
     "epsilon-greedy": "Samples a random arm with chance ε, and otherwise the leader.",
     "epsilon-decreasing": "Explores always at first, and then with a chance that falls as 1/t.",
+    "estimated-optik": "optiK on the sample means and standard deviations. It first takes two "
+    "samples of every arm.",
 }
 
 
@@ -26,7 +30,9 @@ def explain(lab: Lab, duel: Duel, curve: Curve) -> str:
     best, t = lab.gaussians().means.max(), lab.round
     error = 1e-6 * np.ptp(duel.x)  # of the rival's mean
     rival = duel.rival_mean if abs(duel.rival_mean) > error else 0
-    words = f"The best rival averages {rival:.3g}, "
+    words = (
+        f"The best rival averages {rival:.3g} with a standard deviation of {duel.rival_sd:.3g}, "
+    )
     if rival > best + error:
         words += f"above the best mean of {best:.3g}: the best arm needs luck."
     else:
@@ -42,3 +48,16 @@ def explain(lab: Lab, duel: Duel, curve: Curve) -> str:
         effect = f"raises μ_g by {change:.2g}"
     so_far = f" μ_g began at {curve.gain[0]:.3g} and is now {curve.gain[t]:.3g}." * bool(t)
     return f"{words}{so_far} The next sample, of {arm}, {effect}."
+
+
+def judge(found: Estimates, curve: Curve) -> str:
+    """How far the estimators lie from the truth after the last round."""
+    truth, ends = curve.gain[-1], []
+    for name, title in ESTIMATOR_TITLES.items():
+        if np.isfinite(mean := found.means[name][-1]):
+            ends.append(f"{title.lower()} {mean:.3g} ± {found.sds[name][-1]:.2g}")
+    words = f"At the end μ_g is {truth:.3g}. The samples say: {', '.join(ends)}."
+    if len(ends) < len(ESTIMATOR_TITLES):
+        words += " The other estimators need two samples of every arm: "
+        words += "follow Round-robin, or raise Samples."
+    return words
