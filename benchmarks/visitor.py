@@ -145,9 +145,7 @@ class Visitor:
         if changes.get("class_name") == "Address":
             self._address = {"id": model}
         if name == "regret.lines" and "data" in changes:
-            columns = dict(changes["data"].get("entries", ()))
-            labels, curves = (_listed(columns.get(column, [])) for column in ("label", "ys"))
-            named = (curve for label, curve in zip(labels, curves, strict=True) if label)
-            self.regret = np.array(
-                [np.frombuffer(buffers[curve["array"]["data"]["id"]])[-1] for curve in named]
-            )
+            columns = dict(changes["data"].get("entries", ()))  # those that changed
+            if "ys" in columns:
+                ids = (curve["array"]["data"]["id"] for curve in _listed(columns["ys"]))
+                self.regret = np.array([np.frombuffer(buffers[each])[-1] for each in ids])
