@@ -107,3 +107,20 @@ def test_a_plot_has_a_name_a_hover_and_a_zoom_that_resets(app):
     app.until(lambda: 2.9 < rounds()[0] < rounds()[1] < 6.1)
     figure.locator(".bk-ClickButton").click()
     app.until(lambda: rounds() == whole)
+
+
+def test_the_spread_stands_in_for_the_lower_plots_and_gives_way_again(app):
+    page = app.open(DRAWN.replace(means=(0.4, 0.6)))
+    switch, gain = page.get_by_label("Spread of outcomes"), page.get_by_role("figure", name="μ_g")
+    expect(gain).to_be_visible()
+    switch.click()
+    expect(page.get_by_role("table", name="Spread")).to_contain_text("UCB1")
+    page.get_by_role("button", name="Whose").click()
+    page.get_by_role("combobox", name="Pulls of").select_option("Arm 1")
+    expect(page.get_by_role("figure", name="How often one run pulls Arm 1")).to_be_visible()
+    expect(gain).to_be_hidden()
+    page.keyboard.press("Escape")
+    switch.click()
+    expect(gain).to_be_visible()
+    app.type("Horizon", 9)
+    app.until(lambda: app.data("greedy_gain.lines")["xs"][0][-1] == 9)

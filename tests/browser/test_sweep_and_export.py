@@ -70,9 +70,9 @@ def test_a_redrawn_sweep_keeps_no_old_labels(app):
     small = SCENARIO.replace(problem=tb.Problem(SCENARIO.problem.arms, 6), policies=["greedy"])
     page = app.open(with_axes(small.replace(tab="sweep"), ["on=1:12:4", "off=1:12:4"]))
     app.until(lambda: labels(app, "x") == labels(app, "y") == ["1", "5", "8", "12"])
-    page.get_by_role("radio", name="Winner").click()
+    page.get_by_role("combobox", name="Show").select_option("Winner")
     app.until(lambda: labels(app, "colors") == ["Greedy"])
-    page.get_by_role("radio", name="Regret").click()
+    page.get_by_role("combobox", name="Show").select_option("Regret")
     app.until(lambda: len(labels(app, "colors")) > 1 and "Greedy" not in labels(app, "colors"))
 
     for box, value in (("from", 30), ("to", 50), ("steps", 21)):

@@ -24,6 +24,8 @@ SCENARIO = tb.Scenario(
 CHARTS = {
     "regret": lambda: plots.regret(simulated(), pinned=tb.run(SCENARIO)),
     "greedy_gain": lambda: plots.greedy_gain(simulated(), SCENARIO.means),
+    "regret_distribution": lambda: plots.regret_distribution(tb.run(SCENARIO, spread=True)),
+    "pulls_distribution": lambda: plots.pulls_distribution(tb.run(SCENARIO, spread=True)),
     "pulls": lambda: plots.pulls(simulated()),
     "trend": lambda: plots.trend(PROBLEM, [tb.trends.Constant()] * 2, measured=[([1], [0.5])]),
     "errors": lambda: plots.errors(tb.gittins_errors(PROBLEM), marked_round=3),

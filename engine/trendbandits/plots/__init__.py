@@ -11,6 +11,7 @@ from trendbandits.plots.game import costs, race
 from trendbandits.plots.lab import lab_chances, lab_estimates, lab_gain, lab_lead, lab_means
 from trendbandits.plots.mistakes import error_block, error_map, errors, index_map
 from trendbandits.plots.paper import save
+from trendbandits.plots.spread import pulls_distribution, regret_distribution
 from trendbandits.plots.sweeps import sweep
 
 __all__ = [
@@ -29,8 +30,10 @@ __all__ = [
     "lab_means",
     "posteriors",
     "pulls",
+    "pulls_distribution",
     "race",
     "regret",
+    "regret_distribution",
     "save",
     "states",
     "sweep",

@@ -14,15 +14,25 @@ from trendbandits.plots.elements import Chart, Path, line
 from trendbandits.plots.spans import Wanted
 
 
-def regret(result: Any, pinned: Any = None, fading: Any = None) -> Chart:
-    """Each policy's regret by round. Those of `pinned` are dotted, and those of `fading` faint."""
-    every = [*_by_policy(result).values(), *_by_policy(pinned).values()]
+def regret(
+    result: Any, pinned: Any = None, fading: Any = None, quantiles_of: str | None = None
+) -> Chart:
+    """Each policy's regret by round. Those of `pinned` are dotted, and those of `fading` faint.
+
+    `quantiles_of` names a policy whose single runs are shaded, in a result with the spread.
+    """
+    every = [*by_policy(result).values(), *by_policy(pinned).values()]
     none = all(
         only_rounding(each["regret"].values.max(), each["reward"].values[-1]) for each in every
     )
     lines = _lines("regret", result, pinned, fading)
-    keys = " · dotted: pinned" * bool(_by_policy(pinned))
-    keys += " · shaded: 95% confidence" * any(path["band"] for path in lines)
+    keys = " · dotted: pinned" * bool(by_policy(pinned))
+    if quantiles_of:
+        part = with_spread(by_policy(result)[quantiles_of])
+        lines = [*(path | {"band": None} for path in lines), *_quantiles(part)]
+        keys += f" · shaded: the middle 50% and 90% of {title_in(part)}'s runs"
+    elif any(path["band"] for path in lines):
+        keys += " · shaded: 95% confidence"
     return elements.curves(
         f"Regret: reward lost against the oracle{keys}",
         "Round",
@@ -57,11 +67,11 @@ def greedy_gain(
 
 def pulls(result: Any, names: Sequence[str] = (), remark: str = "pale: the oracle") -> Chart:
     """How often each policy, and the oracle, pulls each arm in all."""
-    parts, rows = _by_policy(result), []
+    parts, rows = by_policy(result), []
     for name, part in parts.items():
         alpha = 1.0 if looks.policy_dash(name) == "solid" else 0.55
         look = {
-            "label": _title(name, part),
+            "label": title_in(part),
             "color": looks.policy_color(name),
             "alpha": alpha,
         }
@@ -72,15 +82,21 @@ def pulls(result: Any, names: Sequence[str] = (), remark: str = "pale: the oracl
     return elements.bars(f"Pulls of each arm · {remark}", "Arm", "Expected pulls", names, rows)
 
 
-def _by_policy(result: Any) -> Mapping[str, Any]:
+def by_policy(result: Any) -> Mapping[str, Any]:
     if not hasattr(result, "coords"):
         return result or {}
     parts = [result.sel(policy=p) for p in result.policy] if "policy" in result.dims else [result]
     return {part["policy"].item(): part for part in parts}
 
 
-def _title(name: str, part: Any) -> str:
-    return looks.policy_title(name, part.variables["caveat"].item())
+def with_spread(part: Any) -> Any:
+    if "regret_quantile" not in part.variables:
+        raise ValueError("result: it has no spread; evaluate with spread=True")
+    return part
+
+
+def title_in(part: Any) -> str:
+    return looks.policy_title(part.variables["policy"].item(), part.variables["caveat"].item())
 
 
 def _lines(variable: str, result: Any, pinned: Any, fading: Any) -> list[Path]:
@@ -92,10 +108,21 @@ def _lines(variable: str, result: Any, pinned: Any, fading: Any) -> list[Path]:
     return [*_curves(result, variable), *pins, *faint]
 
 
+def _quantiles(part: Any) -> list[Path]:
+    kept = part["regret_quantile"].dropna("round")  # a long simulation passes over some rounds
+    color, lines = looks.policy_color(part["policy"].item()), []
+    for levels in (0.05, 0.95), (0.25, 0.75):
+        low, high = (kept.sel(quantile=level).values for level in levels)
+        for level, y, band in zip(levels, (low, high), (None, (low, high)), strict=True):
+            label = f"{100 * level:.0f}th percentile"
+            lines.append(line(label, kept["round"], y, color, width=0.6, band=band, key=""))
+    return lines
+
+
 def _curves(result: Any, variable: str) -> list[Path]:
     lines = []
-    for name, part in _by_policy(result).items():
+    for name, part in by_policy(result).items():
         y, errors = part.variables[variable].values, part.variables.get(f"{variable}_se")
         look = {"band": elements.margins(y, errors), **looks.policy_stroke(name)}
-        lines.append(line(_title(name, part), part.variables["round"].values, y, **look))
+        lines.append(line(title_in(part), part.variables["round"].values, y, **look))
     return lines

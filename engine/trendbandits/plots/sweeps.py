@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from trendbandits.evaluation.spread import MEASURES as SPREAD
 from trendbandits.plots import elements, looks
 from trendbandits.plots.elements import Chart, dots, line
 from trendbandits.scenario.sweep import SweepMeasure
@@ -12,6 +13,10 @@ _MEASURES = {
     "regret": ("Regret after the last round", "Expected regret"),
     "loss": ("Reward lost against {}", "Expected loss"),
     "winner": ("Regret after the last round · dots: the winner", "Expected regret"),
+    "reward_sd": (SPREAD["reward_sd"], "Standard deviation"),
+    "regret_p95": (SPREAD["regret_p95"], "Regret"),
+    "wrong_pick": (SPREAD["wrong_pick"], "Chance"),
+    "pick_bias": ("Bias of the observed rate of the arm that looks best", "Bias"),
 }
 _MARKED_POINTS = 40
 _NEGATIVE = 1e-6  # of the largest loss
@@ -23,6 +28,8 @@ def sweep(result: Any, measure: SweepMeasure = "regret", policy: str | None = No
     axes = [(result[d].attrs.get("long_name", d), result[d].values) for d in result["winner"].dims]
     if measure == "loss" and "loss" not in result:
         raise ValueError('measure: the loss needs "optimal" among the policies')
+    if measure not in result:
+        raise ValueError(f"measure: {measure} needs a sweep with spread=True")
     if len(axes) == 1:
         return _lines(result, measure, names, *axes[0])
     if measure == "winner":
@@ -58,7 +65,7 @@ def _gaps(missing: np.ndarray) -> str:
 def _lines(
     result: Any, measure: SweepMeasure, names: list[str], label: str, x: np.ndarray
 ) -> Chart:
-    variable, lines, marks = "loss" if measure == "loss" else "regret", [], []
+    variable, lines, marks = "regret" if measure == "winner" else measure, [], []
     winners = [each.split(" = ") for each in result["winner"].values]
     errors = result.get(f"{variable}_se", 0 * result[variable]).values
     for name, y, error in zip(names, result[variable].values, errors, strict=True):

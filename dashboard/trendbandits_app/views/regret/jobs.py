@@ -16,12 +16,12 @@ class CurveJobs(NamedTuple):
     refused: dict[str, str]  # why a policy is out of reach
 
 
-def curve_jobs(scenario: Scenario) -> CurveJobs:
+def curve_jobs(scenario: Scenario, spread: bool) -> CurveJobs:
     s, plans, refused = scenario, dict[str, Plan](), {}
     options: dict[str, Any] = {"runs": s.runs, "true_trends": s.true_trends, "backend": s.backend}
     for name in s.policies:
         try:
-            plans[name] = plan(s.problem, name, s.means, s.method, **options)
+            plans[name] = plan(s.problem, name, s.means, s.method, spread=spread, **options)
         except ValueError as error:
             refused[name] = str(error)
     walked = tuple(name for name, p in plans.items() if p.on_card and p.method == "exact")
@@ -29,13 +29,16 @@ def curve_jobs(scenario: Scenario) -> CurveJobs:
     setting = s.problem, s.means, s.true_trends, s.method, s.runs, s.seed, s.backend
 
     def job(names: Together) -> Job:
-        work, seconds = partial(_evaluate, scenario, names), sum(plans[n].seconds for n in names)
+        work, seconds = (
+            partial(_evaluate, scenario, names, spread=spread),
+            sum(plans[n].seconds for n in names),
+        )
         oracle = plans[names[0]].oracle_seconds
-        return Job(("curves", names, *setting), work, seconds, oracle, shares=setting)
+        return Job(("curves", names, spread, *setting), work, seconds, oracle, shares=setting)
 
     return CurveJobs({names: job(names) for names in groups}, refused)
 
 
-def _evaluate(scenario: Scenario, names: Together, **control: Any) -> dict[str, Any]:
-    result = run(scenario, names, **control)
+def _evaluate(scenario: Scenario, names: Together, **options: Any) -> dict[str, Any]:
+    result = run(scenario, names, **options)
     return {name: result.isel(policy=number) for number, name in enumerate(names)}

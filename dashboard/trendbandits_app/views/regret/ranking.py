@@ -32,13 +32,15 @@ def ranking(
     """`missing` gives a word or two for each chosen policy that has no curves."""
     regrets, rewards = _last(current, "regret"), _last(current, "reward")
     pinned = _last(pins, "regret")
-    places = _places([*regrets.values(), *pinned.values()])
+    places = places_for([*regrets.values(), *pinned.values()])
     columns: dict[str, dict[str, Any]] = {
         "Regret": {
-            n: _figure(regrets[n], places) + _plus_minus(current[n], places) for n in regrets
+            n: figure(regrets[n], places) + _plus_minus(current[n], places) for n in regrets
         },
-        "Reward": {n: _figure(value, _places([*rewards.values()])) for n, value in rewards.items()},
-        "Pinned": {name: _figure(value, places) for name, value in pinned.items()},
+        "Reward": {
+            n: figure(value, places_for([*rewards.values()])) for n, value in rewards.items()
+        },
+        "Pinned": {name: figure(value, places) for name, value in pinned.items()},
         "Method": {name: _METHODS[each["method"].item()] for name, each in current.items()},
     }
     columns["Regret"] |= {name: {"text": why, "style": "muted"} for name, why in missing.items()}
@@ -84,7 +86,7 @@ def _margin(curves: Any) -> float:
 
 
 def _plus_minus(curves: Any, places: int) -> str:
-    return f" ±{_figure(_margin(curves), places)}" if "regret_se" in curves else ""
+    return f" ±{figure(_margin(curves), places)}" if "regret_se" in curves else ""
 
 
 def policy_cell(name: str, problem: Problem | None = None) -> dict[str, Any]:
@@ -100,7 +102,7 @@ def _last(by_policy: ByPolicy, variable: str) -> dict[str, float]:
     return {name: float(curves[variable].values[-1]) for name, curves in by_policy.items()}
 
 
-def _places(values: list[float]) -> int:
+def places_for(values: list[float]) -> int:
     """Decimal places that give the largest value three digits or more."""
     largest = max(map(abs, values), default=0)
     return (
@@ -108,5 +110,5 @@ def _places(values: list[float]) -> int:
     )
 
 
-def _figure(value: float, places: int) -> str:
+def figure(value: float, places: int) -> str:
     return f"{value:.3g}" if abs(value) >= 1e7 or places > 6 else f"{value:z,.{places}f}"

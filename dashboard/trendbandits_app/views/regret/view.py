@@ -4,6 +4,7 @@ from functools import partial
 
 from trendbandits import plots
 from trendbandits.model.problem import Problem
+from trendbandits.plots.elements import Chart
 from trendbandits.plots.looks import caveat_of, policy_title
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.export.content import Export
@@ -14,13 +15,25 @@ from trendbandits_app.views import layout
 from trendbandits_app.views.base import View, device, unprefixed
 from trendbandits_app.views.designer.edits import paying
 from trendbandits_app.views.designer.policies import policy_chips
+from trendbandits_app.views.plot import Plot
+from trendbandits_app.views.regret import spread
 from trendbandits_app.views.regret.export import export
 from trendbandits_app.views.regret.jobs import curve_jobs
 from trendbandits_app.views.regret.ranking import ByPolicy, ranking, why_optimal_trails
 
 _CURRENT, _PINNED = "current", "pinned"
 _PIN_HELP = "Keep these curves as dotted lines, then change anything and compare."
-_STYLE = ":host(.scrolls) .form { padding: 4px 0 10px; }"
+_STYLE = """
+:host(.scrolls) .form { padding: 4px 0 10px; }
+.form:has(.table ~ .table) :is(th, td) { padding-block: 1px; }
+.table + .muted { font-size: .93em; }
+"""
+_SMALL_PLOTS = {
+    "greedy_gain": "μ_g",
+    "pulls": "Pulls",
+    "regret_distribution": "Final regret",
+    "pulls_distribution": "Final pulls",
+}
 _LAYOUT = {
     0: '"regret" 1fr "ranking" "gain" "pulls" / 100%',
     620: '"regret regret" 1fr "ranking ranking" "gain pulls" / 1fr 1fr',
@@ -35,18 +48,24 @@ class RegretView(View):
         self._refused: dict[str, str] = {}
         self._drawn: ByPolicy = {}
         self._ranking = Form(css_classes=["scrolls"], stylesheets=[_STYLE])
-        parts = layout.grid(  # the ranking is the key to all three plots
-            _LAYOUT,
-            regret=self.plot("regret", "Regret", keys=(), least_height=250),
-            ranking=self._ranking,
-            gain=self.plot("greedy_gain", "μ_g", keys=["Best mean"], least_height=175),
-            pulls=self.plot("pulls", "Pulls", least_height=175),
+        regret = self.plot("regret", "Regret", keys=(), least_height=250)
+        gain, pulls = self._small_plot("greedy_gain").panel, self._small_plot("pulls").panel
+        self._grid = layout.grid(
+            _LAYOUT, regret=regret, ranking=self._ranking, gain=gain, pulls=pulls
         )
-        self.panel = layout.tab(self.status, parts)
+        self.panel = layout.tab(self.status, self._grid)
+
+    def _small_plot(self, name: str) -> Plot:
+        if name not in self.plots:  # the ranking is the key to all but this line
+            self.plot(name, _SMALL_PLOTS[name], keys=["Best mean"], least_height=175)
+        return self.plots[name]
+
+    def on_show(self) -> list[Plot]:
+        return [plot for plot in super().on_show() if plot.panel in self._grid]
 
     def refresh(self, scenario: Scenario) -> None:
-        jobs, self._refused = curve_jobs(scenario)
-        pins = curve_jobs(self.store.pinned).jobs if self.store.pinned else {}
+        jobs, self._refused = curve_jobs(scenario, scenario.spread.shown)
+        pins = curve_jobs(self.store.pinned, False).jobs if self.store.pinned else {}
         by_role = (_CURRENT, jobs), (_PINNED, pins)
         self.runner.request(
             {(role, names): each[names] for role, each in by_role for names in each}
@@ -59,15 +78,16 @@ class RegretView(View):
         pins = self.results(_PINNED)
         if not self.stale():
             self._drawn = {**fading, **current}
-            self.plots["regret"].show(plots.regret(current, pins, fading))
-            self.plots["greedy_gain"].show(plots.greedy_gain(current, scenario.means, pins, fading))
-            even = (
-                scenario.means is None
-                and len({(a.trend, a.prior) for a in scenario.problem.arms}) == 1
+            shown, shaded = scenario.spread.shown, spread.shaded_policy(scenario)
+            shaded = shaded if shown and shaded in current else None
+            self.plots["regret"].show(plots.regret(current, pins, fading, shaded))
+            below = (
+                _spread(scenario, current) if shown else _averages(scenario, current, pins, fading)
             )
-            even &= len(set(scenario.true_trends or [None])) == 1
-            remark = "alike arms average the same" if even else "pale: the oracle"
-            self.plots["pulls"].show(plots.pulls(current, scenario.problem.names, remark))
+            for name, chart in below.items():
+                self._small_plot(name).show(chart)
+            if self._grid.objects[2:] != (panels := [self.plots[name].panel for name in below]):
+                self._grid[2:] = panels
         failed = self._failures()
         missing = {
             name: "no result" if name in failed else "…" if name in coming else "on Run"
@@ -76,7 +96,9 @@ class RegretView(View):
         }
         why = why_optimal_trails(scenario, current)
         note = ui.text("trails", why, style="muted") if why else None
-        self._ranking.show([ranking(scenario, current, pins, missing), note])
+        more = spread.table(scenario, current) if scenario.spread.shown else []
+        table = ranking(scenario, current, pins, missing)
+        self._ranking.show([table, note, spread.controls(self.store), *more])
 
     def export(self) -> Export:
         return export(self)
@@ -141,3 +163,23 @@ class RegretView(View):
     def _failures(self) -> dict[str, str]:
         errors = (each for each in self.runner.errors.items() if each[0][0] == _CURRENT)
         return self._refused | {name: why for (_, names), why in errors for name in names}
+
+
+def _averages(
+    scenario: Scenario, current: ByPolicy, pins: ByPolicy, fading: ByPolicy
+) -> dict[str, Chart]:
+    kinds = {(arm.trend, arm.prior) for arm in scenario.problem.arms}
+    even = scenario.means is None and len(kinds) == 1 == len(set(scenario.true_trends or [None]))
+    remark = "alike arms average the same" if even else "pale: the oracle"
+    return {
+        "greedy_gain": plots.greedy_gain(current, scenario.means, pins, fading),
+        "pulls": plots.pulls(current, scenario.problem.names, remark),
+    }
+
+
+def _spread(scenario: Scenario, current: ByPolicy) -> dict[str, Chart]:
+    arm = spread.counted_arm(scenario)
+    return {
+        "regret_distribution": plots.regret_distribution(current),
+        "pulls_distribution": plots.pulls_distribution(current, arm, scenario.problem.names[arm]),
+    }

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from trendbandits.evaluation.spread import MEASURES as SPREAD
 from trendbandits.plots.looks import caveat_of, policy_title
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.sweep import Axis
@@ -15,10 +16,11 @@ from trendbandits_app.views.designer.policies import policy_chips
 
 _SIDES = ("x axis", "y axis")
 _MEASURES = {"regret": "Regret", "loss": "Loss against optimal", "winner": "Winner"}
+_MEASURES |= SPREAD
 _MEASURE_HELP = (
     "All after the last round. The loss is the optimal policy's reward minus this one's. It can be "
     "negative with fixed means, since the optimal policy is best on average over the priors. "
-    "The winner has the least regret."
+    "The winner has the least regret. The rest are about single runs."
 )
 _VARY_HELP = "A parameter of the trend, the horizon, a prior, a fixed mean or a policy's setting."
 
@@ -74,9 +76,7 @@ class SweepControls:
         measure = partial(self._set, "measure")
         whose = ui.select("for", shown_policy(scenario), partial(self._set, "policy"), titles)
         showing = [
-            ui.select(
-                "Show", sweep.measure, measure, measures, style="segments", help=_MEASURE_HELP
-            ),
+            ui.select("Show", sweep.measure, measure, measures, help=_MEASURE_HELP),
             whose if len(sweep.axes) == 2 and sweep.measure != "winner" else None,
             ui.menu("Choose policies", [policy_chips(self.store)], style="link"),
         ]

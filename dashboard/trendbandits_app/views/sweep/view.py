@@ -35,7 +35,7 @@ _STYLE = """
 .sweep select { flex: auto; }
 .sweep [role=radio] { padding: 0 12px; }
 .sweep > .items > :first-child .label { width: 3.4em; }
-.sweep > .items > :first-child select { width: 13.5em; }
+.sweep > .items > :first-child select { width: 14.5em; }
 .sweep input[type=text] { flex: none; width: 4.4em; }
 """
 
@@ -103,7 +103,6 @@ class SweepView(View):
         self._drawn = len(points)
         if self.grid:
             scenario, result = self.grid.scenario, dataset(self.grid, points)
-            result.coords["caveat"] = "policy", [caveat_of(scenario.problem)] * len(result.policy)
             self.plots["sweep"].show(
                 plots.sweep(result, scenario.sweep.measure, shown_policy(scenario))
             )
@@ -118,7 +117,9 @@ class SweepView(View):
         lines = [
             *script.problem(scenario.problem),
             script.call("scenario = tb.Scenario(", ["problem=problem", *settings]),
-            script.call("result = tb.sweep(", ["scenario", *given]),
+            script.call(
+                "result = tb.sweep(", ["scenario", *given, *["spread=True"] * bool(grid.spread)]
+            ),
             f"print(result[{scenario.sweep.measure!r}].to_series().to_string())",
         ]
         findings = list(map(content.remark, [self.method(), *self.problems()]))
@@ -164,7 +165,12 @@ class SweepView(View):
         if not self.grid or not self.points:
             return ""
         scenario, words = self.grid.scenario, "all exact"
-        if any(s.method == "simulate" for p in self.points.values() for s in p.scores.values()):
+        drawn_means = (
+            bool(self.grid.spread) and scenario.means is None
+        )  # then the spread is simulated
+        if drawn_means or any(
+            s.method == "simulate" for p in self.points.values() for s in p.scores.values()
+        ):
             words = f"with simulations of {scenario.runs:,} runs, seed {scenario.seed}"
         if (done := len(self.points)) < self.grid.size:
             return f"Unfinished: {done:,} of {counted(self.grid.size, 'point')}, {words}."
