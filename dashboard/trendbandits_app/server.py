@@ -11,6 +11,7 @@ from tornado.process import task_id
 from trendbandits.runtime import memory
 from trendbandits_app import startup
 from trendbandits_app.page import TITLE, create_page
+from trendbandits_app.rooms.routes import ROUTES
 
 
 def listen(
@@ -27,6 +28,7 @@ def listen(
         num_procs=processes,
         title=TITLE,
         location=False,
+        extra_patterns=ROUTES,
         compress_response=True,
         # The browser sends the token back as one header, and proxies refuse a long one.
         include_headers=[],

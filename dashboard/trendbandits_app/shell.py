@@ -8,6 +8,7 @@ from trendbandits_app.forms.form import Form
 from trendbandits_app.frame import look
 from trendbandits_app.frame.buttons import DrawerButton, ThemeButton
 from trendbandits_app.header import Header
+from trendbandits_app.rooms import opener  # noqa: F401  (for the same reason as the board below)
 from trendbandits_app.state import Store
 from trendbandits_app.views.base import View
 from trendbandits_app.views.designer.view import Designer

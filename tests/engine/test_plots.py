@@ -43,6 +43,9 @@ CHARTS = {
     "trends_ahead": lambda: plots.trends_ahead([[1, 0], [1, 1]]),
     "race": lambda: plots.race([0, 1, 1], {"ucb1": [0, 0, 1]}),
     "costs": lambda: plots.costs([0, 1], [0, 0]),
+    "class_scores": lambda: plots.class_scores([3, 3, 5], {"ucb1": ("UCB1", [4])}),
+    "luck_and_skill": lambda: plots.luck_and_skill([0, 0.5], [3, 5]),
+    "arm_shares": lambda: plots.arm_shares("AB", {"Class": np.eye(2), "Optimal": np.eye(2)}),
     "states": lambda: plots.states(PROBLEM),
 }
 

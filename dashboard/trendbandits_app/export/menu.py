@@ -8,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar, Protocol
 
 from trendbandits.plots import paper
 from trendbandits.plots.elements import Chart
@@ -17,9 +17,7 @@ from trendbandits_app.export.report import Draw, report
 from trendbandits_app.export.script import script
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
-
-if TYPE_CHECKING:
-    from trendbandits_app.views.base import View
+from trendbandits_app.session import Post
 
 _WORKER = ThreadPoolExecutor(1, "export")  # one at a time: Matplotlib's settings are global
 _STYLE = """
@@ -30,7 +28,18 @@ _STYLE = """
 Maker = Callable[[Export, Draw], bytes | str]
 
 
-def export_menu(view: "View", form: Form, tell: Callable[[str], None]) -> ui.Item:
+class Exporter(Protocol):
+    """A tab, or a room's results."""
+
+    key: str
+    has_script: ClassVar[bool]
+    figures: Any  # the titles of the plots on show, by name
+    post: Post
+
+    def export(self) -> Export: ...
+
+
+def export_menu(view: Exporter, form: Form, tell: Callable[[str], None]) -> ui.Item:
     """`form` hands the files to the browser, and `tell` shows why there is none."""
 
     def button(label: str, ending: str, make: Maker, copy: bool = False, **props: Any) -> ui.Item:
@@ -80,7 +89,7 @@ def draw(chart: Chart, kind: str, loop: asyncio.AbstractEventLoop | None = None)
 
 
 def _export(
-    view: "View",
+    view: Exporter,
     send: Callable[[str, bytes | str], None],
     tell: Callable[[str], None],
     ending: str,

@@ -20,7 +20,7 @@ _NO_PIN = "The pin is too large for a link, which leaves it out. A saved file ho
 class Address(Component):
     """A server never sees what follows the #, so the page stays empty until the browser tells."""
 
-    _esm = source("address.js")
+    _esm = source("reconnect.js") + source("address.js")
     _stylesheets: ClassVar[list[Any]] = [source("address.css")]
 
     def __init__(self, store: Store, header: Header, on_leave: Callable[[], None]) -> None:

@@ -6,13 +6,14 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from trendbandits.cli import advise, fit, run, serve, solve, sweep
+from trendbandits.cli import advise, fit, grade, run, serve, solve, sweep
 from trendbandits.model.validation import describe
 from trendbandits.runtime import variables
 from trendbandits.version import version
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (serve.serve, solve.solve, run.run, sweep.sweep, advise.advise, fit.fit):
+_COMMANDS = serve.serve, solve.solve, run.run, sweep.sweep, advise.advise, fit.fit, grade.grade
+for command in _COMMANDS:
     app.command()(command)
 
 

@@ -64,6 +64,14 @@ def serve(
             min=1, max=64, help="Serve from this many processes, within one memory limit."
         ),
     ] = 1,
+    rooms: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="Where rooms are kept, ~/.trendbandits/rooms.sqlite unless given. "
+            "Sets TRENDBANDITS_ROOMS.",
+        ),
+    ] = None,
     scheduler: options.Scheduler = None,
     show: Annotated[bool, typer.Option("--show", help="Open a browser.")] = False,
 ) -> None:
@@ -72,7 +80,7 @@ def serve(
     For a class: trendbandits serve --address 0.0.0.0 --memory-gb 8. There is no login.
     """
     given = {"MEMORY_GB": memory_gb, "UPLOAD_MB": upload_mb, "SCHEDULER": scheduler}
-    given["MAX_JOB_SECONDS"] = max_job_seconds
+    given |= {"MAX_JOB_SECONDS": max_job_seconds, "ROOMS": rooms}
     os.environ.update({f"TRENDBANDITS_{name}": value for name, value in given.items() if value})
     variables.check()
     if variables.memory_bytes() < _LEAST_MEMORY:

@@ -1,5 +1,7 @@
 """What each choice of a game cost, on what was known then and with hindsight."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from trendbandits.evaluation import oracle
@@ -13,9 +15,17 @@ from trendbandits.solver import q_values
 
 def as_known(game: Game, control: Control) -> np.ndarray:
     """[round]: V − Q of the arm pulled, for a player who has only the priors and the outcomes."""
-    q = q_values.along(game.assumed, game.pulls[:-1], game.successes[:-1], control)
-    best = q.max(axis=1)
-    return _unless_tied(best - q[np.arange(len(q)), game.moves], best)
+    return all_as_known([game], control)[0]
+
+
+def all_as_known(games: Sequence[Game], control: Control) -> list[np.ndarray]:
+    """`as_known` of several games on one design, for the price of one."""
+    pulls = np.concatenate([game.pulls[:-1] for game in games])
+    successes = np.concatenate([game.successes[:-1] for game in games])
+    q = q_values.along(games[0].assumed, pulls, successes, control)
+    best, moves = q.max(axis=1), [arm for game in games for arm in game.moves]
+    costs = _unless_tied(best - q[np.arange(len(q)), moves], best)
+    return np.split(costs, np.cumsum([len(game.moves) for game in games[:-1]], dtype=int))
 
 
 def hindsight_seconds(game: Game) -> float:

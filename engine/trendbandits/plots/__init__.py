@@ -11,10 +11,13 @@ from trendbandits.plots.game import costs, race
 from trendbandits.plots.lab import lab_chances, lab_estimates, lab_gain, lab_lead, lab_means
 from trendbandits.plots.mistakes import error_block, error_map, errors, index_map
 from trendbandits.plots.paper import save
+from trendbandits.plots.room import arm_shares, class_scores, luck_and_skill
 from trendbandits.plots.spread import pulls_distribution, regret_distribution
 from trendbandits.plots.sweeps import sweep
 
 __all__ = [
+    "arm_shares",
+    "class_scores",
     "costs",
     "count_states",
     "error_block",
@@ -28,6 +31,7 @@ __all__ = [
     "lab_gain",
     "lab_lead",
     "lab_means",
+    "luck_and_skill",
     "posteriors",
     "pulls",
     "pulls_distribution",

@@ -21,14 +21,16 @@ def seconds(bandit: Bandit) -> float:
 
 
 def along(bandit: Bandit, pulls: np.ndarray, successes: np.ndarray, control: Control) -> np.ndarray:
-    """[state, arm]: Q in states of consecutive rounds, all from one backward induction."""
-    first, q, tables = int(pulls[0].sum()), np.empty(pulls.shape), arms.believed(bandit)
+    """[state, arm]: Q in these states, all from one backward induction."""
+    played, q, tables = pulls.sum(axis=1), np.empty(pulls.shape), arms.believed(bandit)
+    rounds = range(int(played.min()), bandit.horizon)
     with CPU.reserve(cost.by_stages(bandit, keep_policy=False).bytes, induction.JOB, control):
-        for solved in induction.stages(bandit, CPU, control, range(first, bandit.horizon)):
-            if (state := solved.pulls - first) < len(q):
-                places = solved.next_values.__getitem__
-                block = in_block(bandit, tables, pulls[state].tolist(), places)
-                q[state] = block[tuple(successes[state])]
+        for solved in induction.stages(bandit, CPU, control, rounds):
+            states = np.flatnonzero(played == solved.pulls)
+            for counts in {*map(tuple, pulls[states].tolist())}:
+                block = in_block(bandit, tables, counts, solved.next_values.__getitem__)
+                inside = states[(pulls[states] == counts).all(axis=1)]
+                q[inside] = block[tuple(successes[inside].T)]
     return q
 
 

@@ -16,6 +16,7 @@ from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.jobs.pool import Job
+from trendbandits_app.rooms.opener import RoomOpener
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout
 from trendbandits_app.views.base import View
@@ -50,6 +51,7 @@ _MEASURES_HELP = (
     "On what you knew: the best pull's Q value minus yours, from the priors and the outcomes so "
     "far. With hindsight: the same given the true means; these add up to your regret."
 )
+_ROOM_HELP = "Let a class play this design on their phones, with the results on your screen."
 
 
 class PlayView(View):
@@ -68,7 +70,9 @@ class PlayView(View):
         self._judging = Form(css_classes=["bar"])
         self._ending = layout.stack()
         self._ending.styles = self._ending.styles | {"flex": "5 0 auto", "padding-top": "6px"}
-        self.panel = layout.tab(self.toolbar, self.board, self._hints, self._ending, self.status)
+        self._opener = RoomOpener()
+        parts = self.toolbar, self.board, self._hints, self._ending, self.status, self._opener
+        self.panel = layout.tab(*parts)
 
     def refresh(self, scenario: Scenario) -> None:
         self.moves.follow(scenario)
@@ -165,9 +169,12 @@ class PlayView(View):
         return [*filter(None, [self.moves.notice]), *failed, *super().problems()]
 
     def actions(self) -> list[ui.Item | None]:
+        room = ui.button(
+            "Open a room", lambda: self._opener.open(self.store.scenario), help=_ROOM_HELP
+        )
         if self.moves.game.remaining and not self.store.scenario.play.hint:
-            return []
-        return [ui.menu("Choose policies", [policy_chips(self.store)], style="link")]
+            return [room]
+        return [ui.menu("Choose policies", [policy_chips(self.store)], style="link"), room]
 
     def _draw_ending(self, game: Game) -> str:
         if not self.plots:  # built late, so that a class starts its games quickly

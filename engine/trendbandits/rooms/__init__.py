@@ -1,0 +1,1 @@
+"""A class plays together: the stored rooms, what each side may do in one, and the results."""
