@@ -27,13 +27,13 @@ MEANS = (0.55, 0.3, 0.8, 0.55)
 
 
 def long_case(scales, shape="any"):
-    trends = np.random.default_rng(0).random((3, 90))
+    trends = np.random.default_rng(0).random((3, 260))
     trends = {"any": trends, "rising": np.sort(trends), "falling": -np.sort(-trends)}[
         shape
     ].tolist()
     priors = [(1, 1), (0.4, 0.7), (2.5, 1)]
-    slow = literal.Bandit(trends, priors, 90, on_chance=scales == "chance")
-    return problem_of(trends, priors, 90, scales), slow
+    slow = literal.Bandit(trends, priors, 260, on_chance=scales == "chance")
+    return problem_of(trends, priors, 260, scales), slow
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -46,7 +46,7 @@ def test_every_run_is_the_literal_one(case, seed):
 @pytest.mark.parametrize("scales", ["payout", "chance"])
 def test_policies_with_a_memory_or_draws_match_their_literal_versions(scales, monkeypatch):
     monkeypatch.setattr(simulation, "_HISTORY_BYTES", 1e4)
-    check_runs(*long_case(scales), [*WITH_MEMORY, "thompson:parallel=1"], MEANS[:3], "cpu")
+    check_runs(*long_case(scales), [*WITH_MEMORY, "thompson:parallel=1"], MEANS[:3], "cpu", runs=2)
 
 
 @pytest.mark.parametrize("shape", ["any", "rising", "falling"])

@@ -49,9 +49,10 @@ for (problem, slow), means in (random_case(1), None), (chance_case(7), (0.5, 0.3
     ]
     for name in simulated if means else ():
         policy = policies.find(name)
-        ((_, moments),) = card_simulation.played(environment, policy, 3, 0, best, card, *controls)
+        groups = card_simulation.played(environment, policy, 3, 0, best, card, *controls)
+        pulled = sum(moments.pulled for _, moments in groups)
         runs = [literal_runs.play(slow, name, means, 0, run)[0] for run in range(3)]
-        assert_allclose(moments.pulled.cumsum(axis=0), np.sum(runs, axis=0))
+        assert_allclose(pulled.cumsum(axis=0), np.sum(runs, axis=0))
 
 several_tiles = tb.Problem([tb.Arm(tb.trends.Gear(3, 2))] * 3, 22)
 assert survey(several_tiles, "ucb1", Control(), "gpu").costliest

@@ -137,6 +137,10 @@ def test_simulation_in_several_groups_and_launches(means, monkeypatch):
     same_on_both(tb.Problem([UNLIKE] * 2, 22), names, means, "simulate", runs=33)
 
 
+def test_histories_of_many_pages():
+    same_on_both(tb.Problem([UNLIKE, tb.Arm(), UNLIKE], 700), WITH_MEMORY, (0.6, 0.3, 0.5), runs=3)
+
+
 def test_a_score_written_for_numpy():
     def mine(arms):
         return np.array([float(x) for x in arms.posterior_mean])

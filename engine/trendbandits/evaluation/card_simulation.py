@@ -11,7 +11,7 @@ from trendbandits.backends.gpu import Gpu
 from trendbandits.evaluation import simulation
 from trendbandits.evaluation.environment import Environment
 from trendbandits.evaluation.oracle import Oracle
-from trendbandits.kernels import arms, cuda, draws
+from trendbandits.kernels import arms, cuda, draws, histories
 from trendbandits.kernels.simulation import Moments, new_runs
 from trendbandits.policies.base import Policy
 from trendbandits.runtime import memory
@@ -73,8 +73,9 @@ def played(
         )
         policies = Choosers(card, bandit, [rule], *given, oracle_rewards(group), scored=False)
         (keys, own_means, truth, ziggurats, targets), oracles = policies.sent, count if drawn else 1
-        pulls, successes, forgotten = (xp.zeros(count * arm_count, np.int32) for _ in range(3))
-        kept = xp.zeros(count), xp.zeros(max(1, int(count * remembered) // 8)), forgotten
+        pulls, successes = (xp.zeros(count * arm_count, np.int32) for _ in range(2))
+        shapes = histories.shapes(count if remembered else 1, arm_count, horizon * bool(remembered))
+        kept = xp.zeros(count), *map(xp.zeros, shapes, (float, np.int32, np.int32))
         state = keys, own_means, pulls, successes, count, *kept, policies.assumed, truth, ziggurats
         samples = [xp.empty((stride, count), type_) for type_ in (float, float, np.uint8)]
         sums, slices = (

@@ -6,6 +6,7 @@ noise. Under the prior each run's regret is taken against that run's own oracle.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -70,8 +71,8 @@ def _split(runs: range, number: int) -> list[range]:
 
 def history_bytes(environment: Environment, policy: Policy) -> float:
     """Of one run."""
-    arm_count, horizon = environment.assumed.payouts.shape
-    return 8.0 * histories.HISTORY_COLUMNS * arm_count * (horizon + 1) * policy.remembers
+    rows, pages, _ = histories.shapes(1, *environment.assumed.payouts.shape)
+    return (8.0 * prod(rows) + 4 * prod(pages)) * policy.remembers
 
 
 def working_bytes(environment: Environment, policy: Policy, runs: int) -> float:

@@ -73,8 +73,14 @@ def chance(tables: ArmTables, arm: int, n: int, s: int) -> float:
 
 @inline
 def fill_chances(tables: ArmTables, arm: int, n: int, out: np.ndarray, start: int) -> None:
-    for s in range(n + 1):
-        out[unsigned(start + s)] = chance(tables, arm, n, s)
+    factor, first = scale(tables, arm, n), unsigned(start)
+    if tables.means.size or tables.posteriors.size:
+        for s in range(n + 1):
+            out[first + unsigned(s)] = factor * mean(tables, arm, n, s)
+        return
+    alpha, beta = tables.priors[arm, 0], tables.priors[arm, 1]
+    for s in range(unsigned(n + 1)):  # apart, so that it works on vectors
+        out[first + s] = factor * ((alpha + s) / (alpha + beta + n))
 
 
 @kernel

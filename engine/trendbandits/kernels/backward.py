@@ -40,6 +40,8 @@ def induct(
     """
     given = step, first, stop, tables, next_values, values
     # Loops over a few arms cost more than their bodies. With literals the compiler unrolls them.
+    if not keep_policy and len(tables.priors) == 2:
+        return _induct(signed(2), np.bool_(False), *given)
     if not keep_policy and len(tables.priors) == 3:
         return _induct(signed(3), np.bool_(False), *given)
     if not keep_policy and len(tables.priors) == 4:

@@ -44,11 +44,13 @@ def collect(
     """
     counts, strides = stage.counts, stage.strides
     arms, found, states = counts.shape[1], 0, 0
-    axes = np.empty(arms, np.int64)
+    axes, successes = np.empty(arms, np.int64), np.empty(arms, np.int32)
     while block < stop:
         order_axes(counts, block, axes)
         inner, outer = axes[0], axes[arms - 1]
         length = counts[block, inner] + 1
+        for arm in range(arms):
+            successes[arm] = place // strides[block, arm] % (counts[block, arm] + 1)
         while place < strides[block, outer] * (counts[block, outer] + 1):
             if found == out.blocks.size or states >= most:
                 return found, block, place
@@ -56,13 +58,20 @@ def collect(
             low, high = _trim(mass, row, row + length) if mass.size else (row, row + length)
             if low < high:
                 for arm in range(arms):
-                    n = out.pulls[found, arm] = counts[block, arm]
-                    out.successes[found, arm] = place // strides[block, arm] % (n + 1)
+                    out.pulls[found, arm], out.successes[found, arm] = (
+                        counts[block, arm],
+                        successes[arm],
+                    )
                 out.successes[found, inner] = low - row
                 out.blocks[found], out.along[found] = block, inner
                 out.starts[found], out.lengths[found] = low, high - low
                 found, states = found + 1, states + high - low
             place += length
+            for axis in range(1, arms):
+                arm = unsigned(axes[axis])
+                successes[arm] = successes[arm] + 1 if successes[arm] < counts[block, arm] else 0
+                if successes[arm]:
+                    break
         block, place = block + 1, 0
     return found, block, place
 

@@ -2,15 +2,17 @@
 
 import numpy as np
 
+from trendbandits.kernels import simd
 from trendbandits.kernels.arms import ArmTables, chance, fill_chances, payout
 from trendbandits.kernels.blocks import Step, aim
 from trendbandits.kernels.jit import inline, kernel, signed, unsigned
 from trendbandits.kernels.rows import Stretches
+from trendbandits.kernels.simd import ALL_LANES, LANES
 from trendbandits.kernels.tolerances import TIE
 
-# The columns of a tally: four sums over a block's states, then two maxima.
-VISITS, WRONG_STATES, WRONG_VISITS, VALUE_LOST, MOST_LOST, MOST_SHORTFALL = range(6)
-TALLY_COLUMNS = 6
+# The columns of a tally: three sums over a block's states, then two maxima.
+WRONG_STATES, WRONG_VISITS, VALUE_LOST, MOST_LOST, MOST_SHORTFALL = range(5)
+TALLY_COLUMNS = 5
 
 
 @inline
@@ -62,11 +64,12 @@ def tally(
     next_values: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Add to `out` [block, column], all but the visits. States that cannot occur are left out."""
+    """Add to `out` [block, column]. States that cannot occur are left out."""
     blocks, pulls, successes, along, lengths, starts = stretches
     arms, block = pulls.shape[1], -1
     moves, rows = np.empty((arms, arms), np.int64), np.empty(arms, np.int64)
-    in_row, wrong, shortfall = np.zeros((3, pulls[0].sum() + 1))
+    longest = pulls[0].sum() + 1
+    in_row, wrong, shortfall = np.zeros(longest), np.zeros(longest), np.zeros(longest)
     state = np.empty(arms, np.int64)
     for k in range(blocks.size):
         inner, start, erred = signed(along[k]), starts[k], False
@@ -86,7 +89,18 @@ def tally(
             for axis in range(unsigned(arms)):
                 target += successes[k, axis] * moves[arm, axis]
             p, pays = chance(tables, arm, n, signed(successes[k, arm])), payout(tables, arm, n)
-            for i in range(length):
+            clear = 0  # the states before this have no error
+            while stride == 1 and clear + LANES <= length:
+                lost_v, won_v = (
+                    simd.load(next_values, target + clear),
+                    simd.load(next_values, target + clear + win),
+                )
+                p_v = simd.load(in_row, first + clear) if arm == inner else simd.spread(p)
+                tied = simd.multiply(simd.load(values, start + clear), simd.spread(1 - TIE))
+                if simd.lanes_at_least(simd.expected(p_v, pays, won_v, lost_v), tied) != ALL_LANES:
+                    break
+                clear += LANES
+            for i in range(clear, length):
                 at, best = target + stride * i, values[unsigned(start + i)]
                 lost, won = next_values[unsigned(at)], next_values[unsigned(at + win)]
                 q = lost + (in_row[unsigned(first + i)] if arm == inner else p) * (

@@ -17,6 +17,7 @@ from trendbandits.kernels.jit import inline, intrinsic
 
 Vector = Any
 LANES = 4
+ALL_LANES = (1 << LANES) - 1  # as bits
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
 

@@ -16,6 +16,7 @@ from trendbandits.kernels.arms import (
     scale,
 )
 from trendbandits.kernels.formulas import Formula
+from trendbandits.kernels.histories import Histories
 from trendbandits.kernels.jit import inline, kernel, signed, subroutine, summing, unsigned
 from trendbandits.kernels.tolerances import lowest_tied
 
@@ -33,8 +34,7 @@ class RunStates(NamedTuple):
     pulled: Any  # [run], int32: the arm of the last pull
     paid: Any  # [run]: what that pull really paid
     received: Any  # [run]: the sum of that; empty unless someone asks
-    history: Any  # [run, arm, n + 1, column]; empty unless the policy needs it
-    forgotten: Any  # [run, arm], int32: the pulls before a sliding window
+    histories: Histories  # of no runs, unless the policy needs them
 
 
 class Moments(NamedTuple):
@@ -113,16 +113,13 @@ def _score_by_history(
     level = formula.width * math.log(min(t, formula.length) if sliding else t)
     for run in range(first, first + size):
         for arm in range(len(runs.pulls)):
-            history, n = runs.history[run, arm], signed(runs.pulls[arm, run])
+            given = runs.histories, run, arm, signed(runs.pulls[unsigned(arm), unsigned(run)])
             if sliding:
-                so_far = signed(runs.forgotten[run, arm])
-                before = histories.forgotten(history, n, so_far, t - formula.length)
-                runs.forgotten[run, arm] = before
-                bound = histories.window_bound(history, n, before, level)
+                bound = histories.window_bound(*given, t - formula.length, level)
             elif formula.code == formulas.RAW:
-                bound = histories.least_bound(history, n, level)
+                bound = histories.least_bound(*given, level)
             else:
-                bound = histories.rising_bound(history, n, t, formula.length, level)
+                bound = histories.rising_bound(*given, t, formula.length, level)
             work.scores[arm, run - first] = bound
 
 
@@ -194,8 +191,6 @@ def _pull(
         paid[i] *= won[i]
     for i in range(size if runs.received.size else 0):
         runs.received[first + i] += paid[i]
-    for i in range(size if runs.history.size else 0):
-        histories.remember(runs.history[first + i, chosen[i]], before[i] + 1, t, paid[i])
 
     gain, best, seen = draw, below, mean
     for i in range(unsigned(size)):
@@ -216,6 +211,9 @@ def _pull(
             best[i], gain[i], tied[i] = join_greedy(best[i], gain[i], tied[i], rate, own_means[i])
     for i in range(unsigned(size)):
         gain[i] /= tied[i]
+    for run in range(first, first + size if runs.histories.rows.size else first):
+        latest = signed(runs.pulled[run]), runs.pulls[:, run], t, runs.paid[run]
+        histories.remember(runs.histories, run, *latest)
 
 
 @summing
@@ -305,7 +303,6 @@ def first_scores(
 def new_runs(seed: int, first: int, means: np.ndarray, history_rounds: int = 0) -> RunStates:
     """Runs from number `first` on, one for each row of `means`, before their first pull."""
     runs, arms = means.shape
-    kept = runs if history_rounds else 0
     return RunStates(
         draws.run_keys(seed, first, first + runs),
         np.array(means.T, order="C"),
@@ -315,8 +312,7 @@ def new_runs(seed: int, first: int, means: np.ndarray, history_rounds: int = 0) 
         pulled=np.zeros(runs, np.int32),
         paid=np.zeros(runs),
         received=np.empty(0),
-        history=np.zeros((kept, arms, history_rounds + 1, histories.HISTORY_COLUMNS)),
-        forgotten=np.zeros((kept, arms), np.int32),
+        histories=histories.new(runs if history_rounds else 0, arms, history_rounds),
     )
 
 
@@ -332,10 +328,8 @@ def run_at(
     """Run 0, in the middle of a game."""
     run = new_runs(seed, 0, means[None], history_rounds)
     run.pulls[:, 0], run.successes[:, 0] = pulls, successes
-    for arm, history in enumerate(run.history[0] if history_rounds else ()):
-        rounds = np.flatnonzero(moves == arm)
-        paid, counts = rewards[rounds], np.arange(1, rounds.size + 1)
-        history[counts] = np.column_stack([paid.cumsum(), (counts * paid).cumsum(), rounds + 1])
+    if history_rounds:
+        histories.replay(run.histories, moves, rewards)
     return run
 
 

@@ -13,13 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from trendbandits.kernels import simd
-from trendbandits.kernels.arms import ArmTables, chance, fill_chances, payout
+from trendbandits.kernels.arms import ArmTables, fill_chances, payout
 from trendbandits.kernels.jit import inline, kernel, unsigned
-from trendbandits.kernels.simd import LANES
+from trendbandits.kernels.simd import ALL_LANES, LANES
 from trendbandits.kernels.tolerances import TIE
 
 DIAGONALS, LEVELS = 8, 12  # the size of a tile
-_ALL_LANES = (1 << LANES) - 1
 
 
 class Slots(NamedTuple):
@@ -51,21 +50,24 @@ def _advance_block(
     side: int,
     n: int,
     larger: int,
-    in_row: np.ndarray,
+    chances: np.ndarray,
     starts: np.ndarray,
     masks: np.ndarray,
     runs: int,
 ) -> int:
     """A block whose counts differ. Returns `runs` with those that it has added."""
-    widths, offsets, base = slots.widths, slots.offsets, side * slots.offsets[-1]
+    width, next_width, base = slots.widths[n], slots.widths[n + 1], side * slots.offsets[-1]
+    own, following = base + slots.offsets[n], base + slots.offsets[n + 1]
+    fill_chances(tables, 1 - side, n, chances[2], 0)
+    in_row, by_row = chances[side], chances[2]
     long_pays, short_pays = payout(tables, side, larger), payout(tables, 1 - side, n)
     # Bits for each lane's long arm and then its short one; `usual` has them all as in this run.
     current, usual = 0, 0
-    last, tail = larger // LANES * LANES, (_ALL_LANES + 2) * ((2 << larger % LANES) - 1)
+    last, tail = larger // LANES * LANES, (ALL_LANES + 2) * ((2 << larger % LANES) - 1)
     for s in range(n + 1):
-        p = simd.spread(chance(tables, 1 - side, n, s))
-        row, failed = base + offsets[n] + s * widths[n], base + offsets[n + 1] + s * widths[n + 1]
-        succeeded = failed + widths[n + 1]
+        p = simd.spread(by_row[unsigned(s)])
+        row, failed = own + s * width, following + s * next_width
+        succeeded = failed + next_width
         for i in range(0, larger + 1, LANES):
             won, lost = simd.load(values, row + i + 1), simd.load(values, row + i)
             long = simd.expected(simd.load(in_row, i), long_pays, won, lost)
@@ -79,11 +81,11 @@ def _advance_block(
             bits = simd.lanes_at_least(long, tied) | simd.lanes_at_least(short, tied) << LANES
             if (bits ^ usual) & (tail if i == last else -1):
                 for lane in range(LANES):
-                    pair = (bits >> lane) & (_ALL_LANES + 2) if i + lane <= larger else current
+                    pair = (bits >> lane) & (ALL_LANES + 2) if i + lane <= larger else current
                     starts[unsigned(runs)] = s * (larger + 1) + i + lane
                     masks[unsigned(runs)] = (pair & 1) << side | (pair >> LANES) << 1 - side
                     runs, current = runs + (pair != current), pair
-                usual = _ALL_LANES * current
+                usual = ALL_LANES * current
     return runs
 
 
@@ -93,7 +95,7 @@ def _advance_square(
     slots: Slots,
     tables: ArmTables,
     n: int,
-    in_row: np.ndarray,
+    chances: np.ndarray,
     starts: np.ndarray,
     masks: np.ndarray,
     runs: int,
@@ -107,7 +109,7 @@ def _advance_square(
             row = (mirror if side else first) + s * width
             for i in range(0, n + 1, LANES):
                 won, lost = simd.load(values, row + i + 1), simd.load(values, row + i)
-                q = simd.expected(simd.load(in_row[side], i), pays, won, lost)
+                q = simd.expected(simd.load(chances[side], i), pays, won, lost)
                 simd.store(values, row + i, q)
     for s in range((n + 1) * (starts.size > 0)):
         for i in range(n + 1):
@@ -130,31 +132,38 @@ def advance_tile(
     keep_policy: bool,
     first_diagonal: int,
     first_level: int,
-) -> tuple[int, TilePolicy]:
-    """Returns the number of states that it updated, and their best arms if those are kept."""
+) -> tuple[int, np.ndarray, np.ndarray, np.ndarray]:
+    """Returns the number of states that it updated, and a `TilePolicy`'s fields.
+
+    Building the named tuple here would hold the interpreter lock as long as a small tile takes.
+    """
     horizon, states, found, runs = tables.trends.shape[1], 0, 0, 0
-    in_row, blocks = np.zeros((2, horizon + LANES)), np.empty((2 * DIAGONALS * LEVELS, 3), np.int64)
+    chances, blocks = (
+        np.zeros((3, horizon + LANES)),
+        np.empty((2 * DIAGONALS * LEVELS, 3), np.int64),
+    )
+    # The rows of `chances` are for each side's long arm, and for a block's short one.
     starts, masks = np.empty(0, np.uint32), np.empty(0, np.uint8)
     for diagonal in range(first_diagonal, min(first_diagonal + DIAGONALS, horizon + 1)):
         larger = horizon - diagonal
         for side in range(slots.sides):
-            fill_chances(tables, side, larger, in_row[side], 0)
+            fill_chances(tables, side, larger, chances[side], 0)
         for level in range(first_level, min(first_level + LEVELS, diagonal + 1)):
             n = diagonal - level
             for side in range(slots.sides if n < larger else n == larger):
                 size, before = (n + 1) * (larger + 1), runs
                 if keep_policy and runs + size >= starts.size:
                     starts, masks = _grown(starts, runs, size), _grown(masks, runs, size)
-                given = values, slots, tables, side, n, larger, in_row[side], starts, masks, runs
+                given = values, slots, tables, side, n, larger, chances, starts, masks, runs
                 if n == larger:
-                    runs = _advance_square(values, slots, tables, n, in_row, starts, masks, runs)
+                    runs = _advance_square(values, slots, tables, n, chances, starts, masks, runs)
                 elif keep_policy:
                     runs = _advance_block(np.bool_(True), *given)
                 else:
                     _advance_block(np.bool_(False), *given)
                 blocks[found, 0], blocks[found, 1] = n + larger, n if side else larger
                 blocks[found, 2], found, states = runs - before, found + 1, states + size
-    return states, TilePolicy(blocks[:found], starts[:runs].copy(), masks[:runs].copy())
+    return states, blocks[:found], starts[:runs].copy(), masks[:runs].copy()
 
 
 @kernel

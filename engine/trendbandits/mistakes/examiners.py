@@ -1,6 +1,7 @@
 """One policy beside the optimal one, stage by stage, on the CPU and on a card."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -11,9 +12,11 @@ from trendbandits.backends.gpu import Gpu
 from trendbandits.evaluation.walkers import CardWalker, CpuWalker, Walker, decided
 from trendbandits.kernels import arms, counting, shortfalls
 from trendbandits.model.bandit import Bandit, States
-from trendbandits.policies.base import Policy
+from trendbandits.policies.base import Policy, Rule
 from trendbandits.runtime import threads
 from trendbandits.runtime.control import Control
+
+_KEPT_RULES = 32
 
 
 class FullStage(NamedTuple):
@@ -59,7 +62,11 @@ class _OnCpu:
         self, bandit: Bandit, policy: Policy, preparing: Control, control: Control
     ) -> None:
         self.bandit, self.tables, self._control = bandit, CPU.place(arms.believed(bandit)), control
-        rules, firsts = policy.rules(bandit, preparing), _first_blocks(bandit)
+        # The walk and the tally share a round's tables, within the late segments that matter.
+        rules, firsts = (
+            lru_cache(_KEPT_RULES)(policy.rules(bandit, preparing)),
+            _first_blocks(bandit),
+        )
         self.walker = CpuWalker(self.tables.on_host, rules, control, gain=False)
         self._tallies = np.split(np.zeros((firsts[-1], shortfalls.TALLY_COLUMNS)), firsts[1:-1])
 
@@ -74,15 +81,13 @@ class _OnCpu:
         ]
         threads.parallel(lambda item: self._tally(*item), work)
 
-    def _tally(self, stage: FullStage, rule: Any, part: tuple[int, int]) -> None:
-        step, (first, stop) = stage.step.on_host, part
+    def _tally(self, stage: FullStage, rule: Rule, part: tuple[int, int]) -> None:
+        step = stage.step.on_host
         out, known = self._tallies[step.pulls], (self.tables.on_host, self.bandit.most_successes)
         for rows in rows_of(step.stage, EVERYWHERE, part):
             self._control.check()
             choices = decided(rule, rows, EVERYWHERE, step.pulls + 1)
             shortfalls.tally(step, *choices, *known, *stage[1:], out)
-        visits = np.add.reduceat(stage.mass[: step.offsets[stop]], step.offsets[first:stop])
-        out[first:stop, shortfalls.VISITS] = visits
 
     def tallies(self) -> list[np.ndarray]:
         return self._tallies

@@ -39,8 +39,7 @@ class RoundErrors(NamedTuple):
     images: np.ndarray
     states: np.ndarray  # that can occur
     wrong_states: np.ndarray  # weighted by the chance of erring in each
-    visits: np.ndarray  # the chance of being in the block
-    wrong_visits: np.ndarray  # the chance of being there and erring
+    wrong_visits: np.ndarray  # the chance of being in the block and erring
     value_lost: np.ndarray
     most_lost: np.ndarray  # in one state
     most_shortfall: np.ndarray
@@ -135,7 +134,6 @@ def _errors(bandit: Bandit, pulls: int, tally: np.ndarray) -> RoundErrors:
         images,
         states=(bandit.most_successes[np.arange(bandit.arms), counts] + 1).prod(axis=1, dtype=int),
         wrong_states=tally[:, shortfalls.WRONG_STATES].copy(),
-        visits=tally[:, shortfalls.VISITS] / images,
         wrong_visits=tally[:, shortfalls.WRONG_VISITS] / images,
         value_lost=tally[:, shortfalls.VALUE_LOST] / images,
         most_lost=tally[:, shortfalls.MOST_LOST] / images,

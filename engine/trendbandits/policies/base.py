@@ -110,7 +110,7 @@ class Policy:
 
     symmetric = True  # whether it treats exchangeable arms alike, so that their states can fold
     by_rows = False  # whether its rules can `cut`
-    remembers = False  # whether its runs need their `history`
+    remembers = False  # whether its runs need their `histories`
 
     @property
     def family(self) -> str:

@@ -36,9 +36,9 @@ def induct(bandit: Bandit, keep_policy: bool, control: Control) -> tuple[float, 
             if 0 <= wave - number < len(diagonals) and level < diagonals[wave - number] + DIAGONALS
         ]
         advanced = threads.parallel(lambda tile: advance_tile(*given, *tile), tiles)
-        for (_, level), (updated, policy) in zip(tiles, advanced, strict=True):
+        for (_, level), (updated, *policy) in zip(tiles, advanced, strict=True):
             done += updated
-            by_level[level].append(policy)
+            by_level[level].append(TilePolicy(*policy))
         control.report(float(done / states))
     kept = levels[::-1] if keep_policy else ()
     bands = threads.parallel(lambda level: _by_stage(by_level.pop(level)), kept)

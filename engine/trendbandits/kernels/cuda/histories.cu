@@ -1,12 +1,23 @@
 // The scores of the policies that see only the rewards. See histories.py.
 
-// One arm's running sums, by its pulls.
+// One arm's running sums, by its pulls, in the pages of its run's `rows`.
 struct History {
-  double* sums;
+  double* rows;
+  int* pages;
+  int arm;
 
-  INLINE double& at(int n, int column) const { return sums[n * HISTORY_COLUMNS + column]; }
+  INLINE double& at(int n, int column) const {
+    const i64 row = ((i64)(arm + pages[n >> PAGE_BITS]) << PAGE_BITS) + n % PAGE;
+    return rows[row * HISTORY_COLUMNS + column];
+  }
 
-  INLINE void remember(int n, int round, double reward) const {
+  // Its n-th pull, which `pulls` already counts.
+  INLINE void remember(int n, const int (&pulls)[ARMS], int round, double reward) const {
+    if (n % PAGE == 0) {
+      int taken = ARMS;
+      EACH(other) taken += pulls[other] / PAGE;
+      pages[n / PAGE] = taken - 1 - arm;
+    }
     at(n, TOTAL) = at(n - 1, TOTAL) + reward, at(n, MOMENT) = at(n - 1, MOMENT) + n * reward;
     at(n, ROUND) = round;
   }

@@ -63,7 +63,7 @@ KERNEL tally(TILING, STEP, IN(double) believed, IN(int) most_successes, CHOOSERS
     EACH(arm)
       possible &= successes[arm] <= most_successes[arm * (tables.horizon + 1) + counts[row + arm]];
     if (!possible) continue;
-    const double own = mass[place], best = values[place];
+    const double best = values[place];
     double chances[ARMS], wrong = 0, shortfall = 0;
     chooser.choose(successes, chances);
     EACH(arm) {
@@ -74,8 +74,8 @@ KERNEL tally(TILING, STEP, IN(double) believed, IN(int) most_successes, CHOOSERS
                                 next_values[move.lost + move.to_won], next_values[move.lost]);
       if (q < lowest_tied(best)) wrong += chances[arm], shortfall += chances[arm] * (best - q);
     }
-    sums[VISITS] += own;
     if (wrong == 0) continue;
+    const double own = mass[place];
     sums[WRONG_STATES] += wrong, sums[WRONG_VISITS] += own * wrong;
     sums[VALUE_LOST] += own * shortfall;
     const double shared = shared_mass(counts + row, strides + row, twins + row, mass, place);

@@ -3,14 +3,15 @@
 // Each round leaves a row in `rewards`, `gains` and `choices`, all [round, run], for `sum_runs`.
 // A policy with tables can play only the round that those are for.
 KERNEL play(IN(u64) keys, IN(double) all_means, COUNTS, OUT(double) reward_so_far, double* history,
-            int* forgotten, IN(double) packed_assumed, IN(double) packed_truth,
+            int* pages, int* forgotten, IN(double) packed_assumed, IN(double) packed_truth,
             IN(double) ziggurats, CHOOSERS, i64 stop, OUT(double) rewards, OUT(double) gains,
             OUT(unsigned char) choices) {
   const i64 run = thread_number();
   if (run >= runs) return;
   const ArmTables assumed(packed_assumed), truth(packed_truth);
   const auto history_of = [&](int arm) {
-    return History{history + (run * ARMS + arm) * (truth.horizon + 1) * HISTORY_COLUMNS};
+    const i64 each = truth.horizon / PAGE + 1, rows = (each + ARMS) * PAGE;
+    return History{history + run * rows * HISTORY_COLUMNS, pages + (run * ARMS + arm) * each, arm};
   };
   Counts own(all_pulls, all_successes, runs, run);
   double means[ARMS], chances[ARMS], reward = reward_so_far[run];
@@ -48,7 +49,7 @@ KERNEL play(IN(u64) keys, IN(double) all_means, COUNTS, OUT(double) reward_so_fa
     }
     const bool won = uniform(key, chosen, n) < mean * truth.scale(chosen, n);
     EACH(arm) if (arm == chosen) ++own.pulls[arm], own.successes[arm] += won;
-    if (remembers) history_of(chosen).remember(n + 1, t, won * truth.payout(chosen, n));
+    if (remembers) history_of(chosen).remember(n + 1, own.pulls, t, won * truth.payout(chosen, n));
 
     const i64 at = (t - round) * runs + run;
     rewards[at] = reward += mean * truth.trend(chosen, n), choices[at] = chosen;
