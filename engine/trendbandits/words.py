@@ -13,6 +13,13 @@ def ordinal(number: int) -> str:
     return f"{number:,}{ending or 'th'}"
 
 
+def arm_called(names: Sequence[str], arm: int) -> str:
+    """Inside a sentence: its name, or "arm 2" if it has none. `names` may be empty."""
+    if not names or names[arm] == f"Arm {arm + 1}":
+        return f"arm {arm + 1}"
+    return f"arm {names[arm]}" if names[arm].isdigit() else names[arm]
+
+
 def listing(words: Sequence[str], last: str = "and") -> str:
     """Such as "a, b and c"."""
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)

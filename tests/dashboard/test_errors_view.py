@@ -1,6 +1,7 @@
 import json
 import time
 
+import holoviews as hv
 import numpy as np
 import pytest
 
@@ -104,6 +105,19 @@ def test_a_click_on_the_curves_peak_opens_the_rounds_worst_block_among_three_arm
     assert focus.round == peak
     assert costs.sum() == pytest.approx(view.survey().rounds[peak - 1].value_lost.max())
     assert costs[focus.successes] == costs.max() > 0
+
+
+def test_arms_go_by_their_names_which_stay_text():
+    odd = "$$x$$ {y} <b>"
+    arms = [tb.Arm(GEAR.trend, name=odd), tb.Arm(name="Blue"), tb.Arm(name="101")]
+    view = opened(tb.Problem(arms, 8), policy="random", pulls=(1, 1, 1))
+    assert f"Random pulls {odd}, Blue or arm 101" in said(view._state)
+    assert f"Pulls of {odd} (rest: Blue)" in drawn.printed(view.charts()["errors_overview"])
+    block = view.charts()["errors_block"]
+    assert "Blue: successes out of 1" in drawn.printed(block)
+    label = hv.render(block, "bokeh").xaxis.axis_label
+    assert "$$" not in label
+    assert label.replace("\u200b", "") == f"{odd}: successes out of 1"
 
 
 def test_the_index_map_is_exact_and_needs_no_solution():

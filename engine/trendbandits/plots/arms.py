@@ -81,7 +81,7 @@ def posteriors(beliefs: Sequence[tuple[float, float]], names: Sequence[str] = ()
     seen = np.concatenate([x[y >= _VISIBLE * y.max()] for x, y in densities])
     room = 0.1 * np.ptp(seen) + 1e-9
     lines = [
-        line(names[k] if names else looks.arm_name(k), x, y, looks.arm_color(k), band=(0 * y, y))
+        line(looks.arm_name(k, names), x, y, looks.arm_color(k), band=(0 * y, y))
         for k, (x, y) in enumerate(densities)
     ]
     return elements.curves(
@@ -105,7 +105,7 @@ def trends_ahead(
     covering = [(y == sample[k + 1 :]).any(axis=1).sum() for k, y in enumerate(sample)]
     widths = 2.5 + np.multiply(covering, min(2, 4 / max(*covering, 1)))
     lines = [
-        line(names[k] if names else looks.arm_name(k), pulls, y, colors(k), width=widths[k])
+        line(looks.arm_name(k, names), pulls, y, colors(k), width=widths[k])
         for k, y in enumerate(rows)
     ]
     return elements.curves(

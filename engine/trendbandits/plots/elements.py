@@ -239,8 +239,13 @@ def _chart(layers: list[Any], title: str, classes: Sequence[Any] = (), **options
     """The first layer holds the options of the whole, and an overlay takes them from it."""
     first, *others = (layer for layer in layers if layer is not None)
     title = title.replace("{", "{{").replace("}", "}}")
-    own = {"title": title, "ylabel": screen.axis_label(first.kdims[1].label)}
-    first.opts(backend="bokeh", **options | own, **({"cticks": classes} if classes else {}))
+    own = {
+        f"{x}label": screen.axis_label(axis.label)
+        for x, axis in zip("xy", first.kdims[:2], strict=True)
+    }
+    first.opts(
+        backend="bokeh", title=title, **own | options, **({"cticks": classes} if classes else {})
+    )
     first.opts(
         backend="matplotlib",
         **options | paper.options(first, title, classes, options.get("xticks")),

@@ -20,7 +20,11 @@ def race(yours: ArrayLike, policies: Mapping[str, ArrayLike], caveat: str = "") 
 
 
 def costs(
-    moves: Sequence[int], cost: ArrayLike | None, basis: str = "on what you knew", why_not: str = ""
+    moves: Sequence[int],
+    cost: ArrayLike | None,
+    basis: str = "on what you knew",
+    why_not: str = "",
+    names: Sequence[str] = (),
 ) -> Chart:
     """What each choice cost, as a stem in the colour of the arm that was pulled."""
     stems, marks, message = [], [], why_not
@@ -32,7 +36,7 @@ def costs(
             at, color = np.flatnonzero(np.equal(moves, arm)), looks.arm_color(arm)
             heights = np.outer(cost[at], [0, 1, np.nan]).ravel()
             stems.append(line("", (at + 1).repeat(3), heights, color, width=3))
-            marks.append(dots(at + 1, cost[at], color, size=6, key=looks.arm_name(arm)))
+            marks.append(dots(at + 1, cost[at], color, size=6, key=looks.arm_name(arm, names)))
     return elements.curves(
         f"Expected cost of your choices, {basis}",
         "Round",

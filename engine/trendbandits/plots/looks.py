@@ -2,6 +2,7 @@
 
 import colorsys
 import zlib
+from collections.abc import Sequence
 from typing import Any
 
 from bokeh import palettes
@@ -79,9 +80,9 @@ def arm_color(arm: int) -> str:
     return _ARMS[arm % len(_ARMS)]
 
 
-def arm_name(arm: int) -> str:
+def arm_name(arm: int, names: Sequence[str] = ()) -> str:
     """The engine counts arms from 0, people from 1."""
-    return f"Arm {arm + 1}"
+    return names[arm] if names else f"Arm {arm + 1}"
 
 
 def _look(name: str) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """A policy's errors by round, by split of the pulls and by state; and the FH-Gittins index."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from trendbandits.plots import elements, looks
 from trendbandits.plots.elements import Chart, Path, line
 from trendbandits.runtime.control import Control
 from trendbandits.scenario.errors import ErrorMeasure
+from trendbandits.words import arm_called
 
 
 class Gauge(NamedTuple):
@@ -75,12 +77,14 @@ def error_map(
     measure: ErrorMeasure = "value-lost",
     pair: tuple[int, int] = (0, 1),
     pulls: Sequence[int] | None = None,
+    names: Sequence[str] = (),
 ) -> Chart:
     """Errors by round and by how a pair of arms split their pulls. This solves the problem.
 
     `pulls` has a count for every arm: it fixes the other arms' and rings a cell.
     """
     found = survey(problem, policy, Control()) if isinstance(problem, Problem) else problem
+    called = partial(arm_called, names or getattr(problem, "names", ()))
     fixed, gauge = pulls or [0] * found.bandit.arms, MEASURES[measure]
     cells, log = overview(found, pair, fixed), measure != "all-states"
     values, erring = gauge.scale * getattr(cells, gauge.by_split), cells.error_rate > 0
@@ -88,11 +92,11 @@ def error_map(
     top = np.quantile(values[erring], 1 if log else 0.995) if erring.any() else 0
     top = max(top, _least_top(found.value, measure)) or 1.0
     subject = _subject(policy, not found.bandit.counts_suffice)
-    rest = "".join(f" · {_arm(k)} pulled {n}×" for k, n in enumerate(fixed) if k not in pair)
+    rest = "".join(f" · {called(k)} pulled {n}×" for k, n in enumerate(fixed) if k not in pair)
     return elements.heatmap(
         f"{subject}: errors by round and split{rest} · grey: none",
         ("Round", cells.rounds),
-        (f"Pulls of {_arm(pair[0])} (rest: {_arm(pair[1])})", np.arange(cells.rounds.size)),
+        (f"Pulls of {called(pair[0])} (rest: {called(pair[1])})", np.arange(cells.rounds.size)),
         (gauge.unit, values),
         looks.COST,
         scale=(top * _DECADES if log else 0, top),
@@ -126,14 +130,14 @@ def error_block(
     visited = measure != "all-states" and bool((lost * visits).any())
     values = lost * visits if visited else lost
     most = Bandit.of(problem).most_successes
-    for axis, arm in enumerate(
-        pair[::-1]
-    ):  # a pull cannot succeed where the trend leaves no chance
+    # A pull cannot succeed where the trend leaves no chance.
+    for axis, arm in enumerate(pair[::-1]):
         values = np.where(np.indices(values.shape)[axis] > most[arm, pulls[arm]], np.nan, values)
     split = " + ".join(map(str, pulls))
-    rest = "".join(f" · {_arm(k)} won {won[k]}" for k in range(len(pulls)) if k not in pair)
+    others = (k for k in range(len(pulls)) if k not in pair)
+    rest = "".join(f" · {arm_called(problem.names, k)} won {won[k]}" for k in others)
     x, y = (
-        (f"{looks.arm_name(k)}: successes out of {pulls[k]}", np.arange(pulls[k] + 1)) for k in pair
+        (f"{problem.names[k]}: successes out of {pulls[k]}", np.arange(pulls[k] + 1)) for k in pair
     )
     return elements.heatmap(
         f"{_subject(policy, caveat)} in round {sum(pulls) + 1}, after {split} pulls{rest}",
@@ -192,7 +196,3 @@ def _subject(policy: str, caveat: object) -> str:
 
 def _least_top(value: float, measure: ErrorMeasure) -> float:
     return _SLIGHT * value * (measure == "value-lost")
-
-
-def _arm(number: int) -> str:
-    return looks.arm_name(number).lower()

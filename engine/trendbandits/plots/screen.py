@@ -70,8 +70,8 @@ def finish(plot: Any, layer: Any) -> None:
 
 
 def axis_label(label: str) -> str:
-    """A canvas has no subscripts, so an axis keeps to its words."""
-    return re.sub(r", (μ_g|P_k)$", "", label)
+    """A canvas has no subscripts, so an axis keeps to its words. Bokeh must find no TeX in it."""
+    return re.sub(r"[$\\](?=[$\[(])", "\\g<0>\u200b", re.sub(r", (μ_g|P_k)$", "", label))
 
 
 def _dress(figure: Any, layer: Any) -> None:

@@ -14,7 +14,7 @@ from trendbandits.model.validation import fault, plain_errors
 from trendbandits.runtime import limits
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.sweep import Axis
-from trendbandits.words import counted, listing
+from trendbandits.words import arm_called, counted, listing
 
 _PRIOR = ("alpha", "beta")
 _TYPED = re.compile(r"(?P<parameter>\w+)(@(?P<arm>[1-9]\d{0,5}))?=(?P<numbers>[^:]+(:[^:]+){1,2})")
@@ -70,7 +70,8 @@ def describe(scenario: Scenario, axis: Axis) -> Parameter:
     parameter = known[axis.parameter]
     if axis.arm is None:
         return parameter
-    return parameter._replace(label=f"{parameter.label}, arm {axis.arm + 1}")
+    whose = arm_called(scenario.problem.names, axis.arm)
+    return parameter._replace(label=f"{parameter.label}, {whose}")
 
 
 def _spelled_out(parameter: str) -> str:

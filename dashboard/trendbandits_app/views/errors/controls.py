@@ -10,7 +10,6 @@ from trendbandits.mistakes.plan import why_not
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.validation import checked
 from trendbandits.policies import POLICIES, find
-from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
 from trendbandits_app.views.errors.focus import Counts, Focus
@@ -32,7 +31,7 @@ class Controls:
     def __init__(self, store: Store) -> None:
         self._store, self._problem = store, store.scenario.problem
         self.view = store.scenario.errors.within(self._problem)
-        self._arms = {arm: theme.arm_name(arm) for arm in range(len(self._problem.arms))}
+        self._arms = dict(enumerate(self._problem.names))
 
     def choose(self, **changes: Any) -> None:
         self._store.update(errors=self._store.scenario.errors.replace(**changes))

@@ -12,8 +12,8 @@ from trendbandits.model.problem import Problem
 from trendbandits.runtime.control import Control, Progress
 from trendbandits.scenario.errors import ErrorView
 from trendbandits.solver import index
+from trendbandits.words import arm_called
 from trendbandits_app.jobs.pool import Job
-from trendbandits_app.views.errors import words
 
 ABOUT = (
     "is the best reward per pull that an arm can promise if it may be dropped after any pull. "
@@ -32,9 +32,9 @@ def job(problem: Problem, view: ErrorView, backend: str) -> Job:
     return Job(("index", alone, remaining, backend), work, seconds)
 
 
-def title(view: ErrorView) -> str:
+def title(problem: Problem, view: ErrorView) -> str:
     left = "in the last round" if view.remaining == 1 else f"with {view.remaining} rounds left"
-    return f"FH-Gittins index of {words.arm(view.index_arm)} {left}"
+    return f"FH-Gittins index of {arm_called(problem.names, view.index_arm)} {left}"
 
 
 def _indices(

@@ -93,7 +93,9 @@ class ErrorsView(View):
         self.focus, note, possible = None, None, not self.problems()
         if "index" in results:
             self.plots["gittins_index"].show(
-                plots.index_map(results["index"], index_map.title(view))
+                plots.index_map(
+                    results["index"], index_map.title(self.store.scenario.problem, view)
+                )
             )
         if survey and survey.costliest:
             self.focus = focus_of(self.store.scenario.problem, view, results)
@@ -156,15 +158,15 @@ class ErrorsView(View):
         return self.runner.results.get("survey")
 
     def _draw_splits(self, survey: Survey, pulls: Counts) -> None:
-        view = self.controls.view
-        drawn = self.runner.jobs["survey"].key, view.measure, view.pair, pulls
+        view, names = self.controls.view, self.store.scenario.problem.names
+        drawn = self.runner.jobs["survey"].key, view.measure, view.pair, pulls, names
         if drawn != self._drawn:
             self._drawn, self._pulls = drawn, pulls
             by_round = plots.errors(survey, view.policy, view.measure, sum(pulls) + 1)
             self.plots["errors_by_round"].show(
                 by_round, f"{MEASURES[view.measure].title} in each round"
             )
-            splits = plots.error_map(survey, view.policy, view.measure, view.pair, pulls)
+            splits = plots.error_map(survey, view.policy, view.measure, view.pair, pulls, names)
             self.plots["errors_overview"].show(
                 splits, "1. Click a split of the pulls · grey: no error"
             )

@@ -14,6 +14,7 @@ from trendbandits.policies import find
 from trendbandits.policies.base import Position
 from trendbandits.policies.bayesian import NEAR_OPTIMAL
 from trendbandits.runtime.control import Control
+from trendbandits.words import arm_called, listing
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.views.errors.focus import Focus
 
@@ -38,13 +39,11 @@ def averaged(survey: Survey) -> str:
     )
 
 
-def arm(number: int) -> str:
-    return looks.arm_name(number).lower()
-
-
-def arms(chosen: np.ndarray) -> str:
-    *others, last = (str(number + 1) for number in np.flatnonzero(chosen))
-    return f"arm {', '.join(others)} or {last}" if others else f"arm {last}"
+def _arms(focus: Focus, chosen: np.ndarray) -> str:
+    called = [arm_called(focus.problem.names, arm) for arm in np.flatnonzero(chosen).tolist()]
+    if all(name.startswith("arm ") for name in called):
+        return f"arm {listing([name.removeprefix('arm ') for name in called], 'or')}"
+    return listing(called, "or")
 
 
 def headline(survey: Survey, policy: str) -> ui.Item:
@@ -79,8 +78,8 @@ def _verdict(focus: Focus) -> tuple[str, str]:
     block, at = focus.block, focus.successes
     shortfall, visits = block.shortfall[at], block.visits[at]
     choices = (
-        f"{find('optimal', focus.problem).title} pulls {arms(block.optimal[at] > 0)}. "
-        f"{find(focus.view.policy, focus.problem).title} pulls {_picks(block.policy[at])}."
+        f"{find('optimal', focus.problem).title} pulls {_arms(focus, block.optimal[at] > 0)}. "
+        f"{find(focus.view.policy, focus.problem).title} pulls {_picks(focus, block.policy[at])}."
     )
     reach = f"It gets here in {_percent(visits)} of games" if visits else "It never gets here"
     if not block.wrong[at]:
@@ -112,9 +111,9 @@ def _sides(focus: Focus, policy: str, chances: np.ndarray, dash: str) -> list[An
     first, last = "top left", "bottom right"
     if 1 in plane.shape[:2]:
         first, last = ("left", "right") if len(plane) == 1 else ("top", "bottom")
-    sides = f"pulls {arms(plane[-1, 0])} at {first}, {arms(plane[0, -1])} at {last}"
+    sides = f"pulls {_arms(focus, plane[-1, 0])} at {first}, {_arms(focus, plane[0, -1])} at {last}"
     if (plane == plane[0, 0]).all():
-        sides = f"pulls {arms(plane[0, 0])} in all these states"
+        sides = f"pulls {_arms(focus, plane[0, 0])} in all these states"
     return [
         {
             "text": find(policy, focus.problem).title,
@@ -125,10 +124,12 @@ def _sides(focus: Focus, policy: str, chances: np.ndarray, dash: str) -> list[An
     ]
 
 
-def _picks(chances: np.ndarray) -> str:
+def _picks(focus: Focus, chances: np.ndarray) -> str:
     if (favoured(chances) == (chances > 0)).all():
-        return arms(chances > 0)
-    return " or ".join(f"{arm(k)} ({_percent(p)})" for k, p in enumerate(chances) if p)
+        return _arms(focus, chances > 0)
+    return " or ".join(
+        f"{arm_called(focus.problem.names, k)} ({_percent(p)})" for k, p in enumerate(chances) if p
+    )
 
 
 def _table(focus: Focus) -> ui.Item:
@@ -140,7 +141,8 @@ def _table(focus: Focus) -> ui.Item:
         "Q": _told_apart(focus.block.q[focus.successes]),
     }
     head = ["Arm", *({"text": title, "help": _HEAD[title]} for title in columns)]
-    rows = zip(map(str, range(1, len(focus.pulls) + 1)), *columns.values(), strict=True)
+    names = [arm.name or str(k) for k, arm in enumerate(focus.problem.arms, 1)]
+    rows = zip(names, *columns.values(), strict=True)
     return ui.table("State", head, rows)
 
 

@@ -194,7 +194,10 @@ class PlayView(View):
 
         measure, costs = self._measure, self._results(jobs.cost).get(self._measure)
         why_not = "Press Run below" if (jobs.cost, measure) in self.runner.waiting else "…"
-        self.plots["cost"].show(plots.costs(game.moves, costs, ending.BASES[measure], why_not))
+        names = self.store.scenario.problem.names
+        self.plots["cost"].show(
+            plots.costs(game.moves, costs, ending.BASES[measure], why_not, names)
+        )
         choose = self.moves.setter("cost")
         total = "" if costs is None else ending.cost_summary(costs)
         self._judging.show(

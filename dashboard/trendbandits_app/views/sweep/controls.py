@@ -9,7 +9,7 @@ from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.sweep import Axis
 from trendbandits.sweeps import axes
 from trendbandits.sweeps.grid import Grid
-from trendbandits_app import theme
+from trendbandits.words import arm_called
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
 from trendbandits_app.views.designer.policies import policy_chips
@@ -97,7 +97,8 @@ class SweepControls:
             for k in range(len(scenario.problem.arms))
         ):
             arms = {None: "all arms"} | {
-                arm: theme.arm_name(arm).lower() for arm in range(len(scenario.problem.arms))
+                arm: arm_called(scenario.problem.names, arm)
+                for arm in range(len(scenario.problem.arms))
             }
             edit = partial(self._edit, side, "arm")
             row.append(ui.select("of", axis.arm, edit, arms, key=f"{word} arm"))
