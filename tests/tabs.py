@@ -19,7 +19,7 @@ def opened(scenario, pinned=None):
 
 
 def wait(condition):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)

@@ -1,4 +1,7 @@
-"""One server and one browser for all browser tests."""
+"""One server and one browser for all browser tests.
+
+They end with this package: while Playwright lives, its event loop counts as running in the tests.
+"""
 
 import os
 import re
@@ -115,7 +118,7 @@ def find(*names):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"there is no {names[0]} on PATH")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def browser():
     path = find("chromium", "chromium-browser")
     warm_up()  # or the server and these tests would each compile the kernels
@@ -178,7 +181,7 @@ def visiting(context, server, url=None):
     assert log.count("Traceback") <= len(hang_ups), log
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def tools():
     """For tests that start a server or a browser of their own."""
     return SimpleNamespace(
@@ -186,7 +189,7 @@ def tools():
     )
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def server(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
     with serving(folder, "panel", "serve", APP, "--address", "127.0.0.1", path="app") as found:
@@ -199,7 +202,7 @@ def new_server(browser, tmp_path):
         yield found
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def context(browser):
     """Shared, so that the scripts are fetched and compiled once."""
     return browser.new_context(viewport={"width": 1366, "height": 768})

@@ -59,6 +59,7 @@ def test_a_phone_goes_by_touch_to_redrawn_curves_and_a_priced_ending(phone):
     for kind, heights in ("Start", [y]), ("Move", [y - 20]), ("Move", [top]), ("End", []):
         points = [{"x": x, "y": height} for height in heights]
         finger.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+        page.wait_for_timeout(120)  # or it is a fling, and the next tap only stops that
     phone.until(lambda: abs(phone.scenario().problem.arms[0].trend.payouts(60)[24] - 0.6) < 0.05)
     page.touchscreen.tap(380, 500)  # beside the drawer
     expect(page.get_by_role("textbox", name="Horizon")).not_to_be_in_viewport()

@@ -1,6 +1,5 @@
 import asyncio
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 from bokeh.document import Document
 from pyviz_comms import Comm
@@ -22,5 +21,4 @@ def test_results_wait_until_a_notebooks_output_is_on_the_screen(monkeypatch):
         form._handle_msg("shown")
         await asyncio.wait_for(drawn.wait(), 5)
 
-    with ThreadPoolExecutor(1) as kernel:
-        kernel.submit(asyncio.run, cell()).result()
+    asyncio.run(cell())
