@@ -1,4 +1,4 @@
-"""The share of the Bayes value that FH-Gittins and planning-gittins lose. Exact, uniform priors."""
+"""The share of the Bayes value that the three Gittins policies lose. Exact, uniform priors."""
 
 from collections.abc import Sequence
 
@@ -21,13 +21,14 @@ NAMED = {
     "boredom against the S-curve": [Boredom(1, 0, 25), SCurve(0, 1, 30, 4)],
     "the first gear against 0.7": [Gear(20, 20), Constant(0.7)],
 }
-SEED = 2  # the rule was chosen on the curves of seed 1
+SEED = 2  # the rules were chosen on the curves of other seeds
+POLICIES = {"FH": "fh-gittins", "Planning": "planning-gittins", "Guarded": "guarded-gittins"}
 
 
 def losses(trends: Sequence[tb.trends.Trend], arms: int, horizon: int) -> np.ndarray:
     """In per cent. The trends repeat if there are more arms."""
     problem = tb.Problem([tb.Arm(trends[arm % len(trends)]) for arm in range(arms)], horizon)
-    result = tb.evaluate(problem, ["fh-gittins", "planning-gittins"], method="exact")
+    result = tb.evaluate(problem, list(POLICIES.values()), method="exact")
     value = tb.solve(problem, keep_policy=False).value
     return np.maximum(0, 100 * (1 - result["reward"].values[:, -1] / value))
 
@@ -36,25 +37,30 @@ def drawn(rng: np.random.Generator, horizon: int) -> tb.trends.Drawn:
     return tb.trends.Drawn(np.column_stack([np.linspace(1, horizon, 6), rng.random(6) ** 2]))
 
 
+def row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def head(*cells: str) -> None:
+    row(*cells)
+    print("|---" * len(cells) + "|")
+
+
 def main() -> None:
-    print("| Trends | FH, 2 × 80 | Planning, 2 × 80 | FH, 3 × 45 | Planning, 3 × 45 |")
-    print("|---|---|---|---|---|")
+    head("Trends", *(f"{name}, {size}" for size in ("2 × 80", "3 × 45") for name in POLICIES))
     for name, trends in NAMED.items():
         squeezed = [tb.trends.Table(t.payouts(80)[np.arange(45) * 80 // 45]) for t in trends]
-        row = (*losses(trends, 2, 80), *losses(squeezed, 3, 45))
-        print(f"| {name} | " + " | ".join(f"{loss:.3f}%" for loss in row) + " |", flush=True)
+        row(name, *(f"{loss:.3f}%" for loss in (*losses(trends, 2, 80), *losses(squeezed, 3, 45))))
 
-    print("\n| Random curves | FH, mean | FH, worst | Planning, mean | Planning, worst ", end="")
-    print("| Planning is worse in | By at most |\n|---|---|---|---|---|---|---|")
+    print()
+    head("Random curves", *(f"{name}: mean, worst" for name in POLICIES), "Guarded, flat trend")
     rng = np.random.default_rng(SEED)
-    for arms, horizon, cases in (2, 50, 400), (3, 24, 200):
+    for arms, horizon, cases in (2, 50, 400), (3, 24, 200), (4, 20, 100):
         curves = [[drawn(rng, horizon) for _ in range(arms if i % 2 else 1)] for i in range(cases)]
-        plain, planning = np.transpose([losses(trends, arms, horizon) for trends in curves])
-        print(
-            f"| {cases} of {arms} × {horizon} | {plain.mean():.3f}% | {plain.max():.2f}% "
-            f"| {planning.mean():.3f}% | {planning.max():.2f}% "
-            f"| {(planning > plain + 1e-9).sum()} | {(planning - plain).max():.3f} points |"
-        )
+        by_policy = np.transpose([losses(trends, arms, horizon) for trends in curves])
+        cells = (f"{lost.mean():.3f}%, {lost.max():.2f}%" for lost in by_policy)
+        flat = losses([Constant()], arms, horizon)[-1]
+        row(f"{cases} of {arms} × {horizon}", *cells, f"{flat:.3f}%")
 
 
 if __name__ == "__main__":
