@@ -102,9 +102,9 @@ def main() -> None:
         if options.words and not any(word in row.name for word in options.words):
             continue
         able = workers[:1] if row.seconds else workers
-        turns = [[ask(worker, number) for worker in able]]
-        if turns[0][0][0] < _LONG_SECONDS:  # the first turn has loaded the kernels
-            turns = [[ask(worker, number) for worker in able] for _ in range(5)]
+        warming = [ask(worker, number) for worker in able]
+        repeats = 9 if warming[0][0] < _LONG_SECONDS else 1
+        turns = [[ask(worker, number) for worker in able] for _ in range(repeats)]
         found = [
             [*map(statistics.median, zip(*own, strict=True))] for own in zip(*turns, strict=True)
         ]

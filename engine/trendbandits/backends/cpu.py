@@ -16,7 +16,8 @@ from trendbandits.runtime.control import Control
 _SMALLEST_PART = 60_000  # states; less is done sooner than a thread wakes
 _LARGEST_PART = 2_000_000
 _BATCH_CELLS = 1 << 15  # rows × arms; a batch stays in the second-level cache
-_BATCH_STATES = 1 << 17
+_BATCH_STATES = 1 << 17  # if each is decided alone
+_BATCH_STATES_BY_ROWS = 1 << 20
 EVERYWHERE = np.empty(0)  # in place of a stage's masses, for all of its states
 
 
@@ -31,14 +32,15 @@ def parts(stage: Stage, workers: int) -> list[tuple[int, int]]:
 
 
 def rows_of(
-    stage: Stage, mass: np.ndarray, part: tuple[int, int] | None = None
+    stage: Stage, mass: np.ndarray, part: tuple[int, int] | None = None, *, by_rows: bool = False
 ) -> Iterator[rows.Stretches]:
     """The rows with mass, in batches that are valid until the next is taken."""
     blocks, arms = stage.counts.shape
     (block, stop), place = part or (0, blocks), 0
     batch = rows.room_for.py_func(_BATCH_CELLS // arms, arms)
+    most = _BATCH_STATES_BY_ROWS if by_rows else _BATCH_STATES
     while block < stop:
-        found, block, place = rows.collect(stage, mass, block, place, stop, _BATCH_STATES, batch)
+        found, block, place = rows.collect(stage, mass, block, place, stop, most, batch)
         if found:
             yield rows.Stretches(*(array[:found] for array in batch))
 

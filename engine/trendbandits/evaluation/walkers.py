@@ -56,7 +56,7 @@ class CpuWalker:
         here, (pulled, reward, gain) = step.on_host, self._sums
         pulls = here.pulls
         rule = None if next_mass is None else self.rules(pulls + 1)
-        for rows in rows_of(here.stage, mass):
+        for rows in rows_of(here.stage, mass, by_rows=rule is None or bool(rule.cut)):
             self.control.check()
             gain[0, pulls] += forward.greedy_gain(rows, self.truth, mass) if self._gain else 0
             if rule is not None:

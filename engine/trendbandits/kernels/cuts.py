@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trendbandits.kernels import simd
 from trendbandits.kernels.blocks import Stage
-from trendbandits.kernels.jit import kernel, signed, triangle, unsigned
+from trendbandits.kernels.jit import inline, kernel, signed, subroutine, triangle, unsigned
 from trendbandits.kernels.rows import Stretches, room_for
 from trendbandits.kernels.run_lengths import RunLengths, find_block
+from trendbandits.kernels.simd import LANES
 from trendbandits.kernels.tolerances import NEGLIGIBLE, lowest_tied
 
 
@@ -21,9 +23,23 @@ class Cuts(NamedTuple):
     places: np.ndarray  # within the row
 
 
+@inline
+def _first_at_least(values: np.ndarray, start: int, stop: int, sign: float, bound: float) -> int:
+    """The first place from `start` where sign·value ≥ bound, or else `stop`."""
+    while start + LANES <= stop:
+        signed_values = simd.multiply(simd.load(values, start), simd.spread(sign))
+        if simd.lanes_at_least(signed_values, simd.spread(bound)):
+            break
+        start += LANES
+    while start < stop and sign * values[unsigned(start)] < bound:
+        start += 1
+    return start
+
+
 @kernel
 def cut_by_scores(low: np.ndarray, high: np.ndarray, kinds: np.ndarray, rows: Stretches) -> Cuts:
     """For a rule that pulls the highest score, given its bounds by kind and `triangle`."""
+    lows, highs = low.reshape(-1), high.reshape(-1)
     cuts, found = np.empty((2, rows.lengths.sum()), np.int32), 0
     for row in range(rows.lengths.size):
         along, rival_low, rival_high = rows.along[row], -np.inf, -np.inf
@@ -32,20 +48,19 @@ def cut_by_scores(low: np.ndarray, high: np.ndarray, kinds: np.ndarray, rows: St
                 entry = triangle(rows.pulls[row, arm], rows.successes[row, arm])
                 rival_low = max(rival_low, low[kinds[arm], entry])
                 rival_high = max(rival_high, high[kinds[arm], entry])
-        kind, beaten = unsigned(kinds[along]), lowest_tied(rival_low)
-        first = triangle(rows.pulls[row, along], rows.successes[row, along])
+        beaten, clear = lowest_tied(rival_low), -lowest_tied(lowest_tied(-rival_high))
+        first = kinds[along] * low.shape[1]
+        first += triangle(rows.pulls[row, along], rows.successes[row, along])
         entry, stop = first, first + rows.lengths[row]
         while entry < stop:
             cuts[0, found], cuts[1, found], found = row, entry - first, found + 1
-            least, most, entry = low[kind, entry], high[kind, entry], entry + 1
+            least, most, entry = lows[entry], highs[entry], entry + 1
             if most < beaten:
-                while entry < stop and high[kind, unsigned(entry)] < beaten:
-                    entry += 1
-            elif lowest_tied(least) > rival_high:
-                while entry < stop and lowest_tied(low[kind, unsigned(entry)]) > rival_high:
-                    entry += 1
+                entry = _first_at_least(highs, entry, stop, 1.0, beaten)
+            elif least > clear:
+                entry = _first_at_least(lows, entry, stop, -1.0, -clear)
             elif least == most:  # a tie, which lasts while the score stays the same
-                while entry < stop and low[kind, unsigned(entry)] == most == high[kind, entry]:
+                while entry < stop and lows[unsigned(entry)] == most == highs[unsigned(entry)]:
                     entry += 1
     return Cuts(cuts[0, :found], cuts[1, :found])
 
@@ -90,17 +105,20 @@ def cut_by_states(rows: Stretches, mass: np.ndarray) -> Cuts:
 
 @kernel
 def split(rows: Stretches, cuts: Cuts) -> Stretches:
-    count, arms = cuts.rows.size, rows.pulls.shape[1]
-    out = room_for(count, arms)
-    for i in range(count):
-        row, place = unsigned(cuts.rows[i]), cuts.places[i]
-        for arm in range(unsigned(arms)):
-            out.pulls[i, arm], out.successes[i, arm] = (
-                rows.pulls[row, arm],
-                rows.successes[row, arm],
-            )
-        out.successes[i, rows.along[row]] += place
-        out.blocks[i], out.along[i] = rows.blocks[row], rows.along[row]
-        end = cuts.places[i + 1] if i + 1 < count and cuts.places[i + 1] else rows.lengths[row]
-        out.starts[i], out.lengths[i] = rows.starts[row] + place, end - place
+    out = room_for(cuts.rows.size, rows.pulls.shape[1])
+    _fill(out, rows, cuts)
     return out
+
+
+@subroutine
+def _fill(out: Stretches, rows: Stretches, cuts: Cuts) -> None:
+    count, arms = unsigned(cuts.rows.size), unsigned(rows.pulls.shape[1])
+    for i in range(count):
+        row, place, after = unsigned(cuts.rows[i]), cuts.places[i], i + unsigned(1)
+        along = rows.along[row]
+        for arm in range(arms):
+            out.pulls[i, arm] = rows.pulls[row, arm]
+            out.successes[i, arm] = rows.successes[row, arm] + place * (signed(arm) == along)
+        out.blocks[i], out.along[i] = rows.blocks[row], along
+        end = cuts.places[after] if after < count and cuts.places[after] else rows.lengths[row]
+        out.starts[i], out.lengths[i] = rows.starts[row] + place, end - place

@@ -10,7 +10,7 @@ import numpy as np
 
 from trendbandits.kernels import simd
 from trendbandits.kernels.arms import ArmTables, chance, payout, scale
-from trendbandits.kernels.jit import inline, kernel, signed, triangle, unsigned
+from trendbandits.kernels.jit import inline, kernel, signed, subroutine, triangle, unsigned
 from trendbandits.kernels.scores import share_among_best
 from trendbandits.kernels.simd import LANES
 from trendbandits.kernels.tolerances import CONVERGED, TIE
@@ -90,8 +90,25 @@ def best_rule(
     The rule makes the arm's next pull, and the (j + 1)-th from now costs `costs[j]` > 0.
     """
     reward, spent = np.zeros(costs.size + LANES), np.zeros(costs.size + LANES)  # by successes
+    means = tables.posteriors.reshape(-1)
+    return _best_rule(tables, means, arm, pulls, successes, costs, price, reward, spent)
+
+
+@subroutine
+def _best_rule(
+    tables: ArmTables,
+    means: np.ndarray,
+    arm: int,
+    pulls: int,
+    successes: int,
+    costs: np.ndarray,
+    price: float,
+    reward: np.ndarray,
+    spent: np.ndarray,
+) -> tuple[float, float]:
+    """`means` are the posteriors, flat. `reward` and `spent` start as zeros."""
     alpha, beta = tables.priors[arm, 0] + successes, tables.priors[arm, 1] + (pulls - successes)
-    tabled, means = tables.posteriors.size > 0, tables.posteriors.reshape(-1)
+    tabled = means.size > 0
     fewest = costs.size + 1  # with fewer successes the rule stops
     for n in range(costs.size - 1, 0, -1):
         pays, cost = payout(tables, arm, pulls + n), costs[n]
@@ -131,8 +148,13 @@ def best_ratio(
 
     Otherwise some ratio below `price`. At a cost of 1 a pull, this is the FH-Gittins index.
     """
+    rewards, spending = np.empty(costs.size + LANES), np.empty(costs.size + LANES)
+    means = tables.posteriors.reshape(-1)
     while True:
-        reward, spent = best_rule(tables, arm, pulls, successes, costs, price)
+        rewards[:] = spending[:] = 0
+        reward, spent = _best_rule(
+            tables, means, arm, pulls, successes, costs, price, rewards, spending
+        )
         if reward / spent <= price * (1 + CONVERGED):
             return reward / spent
         price = reward / spent

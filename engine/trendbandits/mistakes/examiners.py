@@ -1,7 +1,6 @@
 """One policy beside the optimal one, stage by stage, on the CPU and on a card."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -34,7 +33,7 @@ class Examiner(Protocol):
     @property
     def walker(self) -> Walker: ...
 
-    def tally(self, stages: Sequence[FullStage]) -> None: ...
+    def tally(self, stage: FullStage) -> None: ...
 
     def tallies(self) -> list[np.ndarray]:
         """By pulls: [block, column of `kernels.shortfalls`]."""
@@ -70,21 +69,16 @@ class _OnCpu:
         self.walker = CpuWalker(self.tables.on_host, rules, control, gain=False)
         self._tallies = np.split(np.zeros((firsts[-1], shortfalls.TALLY_COLUMNS)), firsts[1:-1])
 
-    def tally(self, stages: Sequence[FullStage]) -> None:
-        """Stages do not depend on each other here, so the threads share them out."""
-        workers = -(-2 * threads.count() // len(stages))
-        work = [
-            (stage, rule, part)
-            for stage in stages
-            for rule in [self.walker.rules(stage.step.on_host.pulls + 1)]
-            for part in parts(stage.step.on_host.stage, workers)
-        ]
-        threads.parallel(lambda item: self._tally(*item), work)
+    def tally(self, stage: FullStage) -> None:
+        """Several stages are tallied at once, so only a large one is split among threads."""
+        step = stage.step.on_host
+        rule = self.walker.rules(step.pulls + 1)
+        threads.parallel(partial(self._tally, stage, rule), parts(step.stage, workers=1))
 
     def _tally(self, stage: FullStage, rule: Rule, part: tuple[int, int]) -> None:
         step = stage.step.on_host
         out, known = self._tallies[step.pulls], (self.tables.on_host, self.bandit.most_successes)
-        for rows in rows_of(step.stage, EVERYWHERE, part):
+        for rows in rows_of(step.stage, EVERYWHERE, part, by_rows=bool(rule.cut)):
             self._control.check()
             choices = decided(rule, rows, EVERYWHERE, step.pulls + 1)
             shortfalls.tally(step, *choices, *known, *stage[1:], out)
@@ -105,12 +99,12 @@ class _OnCard:
         (self._most_successes,) = card.put([bandit.most_successes])
         self._tallies = card.xp.zeros((self._firsts[-1], shortfalls.TALLY_COLUMNS))
 
-    def tally(self, stages: Sequence[FullStage]) -> None:
-        for step, *arrays in stages:
-            choosers = self.walker.choosers.for_stage(step, arrays[0], 0, everywhere=True)
-            known = self.tables.on_device, self._most_successes, *choosers
-            out = self._tallies[self._firsts[step.on_host.pulls] :]
-            self._card.launch_tiles("tally", step.on_host, *step.on_device, *known, *arrays, out)
+    def tally(self, stage: FullStage) -> None:
+        step, *arrays = stage
+        choosers = self.walker.choosers.for_stage(step, stage.mass, 0, everywhere=True)
+        known = self.tables.on_device, self._most_successes, *choosers
+        out = self._tallies[self._firsts[step.on_host.pulls] :]
+        self._card.launch_tiles("tally", step.on_host, *step.on_device, *known, *arrays, out)
 
     def tallies(self) -> list[np.ndarray]:
         return np.split(self._card.get(self._tallies), self._firsts[1:-1])

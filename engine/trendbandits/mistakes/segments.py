@@ -6,6 +6,7 @@ stages between segments are kept. From those, any segment can be computed again 
 
 import math
 from collections.abc import Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
@@ -65,31 +66,54 @@ def _copy(examiner: Examiner, pulls: int, stage: Any) -> Any:
     return kept
 
 
-def full_stages(
-    examiner: Examiner, checkpoints: Checkpoints, control: Control
-) -> Iterator[list[FullStage]]:
-    """Segment after segment, each valid until the next is taken. Fills the `checkpoints`."""
+def tally(examiner: Examiner, checkpoints: Checkpoints, control: Control) -> None:
+    """Show the examiner every stage in full, segment after segment. Fills the `checkpoints`."""
     backend, parts = examiner.backend, segments(examiner.bandit)
     lengths = _lengths(examiner.bandit).astype(np.int64)
     backwards, forwards = control.side_by_side([1, 6])
     _keep_values(examiner, checkpoints, [part.start for part in parts[1:]], backwards)
     size = max(int(lengths[part.start : part.stop + 1].sum()) for part in parts)
-    all_masses, all_values = backend.xp.empty(size), backend.xp.zeros(size)
+    buffers = backend.xp.empty(size), backend.xp.zeros(size)
     for part in parts:
-        all_masses[...] = 0
         ends = np.cumulative_sum(lengths[part.start : part.stop + 1], include_initial=True).tolist()
         masses, room = (
             {pulls: array[a:b] for pulls, (a, b) in enumerate(pairwise(ends), part.start)}
-            for array in (all_masses, all_values)
+            for array in buffers
         )
         solving = _solved(examiner, checkpoints, part, control.silent(), room)
-        tasks = [partial(list, solving), partial(_walk, examiner, checkpoints, part, masses)]
-        # On the CPU the walk has one thread, so the others solve meanwhile.
-        solved, _ = threads.parallel(call, tasks) if backend is CPU else map(call, tasks)
+        _tally_segment(examiner, part, solving, _walked(examiner, checkpoints, part, masses))
         if part.start == 0:
             checkpoints.values[0] = _copy(examiner, 0, room[0])
-        yield [FullStage(s.step, masses[s.pulls], s.values, s.next_values) for s in solved]
         forwards.report(float(lengths[: part.stop].sum() / lengths.sum()))
+
+
+def _tally_segment(
+    examiner: Examiner, part: range, solving: Iterator[induction.Solved], walking: Iterator[Any]
+) -> None:
+    """On the CPU the walk has one thread. The others solve, then tally the stages it has left."""
+    values, masses = ({pulls: Future[Any]() for pulls in part} for _ in range(2))
+
+    def deliver(found: Iterator[Any], waiting: list[Future[Any]]) -> None:
+        try:
+            for stage, future in zip(found, waiting, strict=True):
+                future.set_result(stage)
+        except BaseException as fault:
+            for future in waiting:
+                if not future.done():
+                    future.set_exception(fault)
+            raise
+
+    def examine(pulls: int) -> None:
+        solved, mass = values[pulls].result(), masses[pulls].result()
+        examiner.tally(FullStage(solved.step, mass, solved.values, solved.next_values))
+
+    # Tasks start in this order, so none waits for one that has no thread.
+    tasks = [
+        partial(deliver, walking, [*masses.values()]),
+        partial(deliver, solving, [*values.values()][::-1]),
+        *(partial(examine, pulls) for pulls in part),
+    ]
+    threads.parallel(call, tasks) if examiner.backend is CPU else [*map(call, tasks)]
 
 
 def _solved(
@@ -113,13 +137,22 @@ def _keep_values(
     control.report(1)
 
 
-def _walk(examiner: Examiner, checkpoints: Checkpoints, part: range, masses: dict[int, Any]) -> Any:
-    masses[part.start][: None if part.start else 1] = checkpoints.masses.get(part.start, 1)
+def _walked(
+    examiner: Examiner, checkpoints: Checkpoints, part: range, masses: dict[int, Any]
+) -> Iterator[Any]:
+    """The masses of the part's stages, each once the walk has left it."""
+    masses[part.start][...] = checkpoints.masses.get(part.start, 0)
+    if part.start == 0:
+        masses[0][:1] = 1
     moving = blocks.steps(examiner.bandit.kinds, range(part.start, max(masses)))
     for pulls, step in enumerate(examiner.backend.ahead(moving), part.start):
+        masses[pulls + 1][...] = 0
         examiner.walker.push(step, masses[pulls], masses[pulls + 1])
+        yield masses[pulls]
     if part.stop in masses:
         checkpoints.masses[part.stop] = _copy(examiner, part.stop, masses[part.stop])
+    else:
+        yield masses[part.stop - 1]
 
 
 def masses_at(examiner: Examiner, checkpoints: Checkpoints, pulls: int, control: Control) -> Any:

@@ -107,9 +107,7 @@ def survey(
     def job(examiner: Examiner, control: Control) -> Survey:
         bandit, checkpoints = examiner.bandit, segments.Checkpoints()
         tallying, locating = control.side_by_side([10, locate])
-        for stages in segments.full_stages(examiner, checkpoints, tallying):
-            examiner.tally(stages)
-        del stages
+        segments.tally(examiner, checkpoints, tallying)
         rounds = [_errors(bandit, *each) for each in enumerate(examiner.tallies())]
         value = float(examiner.backend.get(checkpoints.values[0][:1])[0])
         if not locate:
