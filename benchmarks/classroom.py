@@ -20,7 +20,7 @@ from visitor import Visitor
 
 STUDENTS, CHANGES, VISITS = 30, 8, 200
 PAUSE_SECONDS = (2, 8)  # between seeing a result and making the next change
-LONG = DEFAULT.replace(problem=tb.Problem([tb.Arm()] * 2, 1100), policies=("optimal",))
+LONG = DEFAULT.replace(problem=tb.Problem([tb.Arm()] * 2, 1400), policies=("optimal",))
 OPENING, CURVES = "Opening the page to its curves", "A change to all five curves"
 DONE = "Exact curves, with no sampling noise."
 

@@ -1,9 +1,14 @@
+import gc
 import json
 import subprocess
 import sys
 import threading
+import weakref
+
+import pytest
 
 import trendbandits as tb
+from tabs import wait
 from trendbandits.scenario.files import from_json
 from trendbandits.scenario.presets import DEFAULT, PRESETS
 from trendbandits_app.captions import as_it_stands
@@ -11,6 +16,7 @@ from trendbandits_app.header import Header
 from trendbandits_app.jobs.pool import Job
 from trendbandits_app.shell import Dashboard
 from trendbandits_app.state import Store
+from trendbandits_app.views.tabs import TABS
 
 
 def test_a_hidden_tab_draws_nothing_against_the_next_scenario():
@@ -92,3 +98,13 @@ create_page()[-1].receive({"address": "", "first": True})
 assert now() == before
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("tab", TABS)
+def test_a_closed_dashboard_is_forgotten(tab):
+    shell = Dashboard(DEFAULT.replace(tab=tab))
+    wait(lambda: not shell.view.runner.running)
+    shell.close()
+    store = weakref.ref(shell.store)
+    del shell
+    wait(lambda: (gc.collect(), store())[1] is None)

@@ -5,6 +5,7 @@
 
 import html
 import re
+import weakref
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -84,7 +85,9 @@ class Plot:
         kind = list(layers), [options.get(name) for name in _BUILT_IN]
         for layer in layers.values():
             if layer.group != "Note":
-                layer.opts(backend="bokeh", hooks=[screen.finish, self._finish], **_ON_PAGE)
+                layer.opts(
+                    backend="bokeh", hooks=[screen.finish, _weakly(self._finish)], **_ON_PAGE
+                )
         if kind == self._kind:
             with _same_models(self._figure and self._figure.document):
                 self._pipe.send(chart)
@@ -137,6 +140,12 @@ class Plot:
             )
             if across[0] <= event.x <= across[1] and up[0] <= event.y <= up[1]:
                 self._post(partial(self._on_click, event.x, event.y))
+
+
+def _weakly(hook: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+    """HoloViews keeps a chart's options until the chart is gone, so they must not lead to it."""
+    reference = weakref.WeakMethod(hook)
+    return lambda plot, layer: alive(plot, layer) if (alive := reference()) else None
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from trendbandits import backends, policies
 from trendbandits.backends import Offer, choosers, rates
 from trendbandits.evaluation import card_simulation, exact, oracle, simulation
 from trendbandits.evaluation.environment import Environment
-from trendbandits.kernels import counting, posteriors
+from trendbandits.kernels import counting, formulas, posteriors
 from trendbandits.model.problem import Problem
 from trendbandits.model.trend import Trend
 from trendbandits.model.validation import RunCount, checked
@@ -197,11 +197,13 @@ def _simulating(environment: Environment, policy: Policy, cost: Cost, runs: int)
     bandit, pieces = environment.assumed, len(simulation.pieces(environment, policy, runs))
     (arms, horizon), at_once = bandit.payouts.shape, min(pieces, threads.count())
     choosing = min(runs * horizon * cost.per_choice, pieces * cost.all_scores)
-    if policy.formula(bandit) is None:
+    if (formula := policy.formula(bandit)) is None:
         return 6e-5 * horizon * pieces + (runs * horizon * 1e-8 * (1 + arms) + choosing) / at_once
     if cost.per_choice <= _PLAIN_SCORE * arms and not (
         policy.remembers or cost.all_scores == math.inf
     ):
         choosing = 0.0  # such scores are computed as vectors
+    elif formula.code == formulas.KL:
+        choosing /= 4  # runs share their bounds
     work = runs * horizon * (6e-9 + 2e-9 * arms) + pieces * horizon * 6e-8 * (3 + arms)
     return 1e-3 + (work + choosing) / at_once

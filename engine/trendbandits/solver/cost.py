@@ -16,7 +16,8 @@ _SECONDS_A_STAGE = 1e-4
 _SECONDS_A_STATE_AND_ARM = 0.8e-9
 _SECONDS_A_BLOCK_AND_ARM_PAIR = 1.2e-8
 _SECONDS_A_STATE_IN_PLACE = 1e-9
-_POLICY_SLOWDOWN, _POLICY_SLOWDOWN_IN_PLACE = 2.4, 2.0
+_POLICY_SLOWDOWN, _POLICY_SLOWDOWN_IN_PLACE = 2.4, 1.5
+_POLICY_COPIES = 3  # at the peak, while two arms' policy is sorted from tiles into stages
 _MANY_ARMS_SLOWDOWN = 1.5  # past four arms the loops over them are not unrolled
 
 
@@ -39,7 +40,7 @@ def solving(bandit: Bandit, keep_policy: bool) -> Estimate:
         return needs
     each = _SECONDS_A_STATE_IN_PLACE * (_POLICY_SLOWDOWN_IN_PLACE if keep_policy else 1)
     seconds = each * needs.states / speed_up() + _SECONDS_A_STAGE + posteriors.seconds(bandit)
-    size = two_arms.value_bytes(bandit) + keep_policy * policy_bytes(bandit)
+    size = two_arms.value_bytes(bandit) + keep_policy * _POLICY_COPIES * policy_bytes(bandit)
     return Estimate(needs.states, size, seconds)
 
 
