@@ -102,9 +102,11 @@ assert now() == before
 
 @pytest.mark.parametrize("tab", TABS)
 def test_a_closed_dashboard_is_forgotten(tab):
-    shell = Dashboard(DEFAULT.replace(tab=tab))
-    wait(lambda: not shell.view.runner.running)
-    shell.close()
-    store = weakref.ref(shell.store)
-    del shell
+    def visit():
+        shell = Dashboard(DEFAULT.replace(tab=tab))
+        wait(lambda: not shell.view.runner.running)
+        shell.close()
+        return weakref.ref(shell.store)
+
+    store = visit()
     wait(lambda: (gc.collect(), store())[1] is None)
