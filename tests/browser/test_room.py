@@ -136,7 +136,7 @@ def test_a_lecturer_and_two_students(app, student, database):
     sees(bob, "The lecturer has removed your name.")
     expect(names).to_have_text(["Player 1"])
     page.goto(mistake)
-    sees(page, re.compile("(An|The costliest) error in round"))
+    sees(page, re.compile("(An|The costliest) error in (round|the last round)"))
 
 
 def test_a_student_can_neither_see_nor_do_what_is_the_lecturers(site, student, database):
