@@ -36,7 +36,13 @@ _TOOLBAR = """
 # Set once, when HoloViews builds a figure.
 _BUILT_IN = ("logy", "cnorm", "xticks", "yticks", "cticks")
 # The first layout comes before the axes are in the page, where they would find its style.
-_RESTYLE = "requestAnimationFrame(() => Bokeh.index.find_one(cb_obj)?.invalidate_layout())"
+# Another covers the whole page, so all figures share it.
+_RESTYLE = """
+const page = Bokeh.index.find_one(cb_obj)?.root
+if (!page) return
+cancelAnimationFrame(page.restyling)
+page.restyling = requestAnimationFrame(() => page.invalidate_layout())
+"""
 _UNZOOM = "cb_obj.setv({start: cb_obj.reset_start, end: cb_obj.reset_end})"
 
 
