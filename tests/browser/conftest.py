@@ -119,11 +119,18 @@ def find(*names):
 
 
 @pytest.fixture(scope="package")
-def browser():
-    path = find("chromium", "chromium-browser")
+def chromium():
+    """The launcher, and what to launch. The headless shell opens a page in a third less time."""
+    path = find("chromium-headless-shell", "chromium", "chromium-browser")
     warm_up()  # or the server and these tests would each compile the kernels
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        yield playwright.chromium, {"executable_path": path, "args": ["--disable-gpu"]}
+
+
+@pytest.fixture(scope="package")
+def browser(chromium):
+    launcher, options = chromium
+    return launcher.launch(**options)
 
 
 def free_port():
@@ -190,22 +197,25 @@ def tools():
 
 
 @pytest.fixture(scope="package")
-def server(browser, tmp_path_factory):
+def server(chromium, tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
     with serving(folder, "panel", "serve", APP, "--address", "127.0.0.1", path="app") as found:
         yield found
 
 
 @pytest.fixture
-def new_server(browser, tmp_path):
+def new_server(chromium, tmp_path):
     with serving(tmp_path, "trendbandits", "serve") as found:
         yield found
 
 
 @pytest.fixture(scope="package")
-def context(browser):
-    """Shared, so that the scripts are fetched and compiled once."""
-    return browser.new_context(viewport={"width": 1366, "height": 768})
+def context(chromium, tmp_path_factory):
+    """Shared and on disk, so that the scripts are fetched and compiled once."""
+    launcher, options = chromium
+    size, profile = {"width": 1366, "height": 768}, tmp_path_factory.mktemp("profile")
+    with launcher.launch_persistent_context(profile, viewport=size, **options) as context:
+        yield context
 
 
 @pytest.fixture
