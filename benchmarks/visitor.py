@@ -33,6 +33,13 @@ def _listed(column: Any) -> list[Any]:
     return column["array"] if isinstance(column, dict) else column
 
 
+def _last(curve: Any, buffers: dict[str, bytes]) -> float:
+    values = _listed(curve)
+    return (values if isinstance(values, list) else np.frombuffer(buffers[values["data"]["id"]]))[
+        -1
+    ]
+
+
 def _link(scenario: Scenario) -> str:
     """In version 1 of the format, which every release opens."""
     fields = scenario.model_dump(mode="json", include={"problem", "means", "policies"})
@@ -147,5 +154,4 @@ class Visitor:
         if name == "regret.lines" and "data" in changes:
             columns = dict(changes["data"].get("entries", ()))  # those that changed
             if "ys" in columns:
-                ids = (curve["array"]["data"]["id"] for curve in _listed(columns["ys"]))
-                self.regret = np.array([np.frombuffer(buffers[each])[-1] for each in ids])
+                self.regret = np.array([_last(curve, buffers) for curve in _listed(columns["ys"])])

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import holoviews as hv
+import numpy as np
 import panel as pn
 from bokeh.events import Tap
 from bokeh.models import CustomJS
@@ -26,6 +27,7 @@ _FIGURE, _CAPTION = (
     Path(__file__).with_name(name).read_text("utf-8") for name in ("plot.css", "caption.css")
 )
 _MOST_KEYS = 16  # more would crowd out the plot; the hover names them
+_SHORT_COLUMN = 200
 _ON_PAGE = {"responsive": True, "frame_width": None, "frame_height": None, "show_legend": False}
 _ON_PAGE |= {"toolbar": "right", "active_tools": [], "border": 4}  # type: ignore[dict-item]
 _TOOLBAR = """
@@ -119,6 +121,7 @@ class Plot:
     def _finish(self, plot: Any, layer: Any) -> None:
         figure = self._figure = plot.state
         plot.handles["source"].name = f"{self.name}.{layer.group.lower()}"
+        _list_short_columns(plot.handles["source"])
         figure.html_attributes = {"role": "figure", "aria-label": self._spoken}
         if "readings" in plot.handles and not self._hover:
             plot.handles["readings"].tooltips = None
@@ -146,6 +149,19 @@ class Plot:
             )
             if across[0] <= event.x <= across[1] and up[0] <= event.y <= up[1]:
                 self._post(partial(self._on_click, event.x, event.y))
+
+
+def _list_short_columns(source: Any) -> None:
+    """Each array would travel as two frames, and each frame waits for the server's other work."""
+
+    def listed(column: Any) -> Any:
+        if isinstance(column, np.ndarray) and column.ndim == 1 and column.size <= _SHORT_COLUMN:
+            column = column.tolist()
+        nested = isinstance(column, list) and column and isinstance(column[0], np.ndarray)
+        return [*map(listed, column)] if nested else column
+
+    # The change is yet to be sent, and must not be announced twice.
+    dict.update(source.data, {name: listed(column) for name, column in source.data.items()})
 
 
 def _weakly(hook: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:

@@ -12,12 +12,13 @@ from trendbandits.runtime.ledger import Ledger
 from trendbandits.runtime.reservations import Reservations
 
 _SHARE_FOR_JOBS = 0.7  # the rest is for caches, the interpreter and the browsers' sessions
+_INSTALLED = psutil.virtual_memory().total
 _cap = math.inf
 
 
 def limit() -> float:
     """Bytes that the process may use: the machine's, its control group's or the operator's."""
-    return min(psutil.virtual_memory().total, cgroups.quota().bytes, variables.memory_bytes(), _cap)
+    return min(_INSTALLED, cgroups.quota().bytes, variables.memory_bytes(), _cap)
 
 
 def cap(size: float) -> None:
