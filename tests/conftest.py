@@ -1,9 +1,14 @@
 """How the tests share several processes (`pytest -n 2`)."""
 
+import gc
+
 import pytest
 
 # With the first visit, these show that the wheel holds the page's scripts and the CUDA sources.
-_FROM_THE_WHEEL = ("test_dragging_a_point_redraws", "test_nvrtc_compiles_every_kernel")
+_FROM_THE_WHEEL = (
+    "test_dragging_a_point_redraws",
+    "test_nvrtc_compiles_every_kernel_without_a_warning[sm_75",
+)
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -28,3 +33,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.name == "test_first_visit.py" or item.name.startswith(_FROM_THE_WHEEL):
             item.add_marker("wheel")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or the collector would walk all the imported libraries again and again

@@ -6,9 +6,9 @@ A state is a tuple with one (pulls, successes) for each arm.
 import itertools
 import math
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 
-from scipy import integrate, special
+from scipy import integrate, optimize, special
 
 
 def tied_for_best(scores):
@@ -62,7 +62,8 @@ def advantage(chance, payouts, costs, price):
 def best_price(chance, payouts, costs):
     """The price at which the arm is just worth starting."""
     top = max(f / c for f, c in zip(payouts, costs, strict=True))
-    return bisect(lambda price: advantage(chance, payouts, costs, price) >= 0, 0.0, top)
+    gain = partial(advantage, chance, payouts, costs)
+    return top if gain(top) >= 0 else optimize.brentq(gain, 0.0, top, xtol=1e-300, rtol=1e-15)
 
 
 @cache
@@ -249,6 +250,7 @@ class Bandit:
         def mean(state, arm):
             return truth.mean(state, arm) if means is None else means[arm]
 
+        @cache
         def greedy_mean(state):
             seen = [
                 n if not self.on_chance else sum(paying[a][:n]) for a, (n, _) in enumerate(state)

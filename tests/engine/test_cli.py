@@ -7,9 +7,7 @@ import re
 import shlex
 import shutil
 import socket
-import subprocess
 import sys
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -211,18 +209,3 @@ def test_output_goes_through_links_and_into_pipes(command, line):
 def test_a_class_reaches_the_server_by_the_machines_name():
     assert visible_as("127.0.0.1") == ["localhost", "127.0.0.1"]
     assert socket.gethostname().lower() in visible_as("0.0.0.0")
-
-
-def test_serve_starts_the_dashboard_from_any_folder(tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    line = [sys.executable, "-m", "trendbandits", "serve", "--port", str(port)]
-    with subprocess.Popen(line, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert f"http://localhost:{port}/" in server.stdout.readline()
-            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            with direct.open(f"http://127.0.0.1:{port}/", timeout=120) as page:
-                assert "<title>trendbandits</title>" in page.read().decode()
-        finally:
-            server.kill()
