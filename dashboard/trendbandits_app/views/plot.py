@@ -40,8 +40,10 @@ _BUILT_IN = ("logy", "cnorm", "xticks", "yticks", "cticks")
 # The first layout comes before the axes are in the page, where they would find its style.
 # Another covers the whole page, so all figures share it.
 _RESTYLE = """
-const page = Bokeh.index.find_one(cb_obj)?.root
-if (!page) return
+const view = Bokeh.index.find_one(cb_obj)
+if (!view || view.restyled) return
+view.restyled = view.el.offsetWidth > 0
+const page = view.root
 cancelAnimationFrame(page.restyling)
 page.restyling = requestAnimationFrame(() => page.invalidate_layout())
 """
