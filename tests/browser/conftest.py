@@ -6,6 +6,7 @@ They end with this package: while Playwright lives, its event loop counts as run
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -107,7 +108,7 @@ class Dashboard:
             except AssertionError:
                 if time.monotonic() > deadline:
                     raise
-                self.page.wait_for_timeout(50)
+                self.page.wait_for_timeout(120)
 
 
 def find(*names):
@@ -150,6 +151,8 @@ def serving(folder, *command, path="", env=None):
     """`python -m` the command on a free port."""
     port, log = free_port(), folder / "log"
     line = [sys.executable, "-u", "-m", *command, "--port", str(port)]
+    # A shell's background job ignores interrupts, and would pass that on to the server.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with log.open("w") as out:
         process = subprocess.Popen(
             line, cwd=folder, stdout=out, stderr=subprocess.STDOUT, env=os.environ | (env or {})
