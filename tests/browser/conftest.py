@@ -30,6 +30,8 @@ expect.set_options(timeout=PATIENCE_MS)
 
 # The newest: the models of a rebuilt plot linger for a while.
 _NAMED = "named = name => [...Bokeh.documents[0]?.all_models ?? []].findLast(m => m.name == name)"
+_TWO_FRAMES = "new Promise((then) => requestAnimationFrame(() => requestAnimationFrame(then)))"
+_FAULTS = Path(__file__).with_name("layout_faults.js").read_text("utf-8").partition("\n")[2]
 
 
 class Dashboard:
@@ -96,6 +98,11 @@ class Dashboard:
     def holds(self, whole):
         """Wait until the address bar has this scenario and pin."""
         self.until(lambda: self.whole() == whole)
+
+    def is_laid_out(self, what=""):
+        """Asserts that no part overflows or covers another."""
+        self.page.evaluate(_TWO_FRAMES)
+        assert self.page.evaluate(_FAULTS) == [], f"{what} at {self.page.viewport_size}"
 
     def until(self, check):
         """Wait until `check()` is true and raises no AssertionError."""

@@ -1,7 +1,6 @@
 """From a phone to a projector."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import expect
@@ -9,11 +8,9 @@ from playwright.sync_api import expect
 import trendbandits as tb
 from trendbandits_app.views.tabs import TABS
 
-FAULTS = Path(__file__).with_name("layout_faults.js").read_text("utf-8").partition("\n")[2]
 SIZES = (390, 844), (820, 1180), (1024, 768), (1920, 1080)
 GAP = tb.presets["Crossing the gap"]
 SMALL = GAP.replace(problem=tb.Problem([tb.Arm(tb.trends.Gear(3, 4))] * 2, 12))
-TWO_FRAMES = "new Promise((then) => requestAnimationFrame(() => requestAnimationFrame(then)))"
 BUSY = re.compile("Computing|Compiling|longer than expected|Waiting for")
 
 
@@ -24,12 +21,7 @@ def test_no_tab_overflows_or_covers_a_part_at_any_size(app):
         expect(page.get_by_text(BUSY).filter(visible=True)).to_have_count(0)
         for width, height in SIZES:
             page.set_viewport_size({"width": width, "height": height})
-
-            def sound(width=width):
-                page.evaluate(TWO_FRAMES)
-                assert page.evaluate(FAULTS) == [], f"{what} at {width} px"
-
-            app.until(sound)
+            app.until(lambda: app.is_laid_out(what))
 
     for key, tab in TABS.items():
         app.press(tab.title, "tab")

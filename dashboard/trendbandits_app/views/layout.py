@@ -9,6 +9,7 @@ ROOMY = 760  # pixels of a tab's width, from which a table fits beside a plot
 # Panel would size a column by what its children ask for.
 _GROWS = {"flex": "1 0 auto", "align-self": "stretch", "width": "auto", "height": "auto"}
 _GROWS |= {"min-height": "auto", "max-height": "none"}
+_PART = "div:not(.scroll-button)"  # a part that replaces another comes after Panel's own button
 
 
 def stack(*parts: Any, **params: Any) -> pn.Column:
@@ -37,7 +38,7 @@ def grid_style(templates: Mapping[int, str], names: Iterable[str]) -> str:
     for width, template in templates.items():
         rules.append(f"@container (width >= {width}px) {{ :host {{ grid-template: {template} }} }}")
     for place, name in enumerate(names, 1):
-        rules.append(f":host > :nth-child({place} of div) {{ grid-area: {name} }}")
+        rules.append(f":host > :nth-child({place} of {_PART}) {{ grid-area: {name} }}")
     return "\n".join(rules)
 
 
