@@ -1,4 +1,5 @@
 import json
+import re
 import time
 from queue import SimpleQueue
 
@@ -211,3 +212,11 @@ def test_advice_beyond_reach_says_that_it_is_not_exact(opened):
     view = opened(AdviceTab, tb.Scenario(problem=tb.Problem([ARM] * 10, 100)))
     assert "Not exact" in view.table.tree
     assert "Pull any arm next" in view.table.tree
+
+
+def test_a_hint_writes_large_scores_in_full(opened):
+    problem = tb.Problem([tb.Arm(tb.trends.Constant(5000))] * 2, 6)
+    play = Play(hint=True, moves=[0, 1])
+    view = opened(PlayView, tb.Scenario(problem=problem, policies=["a-ucb"], play=play))
+    view.settle()
+    assert re.search(r'"\d{4,5}"', view._hints.tree) and "e+0" not in view._hints.tree

@@ -27,6 +27,7 @@ from trendbandits_app.views.plot import Plot
 from trendbandits_app.views.tabs import TABS
 
 _STATUS = """
+.form { min-height: 32px; }
 .form > .text.grow { flex: 1 1 14em; }
 """
 

@@ -35,7 +35,7 @@ _POLICIES = {
     "thompson": (OLIVE, "dashed"),
     "blind-gittins": (BLUE, "dashed"),
     "guarded-gittins": (CRIMSON, "dashdot"),
-    "planning-thompson": (OLIVE, "dashdot"),
+    "planning-thompson": (GREEN, "dashdot"),
     "sliding-window-ucb": (PINK, "dashdot"),
     "raw-ucb": (BLUE, "dashdot"),
     "r-ed-ucb": (ORANGE, "dashdot"),

@@ -58,7 +58,8 @@ def _cells(name: str, hint: Explanation, names: Sequence[str]) -> list[Any]:
 def _told_apart(scores: np.ndarray) -> list[str]:
     """With as many digits as it takes to see which is highest."""
     rivals = scores[~np.isclose(scores, scores.max(), rtol=1e-12, atol=0)]
-    for digits in range(3, 8):
+    whole = len(f"{np.abs(scores[np.isfinite(scores)]).max(initial=0):.0f}")  # no 2.19e+03
+    for digits in range(min(max(3, whole), 7), 8):
         if not rivals.size or f"{rivals.max():.{digits}g}" != f"{scores.max():.{digits}g}":
             break
     return ["∞" if np.isinf(score) else f"{score:#.{digits}g}".rstrip(".") for score in scores]

@@ -102,10 +102,11 @@ class SweepControls:
             }
             edit = partial(self._edit, side, "arm")
             row.append(ui.select("of", axis.arm, edit, arms, key=f"{word} arm"))
+        ends = []  # in a row of their own, so that they wrap together
         for label, field in (("from", "first"), ("to", "last"), ("steps", "steps")):
             edit = partial(self._edit, side, field)
-            row.append(ui.number(label, getattr(axis, field), edit, key=f"{word} {label}"))
-        return ui.row(word, row, style="sweep")
+            ends.append(ui.number(label, getattr(axis, field), edit, key=f"{word} {label}"))
+        return ui.row(word, [*row, ui.row(f"{word} range", ends)], style="sweep")
 
     def _choose(self, side: int, name: str | None) -> None:
         scenario = self._scenario

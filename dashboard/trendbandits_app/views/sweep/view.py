@@ -35,7 +35,7 @@ _STYLE = """
 .sweep select { flex: auto; }
 .sweep [role=radio] { padding: 0 12px; }
 .sweep > .items > :first-child .label { width: 3.4em; }
-.sweep > .items > :first-child select { width: 14.5em; }
+.sweep > .items > :first-child select { width: min(14.5em, 100cqw - 13.5em); }
 .sweep input[type=text] { flex: none; width: 4.4em; }
 """
 
