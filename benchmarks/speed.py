@@ -53,13 +53,17 @@ def rising_arms() -> object:
 
 
 def rows() -> list[Row]:
-    gears = alike(10, 200, tb.trends.Gear(20, 20))
+    gears, learning = alike(10, 200, tb.trends.Gear(20, 20)), alike(2, 120, tb.trends.Learning())
     return [
         *(solving(*size, False) for size in ((2, 400), (3, 100), (4, 50), (2, 1000))),
         solving(2, 400, True, speed_up=2),
         solving(4, 50, True),
         solving(2, 1000, True),
         *(exact(200, shape) for shape in (tb.trends.Learning, tb.trends.Hump, tb.trends.Gear)),
+        Row(
+            "exact planning-gittins, 2 × 120, learning",
+            partial(tb.evaluate, learning, ["planning-gittins"], (0.45, 0.6), backend="cpu"),
+        ),
         Row("gittins_errors, 2 × 200", partial(tb.gittins_errors, alike(2, 200)), 2.5),
         Row("gittins_errors, 4 × 32", partial(tb.gittins_errors, alike(4, 32))),
         simulated("ucb1", 15, 10_000, 100, speed_up=10),

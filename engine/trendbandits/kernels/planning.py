@@ -5,7 +5,7 @@ import numpy as np
 from trendbandits.kernels import simd
 from trendbandits.kernels.arms import ArmTables, evidence, mean
 from trendbandits.kernels.gittins import best_ratio, best_rule
-from trendbandits.kernels.jit import kernel, signed, triangle
+from trendbandits.kernels.jit import inline, kernel, signed, triangle
 from trendbandits.kernels.simd import LANES
 from trendbandits.kernels.tolerances import lowest_tied
 
@@ -70,6 +70,13 @@ def displaced(
     return costs
 
 
+@inline
+def _continued(known: np.ndarray, n: int, s: int) -> float:
+    """An index from those with fewer successes, or NaN. A close guess saves most of the passes."""
+    at = triangle(n, s)
+    return 3 * (known[at - 1] - known[at - 2]) + known[at - 3] if s >= 3 else np.nan
+
+
 @kernel
 def optimistic_means(
     tables: ArmTables,
@@ -93,8 +100,9 @@ def optimistic_means(
                 alpha = flat.priors[0, 0] = tables.priors[arm, 0] + s
                 beta = tables.priors[arm, 1] + max(evidence(tables, arm, n) - s, 0.0)
                 flat.priors[0, 1], none = beta, signed(0)
-                # The index is above the mean, and mostly by less than its standard deviation.
-                guess = (alpha + np.sqrt(alpha * beta / (alpha + beta + 1))) / (alpha + beta)
+                guess = _continued(known[kinds[arm]], n, s)
+                if not 0 < guess < 1:  # it is above the mean, mostly by less than its deviation
+                    guess = (alpha + np.sqrt(alpha * beta / (alpha + beta + 1))) / (alpha + beta)
                 reward, spent = best_rule(flat, none, none, none, costs, guess)
                 index = best_ratio(flat, none, none, none, costs, reward / spent)
                 known[kinds[arm], triangle(n, s)] = index
