@@ -36,7 +36,7 @@ _STYLE = """
 .sweep [role=radio] { padding: 0 12px; }
 .sweep > .items > :first-child .label { width: 3.4em; }
 .sweep > .items > :first-child select { width: min(14.5em, 100cqw - 13.5em); }
-.sweep input[type=text] { flex: none; width: 4.4em; }
+.sweep input[type=text] { flex: none; width: 4.9em; }
 """
 
 
