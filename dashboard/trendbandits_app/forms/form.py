@@ -130,10 +130,16 @@ class Form(Component):
         return {**node, "children": [self._describe(child) for child in control.children]}
 
 
-def refusal(error: ValueError) -> str:
+def refusal(error: ValueError | str) -> str:
     """What to say beside the control that was refused."""
     words = fault(error)
     return words[:1].upper() + words[1:]
+
+
+def sentence(error: ValueError | str) -> str:
+    """An engine's message as the page says it."""
+    words = refusal(error)
+    return words if words.endswith((".", "?")) else f"{words}."
 
 
 def _refuse_unclear(typed: Any) -> None:

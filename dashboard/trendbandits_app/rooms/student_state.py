@@ -66,13 +66,13 @@ def state(student: Student, seat: Seat) -> dict[str, Any]:
 
 
 def hint(room: Room, explanation: Explanation) -> str:
-    problem, chances = room.design.problem, explanation.chances
+    problem, likeliest = room.design.problem, explanation.likeliest
     title = policies.find(room.rules.helper).suited_to(Bandit.of(problem)).title
-    likeliest = np.flatnonzero(np.isclose(chances, chances.max()))
-    if likeliest.size == chances.size:
+    if likeliest.all():
         return f"{title} would pull any arm."
-    likely = "most likely " * bool(chances[likeliest].sum() < 0.995)
-    return f"{title} would {likely}pull {listing([problem.names[a] for a in likeliest], 'or')}."
+    likely = "" if explanation.all_but_sure else "most likely "
+    names = [problem.names[arm] for arm in np.flatnonzero(likeliest)]
+    return f"{title} would {likely}pull {listing(names, 'or')}."
 
 
 def _revealed(student: Student, room: Room, game: Game) -> dict[str, Any]:

@@ -8,7 +8,6 @@ import param
 
 from trendbandits import plots
 from trendbandits.model.problem import Problem
-from trendbandits.model.validation import fault
 from trendbandits.plots.elements import Chart
 from trendbandits.runtime import pace
 from trendbandits.scenario.model import Scenario
@@ -17,7 +16,7 @@ from trendbandits_app import captions, theme
 from trendbandits_app.export.content import Export
 from trendbandits_app.export.menu import export_menu
 from trendbandits_app.forms import controls as ui
-from trendbandits_app.forms.form import Form
+from trendbandits_app.forms.form import Form, sentence
 from trendbandits_app.frame.look import TOKENS
 from trendbandits_app.jobs.runner import Runner
 from trendbandits_app.session import poster
@@ -144,8 +143,7 @@ class View(pn.viewable.Viewer):
 
     def problems(self) -> list[str]:
         """Why some of the request has no result."""
-        reasons = dict.fromkeys(map(unprefixed, self.runner.errors.values()))
-        return [f"{why[:1].upper()}{why[1:].rstrip('.')}." for why in reasons][:3]
+        return list(dict.fromkeys(map(sentence, self.runner.errors.values())))[:3]
 
     def actions(self) -> list[ui.Item | None]:
         """Controls for the end of the status line."""
@@ -191,11 +189,6 @@ class View(pn.viewable.Viewer):
             figures["trend"] = "Trend"
         if figures != self.figures:
             self.figures = figures
-
-
-def unprefixed(reason: str) -> str:
-    """Without the name of the field that Python's messages begin with."""
-    return fault(ValueError(reason))
 
 
 def device(seconds: float, devices: Iterable[str], notes: Iterable[str]) -> ui.Item:

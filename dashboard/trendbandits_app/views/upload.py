@@ -12,7 +12,7 @@ from trendbandits.data.layout import Layout
 from trendbandits.data.sheet import Row, Sheet
 from trendbandits.runtime.control import Control, Progress
 from trendbandits_app.forms import controls as ui
-from trendbandits_app.forms.form import refusal
+from trendbandits_app.forms.form import sentence
 from trendbandits_app.jobs.pool import Job
 from trendbandits_app.jobs.runner import Runner
 from trendbandits_app.session import poster
@@ -47,12 +47,6 @@ class Reading(NamedTuple):
     value: Any = None
     summary: str = ""
     fault: str = ""
-
-
-def sentence(fault: object) -> str:
-    """An engine's message as the page says it."""
-    words = refusal(ValueError(fault))
-    return words if words.endswith((".", "?")) else f"{words}."
 
 
 def _read(

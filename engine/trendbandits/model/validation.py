@@ -61,7 +61,7 @@ _STEP = r"(?:[\w.]+|[\d,]+(?:st|nd|rd|th) \w+)"
 _PLACES = re.compile(rf"^(?:{_STEP}(?:, {_STEP})*: )+")
 
 
-def describe(error: ValueError, field: str = "") -> str:
+def describe(error: ValueError | str, field: str = "") -> str:
     """The first fault as `place: remedy`."""
     if not isinstance(error, ValidationError):
         return str(error)
@@ -86,7 +86,7 @@ def _place(path: list[str | int]) -> str:
     return text.removeprefix(", ")
 
 
-def fault(error: ValueError) -> str:
+def fault(error: ValueError | str) -> str:
     """The first fault without its place, for where the field is plain to see."""
     return _PLACES.sub("", describe(error))
 

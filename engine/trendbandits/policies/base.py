@@ -87,6 +87,16 @@ class Explanation(NamedTuple):
     def highest(cls, scores: np.ndarray) -> "Explanation":
         return cls(split_ties(scores[None].copy())[0], scores)
 
+    @property
+    def likeliest(self) -> np.ndarray:
+        """[arm]: whether no other is likelier to be pulled."""
+        return np.isclose(self.chances, self.chances.max())
+
+    @property
+    def all_but_sure(self) -> bool:
+        """Whether the likeliest arms' chances round to 100%."""
+        return bool(self.chances[self.likeliest].sum() >= 0.995)
+
 
 class Basis(NamedTuple):
     """What the numbers in an `Explanation` are."""

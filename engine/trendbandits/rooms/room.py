@@ -71,6 +71,6 @@ class Player(NamedTuple):
 
 
 def game_of(design: Scenario, seed: int, moves: bytes | tuple[int, ...]) -> Game:
-    """The game that the Play tab shows for this seed and these moves."""
+    """Play, rooms and homework all deal here, so that a link gives each the same game."""
     means = design.means if design.play.means == "shuffled" else None
     return Game.deal(design.problem, seed, means, design.true_trends).with_moves(moves)

@@ -21,7 +21,6 @@ from trendbandits_app.views.advice import entry, export, table
 from trendbandits_app.views.advice.fitting import FitPage
 from trendbandits_app.views.advice.log import LOGS, ReadLog
 from trendbandits_app.views.base import View
-from trendbandits_app.views.upload import sentence
 
 _STYLE = Path(__file__).with_name("advice.css").read_text("utf-8")
 _TOP = {0: '"toolbar" "status" / 100%', layout.ROOMY: '"toolbar status" / auto 1fr'}
@@ -112,7 +111,7 @@ class AdviceTab(View):
 
     def problems(self) -> list[str]:
         settings, problem = self.store.scenario.advice, self.store.scenario.problem
-        errors = [sentence(error) for error in super().problems()]
+        errors = super().problems()
         if self.fit.log:
             return errors
         notes = []

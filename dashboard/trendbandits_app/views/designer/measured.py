@@ -17,12 +17,13 @@ from trendbandits.scenario.measured import MeasuredPayouts
 from trendbandits.scenario.model import Scenario
 from trendbandits.words import counted
 from trendbandits_app.forms import controls as ui
+from trendbandits_app.forms.form import sentence
 from trendbandits_app.jobs.pool import Job
 from trendbandits_app.jobs.runner import Runner
 from trendbandits_app.session import poster
 from trendbandits_app.state import Store
 from trendbandits_app.views.designer import edits
-from trendbandits_app.views.upload import ACCEPTED, Answers, Reader, Upload, sentence
+from trendbandits_app.views.upload import ACCEPTED, Answers, Reader, Upload
 
 _AS_IT_IS = ""
 _SECONDS_A_POINT = 2e-5

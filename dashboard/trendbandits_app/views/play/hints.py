@@ -34,15 +34,14 @@ def hint_table(problem: Problem, hints: Mapping[str, Explanation | dict[str, str
 
 
 def _cells(name: str, hint: Explanation, names: Sequence[str]) -> list[Any]:
-    likeliest = np.isclose(hint.chances, hint.chances.max())
+    likeliest = hint.likeliest
     pulled = [names[arm] for arm in np.flatnonzero(likeliest).tolist()]
     pull = " or ".join(pulled).replace(" or Arm ", " or ")
     if len(pulled) > 1 and likeliest.all():
         pull = "Any"
     elif len(pulled) > 2:
         pull = f"Any of {len(pulled)}"
-    chance = hint.chances[likeliest].sum()
-    pull += f" ({chance:.0%})" if chance < 0.995 else ""
+    pull += "" if hint.all_but_sure else f" ({hint.chances[likeliest].sum():.0%})"
 
     long, short = find(name).basis
     texts = [f"{c:.0%}" for c in hint.chances] if hint.scores is None else _told_apart(hint.scores)

@@ -6,6 +6,7 @@ from threading import Timer
 from typing import Any
 
 from trendbandits.game.game import Game
+from trendbandits.rooms.room import game_of
 from trendbandits.runtime import limits
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.session import Post
@@ -20,14 +21,14 @@ class Moves:
 
     def __init__(self, store: Store, post: Post, redraw: Callable[[], None]) -> None:
         self._store, self._post, self._redraw = store, post, redraw
-        self.game, self.notice = _game_of(store.scenario)
+        self.game, self.notice = _replayed(store.scenario)
         self.taken_over: Game | None = None  # where the running autoplay began
         self._script: tuple[int, ...] = ()
         self._timer: Timer | None = None
         self._begun = False  # whether the running autoplay has pulled
 
     def follow(self, scenario: Scenario) -> None:
-        old, (game, misfit) = self.game, _game_of(scenario)
+        old, (game, misfit) = self.game, _replayed(scenario)
         if game.key != old.key:
             replayed = game.moves and (game.moves, game.seed) == (old.moves, old.seed)
             self.game = game
@@ -96,10 +97,9 @@ class Moves:
         change(play=self._store.scenario.play.replace(moves=moves))
 
 
-def _game_of(scenario: Scenario) -> tuple[Game, str]:
+def _replayed(scenario: Scenario) -> tuple[Game, str]:
     play = scenario.play
-    means = scenario.means if play.means == "shuffled" else None
-    game = Game.deal(scenario.problem, play.seed, means, scenario.true_trends)
+    game = game_of(scenario, play.seed, ())
     try:
         return game.with_moves(play.moves), ""
     except ValueError as error:

@@ -4,6 +4,7 @@ from functools import partial
 
 from trendbandits import plots
 from trendbandits.model.problem import Problem
+from trendbandits.model.validation import fault
 from trendbandits.plots.elements import Chart
 from trendbandits.plots.looks import caveat_of, policy_title
 from trendbandits.scenario.model import Scenario
@@ -12,7 +13,7 @@ from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout
-from trendbandits_app.views.base import View, device, unprefixed
+from trendbandits_app.views.base import View, device
 from trendbandits_app.views.designer.edits import paying
 from trendbandits_app.views.designer.policies import policy_chips
 from trendbandits_app.views.plot import Plot
@@ -133,7 +134,7 @@ class RegretView(View):
         caveat = caveat_of(self.store.scenario.problem)
         by_reason: dict[str, list[str]] = {}
         for name, reason in self._failures().items():
-            by_reason.setdefault(unprefixed(reason), []).append(policy_title(name, caveat))
+            by_reason.setdefault(fault(reason), []).append(policy_title(name, caveat))
         return [f"No curve for {', '.join(names)}: {why}." for why, names in by_reason.items()]
 
     def actions(self) -> list[ui.Item | None]:

@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from trendbandits import plots
+from trendbandits.model.validation import fault
 from trendbandits.plots.looks import caveat_of, policy_title
 from trendbandits.plots.spans import CellRow
 from trendbandits.runtime import variables
@@ -27,7 +28,7 @@ from trendbandits_app.jobs.pool import Job
 from trendbandits_app.jobs.runner import Runner
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout
-from trendbandits_app.views.base import View, unprefixed
+from trendbandits_app.views.base import View
 from trendbandits_app.views.sweep.controls import SweepControls, misfit, shown_policy, with_an_axis
 
 _STYLE = """
@@ -185,7 +186,7 @@ class SweepView(View):
                     gaps.setdefault(name, []).append(score.note)
         missing = [
             f"No result for {policy_title(name, caveat)} at {len(notes):,} of the points: "
-            f"{unprefixed(notes[0])}."
+            f"{fault(notes[0])}."
             for name, notes in gaps.items()
         ]
         refused = [f"This sweep cannot run. {self._refusal}."] if self._refusal else []
