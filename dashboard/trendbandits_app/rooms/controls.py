@@ -20,7 +20,7 @@ _UNDO_HELP = "A pull that is made again has the same outcome, so this lets playe
 _SECRET = f"It controls the room, which expires {LIFETIME_DAYS} days after your last change."
 
 
-class Controls:
+class RoomControls:
     """`changed` is called after anything that a control has done."""
 
     def __init__(self, lecturer: Lecturer, form: Form, changed: Callable[[], None]) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from trendbandits import plots, policies
 from trendbandits.mistakes.plan import plan
 from trendbandits.plots.elements import Chart
-from trendbandits.rooms.mistake import Mistake
+from trendbandits.rooms.mistake import ClassMistake
 from trendbandits.rooms.results import Results
 from trendbandits.rooms.room import Player, Room
 from trendbandits.scenario import files
@@ -133,7 +133,7 @@ class Findings:
         stars = np.where(means == means.max(), " ★", "")
         return " · ".join(f"{n}: {m:.2f}{s}" for n, m, s in zip(names, means, stars, strict=True))
 
-    def _mistake(self, mistake: Mistake) -> str:
+    def _mistake(self, mistake: ClassMistake) -> str:
         kinds = self.results.games[0].assumed.kinds
 
         def arm(k: int) -> str:

@@ -13,7 +13,7 @@ from trendbandits_app.forms.form import Form
 from trendbandits_app.frame import look
 from trendbandits_app.frame.buttons import ThemeButton
 from trendbandits_app.rooms import hosting
-from trendbandits_app.rooms.controls import Controls
+from trendbandits_app.rooms.controls import RoomControls
 from trendbandits_app.rooms.debrief import Debrief, links
 from trendbandits_app.rooms.lobby import Lobby
 from trendbandits_app.session import in_session, poster
@@ -48,7 +48,7 @@ class Projector:
         self._notice, self._way_out = Form(styles={"flex": "none"}), links()
         self.lobby = Lobby(self.arrive)
         self.debrief = Debrief(self._post, self._redraw)
-        self._controls = Controls(self._lecturer, self.bar, self._redraw)
+        self._controls = RoomControls(self._lecturer, self.bar, self._redraw)
         parts = self._notice, self._way_out, self.lobby, self.debrief.panel
         self.panel = pn.Column(
             pn.Row(self.bar, ThemeButton(), css_classes=["top"], styles=_TOP, margin=0),

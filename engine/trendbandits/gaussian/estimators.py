@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trendbandits.gaussian.gain import Arms
-from trendbandits.gaussian.players import Player, play
+from trendbandits.gaussian.players import Sampler, play
 from trendbandits.gaussian.quadrature import Floats, chances_of_highest
 from trendbandits.gaussian.samples import SamplesInDetail
 from trendbandits.runtime.control import Control
@@ -46,7 +46,7 @@ def estimate(samples: SamplesInDetail) -> dict[Estimator, Floats]:
     return {"highest": means.max(axis=0), "plug-in": plug_in, "split": split}
 
 
-def follow(arms: Arms, player: Player, runs: int, seed: int, control: Control) -> Estimates:
+def follow(arms: Arms, player: Sampler, runs: int, seed: int, control: Control) -> Estimates:
     # Closer together at the start, where the curves bend.
     places = len(player.exploration) * np.linspace(0, 1, MOST_ROUNDS) ** 2
     rounds = np.unique(np.ceil(places).astype(np.intp))

@@ -8,25 +8,25 @@ import numpy as np
 from trendbandits.gaussian import schedules
 from trendbandits.gaussian.gain import Arms
 from trendbandits.gaussian.quadrature import Floats
-from trendbandits.gaussian.samples import Choice, Samples, SamplesInDetail
+from trendbandits.gaussian.samples import ArmByRun, Samples, SamplesInDetail
 from trendbandits.gaussian.schedules import Curve
 from trendbandits.runtime.control import Control
 
 
-class Player(NamedTuple):
+class Sampler(NamedTuple):
     """In round t, samples any arm with chance `exploration[t - 1]`, and otherwise its `choice`."""
 
     exploration: Floats
-    choice: Callable[[Any, int], Choice]  # from the samples, and the rounds played
+    choice: Callable[[Any, int], ArmByRun]  # from the samples, and the rounds played
     samples: type[Samples] = Samples
 
 
-def leader(samples: Samples, _: int) -> Choice:
+def leader(samples: Samples, _: int) -> ArmByRun:
     # Tied leaders have σ = 0 and equal means, so which one is sampled changes nothing.
     return samples.means.argmax(axis=0)
 
 
-def estimated_optik(samples: SamplesInDetail, _: int) -> Choice:
+def estimated_optik(samples: SamplesInDetail, _: int) -> ArmByRun:
     """optiK on the sample means and standard deviations, once every arm has two samples."""
     counts = samples.counts
     if counts.min() < 2:  # in all runs alike
@@ -34,7 +34,7 @@ def estimated_optik(samples: SamplesInDetail, _: int) -> Choice:
     return schedules.optik(Arms(samples.means.T, samples.sds.T, counts.T), counts.T)
 
 
-def play(arms: Arms, player: Player, runs: int, seed: int, control: Control) -> Iterator[Any]:
+def play(arms: Arms, player: Sampler, runs: int, seed: int, control: Control) -> Iterator[Any]:
     """The samples at the start and after each round.
 
     The random numbers depend on the seed alone, so players that share a seed share their luck.
@@ -49,7 +49,7 @@ def play(arms: Arms, player: Player, runs: int, seed: int, control: Control) -> 
         yield samples
 
 
-def simulate(arms: Arms, player: Player, runs: int, seed: int, control: Control) -> Curve:
+def simulate(arms: Arms, player: Sampler, runs: int, seed: int, control: Control) -> Curve:
     chances, mean_counts = np.empty((2, len(player.exploration) + 1, len(arms)))
     for t, samples in enumerate(play(arms, player, runs, seed, control)):
         means = samples.means

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from trendbandits.gaussian.gain import Arms
 from trendbandits.gaussian.quadrature import Floats
 
-Choice = NDArray[np.intp]  # [run]: an arm
+ArmByRun = NDArray[np.intp]
 
 
 class Samples:
@@ -23,10 +23,10 @@ class Samples:
         """The sample means, less the best true mean."""
         return self.errors - self.arms.gaps[:, None]
 
-    def draw(self, arm: Choice) -> None:
+    def draw(self, arm: ArmByRun) -> None:
         self._add((arm, self._runs), self.arms.sds[arm] * self._random.standard_normal(arm.size))
 
-    def _add(self, at: tuple[Choice, Choice], error: Floats) -> None:
+    def _add(self, at: tuple[ArmByRun, ArmByRun], error: Floats) -> None:
         self.counts[at] += 1
         self.errors[at] += (error - self.errors[at]) / self.counts[at]
 
@@ -56,7 +56,7 @@ class SamplesInDetail(Samples):
         others = (self.counts * self.errors - held * self._held_errors) / (self.counts - held)
         return others - gaps, self._held_errors - gaps
 
-    def _add(self, at: tuple[Choice, Choice], error: Floats) -> None:
+    def _add(self, at: tuple[ArmByRun, ArmByRun], error: Floats) -> None:
         surprise = error - self.errors[at]
         super()._add(at, error)
         self._squares[at] += surprise * (error - self.errors[at])

@@ -6,7 +6,7 @@ import numpy as np
 
 from trendbandits.gaussian import estimators, players, schedules
 from trendbandits.gaussian.gain import Arms
-from trendbandits.gaussian.players import Player
+from trendbandits.gaussian.players import Sampler
 from trendbandits.gaussian.samples import SamplesInDetail
 from trendbandits.runtime.control import Control
 
@@ -57,14 +57,14 @@ def estimates_of(
     return estimators.follow(lab.gaussians(), player, lab.runs, seed, control or Control())
 
 
-def _player(lab: Experiment, strategy: Strategy) -> Player:
+def _player(lab: Experiment, strategy: Strategy) -> Sampler:
     never, rounds = np.zeros(lab.rounds), np.arange(1, lab.rounds + 1)
     if strategy in ORACLES:
         sampled = np.diff(curve_of(lab, strategy).counts, axis=0).argmax(axis=1)
-        return Player(never, lambda _, t: sampled[t])
+        return Sampler(never, lambda _, t: sampled[t])
     return {
-        "greedy": Player(never, players.leader),
-        "epsilon-greedy": Player(never + lab.epsilon, players.leader),
-        "epsilon-decreasing": Player(np.minimum(1, lab.epsilon_scale / rounds), players.leader),
-        "estimated-optik": Player(never, players.estimated_optik, SamplesInDetail),
+        "greedy": Sampler(never, players.leader),
+        "epsilon-greedy": Sampler(never + lab.epsilon, players.leader),
+        "epsilon-decreasing": Sampler(np.minimum(1, lab.epsilon_scale / rounds), players.leader),
+        "estimated-optik": Sampler(never, players.estimated_optik, SamplesInDetail),
     }[strategy]

@@ -16,7 +16,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from trendbandits.rooms.room import Attempt, NoRoom, Player, Room, Rules
+from trendbandits.rooms.room import Attempt, NoRoom, Player, Room, RoomRules
 from trendbandits.scenario import files
 
 _APPLICATION = int.from_bytes(b"tbrm")
@@ -46,7 +46,7 @@ _MIGRATIONS = (
 )
 ATTEMPT_COLUMNS = [field.name for field in fields(Attempt)]
 _design = lru_cache(maxsize=32)(files.from_json)
-_rules = lru_cache(maxsize=32)(Rules.model_validate_json)
+_rules = lru_cache(maxsize=32)(RoomRules.model_validate_json)
 
 
 def usual_path() -> Path:

@@ -8,7 +8,7 @@ from trendbandits import policies
 from trendbandits.game import autoplay, hints
 from trendbandits.rooms import room as limits
 from trendbandits.rooms.database import Database, hashed
-from trendbandits.rooms.room import Phase, Player, Room, Rules, game_of
+from trendbandits.rooms.room import Phase, Player, Room, RoomRules, game_of
 from trendbandits.runtime.limits import MAX_SEED
 from trendbandits.scenario import files
 from trendbandits.scenario.model import Scenario
@@ -28,7 +28,7 @@ class Lecturer:
     def open(cls, database: Database, scenario: Scenario) -> Self:
         """A new room on the scenario's design. The scenario's own game and seed stay behind."""
         design, key = _stored_design(scenario), secrets.token_urlsafe(16)
-        rules = Rules(helper=scenario.play.autoplay).model_dump_json()
+        rules = RoomRules(helper=scenario.play.autoplay).model_dump_json()
         with database.writing():
             database.run("DELETE FROM rooms WHERE expires <= ?", time.time())
             taken = {code for (code,) in database.run("SELECT code FROM rooms")}
@@ -141,7 +141,7 @@ def _stored_design(scenario: Scenario) -> str:
     return stored
 
 
-def _check_helper(design: Scenario, rules: Rules) -> None:
+def _check_helper(design: Scenario, rules: RoomRules) -> None:
     game, policy = game_of(design, 0, ()), policies.find(rules.helper)
     for allowed, seconds in ((rules.hints, hints.seconds), (rules.autoplay, autoplay.seconds)):
         if allowed and seconds(game, policy) > limits.MAX_HELPER_SECONDS:

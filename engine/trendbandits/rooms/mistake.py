@@ -11,7 +11,7 @@ from trendbandits.runtime.control import Control
 from trendbandits.solver import q_values
 
 
-class Mistake(NamedTuple):
+class ClassMistake(NamedTuple):
     """As the first of the players made it. The others may have had like arms in another order."""
 
     pulls: tuple[int, ...]
@@ -28,7 +28,7 @@ class Mistake(NamedTuple):
 
 def costliest_mistake(
     games: Sequence[Game], costs: Sequence[np.ndarray], control: Control
-) -> Mistake | None:
+) -> ClassMistake | None:
     """By the sum of its costs, among those that several players made, if there are any."""
     alike = defaultdict(list)
     for player, (game, by_round) in enumerate(zip(games, costs, strict=True)):
@@ -45,4 +45,4 @@ def costliest_mistake(
     best = int(q_values.along(game.assumed, *state, control)[0].argmax())
     counts = (tuple(by_arm[0].tolist()) for by_arm in state)
     cost = float(costs[player][played])
-    return Mistake(next(counts), next(counts), game.moves[played], best, cost, len(made))
+    return ClassMistake(next(counts), next(counts), game.moves[played], best, cost, len(made))

@@ -9,7 +9,7 @@ import numpy as np
 from trendbandits import policies
 from trendbandits.game import autoplay, costs
 from trendbandits.game.game import Game
-from trendbandits.rooms.mistake import Mistake, costliest_mistake
+from trendbandits.rooms.mistake import ClassMistake, costliest_mistake
 from trendbandits.rooms.room import Attempt
 from trendbandits.runtime.control import Control
 from trendbandits.scenario.model import Scenario
@@ -31,7 +31,7 @@ class Results:
     games: Sequence[Game]  # one a player, finished or not
     regrets: np.ndarray  # [player]; NaN for an unfinished game
     costs: np.ndarray | None  # [player]: of all their choices, on what was known
-    mistake: Mistake | None
+    mistake: ClassMistake | None
     shares: np.ndarray  # [round, arm]: of the players who got that far
     by_rank: bool  # whether the arms of `shares` go by their true means, the best first
     rivals: dict[str, Rival]

@@ -27,7 +27,7 @@ class NoRoom(ValueError):
         super().__init__("There is no such room. Check the address; the room may have expired.")
 
 
-class Rules(Settings):
+class RoomRules(Settings):
     same_draws: bool = True
     hints: bool = False
     undo: bool = False
@@ -40,7 +40,7 @@ class Rules(Settings):
 class Room(NamedTuple):
     code: str
     design: Scenario
-    rules: Rules
+    rules: RoomRules
     game: int  # from 1
     phase: Phase
     seed: int  # of this game, where all have the same draws
