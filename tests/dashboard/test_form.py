@@ -42,3 +42,22 @@ def test_a_file_arrives_in_pieces_and_only_within_its_limit():
     send(b"abcd", b"efgh", b"ijkl", b"m")
     assert files == [b"abcdefghij", b"k"]
     assert "too large" in form.tree
+
+
+def test_several_files_arrive_with_their_names_within_one_limit():
+    form = Form()
+    uploads = []
+    form.show([ui.upload("Logs", uploads.append, ".csv", limit=10, several=True)])
+
+    def send(files):
+        whole = b"".join(files.values())
+        listed = [{"name": name, "size": len(content)} for name, content in files.items()]
+        first = {"start": 0, "piece": b64encode(whole[:4]).decode()}
+        last = {"start": 4, "content": b64encode(whole[4:]).decode()}
+        form.receive({"key": "upload:Logs", "value": first})
+        form.receive({"key": "upload:Logs", "value": {**last, "files": listed, "size": len(whole)}})
+
+    send({"may.csv": b"abcdef", "empty.csv": b"", "june.csv": b"ghij"})
+    send({"may.csv": b"abcdef", "june.csv": b"ghijk"})
+    assert uploads == [[("may.csv", b"abcdef"), ("empty.csv", b""), ("june.csv", b"ghij")]]
+    assert "The files together are too large" in form.tree

@@ -5,7 +5,7 @@ All text is shown as text.
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, NamedTuple, TypedDict, Unpack, overload
 
 from trendbandits.runtime import variables
 
@@ -137,16 +137,52 @@ def select(
     )
 
 
+class UploadedFile(NamedTuple):
+    name: str  # as the browser gave it, to show and never to use as a path
+    content: bytes
+
+
+@overload
 def upload(
     label: str,
     on: Callable[[bytes], object],
     accept: str,
     limit: int | None = None,
+    *,
+    several: Literal[False] = False,
+    **props: Unpack[Props],
+) -> Item: ...
+
+
+@overload
+def upload(
+    label: str,
+    on: Callable[[list[UploadedFile]], object],
+    accept: str,
+    limit: int | None = None,
+    *,
+    several: Literal[True],
+    **props: Unpack[Props],
+) -> Item: ...
+
+
+def upload(
+    label: str,
+    on: Handler,
+    accept: str,
+    limit: int | None = None,
+    *,
+    several: bool = False,
     **props: Unpack[Props],
 ) -> Item:
-    """`limit` is in bytes. Without one, the operator's holds."""
+    """A button that asks for a file, and hands `on` its bytes.
+
+    With `several`, any number can be chosen at once, and `on` gets a list of them with their names.
+    `limit` is in bytes, for all the files together. Without one, the operator's limit holds.
+    """
+    limit = limit or variables.upload_bytes()
     return Item(
-        "upload", label, {"accept": accept, "limit": limit or variables.upload_bytes(), **props}, on
+        "upload", label, {"accept": accept, "limit": limit, "several": several, **props}, on
     )
 
 

@@ -5,6 +5,7 @@ page all at once. A form also keeps no state that could drift from the scenario:
 describes it afresh after each change, and the browser updates what differs.
 """
 
+import io
 import json
 import re
 from base64 import b64decode, b64encode
@@ -15,7 +16,7 @@ import param
 
 from trendbandits.model.validation import fault
 from trendbandits_app.component import Component
-from trendbandits_app.forms.controls import Children, Item
+from trendbandits_app.forms.controls import Children, Item, UploadedFile
 
 _HERE = Path(__file__).parent
 _SCRIPTS = "elements.js", "inputs.js", "boxes.js", "tips.js", "form.js"  # joined into one module
@@ -102,13 +103,23 @@ class Form(Component):
             return False
         return True
 
-    def _read_upload(self, control: Item, file: dict[str, Any]) -> bytes:
-        """`file` has the last piece. The browser sends none of a file that is too large."""
-        content = bytes(self._pieces[: file.get("start", 0)]) + b64decode(file.get("content", ""))
+    def _read_upload(self, control: Item, last: dict[str, Any]) -> bytes | list[UploadedFile]:
+        """Complete an upload, whose files arrive in pieces as one run of bytes.
+
+        `last` has the last piece, the size of the whole, and each file's name and size. When the
+        whole is too large, the browser sends none of it.
+        """
+        content = bytes(self._pieces[: last.get("start", 0)]) + b64decode(last.get("content", ""))
         self._pieces.clear()
-        if max(file["size"], len(content)) > (limit := control.props["limit"]):
-            raise ValueError(f"The file is too large: the limit is {limit / 1e6:g} MB.")
-        return content
+        files = last.get("files", [{"name": "", "size": len(content)}])
+        limit = control.props["limit"]
+        if max(last["size"], len(content)) > limit:
+            subject = "The files together are" if len(files) > 1 else "The file is"
+            raise ValueError(f"{subject} too large: the limit is {limit / 1e6:g} MB.")
+        if not control.props["several"]:
+            return content
+        stream = io.BytesIO(content)
+        return [UploadedFile(file["name"], stream.read(file["size"])) for file in files]
 
     def _try_refused_again(self) -> None:
         """A refused value is still in its box, and the latest change may have made it fit."""

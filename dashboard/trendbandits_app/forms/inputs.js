@@ -104,15 +104,20 @@ const INPUTS = {
     return {parts: [caption(node), group], update}
   },
   upload(node, send) {
-    const input = make("input", {type: "file", accept: node.accept, hidden: true, ariaLabel: node.label})
+    const input = make("input", {type: "file", accept: node.accept, multiple: node.several, hidden: true, ariaLabel: node.label})
     input.onchange = async () => {
-      const [file] = input.files
+      const chosen = [...input.files]
       input.value = ""  // so that the same file can be chosen again
-      if (!file) return
-      if (file.size > node.limit) return send({size: file.size})
+      if (chosen.length === 0) return
+      const files = chosen.map(({name, size}) => ({name, size}))
+      const whole = new Blob(chosen)
+      if (whole.size > node.limit) return send({files, size: whole.size})
       let start = 0
-      for (; start + PIECE_BYTES < file.size; start += PIECE_BYTES) send({start, piece: await base64(file.slice(start, start + PIECE_BYTES))})
-      send({start, size: file.size, content: await base64(file.slice(start))})
+      while (start + PIECE_BYTES < whole.size) {
+        send({start, piece: await base64(whole.slice(start, start + PIECE_BYTES))})
+        start += PIECE_BYTES
+      }
+      send({files, size: whole.size, start, content: await base64(whole.slice(start))})
     }
     return {parts: [make("button", {onclick: () => input.click()}, node.label), input]}
   },
