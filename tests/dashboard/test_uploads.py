@@ -3,11 +3,13 @@
 import json
 import threading
 from base64 import b64encode
+from pathlib import Path
 from queue import SimpleQueue
 
 import pytest
 
 import trendbandits as tb
+from tabs import result_of
 from trendbandits.data import log_reader
 from trendbandits.model.trend import Trend
 from trendbandits.scenario.advice import AdviceView, History
@@ -20,6 +22,11 @@ from trendbandits_app.views.designer.view import Designer
 
 FLAT = tb.Scenario(problem=tb.Problem([tb.Arm()] * 2, 9))
 SHOP = "visitor,banner,bought\n71,red,yes\n15,blue,no\n92,red,yes\n33,blue,yes\n"
+SAMPLES = Path(__file__).parents[1] / "samples"
+
+
+def sample(name):
+    return (SAMPLES / name).read_text("utf-8")
 
 
 class Page:
@@ -155,7 +162,9 @@ def test_advice_on_the_chance_knows_when_the_failures_came(opened):
     page.send("arm,outcome\n" + "A,0\n" * 3 + "A,1\n" * 3 + "B,1\n" * 3 + "B,0\n" * 3)
     assert page.says("Pull A next") and page.tab.advice().chance_best[0] > 0.8
     page.act("one more failures 1")
-    assert page.store.scenario.advice.arms[1].failed_at == ((4, 1), (5, 1), (6, 1), (7, 1))
+    dates = [[(n, 1) for n in failed] for failed in ((1, 2, 3), (4, 5, 6, 7))]
+    expected = tb.advise(page.store.scenario.problem, (3, 3), (3, 4), failed_at=dates)
+    assert page.tab.advice().chance_best == pytest.approx(expected.chance_best)
 
 
 def test_a_log_of_totals_says_why_it_has_no_trend(opened):
@@ -210,3 +219,99 @@ def test_doubtful_payouts_wait_for_an_answer(opened):
     assert page.says("1 arm, 1 pull, each the mean of its rows")
     page.send("none", "From CSV…")
     assert page.says("No numbers found")
+
+
+def test_a_question_waits_for_its_answer_which_can_be_changed(opened):
+    page = opened()
+    page.send(sample("running-totals.csv"))
+    assert page.says("may be running totals") and page.store.scenario == FLAT
+    page.act("answer cumulative", "Running totals")
+    assert page.says("40,000 pulls so far")
+    page.act("answer cumulative", "Each row's own counts")
+    assert page.says("420,000 pulls so far")
+
+
+def test_a_row_that_was_left_out_as_a_summary_can_be_kept(opened):
+    page = opened()
+    page.send("arm,pulls,clicks\ncontrol,1000,51\nB,500,22\nC,500,29\n")
+    assert page.says("it is the sum of other rows") and page.says("1,000 pulls so far")
+    page.act("answer summaries", "Every row as data")
+    assert page.says("2,000 pulls so far")
+
+
+def test_several_files_name_their_arms(opened):
+    page = opened()
+    red, blue = b"pulls,clicks\n100,4\n", b"pulls,clicks\n90,17\n"
+    files = [{"name": "red.csv", "size": len(red)}, {"name": "blue.csv", "size": len(blue)}]
+    sent = {"size": len(red + blue), "content": b64encode(red + blue).decode(), "files": files}
+    page.act("upload:Upload a log…", sent)
+    assert page.says("Pull blue next")
+
+
+def test_undo_takes_back_the_word_loaded(opened):
+    page = opened()
+    for text, button in ("arm,outcome\nA,1\nB,0\n", "Upload a log…"), ("0.5\n1\n", "From CSV…"):
+        page.send(text, button)
+        assert page.says("Loaded.")
+        page.store.undo()
+        assert page.says("Not loaded.") and not page.says("Loaded.")
+
+
+def test_one_arm_is_not_advised_against_one_that_does_not_exist(opened):
+    page = opened()
+    page.send("arm,pulls,clicks\nred,100,4\n")
+    assert page.says("There is only one arm") and not page.says("Arm 2 next")
+
+
+@pytest.mark.parametrize("typed", [3_000, 2_000])
+def test_a_fit_goes_on_from_the_counts_that_were_typed_since(opened, typed):
+    page = opened()
+    page.send(sample("newest-first.csv"))
+    page.act("successes 0", typed)
+    page.act("one more failures 1")
+    before = [(past.successes, past.failures) for past in page.store.scenario.advice.arms]
+    page.act("button:Fit a trend")
+    page.act("button:Use in Advice")
+    assert [(past.successes, past.failures) for past in page.store.scenario.advice.arms] == before
+    assert page.says("the fitted trend, “Boredom”") and page.says("from the calendar")
+
+
+def test_a_second_log_does_not_inherit_the_fitted_trend(opened):
+    page = opened()
+    page.send(sample("newest-first.csv"))
+    page.act("button:Fit a trend")
+    page.act("button:Use in Advice")
+    page.send("arm,pulls,clicks\ncat,90000,10710\ndog,1000,151\n")
+    assert page.says("Pull dog next") and page.says("flat again")
+
+
+def test_using_the_log_again_after_its_fit_changes_nothing(opened):
+    page = opened()
+    page.send(sample("exposure.csv"))
+    page.act("role 1", "Times seen")
+    page.act("button:Fit a trend")
+    page.act("button:Use in Advice")
+    advice = page.tab.advice()
+    page.act("button:Use this log")
+    assert page.tab.advice() == advice and advice.chance_best[0] > 0.99
+
+
+def test_a_trend_can_be_fitted_after_a_wrong_file_and_after_a_reload(opened, monkeypatch):
+    page = opened()
+    assert "Upload a log" in page.find("button:Fit a trend")[1]["help"]
+    content = (SAMPLES / "newest-first.csv").read_bytes()
+    files = [{"name": "newest-first.csv", "size": len(content)}]
+    sent = {"size": len(content), "content": b64encode(content).decode(), "files": files}
+    page.act("upload:Upload a log…", sent)
+    page.send("no log")
+    monkeypatch.chdir(SAMPLES)
+    reloaded = tb.load_scenario(page.store.scenario.link())
+    for visit in lambda: page, lambda: opened(reloaded):
+        shown = visit()
+        shown.act("button:Fit a trend")
+        assert shown.says("“Boredom” fits best.")
+        export = shown.tab.export()
+        assert export.scenario.tab == "advice"
+        assert result_of(export).trends == tuple(a.trend for a in export.scenario.problem.arms)
+        shown.act("button:Use in Advice")
+        assert result_of(shown.tab.export()).posteriors == shown.tab.advice().posteriors

@@ -104,7 +104,8 @@ def test_a_log_with_its_own_headings_is_fitted_and_advised_on(command):
     Path("later.csv").write_text("ad,ok,times\nSale,0,900\nSale,1,1\n")
     later = "advise fitted.json --log later.csv --arm-column ad --outcome-column ok"
     arms = command(f"{later} --count-column times --json")["arms"]
-    assert [(arm["name"], arm["failures"]) for arm in arms] == [("New", 0), ("Sale", 900)]
+    kept = ("New", fit.log.failures[0])  # a log of one arm says nothing of the others
+    assert [(arm["name"], arm["failures"]) for arm in arms] == [kept, ("Sale", 900)]
     Path("later.csv").write_text("arm,outcome\nSale,0\nNew,1\nOld,1\n")
     assert "but the arms are New and Sale" in command("advise fitted.json --log later.csv", 1).err
 

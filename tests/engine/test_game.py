@@ -12,7 +12,7 @@ from trendbandits.game.game import Game
 from trendbandits.model.bandit import States
 from trendbandits.policies import POLICIES, find
 from trendbandits.runtime.control import Control
-from trendbandits.scenario.logs import histories, with_log
+from trendbandits.scenario.logs import Logged, with_log
 from trendbandits.scenario.outlook import outlook
 
 GEAR = tb.Problem([tb.Arm(tb.trends.Gear(on=3, off=4))] * 3, horizon=14)
@@ -134,7 +134,7 @@ def test_the_optimal_hint_comes_within_reach_near_the_end():
 def test_a_log_loads_to_the_same_posteriors_and_payouts_ahead():
     whole = played_at_random(GEAR, 4)
     game = whole.with_moves(whole.moves[:9])
-    log = histories(tb.read_log(game.log().encode()))
+    log = Logged.of(tb.read_log(game.log().encode()))
     advice, trends = outlook(GEAR, with_log(tb.Scenario(problem=GEAR), log).scenario.advice)
     assert [*map(list, advice.posteriors)] == game.ahead.priors.tolist()
     assert trends.tolist() == game.ahead.payouts.tolist()

@@ -14,7 +14,7 @@ from trendbandits.data.layout import Unclear
 from trendbandits.data.log import write_log
 from trendbandits.data.writing import as_typed, write_rows
 from trendbandits.scenario import files, results
-from trendbandits.scenario.logs import histories, with_log
+from trendbandits.scenario.logs import Logged, with_log
 
 GEAR, HUMP, FLAT = tb.trends.Gear(), tb.trends.Hump(), tb.trends.Constant()
 DESIGN = tb.Scenario(problem=tb.Problem([tb.Arm(GEAR), tb.Arm(HUMP)], 9), means=(0.2, 0.4))
@@ -142,7 +142,7 @@ def test_a_large_file_is_read_in_pieces_without_its_unused_columns(tmp_path, mon
 def merged(*logs, into=DESIGN):
     for arms in logs:
         text = "arm,successes,failures\n" + "".join(f"{a},{len(a)},0\n" for a in arms.split())
-        into = with_log(into, histories(read(text))).scenario
+        into = with_log(into, Logged.of(read(text))).scenario
     every = zip(into.problem.names, into.problem.arms, into.advice.arms, strict=True)
     return [(name, arm.trend, past.successes) for name, arm, past in every]
 
@@ -152,9 +152,9 @@ def merged(*logs, into=DESIGN):
     [
         (["2"], [("Arm 1", GEAR, 0), ("Arm 2", HUMP, 1)]),
         (["0 1"], [("0", GEAR, 1), ("1", HUMP, 1)]),
-        (["0 1", "1"], [("0", GEAR, 0), ("1", HUMP, 1)]),
+        (["0 1", "1"], [("0", GEAR, 1), ("1", HUMP, 1)]),
         (["102 101"], [("101", GEAR, 3), ("102", HUMP, 3)]),
-        (["A BB", "bb"], [("A", GEAR, 0), ("BB", HUMP, 2)]),
+        (["A BB", "bb"], [("A", GEAR, 1), ("BB", HUMP, 2)]),
         (["B CC", "AAA B CC"], [("B", GEAR, 1), ("CC", HUMP, 2), ("AAA", FLAT, 3)]),
         (["A B C", "A B"], [("A", GEAR, 1), ("B", HUMP, 1)]),
         (["1 2 3", "1 2"], [("Arm 1", GEAR, 1), ("Arm 2", HUMP, 1)]),

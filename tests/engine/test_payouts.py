@@ -130,7 +130,7 @@ def test_a_table_with_two_readings_asks_and_takes_the_answer(text, answer, value
         ("pull,payout\n1,1e999\n", "line 2: the payout inf"),
         ("pull,payout\n1,0.5\n1,1\n", "listed more than once"),
         ("payout (%)\n0.5\n0.2\n", "shares or percentages"),
-        ("Tag,Wert\nMo,1\nDi,2\nMi,4\nInsgesamt,7\n", "line 5: 'Insgesamt' is the sum"),
+        ("pull,payout\n1,1\n2,2\n3,4\nlater,9\n", "line 5: 'later' is not a number"),
         ('a,b\n1,"2\n3,4\n', "closing quote"),
         ("\x89PNG\0\0\0\1\0\2\3", "not a table"),
         ("PK\3\4 and no more", "not a table"),

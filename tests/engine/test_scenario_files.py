@@ -75,7 +75,7 @@ def test_nothing_stored_is_left_to_a_default():
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (["version"], 3, "version: .*upgrade"),
+        (["version"], 99, "version: .*upgrade"),
         (["version"], True, "version: "),
         (["pin"], {"pin": {"version": 2}}, "pin: .*a pin of its own"),
         (["colour"], "red", "colour: "),

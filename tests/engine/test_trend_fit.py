@@ -1,16 +1,20 @@
 """Trends fitted to logs, against a literal likelihood and against the truth that made the logs."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import minimize
 
 import trendbandits as tb
-from trendbandits.data.likelihood import Likelihood
-from trendbandits.data.log_bins import by_exposure
+from trendbandits.data import tallying
+from trendbandits.data.likelihood import Averages, Likelihood, Observed
 from trendbandits.data.shapes import shapes
+from trendbandits.model.tallies import Tally, TallyTable
 from trendbandits.runtime.control import Control
 from trendbandits.scenario.fitted import from_fit
+from trendbandits.scenario.outlook import outlook
 
 MEANS, FATIGUE = (0.03, 0.02, 0.015), tb.trends.Boredom(1, 0.3, 20_000)
 
@@ -29,7 +33,7 @@ def test_the_estimates_and_intervals_are_those_of_the_likelihood_row_by_row():
     arm, n, won = (rows[name].to_numpy() for name in ("arm", "seen", "outcome"))
 
     def misfit(x):
-        p = x[arm - 1] * (x[2] + (1 - x[2]) * np.exp(-n / (1000 * x[3])))
+        p = x[arm - 1] * (x[2] + (1 - x[2]) * np.exp((1 - n) / (1000 * x[3])))
         return -np.log(np.where(won, p, 1 - p)).sum()
 
     def best(**held):
@@ -47,15 +51,17 @@ def test_the_estimates_and_intervals_are_those_of_the_likelihood_row_by_row():
 
 def test_the_intervals_cover_the_truth_about_as_often_as_they_claim():
     """benchmarks/fit_coverage.py takes more logs. Here only the successes are drawn afresh."""
-    bins = by_exposure(tb.read_log(simulated(MEANS, [FATIGUE] * 3, 100_000)))
-    chances = np.outer(MEANS, 0.3 + 0.7 * np.exp(-bins.exposure / 20_000))
-    (shape,) = (shape for shape in shapes(bins.last) if shape.family == "boredom")
+    log = tb.read_log(simulated(MEANS, [FATIGUE] * 3, 100_000))
+    table = TallyTable.of(tallying.in_detail(log.rows()))
+    chances = np.take(MEANS, table.arm) * FATIGUE.values_at((table.first + table.last) / 2)
+    last = table.last.max()
+    (shape,) = shapes(tb.trends.Boredom, (1, last), finest=1)
     random, covered = np.random.default_rng(0), []
     for _ in range(60):
-        drawn = bins._replace(successes=random.binomial(bins.pulls.astype(int), chances))
-        likelihood = Likelihood(shape, drawn, Control())
+        drawn = replace(table, successes=random.binomial(table.pulls.astype(int), chances))
+        likelihood = Likelihood(shape, Observed(drawn), Control())
         peak = likelihood.maximum()
-        for k, truth in enumerate([*MEANS, 0.3, np.log(20_000)]):
+        for k, truth in enumerate([*MEANS, 0.3, np.log(20_000 / last)]):
             low, high = likelihood.interval(peak, k)
             covered.append(low <= truth <= high)
     assert 0.9 <= np.mean(covered) < 0.995
@@ -101,11 +107,13 @@ def test_exposure_from_a_column_needs_no_order_and_describes_one_new_user():
     table = pd.DataFrame(rows).assign(hits=(rate * 10**6).round())[::-1]
     log = tb.read_log(table, arm="ad", successes="hits", count="n", exposure="seen")
     fit = tb.fit_trend(log)
-    assert fit.estimates["estimate"].tolist() == pytest.approx([0.4, 0.2, 0.25, 2], rel=1e-3)
-    scenario = from_fit(fit, log)
+    first = rate[0] / 0.4  # the means are the chances at the first view
+    truth = [0.4 * first, 0.2 * first, 0.25 / first, 2]
+    assert fit.estimates["estimate"].tolist() == pytest.approx(truth, rel=1e-3)
+    scenario = from_fit(fit)
     assert (scenario.problem.horizon, scenario.advice.played(scenario.problem)) == (8, 0)
-    alpha, beta = scenario.problem.arms[0].prior
-    assert alpha / (alpha + beta) == pytest.approx(0.4, rel=0.01) and alpha > 10_000
+    alpha, beta = outlook(scenario.problem, scenario.advice).advice.posteriors[0]
+    assert alpha / (alpha + beta) == pytest.approx(rate[0], rel=0.01) and alpha > 10_000
 
 
 @pytest.mark.parametrize(
@@ -129,3 +137,15 @@ def test_a_tiny_log_gives_wide_intervals_around_its_estimates(family, shared):
     fit = tb.fit_trend(tb.read_log(b"A,1\nB,0\nA,1\nC,1\nA,0\nB,0\n"), family, shared=shared)
     assert fit.estimates.eval("low <= estimate <= high").all()
     assert fit.estimates.query("parameter == 'mean'").eval("high - low > 0.5").all()
+
+
+def test_a_tallys_average_is_the_sum_over_its_pulls():
+    random = np.random.default_rng(0)
+    ends = np.sort(np.exp(random.uniform(0, np.log(10**6), (60, 2))).astype(int))
+    table = TallyTable.of([[Tally(0, first, last, 1, 0) for first, last in [*ends, (1, 10**6)]]])
+    averages = Averages(table, (1, 10**6))
+    for trend in FATIGUE, tb.trends.PowerLaw(1, 0, 0.7), tb.trends.Hump(300):
+        values = trend.payouts(10**6)
+        literal = [values[a - 1 : b].mean() for a, b in zip(table.first, table.last, strict=True)]
+        found = averages.matrix @ trend.values_at(averages.nodes)
+        assert found == pytest.approx(literal, rel=2e-4, abs=1e-5)

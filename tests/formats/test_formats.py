@@ -8,6 +8,7 @@ import pytest
 
 import trendbandits as tb
 from trendbandits.scenario import files
+from trendbandits.scenario.model import VERSION
 
 HERE = Path(__file__).parent
 
@@ -54,7 +55,7 @@ def test_version_1_still_means_the_same_trends_and_draws():
 def test_version_1_addresses_results_and_programs_still_give_their_scenario():
     scenario = tb.load_scenario(HERE / "version-1.json")
     token = (HERE / "version-1.link").read_text().strip()
-    assert (scenario.version, scenario.pin, scenario.measured) == (2, None, ())
+    assert (scenario.version, scenario.pin, scenario.measured) == (VERSION, None, ())
     assert tb.load_scenario(f"http://host:5006/?s={token}") == scenario
     assert tb.load_scenario(f"http://host/app?s={token}&pin={token}").pin == scenario
     assert tb.Scenario(**json.loads((HERE / "version-1.json").read_bytes())) == scenario

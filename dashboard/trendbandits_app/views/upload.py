@@ -1,18 +1,18 @@
-"""A table that a visitor sent: its first rows, a role for each column, and what that reads as."""
+"""Files that a visitor sent: their first rows, a role for each column, and what that reads as."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from trendbandits.data.layout import Layout
+from trendbandits.data.layout import Layout, Question
 from trendbandits.data.sheet import Row, Sheet
 from trendbandits.runtime.control import Control, Progress
 from trendbandits_app.forms import controls as ui
-from trendbandits_app.forms.form import sentence
+from trendbandits_app.forms.form import refusal, sentence
 from trendbandits_app.jobs.pool import Job
 from trendbandits_app.jobs.runner import Runner
 from trendbandits_app.session import poster
@@ -20,112 +20,183 @@ from trendbandits_app.session import poster
 STYLE = Path(__file__).with_name("upload.css").read_text("utf-8")
 ACCEPTED = ".csv,.tsv,.txt,.dat,.xlsx"
 _BYTES_A_SECOND = 10e6
-_SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_LETTERS = 4, 60, 40
+_SHOWN_ROWS = 4
+_SHOWN_COLUMNS = 60
+_SHOWN_LETTERS = 40
+
+Files = Sequence[ui.UploadedFile]
 
 
 @dataclass(frozen=True)
 class Answers:
-    """What the visitor has said about the file. None leaves it to the reader."""
+    """What the visitor has said about the files. None leaves it to the reader."""
 
     roles: tuple[str, ...] | None = None
     headed: bool | None = None
     across: bool | None = None
+    replies: Mapping[str, bool] = field(default_factory=dict)  # by a `Question`'s argument
+
+
+class Understood(NamedTuple):
+    value: Any
+    summary: str
+    notes: Sequence[str] = ()
+    asks: Sequence[Question] = ()  # what was assumed, and can be answered otherwise
+
+
+class Opened(NamedTuple):
+    sheet: Sheet  # the one on show
+    layout: Layout  # as the reader suggests it
+    read: Callable[[Layout, Control], Understood]
 
 
 class Reader(NamedTuple):
-    """One kind of table. The functions run on a worker, and raise ValueError."""
+    """One kind of table. `open` and its result run on a worker, and raise ValueError."""
 
     roles: Mapping[str, str]  # with their labels
-    suggest: Callable[[bytes, Answers], tuple[Sheet, Layout]]
-    read: Callable[[Sheet, Layout, Answers, Control], tuple[Any, str]]  # a value and its summary
+    open: Callable[[Files, Answers], Opened]
+    may_repeat: Callable[[Layout, str], bool]  # whether several columns can have this role
     may_run_across: bool = False
 
 
 class Reading(NamedTuple):
     layout: Layout
     rows: list[Row]
-    value: Any = None
-    summary: str = ""
+    understood: Understood | None = None
     fault: str = ""
+    question: Question | None = None
 
 
 def _read(
-    reader: Reader, content: bytes, answers: Answers, progress: Progress, cancel: Event
+    reader: Reader, files: Files, answers: Answers, progress: Progress, cancel: Event
 ) -> Reading:
-    sheet, layout = reader.suggest(content, answers)
+    sheet, layout, read = reader.open(files, answers)
     if answers.roles is not None:
         layout = replace(layout, roles=answers.roles, doubt="")
-    shown = Reading(layout, layout.body(sheet)[:_SHOWN_ROWS])
+    rows = layout.body(sheet)[:_SHOWN_ROWS]
     try:
-        value, summary = reader.read(sheet, layout, answers, Control(progress, cancel))
+        return Reading(layout, rows, understood=read(layout, Control(progress, cancel)))
+    except Question as question:
+        return Reading(layout, rows, question=question)
     except ValueError as error:
-        return shown._replace(fault=sentence(error))
-    return shown._replace(value=value, summary=summary)
+        return Reading(layout, rows, fault=sentence(error))
 
 
 class Upload:
-    """`use(value)` is called by itself for a file that leaves no doubt, and else on a click."""
+    """`use(value)` is called by itself for files that leave no doubt, and else on a click.
+
+    `is_in_use(value)` tells whether the scenario holds it now, which Undo can change.
+    """
 
     def __init__(
-        self, reader: Reader, use: Callable[[Any], None], redraw: Callable[[], None]
+        self,
+        reader: Reader,
+        *,
+        use: Callable[[Any], None],
+        is_in_use: Callable[[Any], bool],
+        redraw: Callable[[], None],
     ) -> None:
-        self._reader, self._use, self._redraw = reader, use, redraw
-        self._content: bytes | None = None
-        self._answers, self._fault = Answers(), ""
-        self._used = self._confirmed = False
+        self._reader = reader
+        self._use = use
+        self._is_in_use = is_in_use
+        self._redraw = redraw
+        self._files: Files = ()
+        self._answers = Answers()
+        self._questions: dict[str, Question] = {}  # they stay, so that an answer can be changed
+        self._fault = ""
+        self._confirmed = False
         self._reading: Reading | None = None
         self.runner = Runner(poster(), self._finished)
 
     @property
     def value(self) -> Any:
-        """What the file reads as under the roles on show, or None."""
-        return self._reading.value if self._reading and self.runner.results else None
+        """What the files read as under the roles on show, or None."""
+        if self._reading and self._reading.understood and self.runner.results:
+            return self._reading.understood.value
+        return None
 
-    def receive(self, content: bytes) -> None:
-        self._content, self._reading = content, None
+    def receive(self, files: Files) -> None:
+        self._files = files
+        self._reading = None
+        self._questions = {}
         self._ask(Answers())
 
     def forget(self) -> None:
-        self._content, self._reading, self._fault = None, None, ""
+        self._files = ()
+        self._reading = None
+        self._fault = ""
         self.runner.request({})
 
     def settle(self) -> None:
         """The roles on show have been accepted, so they may fold away."""
         self._confirmed = True
 
-    def controls(self, title: str, *more: ui.Item | None) -> ui.Item | None:
-        """`more` are further actions on the value."""
-        if self._content is None:
+    def controls(self, title: str) -> ui.Item | None:
+        if not self._files:
             return None
-        look = "" if self._used or self._confirmed else "primary"
-        use = ui.button(f"Use this {title}", self._confirm, style=look, disabled=self.value is None)
+        loaded = self.value is not None and self._is_in_use(self.value)
+        use = ui.button(
+            f"Use this {title}",
+            self._confirm,
+            style="" if loaded else "primary",
+            disabled=self.value is None,
+        )
         close = ui.button("Close", self._close, key=f"close {title}", style="quiet")
-        parts = [ui.row("understood", [self._state(), ui.row("actions", [use, *more, close])])]
+        parts = [ui.row("understood", [self._state(loaded), ui.row("actions", [use, close])])]
         if self._reading:
-            preview, folded = self._preview(self._reading), self._confirmed
-            label, key = f"The {title}'s first rows and their roles", f"preview {folded}"
-            parts.append(ui.section(label, preview, open=not folded, key=key))
+            understood = self._reading.understood
+            notes = understood.notes if understood else ()
+            parts += [ui.text(note, note, style="muted note") for note in notes]
+            parts += [self._choice(question) for question in self._questions.values()]
+            preview = ui.section(
+                f"The {title}'s first rows and their roles",
+                self._preview(self._reading),
+                open=not self._confirmed,
+                key=f"preview {self._confirmed}",
+            )
+            parts.append(preview)
         return ui.row(f"your {title}", parts, style="sent")
 
-    def _state(self) -> ui.Item:
+    def _state(self, loaded: bool) -> ui.Item:
         reading = self._reading
         if self.runner.running:
             return ui.text("reading", "Reading…", style="muted grow", role="status")
-        if self._fault or reading is None or reading.fault:
+        if reading and reading.question and not self._fault:
+            words = sentence(reading.question.doubt)
+            return ui.text("asked", words, lead="Which is it?", style="warning grow", role="alert")
+        if self._fault or reading is None or reading.understood is None:
             fault = self._fault or (reading.fault if reading else "")
             return ui.text("unread", fault, style="error grow", role="alert")
-        words, style = "Nothing has changed yet.", "grow"
-        if self._used or self._confirmed:
-            words = "Loaded."
-        elif reading.layout.doubt:
-            words, style = f"Check the roles: {reading.layout.doubt}.", "warning grow"
-        return ui.text("read", words, lead=f"{reading.summary}.", style=style, role="status")
+        lead = f"{reading.understood.summary}."
+        if reading.layout.doubt and not loaded:
+            words = f"Check the roles: {reading.layout.doubt}."
+            return ui.text("read", words, lead=lead, style="warning grow", role="status")
+        words = "Loaded." if loaded else "Not loaded."
+        return ui.text("read", words, lead=lead, style="grow", role="status")
+
+    def _choice(self, question: Question) -> ui.Item:
+        def reply(answer: bool) -> None:
+            replies = {**self._answers.replies, question.argument: answer}
+            self._ask(replace(self._answers, replies=replies))
+
+        return ui.select(
+            "Read it with",
+            self._answers.replies.get(question.argument, question.assumed),
+            reply,
+            {True: refusal(question.yes), False: refusal(question.no)},
+            key=f"answer {question.argument}",
+            style="segments answer",
+        )
 
     def _preview(self, reading: Reading) -> list[ui.Item]:
-        layout, rows, across = reading.layout, reading.rows, self._answers.across
-        every = enumerate(layout.headings)
-        filled = [k for k, name in every if name or any(row.cells[k] for row in rows)]
-        shown = sorted(sorted(filled, key=lambda k: not layout.roles[k])[:_SHOWN_COLUMNS])
+        layout = reading.layout
+        across = self._answers.across
+        filled = [
+            k
+            for k, name in enumerate(layout.headings)
+            if name or any(row.cells[k] for row in reading.rows)
+        ]
+        used_first = sorted(filled, key=lambda k: not layout.roles[k])
 
         def head(headed: bool) -> None:
             self._ask(Answers(headed=headed, across=across))
@@ -136,11 +207,12 @@ class Upload:
         switches = [ui.switch("It has headings", any(layout.headings), head)]
         if self._reader.may_run_across:
             switches.append(ui.switch("Pulls run across", bool(across), turn))
-        columns = [self._column(reading, k) for k in shown]
+        columns = [self._column(reading, k) for k in sorted(used_first[:_SHOWN_COLUMNS])]
         return [ui.row("columns", columns, style="columns"), ui.row("shape", switches)]
 
     def _column(self, reading: Reading, k: int) -> ui.Item:
-        name, role = reading.layout.names[k][:_SHOWN_LETTERS], reading.layout.roles[k]
+        name = reading.layout.names[k][:_SHOWN_LETTERS]
+        role = reading.layout.roles[k]
         roles = {"": "Not used", **self._reader.roles}
         cells = "\n".join(row.cells[k][:_SHOWN_LETTERS] or " " for row in reading.rows)
         parts = [
@@ -153,24 +225,30 @@ class Upload:
         """A role that only one column can have moves here."""
         assert self._reading is not None
         layout = self._reading.layout
-        others = ["" if old == role and role != "payouts" else old for old in layout.roles]
-        chosen = tuple(role if k == column else old for k, old in enumerate(others))
-        self._reading = self._reading._replace(layout=replace(layout, roles=chosen))
-        self._ask(replace(self._answers, roles=chosen))
+        if not self._reader.may_repeat(layout.given({column: role}), role):
+            layout = layout.given(dict.fromkeys(layout.columns(role), ""))
+        layout = layout.given({column: role})
+        self._reading = self._reading._replace(layout=layout)
+        self._ask(replace(self._answers, roles=layout.roles))
 
     def _ask(self, answers: Answers) -> None:
-        content = self._content or b""
-        self._answers, self._fault = answers, ""
-        self._used = self._confirmed = False
-        work = partial(_read, self._reader, content, answers)
-        self.runner.request({"read": Job(uuid4(), work, len(content) / _BYTES_A_SECOND)})
+        self._answers = answers
+        self._questions = {k: q for k, q in self._questions.items() if k in answers.replies}
+        self._fault = ""
+        self._confirmed = False
+        work = partial(_read, self._reader, self._files, answers)
+        seconds = sum(len(file.content) for file in self._files) / _BYTES_A_SECOND
+        self.runner.request({"read": Job(uuid4(), work, seconds)})
         if self.runner.waiting:
             self.runner.run()
 
     def _finished(self) -> None:
         if reading := self.runner.results.get("read"):
             self._reading = reading
-            if self._answers == Answers() and not reading.layout.doubt and not reading.fault:
+            asked = reading.understood.asks if reading.understood else [reading.question]
+            self._questions |= {question.argument: question for question in asked if question}
+            as_suggested = self._answers == Answers(replies=self._answers.replies)
+            if reading.understood and as_suggested and not reading.layout.doubt:
                 self._apply()
         elif self.runner.errors:
             self._fault = sentence(self.runner.errors["read"])
@@ -183,9 +261,10 @@ class Upload:
     def _apply(self) -> None:
         try:
             self._use(self.value)
-            self._used, self._fault = True, ""
+            self._fault = ""
         except ValueError as error:
-            self._fault, self._confirmed = sentence(error), False
+            self._fault = sentence(error)
+            self._confirmed = False
         self._redraw()
 
     def _close(self) -> None:

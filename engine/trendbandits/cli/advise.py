@@ -1,16 +1,20 @@
 """`trendbandits advise`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from trendbandits.advice import Advice
 from trendbandits.cli import columns, options, output
 from trendbandits.data.log import Log
+from trendbandits.data.trend_fit import fit_trend
 from trendbandits.model.validation import Count, Horizon, checked
 from trendbandits.runtime import limits
 from trendbandits.scenario.advice import AdviceView, History
-from trendbandits.scenario.logs import histories, with_log
+from trendbandits.scenario.fitted import from_fit
+from trendbandits.scenario.logs import Logged, with_log
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.outlook import outlook
 from trendbandits.words import listing
@@ -18,14 +22,21 @@ from trendbandits.words import listing
 
 def advise(
     file: options.ProblemFile = None,
-    log: Annotated[
-        Path | None, typer.Option(help="A CSV, text or .xlsx file with the pulls so far.")
+    logs: Annotated[
+        list[Path] | None,
+        typer.Option("--log", help="A CSV, text or .xlsx file with the pulls so far, or several."),
     ] = None,
     arm_column: columns.ArmColumn = None,
-    outcome_column: columns.OutcomeColumn = None,
-    count_column: columns.CountColumn = None,
-    successes_column: columns.SuccessesColumn = None,
-    failures_column: columns.FailuresColumn = None,
+    outcome_column: columns.OutcomeColumns = None,
+    count_column: columns.CountColumns = None,
+    successes_column: columns.SuccessesColumns = None,
+    failures_column: columns.FailuresColumns = None,
+    time_column: columns.TimeColumn = None,
+    user_column: columns.UserColumn = None,
+    exposure_column: columns.ExposureColumn = None,
+    cumulative: columns.Cumulative = None,
+    day_first: columns.DayFirst = None,
+    summaries: columns.Summaries = True,
     successes: Annotated[
         str | None, typer.Option(metavar="N,N,…", help="Each arm's successes, in place of a log.")
     ] = None,
@@ -53,35 +64,72 @@ def advise(
     base = options.scenario(file) if file else None
     described = max(len(base.problem.arms) if base else 0, len(trends or ()), len(priors or ()))
     stated = arms or (described if described > 1 else None)
+    has_counts = successes is not None or failures is not None
 
     def design(count: int) -> Scenario:
-        given = base.problem if base else None
-        problem = options.problem(given, count, 1, trends, priors, trend_scales)
-        return Scenario(problem=problem, advice=base.advice if base else AdviceView())
+        problem = options.problem(
+            base.problem if base else None,
+            arms=count,
+            horizon=1,
+            trends=trends,
+            priors=priors,
+            trend_scales=trend_scales,
+        )
+        if base is None:
+            return Scenario(problem=problem)
+        # A trend that was typed here is no longer the file's fitted one.
+        return Scenario(name="" if trends else base.name, problem=problem, advice=base.advice)
 
-    if log is not None and successes is None and failures is None:
-        found = columns.read(
-            log,
+    notes: list[str] = []
+    if logs and not has_counts:
+        log = columns.read(
+            logs,
             arm=arm_column,
             outcome=outcome_column,
             count=count_column,
             successes=successes_column,
             failures=failures_column,
+            time=time_column,
+            user=user_column,
+            exposure=exposure_column,
+            cumulative=cumulative,
+            day_first=day_first,
+            summaries=summaries,
         )
-        now = _with_log(design(stated or len(found.names)), found, stated, log)
-    elif base is not None and successes is None and failures is None:
+        if log.exposure is not None and not (base or trends):
+            # Users' views matter only through a trend, so one is fitted to them.
+            with output.progress_bar("Fitting") as progress:
+                fit = fit_trend(log, progress=progress)
+            base = from_fit(fit)
+            notes.append(f"The advice is for one new user. {fit.verdict()}")
+        else:
+            notes += log.notes
+        now = _with_log(design(stated or len(log.names)), log, stated, columns.called(logs), notes)
+    elif base is not None and not has_counts:
         now = design(len(base.problem.arms))
     else:
-        typed = _typed(log, successes, failures, stated)
+        typed = _typed(successes, failures, stated, has_log=bool(logs))
         now = design(len(typed)).replace(advice=AdviceView(arms=typed))
-    problem, past = now.problem, now.advice.replace(arms=now.advice.histories(now.problem))
-    left = _rounds_left(base, horizon, remaining, past.played(problem))
+
+    left = _rounds_left(base, horizon, remaining, played=now.advice.played(now.problem))
+    now = now.replace(advice=now.advice.replace(remaining=left))
     with output.progress_bar("Solving") as progress:
-        advice = outlook(problem, past.replace(remaining=left), progress=progress).advice
-    names = past.names(problem)
-    won, lost = [arm.successes for arm in past.arms], [arm.failures for arm in past.arms]
-    head = ["name", "successes", "failures", "chance_best", "cost"]
-    rows = list(zip(names, won, lost, advice.chance_best, advice.cost, strict=True))
+        advice = outlook(now.problem, now.advice, progress=progress).advice
+    _print(now, replace(advice, warnings=(*notes, *advice.warnings)), as_json=as_json)
+
+
+def _print(scenario: Scenario, advice: Advice, *, as_json: bool) -> None:
+    names = scenario.advice.names(scenario.problem)
+    arms = [
+        {
+            "name": names[k],
+            "successes": history.successes,
+            "failures": history.failures,
+            "chance_best": advice.chance_best[k],
+            "cost": advice.cost[k],
+        }
+        for k, history in enumerate(scenario.advice.histories(scenario.problem))
+    ]
     if as_json:
         output.print_json(
             arm=advice.arm + 1,
@@ -89,13 +137,18 @@ def advise(
             method=advice.method,
             reason=advice.reason,
             remaining=advice.remaining,
-            arms=[dict(zip(head, row, strict=True)) for row in rows],
+            warnings=advice.warnings,
+            arms=arms,
         )
         return
     typer.echo(f"Pull {' or '.join(names[arm] for arm in advice.best_arms)} next.")
     because = f", because {advice.reason}" if advice.reason else ""
-    typer.echo(f"Rounds left: {advice.remaining:,}. Method: {advice.method}{because}.\n")
-    output.print_table(["arm", "successes", "failures", "chance of best mean", "cost"], rows)
+    typer.echo(f"Rounds left: {advice.remaining:,}. Method: {advice.method}{because}.")
+    for warning in advice.warnings:
+        typer.echo(f"Note: {warning}")
+    typer.echo()
+    head = ["arm", "successes", "failures", "chance of best mean", "cost"]
+    output.print_table(head, [list(arm.values()) for arm in arms])
 
 
 def _rounds_left(
@@ -104,7 +157,8 @@ def _rounds_left(
     if horizon is not None and remaining is not None:
         raise ValueError("horizon: give --horizon or --remaining, not both")
     if horizon is None and base is not None:
-        horizon, remaining = base.problem.horizon, remaining or base.advice.remaining
+        horizon = base.problem.horizon
+        remaining = remaining or base.advice.remaining
     if remaining is None:
         if horizon is None:
             raise ValueError("horizon: give --remaining, --horizon or a scenario file")
@@ -115,9 +169,9 @@ def _rounds_left(
 
 
 def _typed(
-    log: Path | None, successes: str | None, failures: str | None, arms: int | None
+    successes: str | None, failures: str | None, arms: int | None, *, has_log: bool
 ) -> tuple[History, ...]:
-    if log is not None or successes is None or failures is None:
+    if has_log or successes is None or failures is None:
         raise ValueError("give either --log, or both --successes and --failures")
     won = checked("successes", tuple[Count, ...], options.listed(successes))
     lost = checked("failures", tuple[Count, ...], options.listed(failures))
@@ -126,16 +180,18 @@ def _typed(
     return tuple(History(successes=s, failures=f) for s, f in zip(won, lost, strict=True))
 
 
-def _with_log(design: Scenario, log: Log, arms: int | None, path: Path) -> Scenario:
-    merged = with_log(design, histories(log))
+def _with_log(
+    design: Scenario, log: Log, arms: int | None, called: str, notes: list[str]
+) -> Scenario:
+    merged = with_log(design, Logged.of(log), keep_placeholders=True)
     if arms is not None and merged.added:
         known = design.advice.names(design.problem)
         raise ValueError(
-            f"{path}: it has {listing(log.names)}, but the arms are {listing(known)}; "
+            f"{called}: it has {listing(log.names)}, but the arms are {listing(known)}; "
             "check the spelling, or describe more arms"
         )
     if arms is None and len(merged.scenario.problem.arms) < 2:
-        raise ValueError(f"{path}: it shows fewer than two arms; say how many with --arms")
-    if log.left_out or merged.dropped:
-        output.tell(f"{path}: {log.summary()}. {merged.changes()}".strip())
+        raise ValueError(f"{called}: it shows fewer than two arms; say how many with --arms")
+    if log.left_out or merged.dropped or merged.flattened:
+        notes.append(f"{log.summary()}. {merged.changes()}".strip())
     return merged.scenario

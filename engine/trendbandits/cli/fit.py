@@ -8,65 +8,88 @@ import typer
 from trendbandits import saving
 from trendbandits.cli import columns, options, output
 from trendbandits.data.shapes import FITTED_FAMILIES
-from trendbandits.data.trend_fit import fit_trend
+from trendbandits.data.trend_fit import TrendFit, fit_trend
 from trendbandits.scenario import files
 from trendbandits.scenario.fitted import from_fit
 
 
 def fit(
-    file: Annotated[Path, typer.Argument(metavar="LOG", help="A CSV, text or .xlsx file.")],
+    logs: Annotated[
+        list[Path],
+        typer.Argument(metavar="LOG...", help="CSV, text or .xlsx files that make one log."),
+    ],
     family: Annotated[
         str | None,
-        typer.Option(help=f"One of {', '.join(FITTED_FAMILIES)}. The best by BIC unless given."),
+        typer.Option(help=f"One of {', '.join(FITTED_FAMILIES)}. The log decides unless given."),
     ] = None,
     separate: Annotated[bool, typer.Option("--separate", help="A trend for each arm.")] = False,
     arm_column: columns.ArmColumn = None,
-    outcome_column: columns.OutcomeColumn = None,
-    count_column: columns.CountColumn = None,
-    successes_column: columns.SuccessesColumn = None,
-    failures_column: columns.FailuresColumn = None,
+    outcome_column: columns.OutcomeColumns = None,
+    count_column: columns.CountColumns = None,
+    successes_column: columns.SuccessesColumns = None,
+    failures_column: columns.FailuresColumns = None,
+    time_column: columns.TimeColumn = None,
+    user_column: columns.UserColumn = None,
     exposure_column: columns.ExposureColumn = None,
+    cumulative: columns.Cumulative = None,
+    day_first: columns.DayFirst = None,
+    summaries: columns.Summaries = True,
     scenario: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="Save the fit as a scenario, for run and advise."),
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Fit each arm's mean and the trend on its chance of success to a log, oldest row first.
+    """Fit each arm's mean and the trend on its chance of success to a log.
 
     \b
     trendbandits fit clicks.csv --arm-column banner --outcome-column bought -o fitted.json
     """
     if scenario is not None:
-        saving.check_output(scenario, file)
+        saving.check_output(scenario, *logs)
     log = columns.read(
-        file,
+        logs,
         arm=arm_column,
         outcome=outcome_column,
         count=count_column,
         successes=successes_column,
         failures=failures_column,
+        time=time_column,
+        user=user_column,
         exposure=exposure_column,
+        cumulative=cumulative,
+        day_first=day_first,
+        summaries=summaries,
     )
     with output.progress_bar("Fitting") as progress:
         found = fit_trend(log, family and family.lower(), shared=not separate, progress=progress)
     if scenario is not None:
-        files.save_scenario(from_fit(found, log), scenario)
-    comparison = found.comparison.reset_index()
-    if as_json:
-        output.print_json(
-            family=found.family,
-            pulls=log.pulls,
-            left_out=log.left_out,
-            estimates=found.estimates.to_dict("records"),
-            comparison=comparison.to_dict("records"),
-        )
+        files.save_scenario(from_fit(found), scenario)
+    if not as_json:
+        _print(found)
         return
-    typer.echo(f"{log.summary()}. {found.verdict()}\n")
+    output.print_json(
+        family=found.family,
+        pulls=log.pulls,
+        left_out=log.left_out,
+        dispersion=found.dispersion,
+        rivals=list(found.rivals),
+        warnings=found.warnings,
+        estimates=found.estimates.to_dict("records"),
+        comparison=found.comparison.reset_index().to_dict("records"),
+    )
+
+
+def _print(found: TrendFit) -> None:
+    typer.echo(f"{found.log.summary()}. {found.verdict()}")
+    for warning in found.warnings:
+        typer.echo(f"Note: {warning}")
+    typer.echo()
     head = ["parameter", "arm", "estimate", "95% from", "to"]
     output.print_table(head, found.estimates.itertuples(index=False))
     typer.echo()
-    output.print_table(
-        ["family", "parameters", "log-likelihood", "BIC above the best"],
-        ((f, p, f"{ll:.1f}", f"{bic:.1f}") for f, p, ll, bic in comparison.itertuples(index=False)),
-    )
+    rows = [
+        (row.Index, row.parameters, f"{row.log_likelihood:.1f}", f"{row.extra_bic:.1f}")
+        for row in found.comparison.itertuples()
+    ]
+    output.print_table(["family", "parameters", "log-likelihood", "BIC above the best"], rows)

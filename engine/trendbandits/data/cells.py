@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 from trendbandits.data.writing import as_typed
 
+UNSAVED = "(formula)"  # stands for a workbook's formula that was saved without its value
+
 _DECORATION = re.compile(r"(?<!\d) | (?!\d)|[$€£¥'’]")
 _NUMBER = {
     mark: re.compile(
@@ -56,30 +58,46 @@ def is_total(cell: str) -> bool:
     return bool(_TOTAL.fullmatch(heading(cell)))
 
 
+def refuse_unsaved(cell: str) -> None:
+    if cell == UNSAVED:
+        raise ValueError(
+            "a formula has no saved value; open the workbook in a spreadsheet and save it again"
+        )
+
+
 def outcome(cell: str) -> bool | None:
     return _OUTCOMES.get(key(cell))
 
 
 def readings(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that makes it a number."""
-    text = _DECORATION.sub("", cell[:_LONGEST_NUMBER]).lower().replace("−", "-")
+    if len(cell) > _LONGEST_NUMBER:
+        return {}
+    text = _DECORATION.sub("", cell).lower().replace("−", "-")
     found = {}
     for mark, pattern in _NUMBER.items():
-        if len(cell) <= _LONGEST_NUMBER and pattern.fullmatch(text):
-            plain = text.replace(" ", "").replace("," if mark == "." else ".", "").replace(",", ".")
+        if pattern.fullmatch(text):
+            grouping = "," if mark == "." else "."
+            plain = text.replace(" ", "").replace(grouping, "").replace(mark, ".")
             found[mark] = float(plain[:-1]) / 100 if plain.endswith("%") else float(plain)
     return found
 
 
 def whole_numbers(cells: Iterable[str]) -> list[int] | None:
     """The cells' values if all are whole numbers."""
-    found = [next((v for v in readings(cell).values() if v.is_integer()), None) for cell in cells]
-    return None if None in found or not found else [int(value or 0) for value in found]
+    found = []
+    for cell in cells:
+        whole = [value for value in readings(cell).values() if value.is_integer()]
+        if not whole:
+            return None
+        found.append(int(whole[0]))
+    return found or None
 
 
 def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
     """The mark that decides numbers such as 1,234, or None if the table does not show it."""
-    doubtful, shown = set[str](), set[str]()
+    doubtful = set[str]()
+    shown = set[str]()
     for cell in set(cells):
         values = readings(cell)
         if len(values) == 1:

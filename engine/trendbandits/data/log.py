@@ -9,17 +9,23 @@ from typing import Self
 
 import numpy as np
 
-from trendbandits.data import cells
+from trendbandits.data import cells, tallying
+from trendbandits.data.tallying import Pulls
 from trendbandits.data.writing import as_typed, write_rows
+from trendbandits.model.tallies import PooledCounts, Tally
 from trendbandits.runtime import limits
 from trendbandits.words import counted
 
 _NUMBERED = re.compile(r"(?:arm[ _]?)?(\d{1,9})")
+_SORTED_FROM = 20  # of either outcome; chance would not put so many in order
 
 
 @dataclass(frozen=True, eq=False)
 class Log:
-    """The arms' `names`, and the `successes` and `failures` of each. The arrays go by row."""
+    """The arms' `names`, and the `successes` and `failures` of each.
+
+    The arrays go by row, oldest first. `notes` say what was left out or assumed in reading it.
+    """
 
     names: tuple[str, ...]
     arm: np.ndarray = field(repr=False)  # a place in `names`
@@ -29,11 +35,17 @@ class Log:
     exposure_name: str = ""
     in_order: bool = True  # not if an arm's successes and failures were counted on separate rows
     left_out: int = 0  # rows without an outcome
+    time: np.ndarray | None = field(default=None, repr=False)  # in days, if they are dates
+    time_name: str = ""
+    time_fault: str = ""  # why a column of times could not put the rows in order
+    by_user: bool = False  # the exposure was counted for each user, and rises within a row
+    notes: tuple[str, ...] = ()
+    summaries: int = 0  # rows that were left out as the sum or the mean of others
 
     @classmethod
     def of(cls, pulls: Iterable[tuple[int, bool]], arms: int) -> Self:
         """From (arm from 0, succeeded) pairs."""
-        arm, won = np.array([*pulls], dtype=int).reshape(-1, 2).T
+        arm, won = np.array(list(pulls), dtype=int).reshape(-1, 2).T
         return cls(tuple(f"Arm {k + 1}" for k in range(arms)), arm, won, 1 - won)
 
     @cached_property
@@ -49,12 +61,54 @@ class Log:
         return sum(self.successes) + sum(self.failures)
 
     def summary(self) -> str:
-        skipped = f" ({counted(self.left_out, 'row')} without an outcome left out)"
         read = f"{counted(len(self.names), 'arm')}, {counted(self.pulls, 'pull')}"
-        return read + skipped * bool(self.left_out)
+        if self.left_out:
+            return f"{read} ({counted(self.left_out, 'row')} without an outcome left out)"
+        return read
+
+    def tallies(self) -> list[list[Tally]]:
+        """Each arm's pulls in brief, for `advise`. Empty lists if the log has no order."""
+        if self.why_no_order:
+            return [[] for _ in self.names]
+        return tallying.in_brief(self.rows())
+
+    def rows(self) -> Pulls:
+        return Pulls(
+            arms=len(self.names),
+            arm=self.arm,
+            won=self.won,
+            lost=self.lost,
+            time=self.time,
+            exposure=self.exposure,
+            by_user=self.by_user,
+        )
+
+    @cached_property
+    def why_no_order(self) -> str:
+        """Why the log does not tell where on its trend each outcome came, if it does not."""
+        if self.exposure is not None:
+            return ""
+        if self.time_fault:
+            return self.time_fault
+        if not self.in_order:
+            return "its rows count successes and failures apart, in no order"
+        pulls = np.add(self.successes, self.failures)
+        rows = np.array([np.count_nonzero(self.arm == k) for k in range(len(self.names))])
+        if self.time is None and ((rows < 3) & (pulls > rows)).any():
+            return "it has only each arm's totals"
+        mixed = np.minimum(self.successes, self.failures) >= _SORTED_FROM
+        for arm in np.flatnonzero(mixed & (pulls == rows)):
+            if self.time is None and np.count_nonzero(np.diff(self.won[self.arm == arm] > 0)) == 1:
+                return "its rows are sorted by outcome"
+        return ""
 
     def _by_arm(self, counts: np.ndarray) -> tuple[int, ...]:
-        return tuple(int(counts[self.arm == k].sum(dtype=int)) for k in range(len(self.names)))
+        totals = (int(counts[self.arm == k].sum(dtype=int)) for k in range(len(self.names)))
+        if self.exposure is None:
+            return tuple(totals)
+        pooled = PooledCounts(totals)
+        pooled.tallies = self.tallies
+        return pooled
 
 
 def arm_number(name: str) -> int | None:
@@ -71,12 +125,13 @@ def arm_key(name: str) -> str:
 
 def arm_name(cell: str) -> str:
     """As an `Arm` can hold it. Long names that differ only near their ends stay apart."""
-    name, most = as_typed(cell), limits.MAX_NAME_LENGTH
+    name = as_typed(cell)
     if arm_number(name) is not None and name[0].isdigit():
         return cells.key(name)
-    if len(name) <= most:
+    if len(name) <= limits.MAX_NAME_LENGTH:
         return name
-    return f"{name[: most - 38]}…{name[-30:]} {sha256(arm_key(name).encode()).hexdigest()[:6]}"
+    mark = sha256(arm_key(name).encode()).hexdigest()[:6]
+    return f"{name[: limits.MAX_NAME_LENGTH - 38]}…{name[-30:]} {mark}"
 
 
 def in_natural_order(keys: Iterable[str]) -> list[str]:
@@ -86,9 +141,10 @@ def in_natural_order(keys: Iterable[str]) -> list[str]:
 
 def write_log(pulls: Iterable[tuple[int, bool]], payouts: Sequence[float] | None = None) -> str:
     """CSV of (arm from 0, succeeded) pairs, with what each pull paid if that is given."""
-    rows: list[list[object]] = [["round", "arm", "outcome"]]
-    rows += [[t, arm + 1, int(won)] for t, (arm, won) in enumerate(pulls, start=1)]
+    headings = ["round", "arm", "outcome"]
+    rows: list[list[float]] = [[t, arm + 1, int(won)] for t, (arm, won) in enumerate(pulls, 1)]
     if payouts is not None:
-        for row, paid in zip(rows, ["payout", *map(float, payouts)], strict=True):
-            row.append(paid)
-    return write_rows(rows)
+        headings.append("payout")
+        for row, paid in zip(rows, payouts, strict=True):
+            row.append(float(paid))
+    return write_rows([headings, *rows])

@@ -1,150 +1,210 @@
-"""Reading a log, piece by piece, into a few bytes a row."""
+"""`read_log`: from files as they were exported to a `Log`."""
 
-from functools import partial
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from trendbandits.data import cells
-from trendbandits.data.layout import Layout, Unclear, converted
-from trendbandits.data.log import Log, arm_key, arm_name, in_natural_order
-from trendbandits.data.log_roles import ROLES, incomplete, suggest
-from trendbandits.data.sheet import Sheet, Source, open_sheet
+from trendbandits.data import cells, log_order, log_repeats, log_sources
+from trendbandits.data.layout import Layout, Unclear
+from trendbandits.data.log import Log, in_natural_order
+from trendbandits.data.log_roles import arms_in_columns, incomplete
+from trendbandits.data.log_rows import RowReader
+from trendbandits.data.log_sources import Table
+from trendbandits.data.sheet import Source
+from trendbandits.data.times import SECONDS_A_DAY
 from trendbandits.runtime import limits
 from trendbandits.runtime.control import Control
+from trendbandits.words import listing
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_TOTAL = -1  # in place of an arm
+Headings = str | Sequence[str] | None  # several if each arm has a column of its own
+
+_FEWEST_TIMES = 3  # with fewer, the order of the rows says more
+
+
+class Choices(NamedTuple):
+    """What the values alone may not tell. None leaves it to them, and may raise a `Question`."""
+
+    cumulative: bool | None = None
+    day_first: bool | None = None
+    summaries: bool = True
+    needs_time: bool = False  # a time that cannot be read is then a fault, and not a note
 
 
 def read_log(
-    source: Source,
+    source: Source | Sequence[Source] | Mapping[str, Source],
     *,
     arm: str | None = None,
-    outcome: str | None = None,
-    count: str | None = None,
-    successes: str | None = None,
-    failures: str | None = None,
+    outcome: Headings = None,
+    count: Headings = None,
+    successes: Headings = None,
+    failures: Headings = None,
     exposure: str | None = None,
+    time: str | None = None,
+    user: str | None = None,
     header: bool | None = None,
+    cumulative: bool | None = None,
+    day_first: bool | None = None,
+    summaries: bool = True,
 ) -> Log:
-    """The log in a CSV or text file, an .xlsx workbook or a DataFrame.
+    """The log in a CSV or text file, an .xlsx workbook or a DataFrame, or in a list of them.
 
-    The arguments name its columns, and are needed where the headings leave a doubt. A row is one
-    pull with its `outcome`, `count` such pulls, or so many `successes` beside `failures` or out of
-    `count`. `exposure` is what a fitted trend follows in place of the arm's pull number.
+    The arguments name its columns, and are needed where the headings leave a doubt. "" says that
+    no column has the role. A row is one pull with its `outcome`, `count` such pulls, or so many
+    `successes` beside `failures` or out of `count`. Without a column for the `arm`, each file or
+    sheet is an arm, or each column in a list of outcomes or successes is.
+
+    `time` puts the rows in order. A fitted trend follows the arm's own pull number, unless
+    `exposure` gives each row's view, or `user` lets the views be counted.
+
+    `cumulative` says whether the counts are running totals, and `day_first` whether 03/04 is in
+    April. `summaries=False` keeps rows that are the sum or the mean of the others.
     """
-    given = zip(ROLES, (arm, outcome, count, successes, failures, exposure), strict=True)
-    sheet = open_sheet(source)
-    layout = suggest(sheet, {role: name for role, name in given if name is not None}, header)
+    given = {
+        "arm": arm,
+        "outcome": outcome,
+        "count": count,
+        "successes": successes,
+        "failures": failures,
+        "exposure": exposure,
+        "time": time,
+        "user": user,
+    }
+    named = {role: name for role, name in given.items() if name is not None}
+    tables = log_sources.open_tables(source)
+    leader, layout = log_sources.leading(tables, named, header)
     if layout.doubt:
         raise Unclear(layout, "name them as arm=, outcome= and count=, which is '' for none")
-    return read(sheet, layout, Control())
+    choices = Choices(cumulative, day_first, summaries, needs_time=bool(time))
+    return read(tables, leader, layout, choices, Control())
 
 
-def read(sheet: Sheet, layout: Layout, control: Control) -> Log:
-    if fault := incomplete(layout):
-        raise ValueError(f"file: {fault}")
-    columns = {role: k for k, role in enumerate(layout.roles) if role}
-    names: dict[str, str] = {}
-    parts, left_out = [], 0
-    for piece in layout.pieces(sheet, list(columns.values())):
-        control.check()
-        part, skipped = _rows({role: piece[k] for role, k in columns.items()}, names)
-        parts.append(part)
-        left_out += skipped
-    arm, won, lost, *exposure = map(np.concatenate, zip(*parts, strict=True))
-    if not (won.any() or lost.any()):
-        raise ValueError("file: it has headings but no pulls")
-    if left_out and not lost.any():
-        raise ValueError("file: it has no failures, but rows without an outcome; write 0 in those")
-    present = {key for k, key in enumerate(names) if (arm == k).any()}
-    order = in_natural_order(present)
+def read(
+    tables: Sequence[Table], leader: Table, layout: Layout, choices: Choices, control: Control
+) -> Log:
+    """`layout` is the leader's, and the other tables follow it."""
+    notes: list[str] = []
+    reader = _rows_of_all(tables, leader, layout, control, notes)
+    rows = reader.frame()
+    roles = {role: layout.names[k] for k, role in enumerate(layout.roles) if role}
+    apart = "outcome" in roles and "count" in roles  # successes and failures have separate rows
+    counted = apart or "successes" in roles
+
+    rows = log_repeats.without_copies(rows, reader, notes)
+    with_summaries = len(rows)
+    if counted and choices.summaries and not apart and len(rows):
+        rows = log_repeats.without_summaries(rows, reader, notes)
+    summaries = with_summaries - len(rows)
+    log_repeats.refuse_odd_rows(rows, reader.odd_rows, notes)
+    _check_outcomes(rows, reader)
+    time_fault = ""
+    if "time" in roles:
+        rows, time_fault = _by_time(rows, reader, cells.quoted(roles["time"]), choices, notes)
+    if counted and ("time" in rows or not apart):
+        rows = log_repeats.from_running_totals(rows, choices.cumulative)
+    elif choices.cumulative:
+        raise ValueError("cumulative: running totals need successes beside counts, or a time")
+
+    exposure = None
+    exposure_name = roles.get("exposure", "")
+    if "exposure" in roles:
+        exposure = log_order.exposures_from_one(rows, cells.quoted(exposure_name), notes)
+    elif "user" in roles:
+        exposure = log_order.views_of_users(rows, notes)
+        exposure_name = f"View by one {roles['user']}"
+    time = _in_days(rows, dated=bool(reader.dated))
+    names, arm = _arms_in_order(rows["arm"].to_numpy(), reader)
     log = Log(
-        tuple(names[key] for key in order),
-        np.array([order.index(key) if key in present else 0 for key in names], dtype=np.uint8)[arm],
-        won,
-        lost,
-        exposure[0] + np.uint32(exposure[0].min() == 0) if exposure else None,
-        layout.names[columns["exposure"]] if exposure else "",
-        in_order=not columns.keys() >= {"outcome", "count"},
-        left_out=left_out,
+        names=names,
+        arm=arm,
+        won=rows["won"].to_numpy(),
+        lost=rows["lost"].to_numpy(),
+        exposure=exposure,
+        exposure_name=exposure_name,
+        in_order=not apart or time is not None,
+        left_out=reader.left_out,
+        time=time,
+        time_name="" if time is None else roles["time"],
+        time_fault=time_fault,
+        by_user="user" in roles,
+        notes=tuple(notes),
+        summaries=summaries,
     )
-    if max(log.successes + log.failures) > limits.MAX_COUNT:
+    if max(*log.successes, *log.failures) > limits.MAX_COUNT:
         raise ValueError(f"file: an arm has more than {limits.MAX_COUNT:,} successes or failures")
     return log
 
 
-def _rows(piece: dict[str, "pd.Series"], names: dict[str, str]) -> tuple[list[np.ndarray], int]:
-    """Arm, successes, failures and any exposure by row, and how many rows had no outcome."""
-    arm = converted(piece["arm"], partial(_arm, names, "successes" in piece or "count" in piece))
-    if (totals := arm == _TOTAL).any():
-        piece, arm = {role: column[~totals] for role, column in piece.items()}, arm[~totals]
-    found = {
-        role: converted(column, _outcome if role == "outcome" else _count)
-        for role, column in piece.items()
-        if role != "arm"
-    }
-    lines, won = piece["arm"].index, found.get("outcome", found.get("successes", arm))
-    known = ~np.isnan(won)
-
-    def refuse(rows: np.ndarray, fault: str) -> None:
-        if (rows := rows & known).any():
-            raise ValueError(f"line {lines[rows.argmax()]}: {fault}")
-
-    for role, values in {"arm": arm, **found}.items():
-        refuse(np.isnan(values), f"nothing is given for the {role}; fill it in or remove the row")
-    if "outcome" in found:
-        won, lost = won * found.get("count", 1), (1 - won) * found.get("count", 1)
-    else:
-        lost = found["failures"] if "failures" in found else found["count"] - won
-        refuse(lost < 0, "there are more successes than pulls")
-    kept = [arm, won, lost, *([found["exposure"]] if "exposure" in found else [])]
-    return [_compact(values[known]) for values in kept], int((~known & ~np.isnan(arm)).sum())
+def _rows_of_all(
+    tables: Sequence[Table], leader: Table, layout: Layout, control: Control, notes: list[str]
+) -> RowReader:
+    layouts = {}
+    for k, table in enumerate(tables):
+        with log_sources.faults_in(table.called):
+            own = layout if table is leader else log_sources.following(table, layout)
+        if own:
+            layouts[k] = own
+    if fault := incomplete(layout, one_of_several=len(layouts) > 1):
+        raise ValueError(f"file: {fault}")
+    reader = RowReader(control)
+    for k, own in layouts.items():
+        with log_sources.faults_in(tables[k].called):
+            reader.add(tables[k].sheet, own, own_name=tables[k].own_name, called=tables[k].called)
+    titles = [cells.quoted(table.sheet.title) for table in tables]
+    if skipped := [title for k, title in enumerate(titles) if k not in layouts]:
+        notes.append(f"Left out {listing(skipped)}, whose headings differ.")
+    joined = [titles[k] for k in layouts if tables[k].one_of_several_sheets]
+    if len(joined) > 1 and ("arm" in layout.roles or arms_in_columns(layout)):
+        notes.append(f"The sheets {listing(joined)} are read as one log.")
+    return reader
 
 
-def _compact(values: np.ndarray) -> np.ndarray:
-    return values.astype(np.min_scalar_type(int(values.max(initial=0))))
+def _check_outcomes(rows: "pd.DataFrame", reader: RowReader) -> None:
+    if not (rows["won"].any() or rows["lost"].any()):
+        raise ValueError("file: it has headings but no pulls")
+    if reader.left_out and not rows["lost"].any():
+        raise ValueError("file: it has no failures, but rows without an outcome; write 0 in those")
 
 
-def _arm(names: dict[str, str], summed: bool, cell: str) -> float:
-    """Its place among `names`, which gains the arms that are new."""
-    if not cell:
-        return np.nan
-    if cells.is_total(cell) and (summed or cells.heading(cell).endswith("total")):
-        return _TOTAL
-    key = arm_key(cell)
-    if key not in names and len(names) == limits.MAX_ARMS:
-        raise ValueError(
-            f"{cells.quoted(cell)} makes more than {limits.MAX_ARMS} arms; "
-            "is this the arms' column?"
+def _by_time(
+    rows: "pd.DataFrame", reader: RowReader, name: str, choices: Choices, notes: list[str]
+) -> tuple["pd.DataFrame", str]:
+    """The rows in order. If some times cannot be read: without any, and why there is no order."""
+    rows = log_order.with_one_reading(rows, name, choices.day_first)
+    unread = rows["time"].isna()
+    if unread.any():
+        place = reader.place(rows[unread].iloc[0])
+        if choices.needs_time:
+            raise ValueError(f"{place}: the time cannot be read; write it like 2025-03-20 14:30")
+        fault = f"the time in {name} cannot be read at {place}"
+        notes.append(f"The rows stay in the file's order, since {fault}.")
+        goes_back = (rows["time"][~unread].groupby(rows["arm"]).diff() < 0).any()
+        return rows.drop(columns="time"), fault if goes_back else ""
+    if not reader.dated and log_order.starts_again(rows):
+        notes.append(
+            f"The numbers in {name} start again, and the rows were sorted by them. "
+            "If they are days of the week or the month, take that role from the column."
         )
-    names.setdefault(key, arm_name(cell))
-    return list(names).index(key)
+    return log_order.in_time_order(rows), ""
 
 
-def _outcome(cell: str) -> float:
-    if cells.is_missing(cell):
-        return np.nan
-    if (outcome := cells.outcome(cell)) is None:
-        raise ValueError(
-            f"the outcome is {cells.quoted(cell)}; write 1 or 0, success or failure, yes or no"
-        )
-    return outcome
+def _in_days(rows: "pd.DataFrame", *, dated: bool) -> np.ndarray | None:
+    if "time" not in rows:
+        return None
+    time = rows["time"].to_numpy()
+    if np.count_nonzero(time[1:] != time[:-1]) + 1 < _FEWEST_TIMES:
+        return None
+    return time / SECONDS_A_DAY if dated else time
 
 
-def _count(cell: str) -> float:
-    if cell.isascii() and cell.isdigit():  # as nearly all are
-        value = float(cell)
-    elif cells.is_missing(cell):
-        return np.nan
-    else:
-        # 1.000 is a thousand: nobody writes a count with three decimals.
-        value = max((v for v in cells.readings(cell).values() if v.is_integer()), default=-1)
-    if not 0 <= value <= limits.MAX_COUNT:
-        raise ValueError(
-            f"{cells.quoted(cell)} should be a whole number from 0 to {limits.MAX_COUNT:,}"
-        )
-    return value
+def _arms_in_order(arm: np.ndarray, reader: RowReader) -> tuple[tuple[str, ...], np.ndarray]:
+    """The names of the arms that have rows, and each row's place among them."""
+    keys = list(reader.names)
+    present = in_natural_order(key for k, key in enumerate(keys) if (arm == k).any())
+    if len(present) > limits.MAX_ARMS:
+        raise reader.too_many_arms()
+    places = np.array([present.index(key) if key in present else 0 for key in keys], np.uint8)
+    return tuple(reader.names[key] for key in present), places[arm]

@@ -3,14 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from trendbandits.data import cells
+import numpy as np
+
+from trendbandits.data import cells, times
 from trendbandits.data.layout import Layout, counts_up, locate
 from trendbandits.data.sheet import Row, Sheet
 from trendbandits.runtime import limits
 from trendbandits.words import listing
 
-ROLES = ("arm", "outcome", "count", "successes", "failures", "exposure")
+ROLES = ("arm", "outcome", "count", "successes", "failures", "exposure", "time", "user")
+COUNTING = ("outcome", "successes", "failures", "count")  # with a column for each arm, these repeat
 
 # Headings by rank. Two columns of the highest rank that occurs leave a doubt.
 _KNOWN = {
@@ -19,6 +23,12 @@ _KNOWN = {
     "successes": ("successes|wins|conversions|clicks",),
     "failures": ("failures|losses",),
     "count": ("count|frequency|freq", "pulls|trials|visitors|impressions"),
+    "time": (
+        r"(\w+ )?(time ?stamp|date ?time)( utc)?|ts|(created|sent|shown|occurred) at|event time",
+        r"(\w+ )?date|datum|fecha|reporting starts?",
+        "day|tag|week|month|period",
+        "time|zeit",
+    ),
 }
 _MIGHT_COUNT = re.compile(
     rf"n|num(ber)?( .*)?|.* count|counts|total|weight|times|users|views|rows|{_KNOWN['count'][1]}"
@@ -27,62 +37,190 @@ _NEVER_COUNTS = re.compile(
     r"(.* )?(id|index|round|payout|reward|revenue|price|time|timestamp|date|day|year|age"
     r"|user|player|visitor|customer|session)"
 )
+_LIKE_AN_ARM = re.compile(r"[a-w]|(arm|variant|option|version|v) ?\w{1,2}|control|treatment|test")
+
+Named = Mapping[str, object]  # by role: a heading, a list of them, or "" for no column
 
 
-def suggest(sheet: Sheet, named: Mapping[str, object], headed: bool | None = None) -> Layout:
-    """`named` maps roles to headings, or to "" for no column. Known headings take the others."""
+def suggest(
+    sheet: Sheet, named: Named, headed: bool | None = None, *, one_of_several: bool = False
+) -> Layout:
+    """Known headings take the roles that are not `named`.
+
+    One of several sheets or files needs no column for the arm, since its own name can serve.
+    """
     unused = {role for role, name in named.items() if name == ""}
-    named = {role: name for role, name in named.items() if role not in unused}
-    wanted = {cells.tidy(name).casefold() for name in named.values()}
-
-    def is_known(row: Row) -> bool:
-        if wanted and not any(map(cells.readings, wanted)):
-            return wanted <= {cell.casefold() for cell in row.cells}
-        return bool(_candidates(row.cells, "arm")) and any(
-            _candidates(row.cells, role) for role in ("outcome", "successes")
-        )
-
-    layout = locate(sheet, is_known, _is_value, headed)
-    chosen = {layout.find(name): role for role, name in named.items()}
-    if len(chosen) < len(named):
+    wanted = [(role, name) for role in named.keys() - unused for name in _listed(named[role])]
+    layout = _under_headings(sheet, [name for _, name in wanted], headed)
+    chosen = {layout.find(name): role for role, name in wanted}
+    if len(chosen) < len(wanted):
         raise ValueError("file: one column is given two roles; name a column for each")
     layout = layout.given(chosen)
     body = layout.body(sheet)
     if not body:
         raise ValueError("file: it has headings but no pulls")
+
+    if "time" not in named:
+        layout = _with_time(layout, body)
+    if not _free_candidates(layout, "arm") and set(layout.roles) <= {"", "time"}:
+        layout = _with_a_column_for_each_arm(layout, body)
+    if arms_in_columns(layout):
+        return layout
+    layout, doubts = _with_known_headings(layout, unused)
+    may_lack_arm = one_of_several and ("arm" in unused or not _could_name_arms(layout, body))
+    if incomplete(layout, one_of_several=may_lack_arm):
+        bare_pair = not any(layout.headings) and sum(map(any, _columns(body))) == 2
+        layout = _guessed(layout, body)
+        if not bare_pair or incomplete(layout) or _could_be_swapped(layout, body):
+            doubts.append("the headings do not say which column holds what")
+    if "count" not in unused and "count" not in layout.roles and "outcome" in layout.roles:
+        trusting = named.keys() - unused >= {"arm", "outcome"}
+        layout, doubt = _with_count(layout, body, trusting=trusting)
+        doubts.append(doubt)
+    return replace(layout, doubt=next(filter(None, doubts), ""))
+
+
+def incomplete(layout: Layout, *, one_of_several: bool = False) -> str:
+    """What keeps these roles from being read, if anything."""
+    held = Counter(filter(None, layout.roles))
+    by_column = not held["arm"] and held["outcome"] + held["successes"] > 1
+    for role, columns in held.items():
+        if columns > 1 and not (by_column and role in COUNTING):
+            return f"only one column can hold the {role}"
+    if held["outcome"] and (held["successes"] or held["failures"]):
+        return "give either an outcome for each row, or its successes and failures"
+    if held["user"] and held["exposure"]:
+        return "give either the user or the exposure, which is counted from the user"
+    lacking = []
+    if not (held["arm"] or by_column or one_of_several):
+        lacking.append("arm")
+    if not held["outcome"] + held["successes"]:
+        lacking.append("outcome")
+    if lacking:
+        return f"no column is known to hold the {' or the '.join(lacking)}"
+    if held["successes"] and not held["failures"] + held["count"]:
+        return "the successes need a column of failures, or of the count of pulls"
+    arms = held["outcome"] + held["successes"]
+    if by_column and any(held[role] not in (0, 1, arms) for role in COUNTING):
+        return "with columns for each arm, every arm needs the same ones"
+    return ""
+
+
+def arms_in_columns(layout: Layout) -> dict[str, dict[str, int]]:
+    """If each arm has columns of its own: by its name, the column of each of its roles.
+
+    A single column of counts holds for all arms.
+    """
+    leading = "outcome" if "outcome" in layout.roles else "successes"
+    if "arm" in layout.roles or len(layout.columns(leading)) < 2 or incomplete(layout):
+        return {}
+    names = _without_common_words([layout.names[k] for k in layout.columns(leading)])
+    arms: dict[str, dict[str, int]] = {name: {} for name in names}
+    for role in set(COUNTING) & set(layout.roles):
+        columns = layout.columns(role)
+        own_names = _without_common_words([layout.names[k] for k in columns])
+        if len(columns) == 1:
+            columns *= len(names)
+        elif sorted(own_names) == sorted(names):
+            columns = [columns[own_names.index(name)] for name in names]
+        for name, column in zip(names, columns, strict=True):
+            arms[name][role] = column
+    return arms
+
+
+def _without_common_words(headings: Sequence[str]) -> list[str]:
+    """Such as red and blue, from "clicks (red)" and "clicks (blue)"."""
+    words = [re.findall(r"[^\W_]+", heading) for heading in headings]
+    common = set.intersection(*({word.casefold() for word in own} for own in words))
+    common -= {"arm", "variant"}
+    names = [" ".join(word for word in own if word.casefold() not in common) for own in words]
+    if all(names) and len(set(names)) == len(names):
+        return names if common else list(headings)
+    return [f"Arm {k + 1}" for k in range(len(names))]
+
+
+def _listed(names: object) -> Sequence[object]:
+    return names if isinstance(names, list | tuple) else [names]
+
+
+def _under_headings(sheet: Sheet, wanted: Sequence[object], headed: bool | None) -> Layout:
+    """Where headings repeat, the row above may name an arm over each group of them."""
+    names = {cells.tidy(name).casefold() for name in wanted}
+
+    def is_known(row: Row) -> bool:
+        if names and not any(map(cells.readings, names)):
+            return names <= {cell.casefold() for cell in row.cells}
+        has_outcome = _candidates(row.cells, "outcome") or _candidates(row.cells, "successes")
+        return bool(_candidates(row.cells, "arm") and has_outcome)
+
+    layout = locate(sheet, is_known, _is_value, headed)
+    groups = len(_candidates(layout.headings, "successes"))
+    above = [row for row in sheet.top if row.line < layout.first_line][-2:-1]
+    if groups < 2 or not above or above[0].filled < groups or _candidates(layout.headings, "arm"):
+        return layout
+    headings = []
+    arm = ""
+    for over, heading in zip(above[0].cells, layout.headings, strict=True):
+        arm = over or arm
+        headings.append(f"{arm} {heading}".strip())
+    return replace(layout, headings=tuple(headings))
+
+
+def _with_time(layout: Layout, body: Sequence[Row]) -> Layout:
+    """The best known heading whose cells are mostly times."""
+    import pandas as pd
+
+    for rank in _KNOWN["time"]:
+        for k, heading in enumerate(layout.headings):
+            if layout.roles[k] or not re.fullmatch(rank, cells.heading(heading)):
+                continue
+            texts = [row.cells[k] for row in body]
+            found = times.read(pd.Series(texts, dtype=object))
+            values = np.fmax(found.day_first, found.month_first)
+            values = values[~np.isnan(values)]
+            # Plain numbers under "time" are usually durations, and clock times lack their day.
+            vague = rank == _KNOWN["time"][-1] and not found.dated
+            only_clocks = all(re.match(r"\d\d?:", text) for text in texts if text)
+            if 2 * values.size >= len(body) and not vague and not only_clocks:
+                return layout.given({k: "time"})
+    return layout
+
+
+def _with_a_column_for_each_arm(layout: Layout, body: Sequence[Row]) -> Layout:
+    """From headings such as "red clicks" and "red visitors", or "A" and "B" over outcomes."""
+    roles = {}
+    for k, heading in enumerate(layout.headings):
+        words = re.findall(r"[^\W_]+", heading.casefold())
+        if layout.roles[k] or any(cells.is_total(word) for word in words):
+            continue
+        for role in ("successes", "failures", "count"):
+            if _candidates(words, role):
+                roles[k] = role
+    if arms_in_columns(layout.given(roles)):
+        return layout.given(roles)
+    arms = [
+        k
+        for k, column in enumerate(_columns(body))
+        if _LIKE_AN_ARM.fullmatch(cells.heading(layout.headings[k]))
+        and all(cells.is_missing(cell) or cells.outcome(cell) is not None for cell in column)
+    ]
+    beside_an_outcome = _candidates(layout.headings, "outcome")
+    if len(arms) > 1 and not beside_an_outcome:
+        return layout.given(dict.fromkeys(arms, "outcome"))
+    return layout
+
+
+def _with_known_headings(layout: Layout, unused: set[str]) -> tuple[Layout, list[str]]:
     doubts = []
     for role in ("arm", "outcome", "successes", "failures", "count"):
-        found = (
-            _free_candidates(layout, role) if _lacks(layout, role) and role not in unused else []
-        )
+        if role in unused or not _lacks(layout, role):
+            continue
+        found = _free_candidates(layout, role)
         if len(found) > 1:
             names = [cells.quoted(layout.names[k]) for k in found]
             doubts.append(f"the {role} could be in {listing(names, 'or')}")
         layout = layout.given(dict.fromkeys(found[:1], role))
-    if incomplete(layout):
-        plain = not any(layout.headings) and sum(map(any, _columns(body))) == 2
-        layout = _guessed(layout, body)
-        if not plain or incomplete(layout) or _could_be_swapped(layout, body):
-            doubts.append("the headings do not say which column holds what")
-    if "count" not in unused and "count" not in layout.roles and "outcome" in layout.roles:
-        layout, doubt = _with_count(layout, body, trusting=named.keys() >= {"arm", "outcome"})
-        doubts.append(doubt)
-    return layout.given({}, next(filter(None, doubts), ""))
-
-
-def incomplete(layout: Layout) -> str:
-    """What keeps these roles from being read, if anything."""
-    times = Counter(filter(None, layout.roles))
-    if twice := [role for role in times if times[role] > 1]:
-        return f"only one column can hold the {twice[0]}"
-    if times["outcome"] and (times["successes"] or times["failures"]):
-        return "give either an outcome for each row, or its successes and failures"
-    held = {"arm": times["arm"], "outcome": times["outcome"] + times["successes"]}
-    if lacking := [role for role in held if not held[role]]:
-        return f"no column is known to hold the {' or the '.join(lacking)}"
-    if times["successes"] and not times["failures"] + times["count"]:
-        return "the successes need a column of failures, or of the count of pulls"
-    return ""
+    return layout, doubts
 
 
 def _is_value(cell: str) -> bool:
@@ -94,9 +232,11 @@ def _columns(body: Sequence[Row]) -> list[tuple[str, ...]]:
 
 
 def _candidates(headings: Sequence[str], role: str) -> list[int]:
-    names = [*map(cells.heading, headings)]
-    by_rank = ([k for k, n in enumerate(names) if re.fullmatch(rank, n)] for rank in _KNOWN[role])
-    return next(filter(None, by_rank), [])
+    names = [cells.heading(heading) for heading in headings]
+    for rank in _KNOWN[role]:
+        if found := [k for k, name in enumerate(names) if re.fullmatch(rank, name)]:
+            return found
+    return []
 
 
 def _lacks(layout: Layout, role: str) -> bool:
@@ -114,27 +254,42 @@ def _free_candidates(layout: Layout, role: str) -> list[int]:
     return _candidates(free, role)
 
 
-def _is_running(layout: Layout, body: Sequence[Row], column: int) -> bool:
-    """Whether the column numbers the rows, or each arm's rows."""
-    arms = [tuple(row.cells[k] for k in layout.columns("arm")) for row in body]
+def _could_name_arms(layout: Layout, body: Sequence[Row]) -> bool:
+    """Whether a column without a role has a few words that repeat."""
+    for role, column in zip(layout.roles, _columns(body), strict=True):
+        words = {cell for cell in column if cell and not cells.readings(cell)}
+        if not role and 2 <= len(words) <= min(limits.MAX_ARMS, len(column) / 2):
+            return True
+    return False
+
+
+def _numbers_the_rows(layout: Layout, body: Sequence[Row], column: int) -> bool:
+    """All of them, or each arm's."""
     values = cells.whole_numbers(row.cells[column] for row in body)
     if values is None or len(values) < 2:
         return False
-    own = [[v for v, a in zip(values, arms, strict=True) if a == arm] for arm in set(arms)]
-    return counts_up(values) or all(each[0] <= 1 and counts_up(each) for each in own)
+    by_arm: dict[tuple[str, ...], list[int]] = {}
+    for row, value in zip(body, values, strict=True):
+        by_arm.setdefault(tuple(row.cells[k] for k in layout.columns("arm")), []).append(value)
+    return counts_up(values) or all(own[0] <= 1 and counts_up(own) for own in by_arm.values())
 
 
 def _guessed(layout: Layout, body: Sequence[Row]) -> Layout:
     """A suggestion from the values: an outcome has two, and an arm has few."""
-    kinds = [{c for c in column if not cells.is_missing(c)} for column in _columns(body)]
-    free = [k for k, role in enumerate(layout.roles) if not role and kinds[k]]
+    texts = [{cell for cell in column if not cells.is_missing(cell)} for column in _columns(body)]
+    free = [k for k, role in enumerate(layout.roles) if not role and texts[k]]
     if _lacks(layout, "outcome"):
-        binary = [k for k in free if all(cells.outcome(cell) is not None for cell in kinds[k])]
-        pair = len(free) == 2 and not any(layout.headings)  # its faults are then named by line
-        layout = layout.given(dict.fromkeys(free[1:] if pair else binary[-1:], "outcome"))
-    few = [k for k in free if not layout.roles[k] and len(kinds[k]) <= limits.MAX_ARMS]
-    few.sort(key=lambda k: (len(kinds[k]) < 2, all(map(cells.readings, kinds[k])), len(kinds[k])))
-    return layout.given(dict.fromkeys(few[:1] if _lacks(layout, "arm") else (), "arm"))
+        binary = [k for k in free if all(cells.outcome(cell) is not None for cell in texts[k])]
+        bare_pair = len(free) == 2 and not any(layout.headings)  # its faults are then named by line
+        layout = layout.given(dict.fromkeys(free[1:] if bare_pair else binary[-1:], "outcome"))
+
+    def unlike_arms(k: int) -> tuple[bool, bool, int]:
+        return len(texts[k]) < 2, all(map(cells.readings, texts[k])), len(texts[k])
+
+    few = [k for k in free if not layout.roles[k] and len(texts[k]) <= limits.MAX_ARMS]
+    if few and _lacks(layout, "arm"):
+        return layout.given({min(few, key=unlike_arms): "arm"})
+    return layout
 
 
 def _could_be_swapped(layout: Layout, body: Sequence[Row]) -> bool:
@@ -142,22 +297,31 @@ def _could_be_swapped(layout: Layout, body: Sequence[Row]) -> bool:
     return None not in arms and False in arms
 
 
-def _with_count(layout: Layout, body: Sequence[Row], trusting: bool) -> tuple[Layout, str]:
+def _with_count(layout: Layout, body: Sequence[Row], *, trusting: bool) -> tuple[Layout, str]:
     """With any column that may turn each row into many pulls, and the doubt about it.
 
     It is likely where no arm and outcome occur twice. `trusting` passes over vaguer hints.
     """
-    used, columns = layout.columns("arm") + layout.columns("outcome"), _columns(body)
+    columns = _columns(body)
+    used = layout.columns("arm") + layout.columns("outcome")
     summed = len({tuple(row.cells[k] for k in used) for row in body}) == len(body) > 1
-    names = [*map(cells.heading, layout.headings)]
+    names = [cells.heading(heading) for heading in layout.headings]
     plain = [k for k, name in enumerate(names) if re.fullmatch(_KNOWN["count"][0], name)]
-    hinted = [k for k, name in enumerate(names) if _MIGHT_COUNT.fullmatch(name) and not trusting]
-    others = [k for k, name in enumerate(names) if name and not _NEVER_COUNTS.fullmatch(name)]
-    for k in (*plain, *hinted, *(others if summed else ())):
+    suspects = list(plain)
+    if not trusting:
+        suspects += [k for k, name in enumerate(names) if _MIGHT_COUNT.fullmatch(name)]
+    if summed:
+        suspects += [
+            k for k, name in enumerate(names) if name and not _NEVER_COUNTS.fullmatch(name)
+        ]
+    for k in suspects:
         values = cells.whole_numbers(filter(None, columns[k])) or [1]
-        if layout.roles[k] or _is_running(layout, body, k) or (max(values) < 2 and k not in plain):
+        only_ones = max(values) < 2 and k not in plain
+        if layout.roles[k] or only_ones or _numbers_the_rows(layout, body, k):
             continue
-        sure = k in plain and (summed or sum(map(any, columns)) == 3)
+        nothing_else = sum(map(any, columns)) == 3 + len(layout.columns("time"))
+        if k in plain and (summed or nothing_else):
+            return layout.given({k: "count"}), ""
         doubt = f"{cells.quoted(layout.names[k])} might say how many pulls a row stands for"
-        return layout.given({k: "count"}), "" if sure else doubt
+        return layout.given({k: "count"}), doubt
     return layout, ""

@@ -1,18 +1,16 @@
 """Least-squares fits of a trend family to measured payouts."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from trendbandits.data import shapes
 from trendbandits.model.trend import FAMILIES, Trend
 from trendbandits.runtime import limits
 
-_GRID = 9  # starting values for each parameter of a smooth shape
-_STARTS = 4  # how many of the best are refined
+_REFINED_STARTS = 6
 _SEARCH_CELLS = 4_000_000  # trial shapes × points in the search for steps
 
 
@@ -21,117 +19,81 @@ class Fit(NamedTuple):
     error: float  # root mean square
 
 
-class _Parameter(NamedTuple):
-    low: float
-    high: float
-    whole: bool
-
-    @property
-    def is_payout(self) -> bool:
-        return self.high == limits.MAX_PAYOUT
-
-
 def fit(family: str | type[Trend], pulls: Sequence[int], values: Sequence[float]) -> Fit:
     """The member of a family with sliders that comes closest to the points."""
     kind = FAMILIES.get(family) if isinstance(family, str) else family
     if kind is None or not kind.knobs():
         names = ", ".join(name for name, known in FAMILIES.items() if known.knobs())
         raise ValueError(f"family: should be one of {names}")
-    parameters = {name: _parameter(kind, name) for name in kind.knobs()}
-    if len(pulls) < len(parameters):
-        raise ValueError(f"family: {kind.title} needs at least {len(parameters)} points")
-    n, y = np.asarray(pulls, dtype=float), np.asarray(values, dtype=float)
+    if len(pulls) < len(kind.knobs()):
+        raise ValueError(f"family: {kind.title} needs at least {len(kind.knobs())} points")
+    n = np.asarray(pulls, dtype=float)
+    y = np.asarray(values, dtype=float)
     with np.errstate(all="ignore"):
-        lengths = _fit_lengths(kind, parameters, n, y)
-        free = {name: p for name, p in parameters.items() if name not in lengths}
-        found = lengths | (_fit_smooth(kind, free, lengths, n, y) if free else {})
-    settings = {name: float(f"{value:.6g}") for name, value in found.items()}
-    trend = kind(**settings)
-    misses = trend.payouts(max(pulls))[np.asarray(pulls) - 1] - y
+        steps = _fit_steps(kind, n, y)
+        found = steps | _fit_smooth(kind, steps, n, y)
+    trend = kind(**{name: float(f"{value:.6g}") for name, value in found.items()})
+    misses = trend.values_at(n) - y
     return Fit(trend, float(np.sqrt(np.mean(misses**2))))
 
 
-def _parameter(kind: Any, name: str) -> _Parameter:
-    field = kind.__pydantic_fields__[name]
-    lows = [note.ge for note in field.metadata if hasattr(note, "ge")]
-    lows += [note.gt + 1e-6 for note in field.metadata if hasattr(note, "gt")]
-    highs = [note.le for note in field.metadata if hasattr(note, "le")]
-    return _Parameter(
-        max(lows, default=-np.inf), min(highs, default=np.inf), field.annotation is int
-    )
-
-
-def _shape(kind: Any, settings: dict[str, Any], n: np.ndarray) -> np.ndarray:
-    """The family's formula without its validation, so that settings may be arrays."""
-    return kind._at(SimpleNamespace(**settings), n)
-
-
 def _fit_smooth(
-    kind: type[Trend],
-    parameters: dict[str, _Parameter],
-    fixed: dict[str, float],
-    n: np.ndarray,
-    y: np.ndarray,
+    family: type[Trend], fixed: Mapping[str, float], n: np.ndarray, y: np.ndarray
 ) -> dict[str, float]:
     from scipy.optimize import least_squares
 
     top = y.max() or 1.0
-    units, trials = [], []
-    for name, parameter in parameters.items():
-        knob = kind.knobs()[name]
-        if parameter.is_payout:
-            units.append(top)
-            trials.append(np.array([0.05, 0.5, 1]))
-        else:  # a parameter that is per pull is a slope, and so grows with the payouts
-            units.append(knob.stretch(int(n.max())) * (top if knob.pulls_power < 0 else 1))
-            trials.append(np.linspace(knob.low, knob.high, _GRID))
+    free = shapes.coordinates(family, int(n.max()), top)
+    if not free:
+        return {}
 
     def settings(x: np.ndarray) -> dict[str, float]:
-        return dict(zip(parameters, x * units, strict=True))
+        return {each.name: each.value(at) for each, at in zip(free, x, strict=True)}
 
     def misses(x: np.ndarray) -> np.ndarray:
-        return (_shape(kind, fixed | settings(x), n) - y) / top
+        return (family.trial_at(n, {**fixed, **settings(x)}) - y) / top
 
-    low, high = np.transpose([(p.low, p.high) for p in parameters.values()]) / units
-    high[high > 1e9] = np.inf  # the solver scales its steps by the distance to a bound
-    starts = sorted(
-        np.clip(list(product(*trials)), low, high), key=lambda x: (misses(x) ** 2).sum()
-    )
-    results = [least_squares(misses, x, bounds=(low, high), gtol=1e-12) for x in starts[:_STARTS]]
+    bounds = [each.low for each in free], [each.high for each in free]
+    starts = np.clip(list(product(*(each.starts for each in free))), *bounds)
+    best_starts = sorted(starts, key=lambda x: (misses(x) ** 2).sum())[:_REFINED_STARTS]
+    results = [least_squares(misses, x, bounds=bounds, gtol=1e-12) for x in best_starts]
     best = settings(min(results, key=lambda result: result.cost).x.round(9))
-    return {name: np.clip(best[name], p.low, p.high) for name, p in parameters.items()}
+    return {name: min(value, limits.MAX_PAYOUT) for name, value in best.items()}
 
 
-def _fit_lengths(
-    kind: type[Trend], parameters: dict[str, _Parameter], n: np.ndarray, y: np.ndarray
-) -> dict[str, float]:
-    """Steps have no gradient: search their lengths, and take the best payouts for each trial."""
-    whole = [name for name, p in parameters.items() if p.whole]
+def _fit_steps(family: type[Trend], n: np.ndarray, y: np.ndarray) -> dict[str, float]:
+    """Steps have no gradient: search their lengths, and take the best levels for each trial."""
+    whole = [name for name, kind in shapes.kinds(family).items() if kind == "whole"]
+    levels = [name for name, kind in shapes.kinds(family).items() if kind == "level"]
     if not whole:
         return {}
-    payouts = [name for name, p in parameters.items() if p.is_payout]
-    least = [parameters[name].low for name in whole]
-    usual = asdict(kind.for_horizon(int(n.max()))) | dict.fromkeys(payouts, 0.0)
+    least = [_least(family, name) for name in whole]
+    usual = family.for_horizon(int(n.max())).settings() | dict.fromkeys(levels, 0.0)
 
     def squared_misses(lengths: np.ndarray) -> np.ndarray:
         settings = usual | dict(zip(whole, lengths.T[..., None], strict=True))
-        rest = y - _shape(kind, settings, n)
-        if payouts:  # a trend is linear in them
-            parts = np.stack([_shape(kind, settings | {name: 1.0}, n) for name in payouts], axis=1)
-            parts = parts - (y - rest)[:, None]
-            gram = parts @ parts.mT + 1e-12 * np.eye(len(payouts))
-            levels = np.linalg.solve(gram, parts @ rest[..., None]).clip(0)
-            rest = rest - (levels * parts).sum(axis=1)
+        base = family.trial_at(n, settings)
+        rest = y - base
+        if levels:  # a trend is linear in them
+            parts = np.stack([family.trial_at(n, settings | {k: 1.0}) - base for k in levels], 1)
+            gram = parts @ parts.mT + 1e-12 * np.eye(len(levels))
+            heights = np.linalg.solve(gram, parts @ rest[..., None]).clip(0)
+            rest = rest - (heights * parts).sum(axis=1)
         return (rest**2).sum(axis=1)
 
     def best(trials: np.ndarray) -> np.ndarray:
         trials = np.maximum(trials, least)
         chunks = np.array_split(trials, 1 + len(trials) * n.size // 500_000)
-        return trials[np.concatenate([*map(squared_misses, chunks)]).argmin()]
+        return trials[np.concatenate([squared_misses(chunk) for chunk in chunks]).argmin()]
 
     count = int((_SEARCH_CELLS / n.size) ** (1 / len(whole)))
     lengths = best(np.array(list(product(_likely_lengths(n, y, count), repeat=len(whole)))))
     return dict(zip(whole, _climb(lengths, best, int(n.max())), strict=True))
+
+
+def _least(family: type[Trend], name: str) -> int:
+    notes = family.__pydantic_fields__[name].metadata  # type: ignore[attr-defined]
+    return max((note.ge for note in notes if hasattr(note, "ge")), default=0)
 
 
 def _likely_lengths(n: np.ndarray, y: np.ndarray, count: int) -> np.ndarray:
@@ -151,7 +113,8 @@ def _climb(lengths: np.ndarray, best: Callable[[np.ndarray], np.ndarray], reach:
     steps = np.unique(np.geomspace(1, reach, 16).round())
     moves = (steps[:, None, None] * directions).reshape(-1, lengths.size)
     for _ in range(50):
-        lengths, before = best(lengths + moves), lengths
-        if (lengths == before).all():
+        moved = best(lengths + moves)
+        if (moved == lengths).all():
             break
+        lengths = moved
     return lengths

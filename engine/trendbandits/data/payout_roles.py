@@ -3,11 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
-from trendbandits.data import cells
+import numpy as np
+
+from trendbandits.data import cells, summaries
 from trendbandits.data.layout import MAX_TITLE_ROWS, Layout, counts_up, locate
 from trendbandits.data.sheet import Row, Sheet, Source, in_memory, open_sheet
+from trendbandits.data.summaries import Suspects
 from trendbandits.runtime import limits
 
 ROLES = ("pull", "payouts", "arm")
@@ -61,34 +65,62 @@ def suggest(sheet: Sheet, headed: bool | None = None) -> Layout:
         headed = True
     layout = locate(sheet, _is_known, cells.readings, headed)
     body = [row for row in layout.body(sheet) if not any(map(cells.is_total, row.cells))]
-    columns = [[row.cells[k] for row in body] for k in range(sheet.width)]
-    numeric = [k for k, column in enumerate(columns) if _is_numeric(column)]
+    numeric = [k for k in range(sheet.width) if _is_numeric([row.cells[k] for row in body])]
     if not numeric:
         raise ValueError("file: no numbers found; separate columns by commas, semicolons or tabs")
-    names = [*map(cells.heading, layout.headings)]
+    if len(numeric) > 1:  # a word among the pulls' numbers may label a summary
+        body = [row for row in body if not row.cells[numeric[0]][:1].isalpha()] or body
+    columns = [[row.cells[k] for row in body] for k in range(sheet.width)]
+    names = [cells.heading(heading) for heading in layout.headings]
     pull, doubt = _pull_column(names, columns, numeric)
     arm = [k for k, name in enumerate(names) if name in ("arm", "variant")][:1]
     rest = [k for k in numeric if k not in pull + arm]
     if any(layout.headings):
-        if stray := [k for k in rest if not layout.headings[k] and k > numeric[0]]:
-            line = next(row.line for row in body if row.cells[stray[0]])
-            raise ValueError(
-                f"line {line}: a value has no heading; name its column, "
-                "or write decimals with a point"
-            )
+        _refuse_unheaded([k for k in rest if k > numeric[0]], layout, body)
         rest = [k for k in rest if not (_INDEX.fullmatch(names[k]) and _is_counter(columns[k]))]
     elif pull:
         rest = [k for k in rest if k > pull[0]]
+    summing = _summary_columns(rest, columns, names, sheet.separator)
+    rest = [k for k in rest if k not in summing]
     likely = [k for k in rest if not _NO_PAYOUTS.fullmatch(names[k]) and not _groups(columns[k])]
     payouts = [k for k in rest if _VALUE.fullmatch(names[k])] or likely or rest[-1:]
-    if len(rest) > 1 and (others := [k for k in rest if k not in payouts]):
+    if others := [k for k in rest if k not in payouts]:
         doubt = doubt or f"{cells.quoted(layout.names[others[0]])} may or may not hold payouts"
     roles = dict.fromkeys(payouts, "payouts") | dict.fromkeys(pull, "pull")
     layout = layout.given(roles | dict.fromkeys(arm, "arm"))
     doubt = doubt or incomplete(layout) or _doubt_of_shape(layout, columns)
     if headed is None and not any(layout.headings) and _may_be_pandas_headings(body):
         doubt = f"line {body[0].line} could hold headings or payouts"
-    return layout.given({}, doubt)
+    return replace(layout, doubt=doubt, summaries=tuple(summing))
+
+
+def _refuse_unheaded(columns: Sequence[int], layout: Layout, body: Sequence[Row]) -> None:
+    for k in columns:
+        lines = [row.line for row in body if row.cells[k]]
+        if lines and not layout.headings[k]:
+            raise ValueError(
+                f"line {lines[0]}: a value has no heading; name its column, "
+                "or write decimals with a point"
+            )
+
+
+def _summary_columns(
+    among: Sequence[int], columns: Sequence[Sequence[str]], names: Sequence[str], separator: str
+) -> list[int]:
+    """Those that are the sum or the mean of the others."""
+    if len(among) < 3 or (len(columns[0]) < 3 and not any(names)):
+        return []
+    mark = cells.decimal_mark((cell for k in among for cell in columns[k]), separator) or "."
+    values = np.array([[cells.readings(c).get(mark, np.nan) for c in columns[k]] for k in among])
+    called_so = np.array([cells.is_total(names[k]) for k in among])
+    unsaved = np.isnan(values).all(axis=1) & called_so
+    # Arms that share a shape, or a level arm between a rising and a falling one, are no accident.
+    filled = np.nan_to_num(values)
+    shapes_differ = np.linalg.matrix_rank(filled, rtol=0.01) > 1
+    possible = (np.ptp(filled, axis=1) > 0) & shapes_differ
+    suspects = Suspects(possible, marked=called_so | (possible & summaries.is_finer(values)))
+    found = {*summaries.find(values, suspects), *np.flatnonzero(unsaved)}
+    return [among[k] for k in sorted(found)]
 
 
 def incomplete(layout: Layout) -> str:
@@ -104,7 +136,7 @@ def incomplete(layout: Layout) -> str:
 
 
 def _is_known(row: Row) -> bool:
-    names = [*map(cells.heading, row.cells)]
+    names = [cells.heading(cell) for cell in row.cells]
     known = [name for name in names if _PULL.fullmatch(name) or _VALUE.fullmatch(name)]
     if any(map(cells.readings, row.cells)):  # "pull,1,2" has headings, but "x,1" need not
         return not cells.readings(row.cells[0]) and any(len(name) > 1 for name in known)
@@ -113,7 +145,8 @@ def _is_known(row: Row) -> bool:
 
 def _is_numeric(column: Sequence[str]) -> bool:
     given = [cell for cell in column if not cells.is_missing(cell)]
-    return bool(given) and 2 * sum(bool(cells.readings(cell)) for cell in given) >= len(given)
+    numbers = [cell for cell in given if cells.readings(cell) or cell == cells.UNSAVED]
+    return bool(given) and 2 * len(numbers) >= len(given)
 
 
 def _is_counter(column: Sequence[str]) -> bool:
@@ -140,19 +173,24 @@ def _pull_column(
     if whole:
         rivals = [*timed, *whole]
         return rivals[:1], "" if len(rivals) == 1 else "more than one column could count the pulls"
-    first, values = numeric[0], cells.whole_numbers(columns[numeric[0]])
+    first = numeric[0]
+    values = cells.whole_numbers(columns[first])
     if len(numeric) < 2 or values is None or names[first].startswith("arm"):
         return [], ""
     doubt = f"{cells.quoted(names[first] or 'Column 1')} could count pulls or hold payouts"
     if len(values) < 2:
         return [], "" if names[first] else doubt
     if not _is_counter(columns[first]):
-        return ([first], doubt) if _groups(columns[first]) else ([], "")
-    return [first], "" if not names[first] or (values[0] <= 1 and counts_up(values)) else doubt
+        if _groups(columns[first]):
+            return [first], doubt
+        return [], ""
+    plainly_pulls = not names[first] or (values[0] <= 1 and counts_up(values))
+    return [first], "" if plainly_pulls else doubt
 
 
 def _doubt_of_shape(layout: Layout, columns: Sequence[Sequence[str]]) -> str:
-    payouts, rows = layout.columns("payouts"), len(columns[0])
+    payouts = layout.columns("payouts")
+    rows = len(columns[0])
     counting = counts_up(cells.whole_numbers(layout.headings[k] for k in payouts) or (0, 0))
     labelled = layout.roles[0] == "" and all(columns[0])
     places = [columns[k] for k in layout.columns("pull") + layout.columns("arm")]
@@ -174,11 +212,12 @@ def _has_numbered_headings(rows: Sequence[Row]) -> bool:
     """As pandas writes a table with an index and no names: ",0" above "0,0.5"."""
     first = list(rows[0].cells)
     below = len(rows) > 1 and all(row.cells[0] for row in rows[1:])
-    return below and len(first) > 1 and first == ["", *map(str, range(len(first) - 1))]
+    return below and len(first) > 1 and first == ["", *(str(k) for k in range(len(first) - 1))]
 
 
 def _may_be_pandas_headings(body: Sequence[Row]) -> bool:
     """The same without the index. Pandas would write a later payout of 1 as 1.0."""
-    first, later = list(body[0].cells), [cell for row in body[1:] for cell in row.cells if cell]
+    first = list(body[0].cells)
+    later = [cell for row in body[1:] for cell in row.cells if cell]
     alike = len({cell.isdigit() for cell in later}) == 1 and "0" not in later
-    return alike and first == [*map(str, range(len(first)))]
+    return alike and first == [str(k) for k in range(len(first))]

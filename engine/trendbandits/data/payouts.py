@@ -1,20 +1,23 @@
 """Measured payouts by pull: one column, a column an arm, or a row for each arm and pull."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trendbandits.data import cells
-from trendbandits.data.layout import Layout, Unclear, converted
+from trendbandits.data import cells, summaries
+from trendbandits.data.column import Column
+from trendbandits.data.layout import Layout, Unclear
 from trendbandits.data.log import arm_key, arm_name
 from trendbandits.data.payout_roles import incomplete, open_payouts, suggest
-from trendbandits.data.sheet import Sheet, Source, distinct
+from trendbandits.data.sheet import Sheet, Source
+from trendbandits.data.summaries import Suspects
 from trendbandits.model.trends import Drawn, Table, Trend
 from trendbandits.runtime import limits
 from trendbandits.runtime.control import Control
-from trendbandits.words import counted
+from trendbandits.words import counted, listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,20 +67,27 @@ def read(
         raise ValueError(f"file: {fault}")
     rows = _rows(sheet, layout, control)
     numbers = layout.columns("payouts") + layout.columns("pull")
-    mark = cells.decimal_mark((t for k in numbers for t in distinct(rows[k])[1]), sheet.separator)
+    texts = (text for k in numbers for text in Column.of(rows[k]).texts)
+    mark = cells.decimal_mark(texts, sheet.separator)
     values = {}
     for k in layout.columns("payouts"):
         control.check()
-        values[k] = converted(rows[k], partial(_payout, mark))
-        values[k] /= 100 if _in_percent(layout.names[k], rows[k], values[k], percent) else 1
-    table = pd.DataFrame(values)
-    _refuse_a_sum(rows, layout, table)
-    arms = [_arms(rows[k]) for k in layout.columns("arm")]
+        column = Column.of(rows[k])
+        values[k] = column.converted(partial(_payout, mark))
+        if _in_percent(layout.names[k], column, values[k], percent):
+            values[k] /= 100
+    table = pd.DataFrame(values, index=rows.index)
+    summing = _summary_rows(rows, layout, table.to_numpy())
+    left_out = [f"line {line}" for line in summing]
+    left_out += [cells.quoted(layout.names[k]) for k in layout.summaries if k not in values]
+    rows = rows.drop(summing)
+    table = table.drop(summing)
+    arms = [_arms(Column.of(rows[k])) for k in layout.columns("arm")]
     places = pd.MultiIndex.from_arrays([_pulls(rows, layout, arms, mark), *arms])
     if not averaged and places.has_duplicates:
         twice = places.duplicated().argmax()
         raise ValueError(f"line {rows.index[twice]}: pull {places[twice][0]} is listed twice")
-    table = table.set_axis(places).groupby(level=[*range(places.nlevels)]).mean()
+    table = table.set_axis(places).groupby(level=list(range(places.nlevels))).mean()
     if arms:
         table = table.iloc[:, 0].unstack()[list(dict.fromkeys(arms[0]))]
     else:
@@ -86,12 +96,17 @@ def read(
     if not 1 <= table.shape[1] <= limits.MAX_ARMS:
         raise ValueError(f"file: it should have 1 to {limits.MAX_ARMS} arms, not {table.shape[1]}")
     table.attrs["averaged"] = places.has_duplicates
+    table.attrs["summaries"] = left_out
     return table.rename_axis(index="pull", columns=None)
 
 
 def summary(table: "pd.DataFrame") -> str:
     read = f"{counted(table.shape[1], 'arm')}, {counted(len(table), 'pull')}"
-    return read + ", each the mean of its rows" * table.attrs["averaged"]
+    if table.attrs["averaged"]:
+        read += ", each the mean of its rows"
+    if table.attrs["summaries"]:
+        read += f" (left out as a sum or mean: {listing(table.attrs['summaries'])})"
+    return read
 
 
 def as_trend(pulls: Sequence[int], values: Sequence[float]) -> Trend:
@@ -103,20 +118,26 @@ def as_trend(pulls: Sequence[int], values: Sequence[float]) -> Trend:
 
 
 def _rows(sheet: Sheet, layout: Layout, control: Control) -> "pd.DataFrame":
-    """All but the blank ones and the totals."""
+    """All but the blank ones, repeated headings, and those that are called a total."""
     import pandas as pd
 
-    pieces, size = [], 0
+    pieces = []
+    size = 0
     for piece in layout.pieces(sheet, None):
         control.check()
-        if (size := size + piece.size) > _MAX_CELLS:
+        size += piece.size
+        if size > _MAX_CELLS:
             raise ValueError(f"file: more than {_MAX_CELLS:,} cells; keep only the payouts")
-        filled, total = np.zeros((2, len(piece)), dtype=bool)
-        for k in piece:
-            filled |= converted(piece[k], bool) > 0
-            total |= converted(piece[k], lambda c: c[-1:] > "9" and cells.is_total(c)) > 0
-        pieces.append(piece[filled & ~total])
+        columns = {k: Column.of(piece[k]) for k in piece}
+        filled = np.logical_or.reduce([column.where(bool) for column in columns.values()])
+        total = np.logical_or.reduce([column.where(_is_total) for column in columns.values()])
+        repeated = layout.repeated({k: columns[k] for k, role in enumerate(layout.roles) if role})
+        pieces.append(piece[filled & ~total & ~repeated])
     return pd.concat(pieces)
+
+
+def _is_total(cell: str) -> bool:
+    return cell[-1:] > "9" and cells.is_total(cell)  # most cells end in a digit, and go no further
 
 
 def _payout(mark: str | None, cell: str) -> float:
@@ -127,8 +148,8 @@ def _payout(mark: str | None, cell: str) -> float:
     return value
 
 
-def _in_percent(name: str, column: "pd.Series", values: np.ndarray, percent: bool | None) -> bool:
-    if any("%" in text for text in distinct(column)[1]):
+def _in_percent(name: str, column: Column, values: np.ndarray, percent: bool | None) -> bool:
+    if any("%" in text for text in column.texts):
         return False  # they have been divided
     said = name.rstrip(" )]").endswith(("(%", "[%", "in %", "percent")) or name.endswith(" %")
     if percent is None and said and not (values > 1).any():
@@ -139,24 +160,38 @@ def _in_percent(name: str, column: "pd.Series", values: np.ndarray, percent: boo
     return said if percent is None else percent
 
 
-def _refuse_a_sum(rows: "pd.DataFrame", layout: Layout, table: "pd.DataFrame") -> None:
-    """Of a total under a label that is not known as one."""
-    if len(table) < 4 or layout.roles[0] or "pull" in layout.roles:
-        return
-    label, last = cells.tidy(rows[0].iloc[-1]), table.iloc[-1]
-    if label[:1].isalpha() and last.all() and np.allclose(table.iloc[:-1].sum(), last):
-        raise ValueError(
-            f"line {rows.index[-1]}: {cells.quoted(label)} is the sum of the rows above; "
-            "remove the row, or add a column 'pull'"
-        )
+def _summary_rows(rows: "pd.DataFrame", layout: Layout, values: np.ndarray) -> list[int]:
+    """The lines that are the sum or the mean of the others, under any label."""
+    if len(rows) < 3:
+        return []
+    nowhere = np.zeros(len(rows), bool)
+    labels = [k for k, role in enumerate(layout.roles) if not role and k not in layout.summaries]
+    if pull := layout.columns("pull"):
+        unnumbered = ~Column.of(rows[pull[0]]).where(cells.readings)
+        suspects = Suspects(possible=nowhere, marked=unnumbered)
+    elif labels := [*layout.columns("arm"), *labels]:
+        column = Column.of(rows[labels[0]])
+        # "Week 4" is a row like "Week 3", whatever its values are.
+        stems = np.array([re.sub(r"\d+", "", text) for text in column.texts])[column.codes]
+        _, kinds, sizes = np.unique(stems, return_inverse=True, return_counts=True)
+        unlike = sizes[kinds] == 1
+        if unlike.sum() <= 2 and sizes.max() > 1:
+            suspects = Suspects(possible=nowhere, marked=unlike)
+        else:  # names such as Monday and Tuesday, of which two cannot outvote a third
+            possible = unlike & (len(rows) > 3)
+            suspects = Suspects(possible, marked=possible & summaries.is_finer(values))
+    else:  # in a bare column, only a long sum is beyond chance
+        largest = np.nansum(values, axis=1) == np.nansum(values, axis=1).max()
+        suspects = Suspects(possible=largest & (len(rows) > 5), marked=nowhere)
+    return sorted(rows.index[list(summaries.find(values, suspects))])
 
 
-def _arms(column: "pd.Series") -> np.ndarray:
-    codes, texts = distinct(column)
-    first: dict[str, str] = {}
-    names = np.array([first.setdefault(arm_key(text), arm_name(text)) for text in texts])[codes]
+def _arms(column: Column) -> np.ndarray:
+    first: dict[str, str] = {}  # each arm's first spelling
+    spelled = [first.setdefault(arm_key(text), arm_name(text)) for text in column.texts]
+    names = np.array(spelled)[column.codes]
     if not (given := names != "").all():
-        raise ValueError(f"line {column.index[given.argmin()]}: the arm is missing; fill it in")
+        raise ValueError(f"line {column.lines[given.argmin()]}: the arm is missing; fill it in")
     if len(first) > limits.MAX_ARMS + 1:
         raise ValueError(f"file: more than {limits.MAX_ARMS} arms; is this the arms' column?")
     return names
@@ -174,10 +209,11 @@ def _pulls(
         return pull
 
     if column := layout.columns("pull"):
-        pulls = converted(rows[column[0]], read_pull).astype(int)
+        pulls = Column.of(rows[column[0]]).converted(read_pull).astype(int)
     else:
         pulls = rows.groupby(arms[0] if arms else np.zeros(len(rows))).cumcount().to_numpy()
-    pulls = pulls + (0 in pulls)
+    if 0 in pulls:
+        pulls = pulls + 1
     if pulls.max(initial=0) > limits.MAX_HORIZON:
         raise ValueError(f"file: more than {limits.MAX_HORIZON:,} pulls; shorten it")
     return pulls

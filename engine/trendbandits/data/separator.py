@@ -22,10 +22,16 @@ def separator_of(lines: Sequence[str]) -> str:
         if most(_several_words):
             return SPACES
         _refuse_if_counted(filled)
-    common = [mark for mark in _MARKS if 2 * sum(mark in line for line in filled) > len(filled)]
-    last = [mark for mark in _MARKS if filled and mark in filled[-1]]
-    spaced = most(_several_words) and _several_words(filled[-1])
-    return [*common, *last, SPACES if spaced else ","][0]
+    for mark in _MARKS:
+        if 2 * sum(mark in line for line in filled) > len(filled):
+            return mark
+    # Under a long title, the table may be less than half of the lines.
+    for mark in _MARKS:
+        if filled and mark in filled[-1]:
+            return mark
+    if most(_several_words) and _several_words(filled[-1]):
+        return SPACES
+    return ","
 
 
 def _spaced_numbers(line: str) -> bool:

@@ -3,16 +3,21 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from threading import Event
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from trendbandits.data.likelihood import Z_95, Likelihood, Peak
+from trendbandits.advice import Advice
+from trendbandits.advice.rivals import MOST_RIVALS, advise_beside_rivals
+from trendbandits.data import families, fit_warnings, tallying
+from trendbandits.data.families import FLAT, Comparison, Part
+from trendbandits.data.likelihood import Z_95
 from trendbandits.data.log import Log, arm_number
-from trendbandits.data.log_bins import Bins, by_exposure, why_no_order
-from trendbandits.data.shapes import FITTED_FAMILIES, Shape, shapes
+from trendbandits.data.shapes import FITTED_FAMILIES
 from trendbandits.model.problem import Arm, Problem
+from trendbandits.model.tallies import TallyTable
 from trendbandits.model.trend import FAMILIES, Trend
+from trendbandits.model.validation import Horizon, checked
 from trendbandits.runtime.control import Control, Progress
 from trendbandits.words import listing
 
@@ -20,7 +25,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _DRAWN_BINS = 20
-_CLOSE_BIC = 6  # a smaller lead is, by custom, no strong evidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,13 @@ class TrendFit:
     comparison: "pd.DataFrame" = field(repr=False)  # by family, the best first
     rates: "pd.DataFrame" = field(repr=False)  # arm, exposure, pulls, rate, low, high
     curves: "pd.DataFrame" = field(repr=False)  # the fitted chance by exposure, a column an arm
+    dispersion: float  # how many times the variance of coin flips; 1 if they explain the log
+    warnings: tuple[str, ...]  # what the fit rests on that may not hold
+    caveats: tuple[str, ...] = field(repr=False)  # those of them that advice repeats
+    # The other families that the log cannot rule out, the best first, with each arm's trend.
+    rivals: dict[str, tuple[Trend, ...]] = field(repr=False)
+    log: Log = field(repr=False)
+    _verdict: str = field(repr=False)
 
     def problem(self, horizon: int) -> Problem:
         names = ["" if arm_number(name) == k else name for k, name in enumerate(self.names, 1)]
@@ -44,20 +55,35 @@ class TrendFit:
 
     def verdict(self) -> str:
         """What was fitted, and how it stands among the families."""
-        extra, title = self.comparison["extra_bic"], FAMILIES[self.family].title
-        best, close = extra.index[0], extra.drop(self.family)[lambda bic: bic < _CLOSE_BIC].index
-        if self.family != best:
-            return f"Fitted “{title}”, though “{FAMILIES[best].title}” explains the log better."
-        found = "No trend shows: flat fits best." if best == "constant" else f"“{title}” fits best."
-        rivals = listing([f"“{FAMILIES[name].title}”" for name in close], "or")
-        return found + f" The log cannot tell it from {rivals}." * bool(rivals)
+        return self._verdict
 
+    def advise(
+        self,
+        remaining: int,
+        *,
+        progress: Progress | None = None,
+        cancel: Event | None = None,
+        **keywords: Any,
+    ) -> Advice:
+        """Which arm to pull next, going on from the log. It takes the other keywords of `advise`.
 
-class _Part(NamedTuple):
-    """Arms that share a trend, and its best shape within one family."""
-
-    likelihood: Likelihood
-    peak: Peak
+        If the trend follows users' views, the advice is for one new user.
+        """
+        arguments = {
+            "successes": self.log.successes,
+            "failures": self.log.failures,
+            "tallies": self.log.tallies(),
+            "by_exposure": bool(self.exposure),
+            "remaining": checked("remaining", Horizon, remaining),
+        }
+        return advise_beside_rivals(
+            self.problem(remaining),
+            rivals=list(self.rivals.values())[:MOST_RIVALS],
+            warnings=self.caveats,
+            arguments=arguments | keywords,
+            progress=progress,
+            cancel=cancel,
+        )
 
 
 def fit_trend(
@@ -70,102 +96,152 @@ def fit_trend(
 ) -> TrendFit:
     """Each arm's mean, and one trend for all arms or one each, by maximum likelihood.
 
-    All families are compared, and the one with the lowest BIC is taken unless `family` names one.
+    All families are compared by BIC. Unless `family` names one, the trend is flat as long as the
+    log cannot rule that out, and otherwise of the family with the lowest BIC.
     """
     import pandas as pd
 
-    bins, control = _bins(log, family), Control(progress, cancel)
-    arms = range(len(log.names))
-    groups = [bins] if shared else [bins.of_arm(arm) for arm in arms]
-    fits = {name: [_best(name, group, control) for group in groups] for name in FITTED_FAMILIES}
-    comparison = _compare(fits, min(sum(log.successes), sum(log.failures)))
-    family = family or str(comparison.index[0])
-    names = [log.names] if shared else [(name,) for name in log.names]
-    rows: list[tuple[Any, ...]] = []
-    means, trends, curves = [], [], []
-    exposures = np.unique(np.round([*np.linspace(1, bins.last, 200), *bins.exposure]))
-    for k, (part, own) in enumerate(zip(fits[family], names, strict=True)):
-        control.report(k / len(groups))
-        rows += _estimates(part, own, shared)
-        shape, (found, x) = part.likelihood.shape, np.split(part.peak.x, [len(own)])
-        means += found.tolist()
-        trends += [shape.trend(x)] * len(own)
-        with np.errstate(over="ignore"):
-            curves += [*np.outer(found, shape.at(x, exposures))]
+    _check(log, family)
+    control = Control(progress, cancel)
+    table = TallyTable.of(tallying.in_detail(log.rows()))
+    timeless = log.exposure is not None and log.time is None
+    compared = families.compare(
+        table, shared=shared, timeless=timeless, control=control.part(0, 0.6)
+    )
+    chosen = family or _choose(compared, table)
+    fitted = compared.fits[chosen]
+
+    estimates: list[tuple[Any, ...]] = []
+    for k, part in enumerate(fitted.parts):
+        control.report(0.6 + 0.4 * k / len(fitted.parts))
+        estimates += _estimates(part, log.names if shared else [log.names[k]], shared=shared)
     control.report(1)
+    means = tuple(float(mean) for part in fitted.parts for mean in part.means)
+    rates = [_rates(table, compared, arm, name) for arm, name in enumerate(log.names)]
+    caveats = fit_warnings.caveats(log, table, compared, chosen, shared=shared)
     return TrendFit(
-        family,
-        log.names,
-        tuple(means),
-        tuple(trends),
-        log.exposure_name,
-        pd.DataFrame(rows, columns=["parameter", "arm", "estimate", "low", "high"]),
-        comparison,
-        pd.concat([_rates(bins.of_arm(k), log.names[k]) for k in arms], ignore_index=True),
-        pd.DataFrame(np.transpose(curves), pd.Index(exposures, name="exposure"), list(log.names)),
+        family=chosen,
+        names=log.names,
+        means=means,
+        trends=fitted.trends,
+        exposure=log.exposure_name,
+        estimates=pd.DataFrame(estimates, columns=["parameter", "arm", "estimate", "low", "high"]),
+        comparison=_as_frame(compared),
+        rates=pd.concat(rates, ignore_index=True),
+        curves=_curves(table, log.names, means, fitted.trends),
+        dispersion=float(np.average(_dispersions(table, compared), weights=table.pulls)),
+        warnings=(*fit_warnings.of_scatter(compared), *caveats),
+        caveats=caveats,
+        rivals={name: compared.fits[name].trends for name in compared.plausible if name != chosen},
+        log=log,
+        _verdict=_verdict(compared, chosen, named=family is not None),
     )
 
 
-def _bins(log: Log, family: str | None) -> Bins:
+def _check(log: Log, family: str | None) -> None:
     if not isinstance(log, Log):
         raise ValueError("log: should be what read_log returns")
     if family is not None and family not in FITTED_FAMILIES:
         raise ValueError(f"family: should be {listing(FITTED_FAMILIES, 'or')}")
-    if log.exposure is None and (reason := why_no_order(log)):
+    if log.why_no_order:
         raise ValueError(
-            f"log: no trend can be fitted, because {reason}; "
-            "give the pulls in their order, or a column for the exposure"
+            f"log: no trend can be fitted, because {log.why_no_order}; "
+            "give the pulls in their order, or a column for the time or the exposure"
         )
     for name, won, lost in zip(log.names, log.successes, log.failures, strict=True):
         if not won + lost:
             raise ValueError(f"log: {name} has no pulls; remove its rows")
     if not (any(log.successes) and any(log.failures)):
         raise ValueError("log: no trend can be fitted without both successes and failures")
-    return by_exposure(log)
 
 
-def _best(family: str, bins: Bins, control: Control) -> _Part:
-    own: list[Shape] = [shape for shape in shapes(bins.last) if shape.family == family]
-    likelihoods = [Likelihood(shape, bins, control) for shape in own]
-    parts = [_Part(likelihood, likelihood.maximum()) for likelihood in likelihoods]
-    return max(parts, key=lambda part: part.peak.log_likelihood)
+def _choose(compared: Comparison, table: TallyTable) -> str:
+    witness = fit_warnings.lone_witness(compared, compared.best, table)
+    if FLAT in compared.plausible or (witness and witness.is_weak):
+        return FLAT
+    return compared.best
 
 
-def _compare(fits: dict[str, list[_Part]], events: int) -> "pd.DataFrame":
-    """The sample size in BIC is the count of the rarer outcome, which carries the information."""
+def _verdict(compared: Comparison, chosen: str, *, named: bool) -> str:
+    def title(family: str) -> str:
+        return f"“{FAMILIES[family].title}”"
+
+    rivals = listing([title(name) for name in compared.plausible if name != chosen], "or")
+    if chosen == compared.best:
+        found = (
+            "No trend shows: flat fits best." if chosen == FLAT else f"{title(chosen)} fits best."
+        )
+        return f"{found} The log cannot tell it from {rivals}." if rivals else found
+    if named:
+        return f"Fitted {title(chosen)}, though {title(compared.best)} explains the log better."
+    return f"No clear trend shows, so it is taken as flat. The log hints at {title(compared.best)}."
+
+
+def _as_frame(compared: Comparison) -> "pd.DataFrame":
     import pandas as pd
 
-    table = pd.DataFrame(
-        [
-            (sum(p.peak.x.size for p in parts), sum(p.peak.log_likelihood for p in parts))
-            for parts in fits.values()
-        ],
-        pd.Index(list(fits), name="family"),
-        ["parameters", "log_likelihood"],
-    )
-    bic = table["parameters"] * np.log(max(events, 8)) - 2 * table["log_likelihood"]
-    return table.assign(extra_bic=bic - bic.min()).sort_values("extra_bic", kind="stable")
+    rows = [
+        (compared.fits[name].parameters, compared.fits[name].log_likelihood, extra)
+        for name, extra in compared.extra_bic.items()
+    ]
+    index = pd.Index(list(compared.extra_bic), name="family")
+    return pd.DataFrame(rows, index, columns=["parameters", "log_likelihood", "extra_bic"])
 
 
-def _estimates(part: _Part, names: Sequence[str], shared: bool) -> Iterator[tuple[Any, ...]]:
+def _estimates(part: Part, names: Sequence[str], *, shared: bool) -> Iterator[tuple[Any, ...]]:
     likelihood, peak = part
     for k, name in enumerate(names):
         yield "mean", name, peak.x[k], *likelihood.interval(peak, k)
     for k, free in enumerate(likelihood.shape.free, start=len(names)):
-        values = map(free.value, (peak.x[k], *likelihood.interval(peak, k)))
+        values = [free.value(at) for at in (peak.x[k], *likelihood.interval(peak, k))]
         yield free.name, "" if shared else names[0], *values
 
 
-def _rates(own: Bins, name: str) -> "pd.DataFrame":
-    """In a few bins of about equal evidence, with Wilson's 95% intervals."""
+def _curves(
+    table: TallyTable, names: Sequence[str], means: Sequence[float], trends: Sequence[Trend]
+) -> "pd.DataFrame":
     import pandas as pd
 
-    (won,), (pulls,) = own.successes, own.pulls
-    count = int(np.clip(min(won.sum(), (pulls - won).sum()) / 25, 4, _DRAWN_BINS))
-    shares = (pulls.cumsum() - pulls) / pulls.sum()
-    place = np.unique((shares * count).astype(int), return_inverse=True)[1]
-    won, at, pulls = (np.bincount(place, values) for values in (won, pulls * own.exposure, pulls))
-    centre = (won + Z_95**2 / 2) / (pulls + Z_95**2)
-    margin = Z_95 * np.sqrt(won * (1 - won / pulls) + Z_95**2 / 4) / (pulls + Z_95**2)
-    rates = {"rate": won / pulls, "low": (centre - margin).clip(0), "high": centre + margin}
-    return pd.DataFrame({"arm": name, "exposure": at / pulls, "pulls": pulls.astype(int), **rates})
+    span = table.first.min(), table.last.max()
+    places = np.unique(np.round([*np.linspace(*span, 200), *np.geomspace(*span, 100)]))
+    chances = [mean * trend.values_at(places) for mean, trend in zip(means, trends, strict=True)]
+    return pd.DataFrame(np.transpose(chances), pd.Index(places, name="exposure"), list(names))
+
+
+def _dispersions(table: TallyTable, compared: Comparison) -> np.ndarray:
+    """By tally: that of its arm's count in its period."""
+    scatter = compared.scatter
+    if scatter is None:
+        return np.ones(table.arm.size)
+    each = scatter.own * (1 + (scatter.shared - 1) * scatter.shares)
+    return each[table.arm, compared.periods]
+
+
+def _rates(table: TallyTable, compared: Comparison, arm: int, name: str) -> "pd.DataFrame":
+    """In a few bins of about equal evidence, with Wilson's 95% intervals widened for scatter."""
+    import pandas as pd
+
+    rows = np.flatnonzero(table.arm == arm)
+    rows = rows[np.argsort(table.first[rows], kind="stable")]
+    own = table.select(rows)
+    events = min(own.successes.sum(), (own.pulls - own.successes).sum())
+    count = int(np.clip(events / 25, 4, _DRAWN_BINS))
+    before = (own.pulls.cumsum() - own.pulls)[np.searchsorted(own.first, own.first)]
+    bins = np.unique((before * count // own.pulls.sum()), return_inverse=True)[1]
+
+    pulls = np.bincount(bins, own.pulls)
+    rate = np.bincount(bins, own.successes) / pulls
+    place = np.bincount(bins, own.pulls * (own.first + own.last) / 2) / pulls
+    flips = pulls**2 / np.bincount(bins, own.pulls * _dispersions(table, compared)[rows])
+    centre = (rate * flips + Z_95**2 / 2) / (flips + Z_95**2)
+    margin = Z_95 * np.sqrt(flips * rate * (1 - rate) + Z_95**2 / 4) / (flips + Z_95**2)
+    return pd.DataFrame(
+        {
+            "arm": name,
+            "exposure": place,
+            "pulls": pulls.astype(int),
+            "rate": rate,
+            "low": (centre - margin).clip(0),
+            "high": centre + margin,
+        }
+    )

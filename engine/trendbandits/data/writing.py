@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from typing import Any
 
 # Split on semicolons, a line has a cell after each one, whether or not it stands within quotes.
-_CELL_START, _FORMULA = r"(^|;)", r'(?=[\s"]*[=+\-@])'
-_BARE, _GUARDED = re.compile(_CELL_START + _FORMULA), re.compile(f"{_CELL_START}'{_FORMULA}")
+_CELL_START = r"(^|;)"
+_FORMULA = r'(?=[\s"]*[=+\-@])'
+_BARE = re.compile(_CELL_START + _FORMULA)
+_GUARDED = re.compile(f"{_CELL_START}'{_FORMULA}")
 _NEEDS_QUOTES = re.compile(r'[,;"]')
 
 

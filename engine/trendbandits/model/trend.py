@@ -1,8 +1,10 @@
 """What every trend family shares: checked payouts, sliders and a name in scenario files."""
 
 import dataclasses
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Self, get_type_hints
+from types import SimpleNamespace
+from typing import Annotated, Any, ClassVar, Self, cast, get_type_hints
 
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator
@@ -40,12 +42,27 @@ class Trend:
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
     def __init_subclass__(cls, family: str, title: str) -> None:
-        cls.family, cls.title = family, title
+        cls.family = family
+        cls.title = title
         FAMILIES[family] = cls
 
     def _at(self, n: np.ndarray) -> np.ndarray:
         """f at whole n from 1, given as floats."""
         raise NotImplementedError
+
+    def pulls_on(self, n: int) -> int | None:
+        """How many of the first n pulls pay, if the family is only ever off or at its `level`."""
+        return None
+
+    @classmethod
+    def trial_at(cls, n: np.ndarray, settings: Mapping[str, Any]) -> np.ndarray:
+        """f for settings that a fit is trying. They are not validated, and may be arrays."""
+        return cls._at(cast(Self, SimpleNamespace(**settings)), n)
+
+    def settings(self) -> dict[str, Any]:
+        """The arguments that make this trend again."""
+        every = dataclasses.asdict(self)
+        return {name: value for name, value in every.items() if value is not None}
 
     def payouts(self, pulls: int) -> np.ndarray:
         """f(1), …, f(pulls)."""
@@ -55,8 +72,9 @@ class Trend:
 
     def values_at(self, n: np.ndarray) -> np.ndarray:
         """f at these pulls, given as floats."""
+        span = span_of(self)
         with np.errstate(all="ignore"):
-            values = np.asarray(self._at(n), dtype=float)
+            values = np.asarray(self._at(np.clip(n, *span) if span else n), dtype=float)
         bad = np.flatnonzero(~((values >= 0) & (values <= limits.MAX_PAYOUT)))
         if bad.size:
             raise ValueError(
@@ -89,13 +107,21 @@ class Trend:
     @classmethod
     def for_horizon(cls, horizon: int) -> Self:
         """The family's default shape, stretched so that all of it shows within the horizon."""
-        default, settings = cls(), {}
+        default = cls()
+        settings = {}
         for name, knob in cls.knobs().items():
             value = getattr(default, name)
             stretched = value * knob.stretch(horizon)
-            whole = isinstance(value, int)
-            settings[name] = max(1, round(stretched)) if whole else float(f"{stretched:.3g}")
+            if isinstance(value, int):
+                settings[name] = max(1, round(stretched))
+            else:
+                settings[name] = float(f"{stretched:.3g}")
         return cls(**settings)
+
+
+def span_of(trend: Trend) -> tuple[int, int] | None:
+    """The first and last pull of the log that it was fitted to. Outside them it stays level."""
+    return getattr(trend, "span", None)
 
 
 def _read(value: Any) -> Trend:
@@ -111,7 +137,7 @@ def _read(value: Any) -> Trend:
 
 
 def _write(trend: Trend) -> dict[str, Any]:
-    return {"family": trend.family, **dataclasses.asdict(trend)}
+    return {"family": trend.family, **trend.settings()}
 
 
 AnyTrend = Annotated[Trend, PlainValidator(_read), PlainSerializer(_write)]

@@ -1,10 +1,14 @@
-"""The trend families. Each gives f(n), what a success pays on an arm's own n-th pull."""
+"""The trend families. Each gives f(n), what a success pays on an arm's own n-th pull.
+
+The smooth families take a `span`, a first and a last pull, outside which they stay level. A fit
+sets it to the pulls that its log holds, so that nothing rests on a curve beyond the data.
+"""
 
 from itertools import pairwise
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from trendbandits.model import formula
 from trendbandits.model.trend import Knob, Trend
@@ -35,6 +39,16 @@ _Start = Annotated[Payout, Knob("Starts from", 0, 2)]
 _End = Annotated[Payout, Knob("Tends to", 0, 2)]
 
 
+def _ordered(span: tuple[int, int]) -> tuple[int, int]:
+    if span[0] > span[1]:
+        raise ValueError("the first pull should not come after the last")
+    return span
+
+
+_PullNumber = Annotated[int, Field(ge=1, le=2 * limits.MAX_COUNT)]
+_Span = Annotated[tuple[_PullNumber, _PullNumber], AfterValidator(_ordered)] | None
+
+
 @record
 class Constant(Trend, family="constant", title="Constant"):
     """Every pull pays the same: the classical bandit."""
@@ -44,6 +58,9 @@ class Constant(Trend, family="constant", title="Constant"):
     def _at(self, n: np.ndarray) -> np.ndarray:
         return np.full_like(n, self.level)
 
+    def pulls_on(self, n: int) -> int:
+        return n
+
 
 @record
 class Linear(Trend, family="linear", title="Linear"):
@@ -51,6 +68,7 @@ class Linear(Trend, family="linear", title="Linear"):
 
     start: _Start = 0.2
     slope: Annotated[float, Knob("Change per pull", -0.025, 0.025, pulls_power=-1)] = 0.01
+    span: _Span = None
 
     def _at(self, n: np.ndarray) -> np.ndarray:
         return np.maximum(0, self.start + self.slope * (n - 1))
@@ -63,6 +81,7 @@ class Learning(Trend, family="learning", title="Learning: exponential"):
     start: _Start = 0.2
     end: _End = 1.0
     scale: Annotated[_Positive, Knob("Pulls to learn", 1, 80, pulls_power=1)] = 16.0
+    span: _Span = None
 
     def _at(self, n: np.ndarray) -> np.ndarray:
         return self.end + (self.start - self.end) * np.exp(-n / self.scale)
@@ -75,6 +94,7 @@ class PowerLaw(Trend, family="power-law", title="Learning: power law"):
     start: _Start = 0.2
     end: _End = 1.0
     exponent: Annotated[_Positive, Knob("Exponent", 0.05, 2)] = 0.5
+    span: _Span = None
 
     def _at(self, n: np.ndarray) -> np.ndarray:
         return self.end + (self.start - self.end) * n**-self.exponent
@@ -88,6 +108,7 @@ class SCurve(Trend, family="s-curve", title="Learning: S-curve"):
     end: _End = 1.0
     midpoint: Annotated[float, Knob("Breakthrough at pull", 1, 80, pulls_power=1)] = 30.0
     width: Annotated[_Positive, Knob("Width", 0.5, 20, pulls_power=1)] = 4.0
+    span: _Span = None
 
     def _at(self, n: np.ndarray) -> np.ndarray:
         return self.start + (self.end - self.start) / (1 + np.exp((self.midpoint - n) / self.width))
@@ -100,6 +121,7 @@ class Boredom(Trend, family="boredom", title="Boredom"):
     start: _Start = 1.0
     end: _End = 0.0
     scale: Annotated[_Positive, Knob("Pulls to fade", 1, 80, pulls_power=1)] = 25.0
+    span: _Span = None
 
     _at = Learning._at  # type: ignore[assignment]
 
@@ -112,7 +134,10 @@ class Budget(Trend, family="budget", title="Budget step"):
     level: _Level = 1.0
 
     def _at(self, n: np.ndarray) -> np.ndarray:
-        return self.level * (n <= self.pulls)
+        return np.where(n <= self.pulls, self.level, 0.0)
+
+    def pulls_on(self, n: int) -> int:
+        return min(n, self.pulls)
 
 
 @record
@@ -121,6 +146,7 @@ class Hump(Trend, family="hump", title="Hump"):
 
     peak: Annotated[_Positive, Knob("Peak at pull", 1, 80, pulls_power=1)] = 15.0
     level: Annotated[Payout, Knob("Peak payout", 0, 2)] = 1.0
+    span: _Span = None
 
     def _at(self, n: np.ndarray) -> np.ndarray:
         return self.level * n / self.peak * np.exp(1 - n / self.peak)
@@ -135,7 +161,11 @@ class Gear(Trend, family="gear", title="Gear"):
     level: _Level = 1.0
 
     def _at(self, n: np.ndarray) -> np.ndarray:
-        return self.level * ((n <= self.on) | (n > self.on + self.off))
+        in_the_gap = (n > self.on) & (n <= self.on + self.off)
+        return np.where(in_the_gap, 0.0, self.level)
+
+    def pulls_on(self, n: int) -> int:
+        return min(n, self.on) + max(n - self.on - self.off, 0)
 
 
 @record
@@ -147,7 +177,12 @@ class Teeth(Trend, family="teeth", title="Repeating teeth"):
     level: _Level = 1.0
 
     def _at(self, n: np.ndarray) -> np.ndarray:
-        return self.level * ((n - 1) % (self.on + self.off) < self.on)
+        place_in_cycle = (n - 1) % (self.on + self.off)
+        return np.where(place_in_cycle < self.on, self.level, 0.0)
+
+    def pulls_on(self, n: int) -> int:
+        cycles, rest = divmod(n, self.on + self.off)
+        return cycles * self.on + min(rest, self.on)
 
 
 @record

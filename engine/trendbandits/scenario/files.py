@@ -16,6 +16,7 @@ from urllib.parse import unquote
 from trendbandits import saving
 from trendbandits.model.validation import plain_errors
 from trendbandits.runtime import limits
+from trendbandits.scenario.encoding import to_fragment, to_line, to_link  # noqa: F401  # TEMPORARY
 from trendbandits.scenario.model import VERSION, Scenario
 
 _LINE_WIDTH = 100
@@ -33,6 +34,7 @@ def load_scenario(path: str | os.PathLike[str]) -> Scenario:
 
     A damaged or newer one raises ValueError, naming the field.
     """
+    _check_path(path)
     if is_link(path):
         scenario, pin_fault = from_address(os.fspath(path))
         if pin_fault:
@@ -44,6 +46,9 @@ def load_scenario(path: str | os.PathLike[str]) -> Scenario:
 
 def save_scenario(scenario: Scenario, path: str | os.PathLike[str]) -> None:
     """Write a JSON file that the dashboard and the command line open."""
+    _check_path(path)
+    if not isinstance(scenario, Scenario):
+        raise ValueError("scenario: should be a Scenario")
     saving.save(Path(path), to_json(scenario).encode())
 
 
@@ -51,11 +56,6 @@ def to_json(scenario: Scenario) -> str:
     text = _readable(scenario.model_dump(mode="json")) + "\n"
     _check_size(len(text.encode()))  # never write what could not be opened again
     return text
-
-
-def to_line(scenario: Scenario) -> str:
-    """The same JSON without any spacing."""
-    return json.dumps(scenario.model_dump(mode="json"), ensure_ascii=False, separators=(",", ":"))
 
 
 def from_json(text: str | bytes) -> Scenario:
@@ -79,37 +79,18 @@ def is_link(source: str | os.PathLike[str]) -> bool:
     return bool(_LINK.search(os.fspath(source))) and not os.path.exists(source)  # noqa: PTH110
 
 
-def to_fragment(scenario: Scenario, longest: float = limits.MAX_LINK_LENGTH) -> str:
-    """What follows # in a link. The pin comes last and apart, so a cut may cost only the pin."""
-    parts = {"s": scenario.model_copy(update={"pin": None}), "pin": scenario.pin}
-    return "&".join(f"{name}={to_link(part, longest)}" for name, part in parts.items() if part)
-
-
 def from_address(address: str) -> Linked:
     """The scenario after the # of an address or, as version 1 had it, after the ?."""
     tokens = dict(re.findall(r"(?:^|[#?&])(s|pin)=([^&#]*)", "".join(unquote(address).split())))
     if not tokens.get("s"):
         raise ValueError("link: holds no scenario; copy the whole address again")
     scenario = from_link(tokens["s"])
+    if "pin" not in tokens:
+        return Linked(scenario)
     try:
-        return Linked(
-            scenario.replace(pin=from_link(tokens["pin"])) if "pin" in tokens else scenario
-        )
+        return Linked(scenario.replace(pin=from_link(tokens["pin"])))
     except ValueError as error:
         return Linked(scenario, str(error).removeprefix("link: "))
-
-
-def to_link(scenario: Scenario, longest: float = limits.MAX_LINK_LENGTH) -> str:
-    """A URL-safe token that holds the whole scenario."""
-    line = to_line(scenario).encode()
-    packed = zlib.compress(line, 9) if len(line) <= limits.MAX_LINKED_BYTES else b""
-    token = base64.urlsafe_b64encode(packed).decode().rstrip("=")
-    if not 0 < len(token) <= longest:
-        raise ValueError(
-            f"link: this scenario does not fit in {limits.MAX_LINK_LENGTH:,} characters; "
-            "save it as a file instead"
-        )
-    return token
 
 
 def from_link(token: str) -> Scenario:
@@ -125,6 +106,11 @@ def from_link(token: str) -> Scenario:
     if not inflater.eof:  # the checksum comes last
         raise damaged
     return from_json(text)
+
+
+def _check_path(path: object) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise ValueError("path: should be the path of a file")
 
 
 def _check_size(size: int) -> None:

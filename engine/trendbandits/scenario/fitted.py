@@ -2,44 +2,46 @@
 
 import dataclasses
 
-import numpy as np
-
-from trendbandits.data.likelihood import Z_95
-from trendbandits.data.log import Log
+from trendbandits.advice.rivals import MOST_RIVALS
 from trendbandits.data.trend_fit import TrendFit
+from trendbandits.model.trend import Trend
+from trendbandits.model.trends import Constant
 from trendbandits.runtime import limits
-from trendbandits.scenario.advice import AdviceView, History
-from trendbandits.scenario.logs import histories
+from trendbandits.scenario.advice import AdviceView, StoredFit
+from trendbandits.scenario.logs import FITTED_NAME, Logged
 from trendbandits.scenario.model import Scenario
+from trendbandits.scenario.places import places_of
 
 _POLICIES = ("thompson", "ucb1", "modified-kl-ucb", "round-robin")
 _RUNS = 100
 _ROUNDS_AHEAD = 100
 
 
-def from_fit(fit: TrendFit, log: Log) -> Scenario:
+def from_fit(fit: TrendFit) -> Scenario:
     """Regret starts afresh on the fitted arms, and Advice goes on from the end of the log.
 
-    If the trend follows a column, such as a user's views, both are about one new user instead:
-    no pulls so far, and what the log taught about the means as the priors.
+    If the trend follows users' views, both are about one new user.
     """
     horizon = int(fit.curves.index[-1])  # no arm is then pulled beyond what the log has seen
-    problem = fit.problem(min(horizon, limits.MAX_HORIZON))
-    pasts = [history.replace(from_log=True) for history in histories(log).values()]
-    advice = AdviceView(arms=tuple(pasts), remaining=_ROUNDS_AHEAD)
+    logged = Logged.of(fit.log)
+    stored = StoredFit(
+        trends=fit.trends,
+        rivals=list(fit.rivals.values())[:MOST_RIVALS],
+        warnings=[warning[:1000] for warning in fit.caveats[:20]],
+    )
+    advice = AdviceView(
+        arms=tuple(history.replace(from_log=True) for history in logged.histories.values()),
+        remaining=None if fit.exposure else _ROUNDS_AHEAD,
+        exposure=logged.exposure,
+        fit=stored,
+    )
+    note = f"{fit.log.summary()}. {fit.verdict()}"
     if fit.exposure:
-        means = fit.estimates[fit.estimates["parameter"] == "mean"].itertuples()
-        arms = [
-            dataclasses.replace(arm, prior=_beta(mean.estimate, mean.high - mean.low))
-            for arm, mean in zip(problem.arms, means, strict=True)
-        ]
-        problem = dataclasses.replace(problem, arms=tuple(arms))
-        advice = AdviceView(arms=(History(from_log=True),) * len(arms))
-    about = f" This is one new case of “{fit.exposure[:100]}”, from its first pull."
+        note += " This is about one new user, from their first view."
     return Scenario(
-        name="Fitted to a log",
-        note=f"{log.summary()}. {fit.verdict()}" + about * bool(fit.exposure),
-        problem=problem,
+        name=FITTED_NAME,
+        note=note,
+        problem=fit.problem(min(horizon, limits.MAX_HORIZON)),
         means=tuple(float(f"{mean:.6g}") for mean in fit.means),
         policies=_POLICIES,
         runs=_RUNS,
@@ -47,9 +49,31 @@ def from_fit(fit: TrendFit, log: Log) -> Scenario:
     )
 
 
-def _beta(mean: float, interval: float) -> tuple[float, float]:
-    """With this mean, and about this width of its 95% interval."""
-    sd = max(interval / (2 * Z_95), 1e-6)
-    mean = float(np.clip(mean, min(sd, 0.5), max(1 - sd, 0.5)))
-    size = max(mean * (1 - mean) / sd**2 - 1, 2)
-    return float(f"{mean * size:.4g}"), float(f"{(1 - mean) * size:.4g}")
+def with_counts_of(now: Scenario, fitted: Scenario) -> Scenario:
+    """The fitted scenario, going on from the counts and priors that `now` has for the same log.
+
+    An arm with counts that the log lacks joins it, with the trend that the others share.
+    """
+    names = now.advice.names(now.problem)
+    past = now.advice.histories(now.problem)
+    places = places_of(fitted.problem.names, names)
+    stored = fitted.advice.fit
+    assert stored is not None and fitted.means is not None
+    extra = [k for k, history in enumerate(past) if history.pulls and k not in places]
+
+    def extended(trends: tuple[Trend, ...]) -> tuple[Trend, ...]:
+        shared = trends[0] if len(set(trends)) == 1 else Constant()
+        return trends + (shared,) * len(extra)
+
+    trends = extended(stored.trends)
+    arms = [
+        dataclasses.replace(now.problem.arms[k], trend=trend)
+        for k, trend in zip(places + extra, trends, strict=True)
+    ]
+    rates = tuple(past[k].successes / past[k].pulls for k in extra)
+    advice = fitted.advice.replace(
+        arms=[past[k] for k in places + extra],
+        fit=stored.replace(trends=trends, rivals=[extended(rival) for rival in stored.rivals]),
+    )
+    problem = dataclasses.replace(fitted.problem, arms=tuple(arms))
+    return fitted.replace(problem=problem, means=fitted.means + rates, advice=advice)

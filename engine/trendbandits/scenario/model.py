@@ -8,6 +8,7 @@ from trendbandits.model.problem import Problem
 from trendbandits.model.trend import AnyTrend
 from trendbandits.model.validation import Mean, RunCount, Seed
 from trendbandits.runtime import limits
+from trendbandits.scenario import encoding
 from trendbandits.scenario.advice import AdviceView
 from trendbandits.scenario.errors import ErrorView
 from trendbandits.scenario.lab import Lab
@@ -18,14 +19,14 @@ from trendbandits.scenario.settings import Settings
 from trendbandits.scenario.spread import SpreadView
 from trendbandits.scenario.sweep import Sweep
 
-VERSION = 2
+VERSION = 3
 LOCAL_DASHBOARD = "http://localhost:5006/"
 TabName = Annotated[str, Field(pattern=r"^[a-z][a-z-]{0,29}$")]  # the dashboard has the list
 _ONE_AN_ARM = Field(max_length=limits.MAX_ARMS, fail_fast=True)
 
 
 class Scenario(Settings):
-    version: Literal[2] = 2
+    version: Literal[3] = 3
     name: Annotated[str, Field(max_length=limits.MAX_NAME_LENGTH)] = "Untitled"
     note: Annotated[str, Field(max_length=1000)] = ""
     problem: Problem
@@ -48,22 +49,22 @@ class Scenario(Settings):
 
     def link(self, dashboard: str = LOCAL_DASHBOARD) -> str:
         """The address that opens this scenario in the dashboard at `dashboard`."""
-        from trendbandits.scenario.files import to_fragment  # which imports this module
-
-        return f"{dashboard.partition('#')[0].partition('?')[0]}#{to_fragment(self)}"
+        page = dashboard.partition("#")[0].partition("?")[0]
+        return f"{page}#{encoding.to_fragment(self)}"
 
     @model_validator(mode="before")
     @classmethod
     def _migrated(cls, fields: Any) -> Any:
-        """Version 2 only adds fields, and their defaults say what version 1 meant."""
-        if isinstance(fields, dict) and fields.get("version") == 1:
+        """Each version has only added fields, whose defaults say what the older ones meant."""
+        if isinstance(fields, dict) and fields.get("version") in range(1, VERSION):
             return {**fields, "version": VERSION}
         return fields
 
     @field_validator("pin", mode="before")
     @classmethod
     def _one_pin(cls, pin: Any) -> Any:
-        if pin.get("pin") if isinstance(pin, dict) else getattr(pin, "pin", None):
+        inner = pin.get("pin") if isinstance(pin, dict) else getattr(pin, "pin", None)
+        if inner:
             raise ValueError("a pinned scenario cannot have a pin of its own")
         return pin
 

@@ -1,14 +1,18 @@
 """The advice for a scenario's counts, as the page and the command give it."""
 
 from dataclasses import replace
+from threading import Event
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from trendbandits.advice import Advice, advise
+from trendbandits import advice as advising
+from trendbandits.advice import Advice
+from trendbandits.advice.rivals import advise_beside_rivals
 from trendbandits.model.problem import Problem
 from trendbandits.model.rounding import only_rounding
 from trendbandits.model.validation import fault
+from trendbandits.runtime.control import Progress
 from trendbandits.scenario.advice import AdviceView
 
 
@@ -28,21 +32,53 @@ def arguments(problem: Problem, settings: AdviceView) -> dict[str, Any]:
     dated = all(history.failed_at or not history.failures for history in past)
     if problem.on_chance and dated and any(found["failures"]):
         found["failed_at"] = [history.failed_at for history in past]
+    if any(history.tallies for history in past):
+        found["tallies"] = [[tuple(tally) for tally in history.tallies] for history in past]
+        if settings.exposure:
+            found["by_exposure"] = True
     return found
 
 
-def outlook(problem: Problem, settings: AdviceView, **control: Any) -> Outlook:
-    """Arms whose cost is only the rounding of the total reward count as tied with the best."""
-    left, pasts = settings.rounds_left(problem), settings.histories(problem)
-    pairs = zip(problem.arms, pasts, strict=True)
+def seconds(problem: Problem, settings: AdviceView) -> float:
+    fit = settings.fit_in_use(problem)
+    rivals = len(fit.rivals) if fit else 0
+    return (1 + rivals) * advising.seconds(problem, settings.rounds_left(problem))
+
+
+def outlook(
+    problem: Problem,
+    settings: AdviceView,
+    progress: Progress | None = None,
+    cancel: Event | None = None,
+) -> Outlook:
+    trends = _trends_ahead(problem, settings)
+    fit = settings.fit_in_use(problem)
+    advice = advise_beside_rivals(
+        problem,
+        rivals=fit.rivals if fit else (),
+        warnings=fit.warnings if fit else (),
+        arguments=arguments(problem, settings),
+        progress=progress,
+        cancel=cancel,
+    )
+    if advice.method in ("exact", "near-optimal"):  # other costs are too rough to tell
+        advice = _with_ties(advice, trends)
+    return Outlook(advice, trends)
+
+
+def _trends_ahead(problem: Problem, settings: AdviceView) -> np.ndarray:
+    left = settings.rounds_left(problem)
+    pairs = zip(problem.arms, settings.places(problem), strict=True)
     try:
-        trends = np.array([problem.values_of(a.trend, pulls=left, after=h.pulls) for a, h in pairs])
+        return np.array([problem.values_of(arm.trend, pulls=left, after=at) for arm, at in pairs])
     except ValueError as error:  # a formula may turn negative past the problem's own horizon
         raise ValueError(f"the trend does not hold for so many pulls: {fault(error)}") from None
-    advice = advise(problem, **arguments(problem, settings), **control)
+
+
+def _with_ties(advice: Advice, trends: np.ndarray) -> Advice:
+    """Arms whose cost is only the rounding of the total reward count as tied with the best."""
     means = [alpha / (alpha + beta) for alpha, beta in advice.posteriors]
     tied = only_rounding(np.array(advice.cost), (trends.sum(axis=1) * means).max())
-    if advice.method in ("exact", "near-optimal"):  # other costs are too rough to tell
-        best, cost = np.flatnonzero(tied).tolist(), np.where(tied, 0.0, advice.cost).tolist()
-        advice = replace(advice, arm=best[0], best_arms=tuple(best), cost=tuple(cost))
-    return Outlook(advice, trends)
+    best = np.flatnonzero(tied).tolist()
+    cost = np.where(tied, 0.0, advice.cost).tolist()
+    return replace(advice, arm=best[0], best_arms=tuple(best), cost=tuple(cost))

@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from functools import partial
 
+from trendbandits.model.trend import span_of
 from trendbandits.model.trends import Constant
-from trendbandits.model.validation import Horizon, checked
+from trendbandits.model.validation import Count, Horizon, checked
 from trendbandits.scenario.advice import AdviceView, History
 from trendbandits.scenario.presets import DEFAULT
 from trendbandits.words import listing
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
 from trendbandits_app.views.designer import edits
-from trendbandits_app.views.upload import ACCEPTED
+from trendbandits_app.views.upload import ACCEPTED, Files
 
 _HELP = {
     "left": (
@@ -19,14 +20,18 @@ _HELP = {
         "pays to explore. Until you type a number, it is what is left of the designer's horizon."
     ),
     "upload": (
-        "A CSV, text or .xlsx file with a row for each pull, or with each arm's counts. You can "
-        "say which column holds what, and fit a trend to it. A game's log works."
+        "CSV, text or .xlsx files with a row for each pull, or with each arm's counts. Several "
+        "make one log. You can say which column holds what. A game's log works."
     ),
+    "fit": "Estimate each arm's mean, and how its chance of success changes as it is pulled.",
+    "no fit": "Upload a log with its pulls in order, or with dates, to fit a trend to it.",
     "one more": "Record a new outcome, which uses up one of the rounds still to play.",
 }
 
 
-def toolbar(store: Store, receive: Callable[[bytes], None]) -> list[ui.Item | None]:
+def toolbar(
+    store: Store, *, receive: Callable[[Files], None], fit: Callable[[], None], can_fit: bool
+) -> list[ui.Item | None]:
     scenario = store.scenario
     cleared = AdviceView(
         arms=tuple(History(name=past.name, from_log=past.from_log) for past in scenario.advice.arms)
@@ -35,14 +40,14 @@ def toolbar(store: Store, receive: Callable[[bytes], None]) -> list[ui.Item | No
     def set_left(rounds: int) -> None:
         _change(store, remaining=checked("rounds", Horizon, rounds))
 
-    left, clear = (
-        scenario.advice.rounds_left(scenario.problem),
-        partial(store.update, advice=cleared),
-    )
+    left = scenario.advice.rounds_left(scenario.problem)
+    clear = partial(store.update, advice=cleared)
+    about_fit = _HELP["fit"] if can_fit else _HELP["no fit"]
     return [
         ui.number("Rounds still to play", left, set_left, help=_HELP["left"]),
         ui.button("Clear", clear, disabled=scenario.advice == cleared),
-        ui.upload("Upload a log…", receive, ACCEPTED, help=_HELP["upload"]),
+        ui.upload("Upload a log…", receive, ACCEPTED, several=True, help=_HELP["upload"]),
+        ui.button("Fit a trend", fit, disabled=not can_fit, help=about_fit),
     ]
 
 
@@ -55,16 +60,19 @@ def assumption(store: Store) -> ui.Item | None:
     demo = set(trends) == set(edits.trends(DEFAULT))
     titles = listing([f"“{title}”" for title in dict.fromkeys(trend.title for trend in trends)])
     scaled = "the chance of success" if scenario.problem.on_chance else "what a success pays"
-    words = f"This assumes the {'demo' if demo else 'designer'}'s trend, {titles}, on {scaled}."
-    words += " For an ordinary A/B test it should be flat." * (not scenario.problem.on_chance)
+    whose = "demo's" if demo else "designer's"
+    if any(span_of(trend) for trend in trends):
+        whose = "fitted"
+    words = f"This assumes the {whose} trend, {titles}, on {scaled}."
+    if not scenario.problem.on_chance:
+        words += " For an ordinary A/B test it should be flat."
 
     def flatten() -> None:
         store.update(**edits.set_trend(store.scenario, Constant(), None))
 
     note = ui.text("assumed", words, style="warning grow" if demo else "muted grow")
-    return ui.row(
-        "assumption", [note, ui.button("Make it flat", flatten, style="quiet" * (not demo))]
-    )
+    button = ui.button("Make it flat", flatten, style="" if demo else "quiet")
+    return ui.row("assumption", [note, button])
 
 
 def counts(store: Store, arm: int, name: str) -> list[ui.Item]:
@@ -94,11 +102,14 @@ def counts(store: Store, arm: int, name: str) -> list[ui.Item]:
 
 def _set_count(store: Store, arm: int, field: str, count: int) -> None:
     past = store.scenario.advice.histories(store.scenario.problem)[arm]
-    _put(store, arm, past.replace(**{field: count}, failed_at=()))
+    counts = {"successes": past.successes, "failures": past.failures}
+    counts[field] = checked(field, Count, count)
+    _put(store, arm, past.with_counts(**counts))
 
 
 def _record(store: Store, arm: int, succeeded: bool) -> None:
-    problem, advice = store.scenario.problem, store.scenario.advice
+    problem = store.scenario.problem
+    advice = store.scenario.advice
     left = advice.rounds_left(problem)
     follows_horizon = advice.remaining is None and left > 1
     remaining = None if follows_horizon else max(left - 1, 0)

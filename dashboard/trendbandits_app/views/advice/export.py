@@ -1,9 +1,11 @@
-"""The advice tab's export."""
+"""The advice tab's exports."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from trendbandits import plots
+from trendbandits.advice import Advice
+from trendbandits.plots.elements import Chart
 from trendbandits.scenario import results
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.outlook import arguments
@@ -11,9 +13,6 @@ from trendbandits_app.export import content, script
 from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.views.advice import fitting, table
-
-if TYPE_CHECKING:
-    from trendbandits_app.views.advice.view import AdviceTab
 
 _COLUMNS = {
     "arm": "Arm",
@@ -25,36 +24,66 @@ _COLUMNS = {
 }
 
 
-def of_advice(view: "AdviceTab") -> Export:
-    scenario, advice = view.exported_scenario("Advice"), view.advice()
-    if advice is None:
-        raise ValueError("There is no advice to export yet.")
+def of_advice(
+    scenario: Scenario, advice: Advice, charts: Mapping[str, Chart], gaps: Sequence[str]
+) -> Export:
     names = scenario.advice.names(scenario.problem)
-    pasts = scenario.advice.histories(scenario.problem)
     rows = [
-        [name, past.successes, past.failures, chance, cost, advice.method]
-        for name, past, chance, cost in zip(
-            names, pasts, advice.chance_best, advice.cost, strict=True
-        )
+        [
+            names[k],
+            past.successes,
+            past.failures,
+            advice.chance_best[k],
+            advice.cost[k],
+            advice.method,
+        ]
+        for k, past in enumerate(scenario.advice.histories(scenario.problem))
     ]
     cells = ([f"{c:.3g}" if isinstance(c, float) else str(c) for c in row] for row in rows)
-    findings = [table.verdict(names, advice), *map(content.remark, view.gaps())]
-    findings.append(ui.table("Arms", list(_COLUMNS.values()), cells))
-    csv = partial(results.to_csv, scenario, list(_COLUMNS), rows)
-    setting = content.bandit(scenario.replace(true_trends=None))
-    return Export(scenario, setting, findings, view.charts(), csv, partial(_lines, scenario))
+    findings = [
+        table.verdict(names, advice),
+        *(content.remark(words) for words in (*advice.warnings, *gaps)),
+        ui.table("Arms", list(_COLUMNS.values()), cells),
+    ]
+    return Export(
+        scenario=scenario,
+        setting=content.bandit(scenario.replace(true_trends=None)),
+        findings=findings,
+        charts=charts,
+        csv=partial(results.to_csv, scenario, list(_COLUMNS), rows),
+        script=partial(_advising, scenario),
+    )
 
 
 def of_fit(fitted: fitting.Fitted) -> Export:
-    fit, scenario = fitted
-    findings = [content.remark(fit.verdict()), fitting.estimates(fit), fitting.comparison(fit)]
-    csv = partial(results.to_csv, scenario, list(fit.estimates), fit.estimates.to_numpy().tolist())
-    charts = {"fit": plots.fit(fit), "trend": plots.trend(scenario.problem)}
-    return Export(scenario, content.bandit(scenario, fit.means), findings, charts, csv)
+    fit = fitted.fit
+    scenario = fitted.scenario.replace(tab="advice")
+    findings = [
+        *(content.remark(words) for words in (fit.verdict(), *fit.warnings)),
+        fitting.estimates(fit),
+        fitting.comparison(fit),
+    ]
+    rows = fit.estimates.to_numpy().tolist()
+    return Export(
+        scenario=scenario,
+        setting=content.bandit(scenario, fit.means),
+        findings=findings,
+        charts={"fit": plots.fit(fit), "trend": plots.trend(scenario.problem)},
+        csv=partial(results.to_csv, scenario, list(fit.estimates), rows),
+        script=partial(_fitting, fitted.request),
+    )
 
 
-def _lines(scenario: Scenario) -> list[str]:
+def _advising(scenario: Scenario) -> list[str]:
     given = arguments(scenario.problem, scenario.advice)
     named = [f"{name}={value!r}" for name, value in given.items()]
     work = script.call("result = tb.advise(", ["problem", *named])
     return [*script.problem(scenario.problem), work, "print(result)"]
+
+
+def _fitting(request: fitting.FitRequest) -> list[str]:
+    return [
+        *request.read.lines,
+        f"result = tb.fit_trend(log, family={request.family!r}, shared={request.shared})",
+        "print(result.verdict(), *result.warnings, result.estimates, sep='\\n')",
+    ]

@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from trendbandits import plots
-from trendbandits.data.log import Log
 from trendbandits.data.shapes import FITTED_FAMILIES
 from trendbandits.data.trend_fit import TrendFit, fit_trend
 from trendbandits.model.trend import FAMILIES
-from trendbandits.scenario.fitted import from_fit
+from trendbandits.scenario.fitted import from_fit, with_counts_of
+from trendbandits.scenario.logs import holds
 from trendbandits.scenario.model import Scenario
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
@@ -17,12 +17,14 @@ from trendbandits_app.forms.form import Form
 from trendbandits_app.jobs.pool import Job
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout
+from trendbandits_app.views.advice import table
+from trendbandits_app.views.advice.log import ReadLog
 from trendbandits_app.views.plot import Plot
 
 _SECONDS_AN_ARM = {True: 0.15, False: 0.4}  # with a shared trend, and without
 _GRID = {0: '"plot" minmax(300px, auto) "tables" / 100%', layout.ROOMY: '"plot tables" / 3fr 2fr'}
 _HELP = {
-    "Family": "Left to the log, it is the family with the lowest BIC: flat, unless a trend shows.",
+    "Family": "Left to the log, it is flat unless a trend clearly shows, and else the lowest BIC.",
     "Trend": "One shape for all arms needs much less data than a shape for each.",
     "Advice": "Put the fitted trends on the arms' chance of success, and ask what to pull next.",
     "Regret": "Compare policies on arms with the fitted means and trends.",
@@ -32,38 +34,52 @@ _HELP = {
 }
 
 
+class FitRequest(NamedTuple):
+    read: ReadLog
+    family: str | None
+    shared: bool
+
+
 class Fitted(NamedTuple):
+    request: FitRequest
     fit: TrendFit
     scenario: Scenario
 
 
-def _fit(log: Log, family: str | None, shared: bool, **control: Any) -> Fitted:
-    found = fit_trend(log, family, shared=shared, **control)
-    return Fitted(found, from_fit(found, log))
+def _fit(request: FitRequest, **control: Any) -> Fitted:
+    found = fit_trend(request.read.log, request.family, shared=request.shared, **control)
+    return Fitted(request, found, from_fit(found))
 
 
 class FitPage:
-    """`log` is None while the page is closed. `refresh` asks the tab for its jobs again."""
+    """`read` is None while the page is closed. `refresh` asks the tab for its jobs again."""
 
     def __init__(
-        self, store: Store, plot: Plot, refresh: Callable[[], None], used: Callable[[], None]
+        self, store: Store, plot: Plot, *, refresh: Callable[[], None], used: Callable[[], None]
     ) -> None:
-        self._store, self._plot, self._refresh, self._used = store, plot, refresh, used
-        self.log: Log | None = None
+        self._store = store
+        self._plot = plot
+        self._refresh = refresh
+        self._used = used
+        self.read: ReadLog | None = None
         self._family: str | None = None
         self._shared = True
-        self.form, self.tables = Form(margin=(4, 0)), Form(margin=(8, 0))
+        self.form = Form(margin=(4, 0), stylesheets=[table.WARNINGS_STYLE])
+        self.tables = Form(margin=(8, 0))
         results = layout.grid(_GRID, plot=plot.panel, tables=self.tables)
         self.panel = layout.stack(self.form, results, visible=False)
 
-    def open(self, log: Log | None) -> None:
-        self.log = log
+    def open(self, read: ReadLog | None) -> None:
+        """A family that was chosen for one log is not forced on the next."""
+        self.read = read
+        self._family = None
         self._refresh()
 
-    def job(self, log: Log) -> Job:
+    def job(self, read: ReadLog) -> Job:
+        log = read.log
         seconds = _SECONDS_AN_ARM[self._shared] * len(log.names) + 1e-7 * log.arm.size
-        choices = log, self._family, self._shared
-        return Job(("trend fit", *choices), partial(_fit, *choices), seconds)
+        request = FitRequest(read, self._family, self._shared)
+        return Job(("trend fit", log, self._family, self._shared), partial(_fit, request), seconds)
 
     def toolbar(self) -> list[ui.Item | None]:
         families = {None: "Best for the log"} | {n: FAMILIES[n].title for n in FITTED_FAMILIES}
@@ -98,7 +114,8 @@ class FitPage:
             for tab, style in (("Advice", "primary"), ("Regret", ""))
         ]
         verdict = ui.text("verdict", fitted.fit.verdict(), style="title grow", role="status")
-        self.form.show([ui.row("fitted", [verdict, ui.row("uses", buttons)])])
+        headline = ui.row("fitted", [verdict, ui.row("uses", buttons)])
+        self.form.show([headline, table.warnings(fitted.fit.warnings)])
         self.tables.show([estimates(fitted.fit), comparison(fitted.fit)])
         self._plot.show(plots.fit(fitted.fit))
 
@@ -111,16 +128,32 @@ class FitPage:
         self._refresh()
 
     def _use(self, fitted: Fitted, tab: str) -> None:
-        now, advice = self._store.whole, fitted.scenario.advice
+        now = self._store.whole
+        scenario = fitted.scenario
+        if self._counts_began_with(fitted.request.read):
+            scenario = with_counts_of(now, scenario)
         if now.advice.remaining and not fitted.fit.exposure:
-            advice = advice.replace(remaining=now.advice.remaining)
-        self.log = None
+            advice = scenario.advice.replace(remaining=now.advice.remaining)
+            scenario = scenario.replace(advice=advice)
+        self.read = None
         self._used()
-        self._store.open(fitted.scenario.replace(tab=tab, advice=advice, lab=now.lab, pin=now.pin))
+        self._store.open(scenario.replace(tab=tab, lab=now.lab, pin=now.pin))
+
+    def _counts_began_with(self, read: ReadLog) -> bool:
+        """Whether the counts on the page are this log's, with whatever was typed since."""
+        now = self._store.scenario
+        for scenario in self._store.past():
+            has_counts = any(history.pulls for history in scenario.advice.arms)
+            if not has_counts or scenario.problem.names != now.problem.names:
+                break
+            if holds(scenario, read.logged):
+                return True
+        return False
 
 
 def estimates(fit: TrendFit) -> ui.Item:
-    knobs, rows = FAMILIES[fit.family].knobs(), []
+    knobs = FAMILIES[fit.family].knobs()
+    rows = []
     for parameter, arm, *values in fit.estimates.itertuples(index=False):
         what = "Mean" if parameter == "mean" else knobs[parameter].label
         color = {"color": theme.arm_color(fit.names.index(arm))} if arm else {}

@@ -1,6 +1,7 @@
 """The advice in words, and the table of arms."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from trendbandits.advice import Advice
 from trendbandits.policies import POLICIES
@@ -10,6 +11,7 @@ from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
 from trendbandits_app.views.advice import entry
 
+WARNINGS_STYLE = Path(__file__).with_name("warnings.css").read_text("utf-8")
 _HEAD = {
     "Arm": "Arms take their names, trends and priors from the designer.",
     "Successes": "Count a success even where the trend paid nothing for it.",
@@ -28,6 +30,10 @@ def no_verdict(lead: str, words: str = "\N{NO-BREAK SPACE}") -> ui.Item:
 
 
 def verdict(names: Sequence[str], found: Advice) -> ui.Item:
+    if len(names) == 1:
+        return no_verdict(
+            "There is only one arm", "Upload another arm's log, or add an arm in the designer."
+        )
     best = [names[arm] for arm in found.best_arms]
     lead = f"Pull {' or '.join(f'arm {name}' if name.isdigit() else name for name in best)} next"
     if len(best) > 2:
@@ -40,7 +46,7 @@ def verdict(names: Sequence[str], found: Advice) -> ui.Item:
             f"Not exact: solving {rounds} is out of reach, so {POLICIES[found.method].title} chose."
         )
     else:
-        how = f"Near-optimal over the {rounds} still to play: the plan goes by counts alone."
+        how = f"Near-optimal over the {rounds} still to play."
     means = [alpha / (alpha + beta) for alpha, beta in found.posteriors]
     if len(best) == 1 and means[found.arm] < max(means):
         how += " Its mean looks lower; its trend or what it could teach makes up for that."
@@ -48,6 +54,12 @@ def verdict(names: Sequence[str], found: Advice) -> ui.Item:
     return ui.text(
         "verdict", how, lead=lead, role="status", style="verdict", color=color, help=found.reason
     )
+
+
+def warnings(said: Sequence[str]) -> ui.Item | None:
+    """What advice or a fit rests on that may not hold."""
+    lines = [ui.text(words, words) for words in dict.fromkeys(said)]
+    return ui.row("warnings", lines, style="warnings") if lines else None
 
 
 def arms(store: Store, names: Sequence[str], found: Advice | None) -> ui.Item:
@@ -58,10 +70,13 @@ def arms(store: Store, names: Sequence[str], found: Advice | None) -> ui.Item:
 
 def _row(store: Store, arm: int, name: str, found: Advice | None) -> ui.Item:
     mean = chance = cost = ""
-    best, share = found is not None and arm in found.best_arms, 0.0
+    share = 0.0
+    best = found is not None and arm in found.best_arms
     if found:
-        (alpha, beta), share = found.posteriors[arm], found.chance_best[arm]
-        mean, chance = f"{alpha / (alpha + beta):#.3g}", _percent(share, len(found.cost))
+        alpha, beta = found.posteriors[arm]
+        share = found.chance_best[arm]
+        mean = f"{alpha / (alpha + beta):#.3g}"
+        chance = _percent(share, len(found.cost))
         rough = "" if found.method == "exact" else "≈ "
         cost = "0" if best else rough + f"{found.cost[arm]:#.3g}".rstrip(".")
     cells = [
@@ -74,7 +89,7 @@ def _row(store: Store, arm: int, name: str, found: Advice | None) -> ui.Item:
     ]
     for cell in cells:
         cell.props["color"] = theme.arm_color(arm)
-    return ui.row(f"arm {arm}", cells, style="line" + " best" * best)
+    return ui.row(f"arm {arm}", cells, style="line best" if best else "line")
 
 
 def _percent(chance: float, arms: int) -> str:

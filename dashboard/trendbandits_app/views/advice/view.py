@@ -3,44 +3,45 @@
 from functools import partial
 from pathlib import Path
 
-from trendbandits import advice, plots
+from trendbandits import plots
 from trendbandits.advice import Advice
 from trendbandits.model.problem import Problem
+from trendbandits.scenario import outlook
 from trendbandits.scenario.advice import AdviceView
-from trendbandits.scenario.logs import with_log
+from trendbandits.scenario.logs import holds, with_log
 from trendbandits.scenario.model import Scenario
-from trendbandits.scenario.outlook import outlook
 from trendbandits.words import counted
 from trendbandits_app.export.content import Export
-from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.jobs.pool import Job
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout, upload
-from trendbandits_app.views.advice import entry, export, table
+from trendbandits_app.views.advice import entry, export, log, table
 from trendbandits_app.views.advice.fitting import FitPage
-from trendbandits_app.views.advice.log import LOGS, ReadLog
+from trendbandits_app.views.advice.log import ReadLog
 from trendbandits_app.views.base import View
 
 _STYLE = Path(__file__).with_name("advice.css").read_text("utf-8")
 _TOP = {0: '"toolbar" "status" / 100%', layout.ROOMY: '"toolbar status" / auto 1fr'}
 _PLOTS = {0: '"beliefs" "trends" / 100%', 620: '"beliefs trends" / 1fr 1fr'}
-_FIT_HELP = "Estimate each arm's mean, and how its chance of success changes as it is pulled."
 
 
 def _job(problem: Problem, settings: AdviceView) -> Job:
-    past, left = settings.histories(problem), settings.rounds_left(problem)
-    seconds = advice.seconds(problem, [h.successes for h in past], [h.failures for h in past], left)
-    return Job(("advice", problem, settings), partial(outlook, problem, settings), seconds)
+    work = partial(outlook.outlook, problem, settings)
+    return Job(("advice", problem, settings), work, outlook.seconds(problem, settings))
 
 
 class AdviceTab(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self.toolbar, self.preview = Form(css_classes=["bar"]), Form(stylesheets=[upload.STYLE])
-        self.table = Form(stylesheets=[_STYLE], margin=(8, 0))
-        self.file = upload.Upload(LOGS, self._use_log, self._show_file)
-        self._changes: tuple[AdviceView | None, str] = None, ""  # what a log did to the design
+        self.toolbar = Form(css_classes=["bar"])
+        self.preview = Form(stylesheets=[upload.STYLE])
+        self.table = Form(stylesheets=[_STYLE, table.WARNINGS_STYLE], margin=(8, 0))
+        self.file = upload.Upload(
+            log.LOGS, use=self._use_log, is_in_use=self._holds, redraw=self._show_controls
+        )
+        self._last_used: ReadLog | None = None  # outlives a later file that cannot be read
+        self._changes: dict[AdviceView, str] = {}  # what the last log did to the design
         beliefs = self.plot("posteriors", "Posteriors", keys=())
         trends = self.plot("trends_ahead", "Trends ahead", keys=())
         self.plot("fit", "Fitted trend", least_height=280)
@@ -48,7 +49,7 @@ class AdviceTab(View):
         def refresh() -> None:
             self.refresh(store.scenario)
 
-        self.fit = FitPage(store, self.plots["fit"], refresh, self.file.settle)
+        self.fit = FitPage(store, self.plots["fit"], refresh=refresh, used=self.file.settle)
         top = layout.grid(_TOP, toolbar=self.toolbar, status=self.status)
         top.styles = top.styles | {"flex": "none"}
         both = layout.grid(_PLOTS, beliefs=beliefs, trends=trends)
@@ -56,19 +57,18 @@ class AdviceTab(View):
         self.panel = layout.tab(top, self._advising, self.fit.panel)
 
     def refresh(self, scenario: Scenario) -> None:
-        problem, settings, log = scenario.problem, scenario.advice, self.fit.log
-        self._advising.visible, self.fit.panel.visible = not log, bool(log)
+        fitting = self.fit.read is not None
+        self._advising.visible = not fitting
+        self.fit.panel.visible = fitting
         for name, plot in self.plots.items():
-            plot.panel.visible = (name == "fit") == bool(log)
-        self.toolbar.show(
-            self.fit.toolbar() if log else entry.toolbar(self.store, self.file.receive)
-        )
-        self._show_file()
-        if log:
-            self.runner.request({"fit": self.fit.job(log)})
+            plot.panel.visible = (name == "fit") == fitting
+        self._show_controls()
+        if self.fit.read:
+            self.runner.request({"fit": self.fit.job(self.fit.read)})
+        elif scenario.advice.rounds_left(scenario.problem):
+            self.runner.request({"advice": _job(scenario.problem, scenario.advice)})
         else:
-            over = not settings.rounds_left(problem)
-            self.runner.request({} if over else {"advice": _job(problem, settings)})
+            self.runner.request({})
 
     def close(self) -> None:
         self.file.runner.close()
@@ -79,16 +79,24 @@ class AdviceTab(View):
         return found and found.advice
 
     def export(self) -> Export:
-        fitted = self.runner.results.get("fit")
-        return export.of_fit(fitted) if fitted else export.of_advice(self)
+        if fitted := self.runner.results.get("fit"):
+            return export.of_fit(fitted)
+        scenario = self.exported_scenario("Advice")
+        advice = self.advice()
+        if advice is None:
+            raise ValueError("There is no advice to export yet.")
+        return export.of_advice(scenario, advice, charts=self.charts(), gaps=self.gaps())
 
     def draw(self) -> None:
-        if self.fit.log:
-            return self.fit.draw(self.runner.results.get("fit"))
-        problem, found = self.store.scenario.problem, self.advice()
+        if self.fit.read:
+            self.fit.draw(self.runner.results.get("fit"))
+            return
+        problem = self.store.scenario.problem
         names = self.store.scenario.advice.names(problem)
+        found = self.advice()
         if found:
-            trends, said = self.runner.results["advice"].trends, table.verdict(names, found)
+            said = table.verdict(names, found)
+            trends = self.runner.results["advice"].trends
             self.plots["posteriors"].show(plots.posteriors(found.posteriors, names))
             ahead = plots.trends_ahead(trends, names, on_chance=problem.on_chance)
             self.plots["trends_ahead"].show(ahead)
@@ -96,24 +104,31 @@ class AdviceTab(View):
             said = table.no_verdict("Working it out…" if self.runner.running else "No advice yet")
         else:
             said = table.no_verdict("No rounds left", "Type how many more you will play.")
-        self.table.show([said, entry.assumption(self.store), table.arms(self.store, names, found)])
+        warnings = table.warnings(found.warnings if found else ())
+        arms = table.arms(self.store, names, found)
+        self.table.show([said, warnings, entry.assumption(self.store), arms])
 
     def stale(self) -> bool:
         return not self.runner.results
 
     def summary(self) -> str:
-        scenario, (settings, changes) = self.store.scenario, self._changes
-        if self.fit.log:
-            return f"{self.fit.log.summary()}."
-        if not (played := scenario.advice.played(scenario.problem)):
+        if self.fit.read:
+            return f"{self.fit.read.log.summary()}."
+        settings = self.store.scenario.advice
+        pulls = sum(past.pulls for past in settings.histories(self.store.scenario.problem))
+        if not pulls:
             return "Type each arm's successes and failures so far, or upload a log."
-        return f"{counted(played, 'pull')} so far. {changes * (settings == scenario.advice)}"
+        said = [f"{counted(pulls, 'pull')} so far.", self._changes.get(settings, "")]
+        if settings.exposure:
+            said.append("The advice is for one new user.")
+        return " ".join(filter(None, said))
 
     def problems(self) -> list[str]:
-        settings, problem = self.store.scenario.advice, self.store.scenario.problem
         errors = super().problems()
-        if self.fit.log:
+        if self.fit.read:
             return errors
+        settings = self.store.scenario.advice
+        problem = self.store.scenario.problem
         notes = []
         if any(history.pulls for history in settings.arms[len(problem.arms) :]):
             notes.append("Outcomes of arms that the design no longer has are left out.")
@@ -124,13 +139,34 @@ class AdviceTab(View):
             )
         return notes + errors
 
+    def _holds(self, read: ReadLog) -> bool:
+        return holds(self.store.scenario, read.logged)
+
     def _use_log(self, read: ReadLog) -> None:
-        merged = with_log(self.store.scenario, read.histories)
-        self._changes = merged.scenario.advice, merged.changes()
+        merged = with_log(self.store.scenario, read.logged)
+        self._last_used = read
+        self._changes = {merged.scenario.advice: merged.changes()}
         self.store.update(**dict(merged.scenario))
 
-    def _show_file(self) -> None:
-        read = self.file.value
-        fit = partial(self.fit.open, read and read.log)
-        button = ui.button("Fit a trend", fit, disabled=not read, help=_FIT_HELP)
-        self.preview.show([self.file.controls("log", button)])
+    def _open_fit(self) -> None:
+        """On the file on show, or else on the log that the counts came from."""
+        if self.file.value:
+            self.fit.open(self.file.value)
+        elif self._last_used and self._holds(self._last_used):
+            self.fit.open(self._last_used)
+        else:
+            self.fit.open(log.stored(self.store.scenario))
+
+    def _show_controls(self) -> None:
+        scenario = self.store.scenario
+        if self.fit.read:
+            self.toolbar.show(self.fit.toolbar())
+        else:
+            has_tallies = any(past.tallies for past in scenario.advice.histories(scenario.problem))
+            can_fit = bool(self.file.value or has_tallies) and not self.file.runner.running
+            self.toolbar.show(
+                entry.toolbar(
+                    self.store, receive=self.file.receive, fit=self._open_fit, can_fit=can_fit
+                )
+            )
+        self.preview.show([self.file.controls("log")])

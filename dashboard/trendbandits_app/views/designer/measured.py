@@ -9,12 +9,11 @@ from uuid import uuid4
 from trendbandits.data import payout_roles, payouts
 from trendbandits.data.layout import Layout
 from trendbandits.data.payout_fit import Fit, fit
-from trendbandits.data.sheet import Sheet
 from trendbandits.model.trend import FAMILIES, Trend
 from trendbandits.runtime.control import Control
-from trendbandits.scenario.logs import are_places, places_of
 from trendbandits.scenario.measured import MeasuredPayouts
 from trendbandits.scenario.model import Scenario
+from trendbandits.scenario.places import are_places, places_of
 from trendbandits.words import counted
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import sentence
@@ -23,7 +22,15 @@ from trendbandits_app.jobs.runner import Runner
 from trendbandits_app.session import poster
 from trendbandits_app.state import Store
 from trendbandits_app.views.designer import edits
-from trendbandits_app.views.upload import ACCEPTED, Answers, Reader, Upload
+from trendbandits_app.views.upload import (
+    ACCEPTED,
+    Answers,
+    Files,
+    Opened,
+    Reader,
+    Understood,
+    Upload,
+)
 
 _AS_IT_IS = ""
 _SECONDS_A_POINT = 2e-5
@@ -43,20 +50,25 @@ class Target(NamedTuple):
     true: bool
 
 
-def _suggest(content: bytes, answers: Answers) -> tuple[Sheet, Layout]:
-    sheet = payout_roles.open_payouts(content, answers.across)
-    return sheet, payout_roles.suggest(sheet, answers.headed)
+def _open(files: Files, answers: Answers) -> Opened:
+    sheet = payout_roles.open_payouts(files[0].content, answers.across)
 
+    def read(layout: Layout, control: Control) -> Understood:
+        averaged = bool(layout.doubt) or answers.roles is not None
+        table = payouts.read(sheet, layout, control, percent=None, averaged=averaged)
+        named = any(layout.headings) or layout.columns("arm")
+        columns = []
+        for k, name in enumerate(table):
+            own = table.iloc[:, k].dropna()
+            column = MeasuredPayouts(
+                name=name if named else f"Arm {k + 1}",
+                pulls=own.index.tolist(),
+                values=own.tolist(),
+            )
+            columns.append((column, _trend(_AS_IT_IS, column).trend))
+        return Understood(columns, payouts.summary(table))
 
-def _read(sheet: Sheet, layout: Layout, answers: Answers, control: Control) -> tuple[Any, str]:
-    averaged = bool(layout.doubt) or answers.roles is not None
-    table = payouts.read(sheet, layout, control, percent=None, averaged=averaged)
-    named, columns = any(layout.headings) or layout.columns("arm"), []
-    for k, name in enumerate(table):
-        own = table.iloc[:, k].dropna()
-        name = name if named else f"Arm {k + 1}"
-        columns.append(MeasuredPayouts(name=name, pulls=own.index.tolist(), values=own.tolist()))
-    return [(each, _trend(_AS_IT_IS, each).trend) for each in columns], payouts.summary(table)
+    return Opened(sheet, payout_roles.suggest(sheet, answers.headed), read)
 
 
 def _trend(family: str, column: MeasuredPayouts) -> Fit:
@@ -75,7 +87,12 @@ def _fit_each(
     return fits
 
 
-_PAYOUTS = Reader({"pull": "Pull", "payouts": "Payouts", "arm": "Arm"}, _suggest, _read, True)
+_PAYOUTS = Reader(
+    roles={"pull": "Pull", "payouts": "Payouts", "arm": "Arm"},
+    open=_open,
+    may_repeat=lambda _, role: role == "payouts",
+    may_run_across=True,
+)
 
 
 class PayoutFile:
@@ -84,25 +101,35 @@ class PayoutFile:
     def __init__(
         self, store: Store, target: Callable[[], Target], redraw: Callable[[], None]
     ) -> None:
-        self._store, self._target, self._redraw = store, target, redraw
+        self._store = store
+        self._target = target
+        self._redraw = redraw
         self._made: dict[Trend, tuple[str, float]] = {}  # by which family, and with what miss
-        self._family, self._true, self._fault = _AS_IT_IS, False, ""
-        self.file = Upload(_PAYOUTS, self._use_file, redraw)
+        self._family = _AS_IT_IS
+        self._true = False  # whether the fit that is running is of the true trend
+        self._fault = ""
+        self.file = Upload(_PAYOUTS, use=self._use_file, is_in_use=self._holds, redraw=redraw)
         self.runner = Runner(poster(), self._fitted)
 
     def upload(self) -> ui.Item:
-        about = _HELP["upload"]
-        return ui.upload("From CSV…", self.file.receive, ACCEPTED, help=about, style="quiet")
+        def receive(content: bytes) -> None:
+            self.file.receive([ui.UploadedFile("", content)])
+
+        return ui.upload("From CSV…", receive, ACCEPTED, help=_HELP["upload"], style="quiet")
 
     def controls(self, edited: Trend) -> list[ui.Item | None]:
         columns = self._edited_columns()
         if not columns:
             return [self.file.controls("file")]
         family, miss = self._made.get(edited, (None, 0.0))
-        words = f"{counted(sum(len(c.pulls) for c in columns.values()), 'measured payout')}."
-        words = f"Typical miss: {miss:.2g} (RMS)." if family else words
         if self.runner.running:
-            family, words = self._family, "Fitting…"
+            family = self._family
+            words = "Fitting…"
+        elif family:
+            words = f"Typical miss: {miss:.2g} (RMS)."
+        else:
+            points = sum(len(column.pulls) for column in columns.values())
+            words = f"{counted(points, 'measured payout')}."
         fits = {name: f"Fit {kind.title}" for name, kind in FAMILIES.items() if kind.knobs()}
         options = {_AS_IT_IS: "Use it as it is", **fits}
         style = "error grow" if self._fault else "muted grow"
@@ -115,9 +142,12 @@ class PayoutFile:
 
     def marks(self) -> list[tuple[Any, Any]]:
         """For all arms, or for each."""
-        columns, arms = self._columns(), len(self._store.scenario.problem.arms)
-        shown = [columns.get(k) for k in ([None] if None in columns else range(arms))]
-        return [(c.pulls, c.values) if c else ((), ()) for c in shown] if columns else []
+        columns = self._columns()
+        if not columns:
+            return []
+        arms = [None] if None in columns else range(len(self._store.scenario.problem.arms))
+        shown = [columns.get(arm) for arm in arms]
+        return [(column.pulls, column.values) if column else ((), ()) for column in shown]
 
     def forget(self) -> None:
         self._fault = ""
@@ -134,7 +164,8 @@ class PayoutFile:
         return {k: column for k, column in pairs if k < len(scenario.problem.arms)}
 
     def _edited_columns(self) -> dict[int | None, MeasuredPayouts]:
-        columns, arm = self._columns(), self._target().arm
+        columns = self._columns()
+        arm = self._target().arm
         if None in columns:
             return {arm: columns[None]}
         return {k: column for k, column in columns.items() if arm in (None, k)}
@@ -143,14 +174,25 @@ class PayoutFile:
         self.forget()
         self._store.update(measured=())
 
+    def _holds(self, read: Sequence[tuple[MeasuredPayouts, Trend]]) -> bool:
+        """A file's only column may be used again, for another arm."""
+        if self._store.scenario.measured != tuple(column for column, _ in read):
+            return False
+        arm, true = self._target()
+        trends = edits.trends(self._store.scenario, true)
+        edited = trends if arm is None else [trends[arm]]
+        return len(read) > 1 or all(trend in self._made for trend in edited)
+
     def _use_file(self, read: Sequence[tuple[MeasuredPayouts, Trend]]) -> None:
         """Several columns go to the arms of their names. Arms are added, but never removed."""
-        scenario, (arm, true) = self._store.scenario, self._target()
+        scenario = self._store.scenario
+        arm, true = self._target()
         columns, trends = zip(*read, strict=True)
         places: Sequence[int | None] = [arm]
         if len(read) > 1:
             scenario, places = _with_arms(scenario, [column.name for column in columns])
-        self._made, self._fault = dict.fromkeys(trends, (_AS_IT_IS, 0.0)), ""
+        self._made = dict.fromkeys(trends, (_AS_IT_IS, 0.0))
+        self._fault = ""
         self.runner.request({})
         self._put(scenario.replace(measured=columns), dict(zip(places, trends, strict=True)), true)
 
@@ -160,7 +202,9 @@ class PayoutFile:
         self._store.update(**dict(scenario) | edits.set_trends(scenario, new, true))
 
     def _choose(self, family: str) -> None:
-        self._family, self._true, self._fault = family, self._target().true, ""
+        self._family = family
+        self._true = self._target().true
+        self._fault = ""
         columns = self._edited_columns()
         seconds = _SECONDS_A_POINT * sum(len(column.pulls) for column in columns.values())
         self.runner.request({"fit": Job(uuid4(), partial(_fit_each, family, columns), seconds)})

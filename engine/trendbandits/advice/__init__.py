@@ -1,0 +1,158 @@
+"""The next pull in a real experiment, solved from where it stands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from threading import Event
+from typing import Any
+
+import numpy as np
+
+from trendbandits.advice.past import LONGEST_TABLED, Past, rest_after
+from trendbandits.model.bandit import Bandit, counts_by_arm
+from trendbandits.model.beliefs import best_of
+from trendbandits.model.problem import Problem
+from trendbandits.model.tallies import ArmTallies, PooledCounts, fit_within
+from trendbandits.model.validation import Horizon, Payout, checked
+from trendbandits.policies.base import Explanation, Position
+from trendbandits.policies.planning import GUARDED_GITTINS
+from trendbandits.runtime import memory
+from trendbandits.runtime.control import Control, Progress
+from trendbandits.solver import cost, q_values
+
+FailedAt = Sequence[Sequence[tuple[float, float]]]
+Tallies = Sequence[Sequence[Sequence[int]]]
+
+_MOST_STATES = 5e9  # some seconds of work
+
+
+@dataclass(frozen=True)
+class Advice:
+    arm: int  # from 0; the first of `best_arms`
+    best_arms: tuple[int, ...]
+    method: str  # "exact", "near-optimal" or "guarded-gittins"
+    reason: str  # why it is not exact
+    remaining: int
+    chance_best: tuple[float, ...]  # that the arm has the highest mean
+    cost: tuple[float, ...]  # expected reward lost by pulling the arm now; rough unless exact
+    posteriors: tuple[tuple[float, float], ...]
+    warnings: tuple[str, ...] = ()  # what the advice rests on that may not hold
+
+
+def advise(
+    problem: Problem,
+    successes: Sequence[int],
+    failures: Sequence[int],
+    *,
+    remaining: int | None = None,
+    failed_at: FailedAt | None = None,
+    tallies: Tallies | None = None,
+    by_exposure: bool = False,
+    progress: Progress | None = None,
+    cancel: Event | None = None,
+) -> Advice:
+    """Which arm to pull after these outcomes.
+
+    The horizon counts past and future rounds, unless `remaining` gives the future ones.
+
+    `tallies`, as `Log.tallies()` gives them, say when the outcomes came. Arms are then compared
+    within the same periods, and periods that vary more than coin flips count for less.
+    `by_exposure` says that they are other users' views, so that the trends start afresh.
+    Without a log, `failed_at` can tell when the failures came: for each arm, pairs of a pull's
+    number and the failures there. That matters only if the trend scales the chance of success.
+    """
+    problem = checked("problem", Problem, problem)
+    if tallies is None and isinstance(successes, PooledCounts):
+        tallies = successes.tallies()
+        by_exposure = True
+    pasts = _pasts(problem, successes, failures, failed_at, tallies, by_exposure=by_exposure)
+    rest = rest_after(problem, pasts, _rounds_left(problem, pasts, remaining))
+    control = Control(progress, cancel)
+    if reason := why_not_solved(rest.bandit):
+        method = GUARDED_GITTINS.name
+        appraisal = GUARDED_GITTINS.appraise(rest.bandit, control)
+        chances = appraisal.chances
+        costs = appraisal.shortfalls
+    else:
+        reason = rest.why_not_exact
+        method = "near-optimal" if reason else "exact"
+        q = q_values.at_start(rest.bandit, control)
+        chances = Explanation.highest(q).chances
+        costs = q.max() - q
+    best = np.flatnonzero(chances)
+    costs[best] = 0
+    return Advice(
+        arm=int(best[0]),
+        best_arms=tuple(best.tolist()),
+        method=method,
+        reason=reason,
+        remaining=rest.bandit.horizon,
+        chance_best=tuple(best_of(rest.bandit.priors).chances.tolist()),
+        cost=tuple(costs.tolist()),
+        posteriors=tuple((alpha, beta) for alpha, beta in rest.bandit.priors.tolist()),
+        warnings=rest.warnings,
+    )
+
+
+def seconds(problem: Problem, remaining: int) -> float:
+    """Quick whatever the input, since it takes the arms for unlike and reads no trend."""
+    arms = len(problem.arms)
+    unlike_priors = np.arange(1.0, 2 * arms + 1).reshape(-1, 2)
+    unlike = Bandit(np.ones((arms, min(remaining, 10_001))), unlike_priors)
+    believing = 0.1 * arms if problem.on_chance else 0.0
+    if why_not_solved(unlike):
+        start = Position(pulls=np.zeros(arms, int), successes=np.zeros(arms, int))
+        return believing + GUARDED_GITTINS.explaining_seconds(unlike, start)
+    return believing + cost.by_stages(unlike, keep_policy=False).seconds
+
+
+def why_not_solved(bandit: Bandit) -> str:
+    needs = cost.by_stages(replace(bandit, on_chance=False), keep_policy=False)
+    too_long = bandit.on_chance and bandit.horizon > LONGEST_TABLED
+    if needs.states <= _MOST_STATES and needs.bytes <= memory.budget() and not too_long:
+        return ""
+    return (
+        f"the exact solution of {bandit.horizon:,} rounds with {bandit.arms} arms takes "
+        f"{needs.states:.2g} states and {memory.in_words(needs.bytes)} of memory"
+    )
+
+
+def _rounds_left(problem: Problem, pasts: Sequence[Past], remaining: int | None) -> int:
+    if remaining is not None:
+        return checked("remaining", Horizon, remaining)
+    played = sum(past.place for past in pasts)
+    if played >= problem.horizon:
+        raise ValueError(
+            f"successes and failures: {played} pulls leave no round of the horizon "
+            f"{problem.horizon}; raise the horizon, or give remaining="
+        )
+    return problem.horizon - played
+
+
+def _pasts(
+    problem: Problem,
+    successes: Sequence[int],
+    failures: Sequence[int],
+    failed_at: FailedAt | None,
+    tallies: Tallies | None,
+    *,
+    by_exposure: bool,
+) -> list[Past]:
+    """The caller's account of each arm, checked."""
+    won, lost = counts_by_arm(len(problem.arms), successes, failures).tolist()
+    dates: Sequence[Any] = [None] * len(won)
+    if failed_at is not None and problem.on_chance:
+        dates = checked("failed_at", tuple[tuple[tuple[Payout, Payout], ...], ...], failed_at)
+        if [round(sum(count for _, count in pairs)) for pairs in dates] != lost:
+            raise ValueError("failed_at: each arm's failures there should add up to its `failures`")
+    by_arm = [()] * len(won)
+    if tallies is not None:
+        by_arm = checked("tallies", tuple[ArmTallies, ...], tallies)
+    if len(by_arm) != len(won):
+        raise ValueError(f"tallies: give a list for each of the {len(won)} arms")
+    pasts = [
+        Past(won[k], lost[k], failed_at=dates[k], tallies=by_arm[k], by_exposure=by_exposure)
+        for k in range(len(won))
+    ]
+    if not all(fit_within(past.tallies, past.successes, past.failures) for past in pasts):
+        raise ValueError("tallies: they hold more outcomes than `successes` and `failures` do")
+    return pasts
