@@ -56,6 +56,7 @@ def test_logs_as_people_keep_them(text):
         "arm,outcome,count\nA,1,30\nA,0,70\nB,1,5\nB,0,95\n",
         "arm,successes,failures\nA,30,70\nB,5,95\nTotal,35,165\n",
         "Variant;Visitors;Conversions\nA;100;30\nB;100;5\n",
+        "arm,pulls,clicks\nA,1.000E+02,3.000E+01\nB,1e2,5\n",
     ],
 )
 def test_a_row_may_stand_for_many_pulls(text):

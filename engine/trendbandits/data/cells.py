@@ -76,8 +76,9 @@ def readings(cell: str) -> dict[str, float]:
     text = _DECORATION.sub("", cell).lower().replace("−", "-")
     found = {}
     for mark, pattern in _NUMBER.items():
-        if pattern.fullmatch(text):
-            grouping = "," if mark == "." else "."
+        grouping = "," if mark == "." else "."
+        # In 5.000E+03 the point cannot be for thousands.
+        if pattern.fullmatch(text) and not ("e" in text and grouping in text):
             plain = text.replace(" ", "").replace(grouping, "").replace(mark, ".")
             found[mark] = float(plain[:-1]) / 100 if plain.endswith("%") else float(plain)
     return found

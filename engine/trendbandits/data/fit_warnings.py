@@ -82,7 +82,7 @@ def caveats(
     if family != FLAT and _follows_the_calendar(log, table, shared=shared):
         found.append(
             "The log cannot tell this trend from the calendar: a season or a holiday would look "
-            "the same. That takes arms with unlike traffic and one trend, or each user's views."
+            "the same. To tell them apart, give the arms unlike traffic, or log each user's views."
         )
     if log.time is None and (log.exposure is None or log.by_user):
         found.append("No column gives the time, so the rows are taken as oldest first.")

@@ -17,6 +17,7 @@ from trendbandits.runtime import limits
 from trendbandits.words import counted
 
 _NUMBERED = re.compile(r"(?:arm[ _]?)?(\d{1,9})")
+_PIECE_ROWS = 1 << 16  # bincount widens its input, which should stay in the cache
 _SORTED_FROM = 20  # of either outcome; chance would not put so many in order
 
 
@@ -103,7 +104,11 @@ class Log:
         return ""
 
     def _by_arm(self, counts: np.ndarray) -> tuple[int, ...]:
-        totals = (int(counts[self.arm == k].sum(dtype=int)) for k in range(len(self.names)))
+        sums = np.zeros(len(self.names))
+        for start in range(0, counts.size, _PIECE_ROWS):
+            piece = slice(start, start + _PIECE_ROWS)
+            sums += np.bincount(self.arm[piece], counts[piece], minlength=sums.size)
+        totals = [int(total) for total in sums]
         if self.exposure is None:
             return tuple(totals)
         pooled = PooledCounts(totals)
