@@ -2,12 +2,17 @@
 
 import csv
 import io
+from urllib.parse import quote
 
+import openpyxl
 import pytest
+from openpyxl.worksheet.hyperlink import Hyperlink
 
 import trendbandits as tb
 from trendbandits.cli import main
 from trendbandits.game.game import Game
+from trendbandits.rooms.homework import grading
+from trendbandits.rooms.homework.submissions import read_submissions
 
 PROBLEM = tb.Problem([tb.Arm()] * 2, 4)
 SCENARIO = tb.Scenario(
@@ -88,3 +93,191 @@ def test_a_list_of_links_and_a_choice_of_column(grade, tmp_path):
     assert grade(file, "--column", "second")[0]["kind"] == "scenario"
     file.write_text("Name\nAnn\n")
     assert "holds no links" in grade(file)
+
+
+LINK = PLAYED.link()
+SCORE = Game.deal(PROBLEM, 9).with_moves([0, 1, 0, 1]).score
+
+
+@pytest.fixture
+def table(tmp_path):
+    """Saves a text, in which {0} stands for the link to a finished game."""
+
+    def table(text):
+        path = tmp_path / "in.csv"
+        path.write_text(text.format(LINK), encoding="utf-8")
+        return path
+
+    return table
+
+
+def scores(rows):
+    return [float(row["score"]) if row["score"] else None for row in rows]
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "Ann,my link did not work",
+        "Ann,",
+        "Ann,no link",
+        "Ann,Link (sent to you)",
+        "Ann,e-mail",
+        "Ann,https://example.org/my-game",
+        "Student A,sorry",
+        "First student,the URL is too long",
+    ],
+)
+def test_a_first_student_without_a_link_is_no_heading(grade, table, first):
+    rows = grade(table(first + "\nStudent B,{0}\n"))
+    assert [row["Column 1"] for row in rows] == [first.split(",")[0], "Student B"]
+    assert rows[0]["fault"]
+    assert scores(rows) == [None, SCORE]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("my link did not work\n{0}\n", [None, SCORE]),
+        ("Link\nmy link did not work\n{0}\n", [None, SCORE]),
+        ("Pupil,Link\nAnn,my link did not work\nBob,{0}\n", [None, SCORE]),
+        ("Name,Task 3\nAnn,link\nBob,{0}\n", [None, SCORE]),
+        ("Ann,sorry\nBob,link?\nCy,{0}\n", [None, None, SCORE]),
+        ("Course,https://example.org/7\nName,Link\nAnn,\nBob,{0}\n", [None, SCORE]),
+        ("Timestamp,E-mail address,Where is it?\n9:01,a@b.org,{0}\n", [SCORE]),
+        ("Name,Page,Link\nAnn,https://example.org/ann,{0}\n", [SCORE]),
+        ("Name,Link\nAnn,{0}\nSmith, Bob,{0}\nCy,{0}\n", [SCORE] * 3),
+        ("Name,Link,Late link\nAnn,{0},\nBob,,{0}\n", [SCORE] * 2),
+        ("Ann Smith {0}\nBob {0}\nCy has no link\n", [SCORE, SCORE, None]),
+    ],
+)
+def test_every_student_gets_one_row_and_the_headings_none(grade, table, text, expected):
+    assert scores(grade(table(text))) == expected
+
+
+def test_each_line_that_is_no_students_is_named(table, capsys, grade):
+    def notes(text):
+        with pytest.raises(SystemExit):
+            main(["grade", str(table(text))])
+        return capsys.readouterr().err
+
+    said = notes("Week 3\nName,Link\nAnn,{0}\n")
+    assert "line 1 is left out as a title: 'Week 3'" in said
+    assert "line 2 is taken for the headings: 'Name, Link'" in said
+    unknown = "Imię,Zadanie\nAnn,{0}\n"
+    assert "taken for a student's: 'Imię, Zadanie'" in notes(unknown)
+    assert [row["Imię"] for row in grade(table(unknown), "--column", "zadanie")] == ["Ann"]
+    assert len(grade(table(unknown), "--column", 2)) == 2
+    assert "no one column 'Link'" in grade(table(unknown), "--column", "Link")
+
+
+def test_a_link_is_found_among_words_and_markup(grade):
+    wrapped = [f"Here: {LINK} {'thanks'[:letters]}" for letters in range(1, 5)]
+    wrapped += [f"[my game]({LINK}).", f'<a href="{LINK}">my game</a>', f"{LINK[:90]}\n{LINK[90:]}"]
+    wrapped += [f"https://example.org/safe?url={quote(LINK, safe='')}&data=1"]
+    rows = grade(*wrapped)
+    assert [(row["fault"], float(row["score"])) for row in rows] == [("", SCORE)] * len(wrapped)
+    [both] = grade(f"{SCENARIO.link()} or rather {LINK}")
+    assert both["fault"] == "2 links were handed in, and the last is graded"
+    assert float(both["score"]) == SCORE
+
+
+def test_a_link_that_crashes_costs_no_other_row(grade, monkeypatch):
+    def overflow(*_, **__):
+        raise OverflowError("too large")
+
+    monkeypatch.setattr(grading, "run", overflow)
+    crashed, game = grade(SCENARIO.link(), LINK)
+    assert crashed["fault"] == "could not be graded (OverflowError: too large)"
+    assert float(game["score"]) == SCORE
+
+
+def test_a_game_counts_on_whichever_tab_its_link_was_copied(grade):
+    unfinished = PLAYED.replace(tab="errors", play={"moves": [1]})
+    misfit = PLAYED.replace(tab="regret", play={"moves": [2]})
+    links = [each.link() for each in (PLAYED, PLAYED.replace(tab="regret"), unfinished, misfit)]
+    on_play, elsewhere, short, wrong = grade(*links)
+    for name in ("fault", "kind", "seed", "game_means", "rounds", "score", "cost_as_known"):
+        assert elsewhere[name] == on_play[name]
+    assert float(elsewhere["score"]) == SCORE
+    assert (short["fault"], short["rounds"]) == ("unfinished: 1 of 4 rounds", "1")
+    assert "no arm 3" in wrong["fault"]
+    for row in (elsewhere, short, wrong):
+        assert float(row["regret_round-robin"]) == pytest.approx(2 * 0.3)
+
+
+def test_whatever_changes_the_numbers_is_shown(grade):
+    same = PLAYED.replace(true_trends=[tb.trends.Table([1, 1, 1, 1])] * 2)
+    richer = PLAYED.replace(true_trends=[tb.trends.Constant(), tb.trends.Constant(9)])
+    arms = [tb.Arm(tb.trends.Constant(0.5), prior=(9, 1)), tb.Arm()]
+    other = PLAYED.replace(problem=tb.Problem(arms, 4, trend_scales="chance"))
+    rows = grade(*[each.link() for each in (PLAYED, same, richer, other)])
+    assert [row["true_trends"] for row in rows] == ["", "", "as assumed / Constant (level 9.0)", ""]
+    shown = [(row["trend_settings"], row["priors"], row["trend_scales"]) for row in rows]
+    assert shown[0] == ("level 1.0", "Beta(1, 1)", "payout")
+    assert shown[3] == ("level 0.5 / level 1.0", "Beta(9, 1) / Beta(1, 1)", "chance")
+
+
+def test_no_heading_is_repeated(grade, table, tmp_path):
+    file = table("Name,score,Fault,Name,Answer,link\nAnn,99,none,Smith,{0},no\n")
+    grade(file, "-o", tmp_path / "once.csv")
+    [row] = csv.DictReader(io.StringIO((tmp_path / "once.csv").read_text()))
+    assert (row["score (handed in)"], float(row["score"])) == ("99", SCORE)
+    assert (row["Fault (handed in)"], row["link (handed in)"]) == ("none", "no")
+    grade(tmp_path / "once.csv", "-o", tmp_path / "twice.csv")
+    for name in ("once.csv", "twice.csv"):
+        headings = (tmp_path / name).read_text().splitlines()[0].casefold().split(",")
+        assert len(set(headings)) == len(headings)
+
+
+def test_links_behind_a_workbooks_words_and_on_its_other_worksheets(grade, tmp_path):
+    workbook = openpyxl.Workbook()
+    sheet = workbook.active
+    page, fragment = LINK.split("#")
+    pieces = f'_xlfn._LONGTEXT("{LINK[:200]}","{LINK[200:300]}")&"{LINK[300:]}"'
+    for row in [
+        ["Name", "Link"],
+        ["Whole", "my game"],
+        ["Split at the #", "my game"],
+        ["Shortened", LINK[:60]],
+        ["Typed over", LINK],
+        ["Formula", f'=HYPERLINK("{LINK}","my game")'],
+        ["Long formula", f'=HYPERLINK({pieces},"my game")'],
+        ["Without", "my game"],
+    ]:
+        sheet.append(row)
+    sheet["A2"].hyperlink = "mailto:whole@example.org"
+    sheet["B2"].hyperlink = LINK
+    sheet["B3"].hyperlink = Hyperlink(ref="B3", target=page, location=fragment)
+    sheet["B4"].hyperlink = LINK
+    sheet["B5"].hyperlink = SCENARIO.link()
+    sheet["XFD100000"].font = openpyxl.styles.Font(bold=True)  # a stray cell
+    workbook.create_sheet("Notes", 0).append(["Due on Friday"])
+    late = workbook.create_sheet("Late")
+    late.append(["Name", "Link"])
+    late.append(["Zoë", LINK])
+    workbook.save(tmp_path / "in.xlsx")
+    rows = grade(tmp_path / "in.xlsx")
+    assert scores(rows) == [SCORE] * 6 + [None, SCORE]
+    assert (rows[0]["Name"], rows[0]["worksheet"]) == ("Whole", "Sheet")
+    assert (rows[-1]["Name"], rows[-1]["worksheet"]) == ("Zoë", "Late")
+    [left_out, *_] = read_submissions(tmp_path / "in.xlsx").notes
+    assert "worksheet 'Notes' is left out: it holds no links" in left_out
+
+
+def test_marks_as_a_workbook_keep_text_as_text(grade, table, tmp_path):
+    large_seed = PLAYED.replace(play={"seed": 2**53 - 1, "moves": [0] * 4}).link()
+    file = table(f"Name,ID,Link\n=cmd(),007,{{0}}\nZoë\x1b,#N/A,{large_seed}\n")
+    assert grade(file, "-o", tmp_path / "marks.XLSX") == []
+    headings, *rows = openpyxl.load_workbook(tmp_path / "marks.XLSX").active.rows
+    first, second = [
+        {heading.value: cell for heading, cell in zip(headings, row, strict=True)} for row in rows
+    ]
+    texts = [first["Name"], first["ID"], first["scenario"], second["ID"], second["seed"]]
+    assert [cell.value for cell in texts] == ["=cmd()", "007", "=1+1", "#N/A", str(2**53 - 1)]
+    assert {cell.data_type for cell in texts} == {"s"}
+    assert (first["score"].value, first["link"].value) == (SCORE, LINK)
+    assert second["Name"].value == grade(file)[1]["Name"] == "Zoë�"
+    assert scores(grade(tmp_path / "marks.XLSX"))[0] == SCORE
+    assert "name a .xlsx or a .csv file" in grade(file, "-o", tmp_path / "marks.xls")
+    assert not (tmp_path / "marks.xls").exists()

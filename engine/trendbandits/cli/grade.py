@@ -7,8 +7,9 @@ import typer
 
 from trendbandits import saving
 from trendbandits.cli import output
-from trendbandits.data.writing import write_rows
-from trendbandits.rooms import homework
+from trendbandits.rooms.homework import grading
+from trendbandits.rooms.homework.marks import check_format, mark_sheet
+from trendbandits.rooms.homework.submissions import HandedIn, read_submissions
 from trendbandits.scenario import files
 from trendbandits.words import counted
 
@@ -21,44 +22,46 @@ def grade(
             help="Links from the dashboard, or files of them: one a line, or a column of a table.",
         ),
     ],
-    csv: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write the CSV file here.")
+    target: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="Write the marks here: a workbook for .xlsx, otherwise CSV."
+        ),
     ] = None,
     column: Annotated[
-        str | None, typer.Option(help="The column with the links, if several hold some.")
+        str | None, typer.Option(help="The heading or the number of the column with the links.")
     ] = None,
     max_seconds: Annotated[
         float, typer.Option(min=0.001, help="Give up on a link after this long.")
     ] = 60,
 ) -> None:
-    """Mark homework: a CSV row for each link, with its scenario's results or its game's score.
+    """Mark homework: a row for each link, with its game's score or its scenario's results.
 
     A table's other columns are kept. A bad link gets its reason under `fault`, and the rest go on.
     """
-    handed_in = [each for source in sources for each in _links(source, column)]
-    if csv is not None:
-        saving.check_output(csv, *map(Path, sources))
+    if target is not None:
+        check_format(target)
+        inputs = [Path(source) for source in sources]
+        saving.check_output(target, *inputs)
+    handed_in = [each for source in sources for each in _read(source, column)]
     marks = []
     with output.progress_bar("Grading") as progress:
         for each in handed_in:
-            marks.append(homework.grade(each.link, max_seconds))
+            marks.append(grading.grade(each.link, max_seconds))
             progress(len(marks) / len(handed_in))
-    kept = list(dict.fromkeys(name for each in handed_in for name in each.beside))
-    added = list(dict.fromkeys(name for mark in marks for name in mark))
-    rows = (
-        [*map(each.beside.get, kept), *map(mark.get, added), each.link]
-        for each, mark in zip(handed_in, marks, strict=True)
-    )
-    text = write_rows([[*kept, *added, "link"], *rows])
-    if csv is None:
-        typer.echo(text, nl=False)
+    sheet = mark_sheet(handed_in, marks)
+    if target is None:
+        typer.echo(sheet.as_csv(), nl=False)
     else:
-        saving.save(csv, text.encode())
-    faulty = sum(bool(mark["fault"]) for mark in marks)
-    output.tell(f"{counted(len(marks), 'row')}, {faulty:,} with a fault")
+        saving.save(target, sheet.as_file(target))
+    faulty = [mark for mark in marks if mark.faults]
+    output.tell(f"{counted(len(marks), 'row')}, {len(faulty):,} with a fault")
 
 
-def _links(source: str, column: str | None) -> list[homework.HandedIn]:
+def _read(source: str, column: str | None) -> list[HandedIn]:
     if files.is_link(source):
-        return [homework.HandedIn(source, {})]
-    return homework.read_links(Path(source), column)
+        return [HandedIn(link=source, beside={})]
+    submissions = read_submissions(Path(source), column)
+    for note in submissions.notes:
+        output.tell(note)
+    return submissions.rows
