@@ -8,7 +8,8 @@ import json
 import pytest
 
 import trendbandits as tb
-from trendbandits.rooms import lecturer as lecturers
+from trendbandits.rooms import room as limits
+from trendbandits.rooms import seating
 from trendbandits.rooms.database import Database
 from trendbandits.rooms.lecturer import Lecturer
 from trendbandits.rooms.results import results
@@ -18,9 +19,8 @@ from trendbandits.runtime.control import Control
 from trendbandits_app.export.menu import draw
 from trendbandits_app.export.report import report
 from trendbandits_app.rooms import hosting
-from trendbandits_app.rooms.findings import Findings
-from trendbandits_app.rooms.lobby import shown_names
-from trendbandits_app.rooms.routes import Message, answer
+from trendbandits_app.rooms.findings import Findings, entrants_of
+from trendbandits_app.rooms.messages import Message, answer
 
 ARMS = [tb.Arm(tb.trends.Boredom(), name="<i>Red</i>"), tb.Arm(name="Blue")]
 MOVES = (0, 1, 0, 0)
@@ -63,7 +63,7 @@ def test_before_the_reveal_a_student_is_told_nothing_but_their_outcomes(
     twin = next(s for s in range(1, 999) if game_of(other, s, MOVES).outcomes.tolist() == outcomes)
     before, after = [], []
     for seed, scenario in (0, one), (twin, other):
-        monkeypatch.setattr(lecturers, "new_seed", lambda seed=seed: seed)
+        monkeypatch.setattr(seating, "new_seed", lambda seed=seed: seed)
         lecturer, student, told = play(tmp_path / str(seed), scenario)
         lecturer.reveal()
         before.append(told)
@@ -77,13 +77,13 @@ def test_before_the_reveal_a_student_is_told_nothing_but_their_outcomes(
 
 @pytest.mark.parametrize("scales", ["payout", "chance"])
 def test_exports_keep_names_as_text_or_hide_them(tmp_path, monkeypatch, scales):
-    monkeypatch.setattr(lecturers, "new_seed", lambda: 2**52)
+    monkeypatch.setattr(seating, "new_seed", lambda: 2**52)
     lecturer, *_ = play(tmp_path, design(scales), ["=cmd()", "<b>Bob</b>"])
 
     def findings():
         room, players = lecturer.room(), lecturer.players()
         found = results(room.design, [p.attempt for p in players], Control())
-        return Findings(room, 1, shown_names(room, players), players, found)
+        return Findings(room, 1, entrants_of(room, players), found)
 
     def rows():
         return list(csv.DictReader(io.StringIO(findings().export().csv())))
@@ -108,6 +108,44 @@ def test_exports_keep_names_as_text_or_hide_them(tmp_path, monkeypatch, scales):
         ("Player 1", 2**52),
         ("Player 2", 2**52),
     ]
+
+
+def test_earlier_games_stay_within_a_students_reach(tmp_path):
+    lecturer, student, _ = play(tmp_path, design())
+    ended = send(student, "look")["state"]
+    lecturer.another_game()
+    lecturer.start()
+    now = send(student, "look")["state"]
+    assert (now["game"], now["earlier"]) == (2, [{"game": 1, "score": ended["score"]}])
+    withheld = send(student, "look", earlier=1, seen=now["version"])["state"]
+    assert (withheld["game"], withheld["arms"]) == (1, ended["arms"])
+    assert "revealed" not in withheld and not any(withheld["allowed"].values())
+
+    lecturer.reveal(1)
+    lecturer.remove(student.seat().player.id)
+    revealed = send(student, "look", earlier=1, seen=withheld["version"])["state"]["revealed"]
+    own = tb.load_scenario(f"http://localhost/#{revealed['link']}")
+    assert (own.play.seed, own.play.moves) == (lecturer.players(1)[0].attempt.seed, MOVES)
+    assert revealed["standing"].startswith("1st of 1.")
+    for game in (2, 3, 0, -1, 10**30):
+        told = send(student, "look", earlier=game)["state"]
+        assert told["game"] == 2 and told["removed"] and "revealed" not in told
+
+
+def test_a_latecomer_is_told_of_a_closed_or_full_room_before_typing(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_PLAYERS", 1)
+    database = Database(tmp_path / "rooms.sqlite")
+    lecturer = Lecturer.open(database, design())
+    late = Student(database, lecturer.room().code, "late".ljust(16))
+    lecturer.set_rules(joining=False)
+    closed = send(late, "look")["state"]
+    assert "closed this room" in closed["barred"]
+    lecturer.set_rules(joining=True)
+    opened = send(late, "look", seen=closed["version"])["state"]
+    assert "barred" not in opened
+    assert send(late, "look", seen=opened["version"]) == {}
+    Student(database, lecturer.room().code, "early".ljust(16)).join("Ann")
+    assert "is full" in send(late, "look", seen=opened["version"])["state"]["barred"]
 
 
 def test_students_get_an_address_beside_the_dashboards():

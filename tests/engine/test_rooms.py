@@ -11,13 +11,14 @@ import pytest
 
 import trendbandits as tb
 from trendbandits.game.game import Game
+from trendbandits.rooms import nicknames
 from trendbandits.rooms import results as class_results
 from trendbandits.rooms import room as limits
 from trendbandits.rooms.database import Database
 from trendbandits.rooms.lecturer import Lecturer
 from trendbandits.rooms.results import results
 from trendbandits.rooms.room import Attempt, NoRoom
-from trendbandits.rooms.student import Student, TooFast, nickname
+from trendbandits.rooms.student import Student, TooFast
 from trendbandits.runtime.control import Control
 
 DESIGN = tb.Scenario(problem=tb.Problem([tb.Arm()] * 2, 6), policies=["greedy"], play={"seed": 106})
@@ -44,8 +45,7 @@ def join(database, lecturer):
 
 
 def turn(student):
-    room, player = student.seat()
-    return student.turn(room.game, player.attempt.step)
+    return student.turn(student.seat().game, attempt(student).step)
 
 
 def attempt(student):
@@ -136,13 +136,108 @@ def test_only_the_key_of_a_room_controls_it(database, lecturer, join):
             with pytest.raises(NoRoom):
                 getattr(Lecturer(database, key), action)()
     Lecturer.open(database, DESIGN).remove(ann.seat().player.id)
-    assert ann.seat().player
+    assert ann.seat().is_in_game
     lecturer.remove(ann.seat().player.id)
-    assert ann.seat().player is None
+    assert not ann.seat().is_in_game
+    Lecturer.open(database, DESIGN).let_back_in(ann.seat().player.id)
+    assert lecturer.players() == []
+
+
+def names(players):
+    return [player.name for player in players]
+
+
+def test_a_removed_player_keeps_their_earlier_games_and_can_be_let_back_in(lecturer, join):
+    ann = join("Ann")
+    bob = join("Bob")
+    for game in (1, 2):
+        lecturer.another_game()
+        lecturer.start()
+        for student in (ann, bob):
+            turn(student).pull(game - 1)
+        if game == 1:
+            lecturer.end()
+    before = lecturer.players()
+    under_way = turn(ann)
+    lecturer.remove(before[0].id)
+    under_way.pull(0)
+    assert turn(ann) is None
+    assert [names(lecturer.players(game)) for game in (1, 2)] == [["Ann", "Bob"], ["Bob"]]
+    assert [bob.standing(lecturer.room(), game, 0).players for game in (1, 2)] == [2, 1]
+    assert ann.seat(1).player.attempt.moves == b"\0"
+
+    lecturer.remove(before[0].id, from_game=1)
+    assert names(lecturer.players(1)) == ["Bob"]
+    assert ann.seat(1).game == 2
+    assert ann.earlier_scores(lecturer.room(), ann.seat().player) == {}
+    lecturer.set_rules(joining=False)
+    lecturer.let_back_in(before[0].id)
+    assert lecturer.players() == before
+
+
+def test_a_removed_player_joins_again_only_by_another_nickname(lecturer, join, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_PLAYERS", 1)
+    rude = join("Rude")
+    player_id = rude.seat().player.id
+    lecturer.remove(player_id)
+    lecturer.start()
+    with pytest.raises(ValueError, match="removed that nickname"):
+        rude.join("rude")
+    rude.join("Polite")
+    turn(rude).pull(1)
+    assert [(p.id, p.name, p.attempt.moves) for p in lecturer.players()] == [
+        (player_id, "Polite", b"\1")
+    ]
+    lecturer.remove(player_id)
+    join("Bob")  # the place is free
+    with pytest.raises(ValueError, match="full"):
+        lecturer.let_back_in(player_id)
+
+
+def test_another_game_reveals_nothing_by_itself(lecturer):
+    for _ in range(2):
+        lecturer.start()
+        lecturer.end()
+        lecturer.another_game()
+    lecturer.start()
+    lecturer.reveal(3)
+    lecturer.end()
+    for _ in range(2):  # a second click must not reveal the present game
+        lecturer.reveal(2)
+    assert [lecturer.room().phase_of(game) for game in (1, 2, 3)] == ["ended", "revealed", "ended"]
+
+
+def test_both_sides_learn_what_became_of_a_room(database, monkeypatch):
+    def fates(lecturer, code):
+        found = set()
+        for ask in (lecturer.room, Student(database, code, "t" * 16).seat):
+            with pytest.raises(NoRoom) as refusal:
+                ask()
+            found.add(refusal.value.fate)
+        return found
+
+    def opened():
+        lecturer = Lecturer.open(database, DESIGN)
+        return lecturer, lecturer.room().code
+
+    monkeypatch.setattr(limits, "MAX_ROOMS", 1)
+    monkeypatch.setattr(limits, "MAX_FORMER_ROOMS", 2)
+    displaced = opened()
+    deleted = opened()
+    deleted[0].delete()
+    expired = opened()
+    later = time.time() + limits.LIFETIME_DAYS * 86_400
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert fates(*displaced) == {"displaced"}
+    assert fates(*expired) == {"expired"}
+    opened()  # this erases the expired room, and forgets the oldest fate
+    assert fates(*displaced) == {"unknown"}
+    assert fates(*deleted) == {"deleted"}
+    assert fates(*expired) == {"expired"}
 
 
 def test_nicknames(lecturer, join):
-    assert nickname("  Zoë \u202e\x00 <b>\n") == "Zoë <b>"
+    assert nicknames.cleaned("  Zoë \u202e\x00 <b>\n") == "Zoë <b>"
     join("Ann")
     for name, why in ("ＡＮＮ", "has that nickname"), ("\u200b ", "1 to 24"), ("x" * 25, "1 to 24"):
         with pytest.raises(ValueError, match=why):
@@ -150,6 +245,22 @@ def test_nicknames(lecturer, join):
     lecturer.set_rules(joining=False)
     with pytest.raises(ValueError, match="closed"):
         join("Bob")
+
+
+INVISIBLE = "\u3164\u115f\u1160\uffa0\u2800\u034f\u17b4\u180b\u200d\u2060\ufe0f\ufffc\U000e0100"
+
+
+def test_a_nickname_must_be_seen_and_look_like_no_other(join):
+    join("Ann")
+    for letter in INVISIBLE:
+        with pytest.raises(ValueError, match="can be seen"):
+            join(letter * 2)
+        with pytest.raises(ValueError, match="has that nickname"):
+            join(f"Ann{letter}")
+    with pytest.raises(ValueError, match="can be seen"):
+        join("\u0301")  # an accent on nothing
+    for name in ("민준", "李", "می\u200cنا", "❤\ufe0f", "👩\u200d🔬", "\U0001fae8", "प्रिया", "?"):
+        assert join(name).seat().player.name == name
 
 
 def test_limits(database, lecturer, join, monkeypatch):
@@ -187,7 +298,7 @@ def test_limits(database, lecturer, join, monkeypatch):
     with pytest.raises(NoRoom):
         ann.seat()
     Lecturer.open(database, DESIGN)
-    assert database.run("SELECT * FROM players") == database.run("SELECT * FROM attempts") == []
+    assert database.read("SELECT * FROM players") == database.read("SELECT * FROM attempts") == []
 
 
 def test_a_helper_that_is_out_of_reach_is_refused(database):
@@ -203,7 +314,7 @@ def test_a_helper_that_is_out_of_reach_is_refused(database):
 )
 def test_a_file_of_another_version_or_program_is_left_alone(tmp_path, lecturer, script, why):
     other = sqlite3.connect(tmp_path / "rooms.sqlite")
-    assert other.execute("PRAGMA user_version").fetchall() == [(1,)]
+    assert other.execute("PRAGMA user_version").fetchall() == [(2,)]
     assert lecturer.key not in "".join(other.iterdump())
     other.executescript(script)
     with pytest.raises(ValueError, match=why):

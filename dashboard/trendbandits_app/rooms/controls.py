@@ -1,8 +1,13 @@
-"""The lecturer's controls."""
+"""The lecturer's controls.
+
+What cannot be taken back asks first, and never stands where the step before it stood, since a
+double click would reach it there.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
 
 from trendbandits.policies import POLICIES, find
 from trendbandits.rooms.lecturer import Lecturer
@@ -10,45 +15,50 @@ from trendbandits.rooms.room import LIFETIME_DAYS, Player, Room
 from trendbandits.words import counted
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
+from trendbandits_app.rooms.lobby import share_played, shown_name
 from trendbandits_app.rooms.opener import secret_address
+
+Action = Callable[[], object]
 
 _DRAWS_HELP = (
     "Everybody has the same means, and the same outcome for an arm's n-th pull. "
     "Otherwise each has a game of their own."
 )
 _UNDO_HELP = "A pull that is made again has the same outcome, so this lets players look ahead."
+_HELPER_HELP = "The policy that gives the hints and does the autoplay."
 _SECRET = f"It controls the room, which expires {LIFETIME_DAYS} days after your last change."
 
 
 class RoomControls:
-    """`changed` is called after anything that a control has done."""
+    """Describes the controls of `form`. Each hands its action to `perform`, which redraws too."""
 
-    def __init__(self, lecturer: Lecturer, form: Form, changed: Callable[[], None]) -> None:
-        self._lecturer, self._form, self._changed = lecturer, form, changed
+    def __init__(self, lecturer: Lecturer, form: Form, perform: Callable[[Action], None]) -> None:
+        self._lecturer = lecturer
+        self._form = form
+        self._perform = perform
         self.address = ""  # the one chosen for the students, among several
-        self._to_remove: int | None = None
+        self._chosen_player: int | None = None
 
-    def next_step(self, room: Room, players: Sequence[Player]) -> list[ui.Item | None]:
-        lecturer, horizon = self._lecturer, room.design.problem.horizon
-        left = sum(len(p.attempt.moves) < horizon for p in players if p.attempt)
-        if room.phase == "playing" and (left or not players):  # a stray click must not end it
-            detail = f"{counted(left, 'player')} still playing"
-            now = ui.button("End it now", self._doing(lecturer.end), detail=detail)
-            return [ui.menu("End the game", [now], style="link ending")]
-        label, step = {
-            "waiting": ("Start", lecturer.start),
-            "playing": ("End the game", lecturer.end),
-            "ended": ("Reveal the means", lecturer.reveal),
-            "revealed": ("Another game", lecturer.another_game),
-        }[room.phase]
-        again = ui.button("Another game", self._doing(lecturer.another_game))
-        return [
-            again if room.phase == "ended" else None,
-            ui.button(label, self._doing(step), style="primary"),
-        ]
+    def steps(self, room: Room, game: int, players: Sequence[Player]) -> list[ui.Item]:
+        """What moves the game on show to its next phase."""
+        phase = room.phase_of(game)
+        if phase == "waiting":
+            return [self._button("Start", self._lecturer.start, style="primary")]
+        if phase == "playing":
+            return [self._end(room, players)]
+        reveal = self._button(
+            "Reveal the means",
+            partial(self._lecturer.reveal, game),
+            style="primary",
+            disabled=phase == "revealed",
+        )
+        if game < room.game:
+            return [reveal]
+        return [reveal, self._another_game(room)]
 
-    def rules(self, room: Room) -> ui.Item:
+    def rules_menu(self, room: Room) -> ui.Item:
         titles = {name: find(name).title for name in (*POLICIES, room.rules.helper)}
+        choose_helper = partial(self._set_rule, "helper")
         begun = room.phase != "waiting"
         return ui.menu(
             "Rules",
@@ -62,53 +72,105 @@ class RoomControls:
                 ui.select(
                     "Helper",
                     room.rules.helper,
-                    self._setting("helper"),
+                    choose_helper,
                     titles,
-                    help="The policy that gives the hints and does the autoplay.",
+                    help=_HELPER_HELP,
                     style="text",
                 ),
             ],
         )
 
-    def room(
-        self, room: Room, players: Sequence[Player], page: str, addresses: list[str]
+    def room_menu(
+        self, room: Room, game: int, everybody: Sequence[Player], page: str, addresses: list[str]
     ) -> ui.Item:
-        names: dict[int | None, str] = {None: "Choose a name…"} | {p.id: p.name for p in players}
-        chosen = self._to_remove if self._to_remove in names else None
-        remove = self._doing(lambda: self._lecturer.remove(chosen or 0))
-        choose = self._doing(partial(setattr, self, "_to_remove"))
-        offer = self._doing(partial(setattr, self, "address"))
-        offered = {address: address.split("/")[2] for address in addresses}
-
-        def copy() -> None:
-            self._form.copy(f"room-{room.code}.txt", page + secret_address(self._lecturer))
-
-        delete = ui.button("Delete it, with all its results", self._doing(self._lecturer.delete))
+        """`page` is the dashboard's address, and `addresses` are those for the students."""
+        secret = page + secret_address(room.code, self._lecturer.key)
+        copy = partial(self._form.copy, f"room-{room.code}.txt", secret)
+        delete = self._button(
+            "Delete it, with all its results",
+            self._lecturer.delete,
+            detail="The students lose their scores too. This cannot be undone.",
+        )
         return ui.menu(
             "Room",
             [
                 self._switch(room, "Hide names", "hide_names"),
                 self._switch(room, "Let new players in", "joining"),
-                ui.select("Player", chosen, choose, names, style="text"),
-                ui.button("Remove that player", remove, disabled=chosen is None),
-                ui.select("Join at", self.address, offer, offered, style="text")
-                if addresses[1:]
-                else None,
+                self._player_choice(room, everybody),
+                self._removal(room, game, everybody),
+                self._address_choice(addresses),
                 ui.button("Copy the lecturer's secret address", copy, detail=_SECRET),
-                ui.section("Delete this room", [delete], open=False),
+                ui.menu("Delete this room", [delete], style="asks"),
             ],
         )
 
+    def _end(self, room: Room, players: Sequence[Player]) -> ui.Item:
+        playing = [player for player in players if share_played(room, player) < 1]
+        if players and not playing:
+            return self._button("End the game", self._lecturer.end, style="primary")
+        detail = f"{counted(len(playing), 'player')} still playing"
+        confirm = self._button("End it now", self._lecturer.end, detail=detail)
+        return ui.menu("End the game", [confirm], style="link asks")
+
+    def _another_game(self, room: Room) -> ui.Item:
+        if room.phase == "revealed":
+            detail = f"Everybody keeps their score and link of game {room.game}."
+        else:
+            detail = f"The means of game {room.game} stay hidden until you reveal them."
+        confirm = self._button(
+            f"Go on to game {room.game + 1}", self._lecturer.another_game, detail=detail
+        )
+        return ui.menu("Another game", [confirm], style="link asks")
+
+    def _player_choice(self, room: Room, everybody: Sequence[Player]) -> ui.Item:
+        names: dict[int | None, str] = {None: "Choose one to remove…"}
+        for player in everybody:
+            names[player.id] = shown_name(room, player)
+            if player.removed_from is not None:
+                names[player.id] += " (removed)"
+        return ui.select("Player", self._chosen_player, self._choose_player, names, style="text")
+
+    def _removal(self, room: Room, game: int, everybody: Sequence[Player]) -> ui.Item | None:
+        """Removes the chosen player from the game on show onwards, or lets them back in."""
+        player = next((each for each in everybody if each.id == self._chosen_player), None)
+        if player is None:
+            return None
+        name = shown_name(room, player)
+        if not player.belongs_in(game):
+            let_back_in = partial(self._lecturer.let_back_in, player.id)
+            return self._button(f"Let {name} back in", let_back_in, key="let back in")
+        confirm = self._button(
+            f"Remove {name} from game {game} on",
+            partial(self._lecturer.remove, player.id, from_game=game),
+            detail="Earlier games stay as they are, and you can let the player back in.",
+            key="confirm removal",
+        )
+        return ui.menu("Remove that player", [confirm], style="asks")
+
+    def _address_choice(self, addresses: list[str]) -> ui.Item | None:
+        if len(addresses) < 2:
+            return None
+        hosts = {address: urlsplit(address).netloc for address in addresses}
+        return ui.select("Join at", self.address, self._choose_address, hosts, style="text")
+
+    def _choose_player(self, player_id: int | None) -> None:
+        def choose() -> None:
+            self._chosen_player = player_id
+
+        self._perform(choose)
+
+    def _choose_address(self, address: str) -> None:
+        def choose() -> None:
+            self.address = address
+
+        self._perform(choose)
+
+    def _button(self, label: str, action: Action, **props: Any) -> ui.Item:
+        return ui.button(label, partial(self._perform, action), **props)
+
     def _switch(self, room: Room, label: str, rule: str, **props: Any) -> ui.Item:
         value = getattr(room.rules, rule)
-        return ui.switch(label, value, self._setting(rule), style="text", **props)
+        return ui.switch(label, value, partial(self._set_rule, rule), style="text", **props)
 
-    def _setting(self, rule: str) -> Callable[..., None]:
-        return self._doing(lambda value: self._lecturer.set_rules(**{rule: value}))
-
-    def _doing(self, action: Callable[..., object]) -> Callable[..., None]:
-        def handler(*value: Any) -> None:
-            action(*value)
-            self._changed()
-
-        return handler
+    def _set_rule(self, rule: str, value: object) -> None:
+        self._perform(partial(self._lecturer.set_rules, **{rule: value}))

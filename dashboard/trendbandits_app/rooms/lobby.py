@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import param
 import segno
 
+from trendbandits.rooms import nicknames
 from trendbandits.rooms.room import Player, Room
 from trendbandits_app.component import Component
 from trendbandits_app.frame import look
@@ -20,7 +21,7 @@ _LOCAL = (
 
 
 class Lobby(Component):
-    # JSON. Apart, so that the QR code is not sent again with every pull.
+    # Both are JSON. They are apart, so that the QR code is not sent again with every pull.
     invitation = param.String("null")
     roster = param.String("null")
 
@@ -36,25 +37,44 @@ class Lobby(Component):
         self._on_arrival(str(message["key"]), str(message["page"]))
 
     def display(self, address: str, room: Room, players: Sequence[Player]) -> None:
-        horizon = room.design.problem.horizon
-        done = [len(p.attempt.moves) / horizon if p.attempt else 0 for p in players]
-        count = f"{len(players)} joined" if players else "Nobody has joined yet"
-        count += f" · {done.count(1)} finished" * (room.phase == "playing" and bool(players))
-        count += " · closed to others" * (not room.rules.joining)
-        named = list(zip(shown_names(room, players), done, strict=True))
+        entries = [
+            {"name": shown_name(room, player), "done": share_played(room, player)}
+            for player in players
+        ]
         self.invitation = _invitation(address)
-        self.roster = json.dumps({"count": count, "players": named})
+        self.roster = json.dumps({"count": _count(room, players), "players": entries})
 
     def clear(self) -> None:
         self.roster = "null"
 
 
-def shown_names(room: Room, players: Sequence[Player]) -> list[str]:
-    hidden = room.rules.hide_names
-    return [f"Player {k}" if hidden else player.name for k, player in enumerate(players, 1)]
+def shown_name(room: Room, player: Player) -> str:
+    """What the lecturer's page and its exports call a player. Nothing else may read the name."""
+    # A file of version 1 may hold a nickname that cannot be seen.
+    if room.rules.hide_names or not nicknames.is_visible(player.name):
+        return f"Player {player.number}"
+    return player.name
+
+
+def share_played(room: Room, player: Player) -> float:
+    if player.attempt is None:
+        return 0
+    return len(player.attempt.moves) / room.design.problem.horizon
+
+
+def _count(room: Room, players: Sequence[Player]) -> str:
+    parts = [f"{len(players)} joined" if players else "Nobody has joined yet"]
+    if players and room.phase == "playing":
+        finished = [player for player in players if share_played(room, player) == 1]
+        parts.append(f"{len(finished)} finished")
+    if not room.rules.joining:
+        parts.append("closed to others")
+    return " · ".join(parts)
 
 
 @lru_cache(maxsize=16)
 def _invitation(address: str) -> str:
-    code = segno.make_qr(address, error="m").svg_data_uri(light="white", border=3, omitsize=True)
-    return json.dumps({"address": address, "qr": code, "warning": _LOCAL * is_local(address)})
+    code = segno.make_qr(address, error="m")
+    picture = code.svg_data_uri(light="white", border=3, omitsize=True)
+    warning = _LOCAL if is_local(address) else ""
+    return json.dumps({"address": address, "qr": picture, "warning": warning})

@@ -3,50 +3,56 @@
 A student has no Bokeh session. Each request stands alone, so any process can answer it.
 """
 
-import asyncio
 from base64 import b64encode
 from hashlib import sha256
-from typing import Any, Literal
+from http import HTTPStatus
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
-from tornado.web import RequestHandler
+from pydantic import ValidationError
+from tornado.web import RequestHandler, stream_request_body
 
+from trendbandits.rooms.faults import FileFault
 from trendbandits.rooms.room import NoRoom
-from trendbandits.rooms.student import Student, TooFast, Turn
+from trendbandits.rooms.student import Student, TooFast
 from trendbandits_app.frame.buttons import LOGO
 from trendbandits_app.frame.look import TOKENS
-from trendbandits_app.jobs.pool import POOL, Job
-from trendbandits_app.rooms import student_state
-from trendbandits_app.rooms.hosting import DATABASE, source
-from trendbandits_app.views.play import jobs
+from trendbandits_app.rooms import storage
+from trendbandits_app.rooms.hosting import source
+from trendbandits_app.rooms.messages import Message, answer
 
-_LONGEST_MESSAGE = 2_000
-_SCRIPT = source("../views/play/board.js") + source("student.js")
+_LONGEST_MESSAGE = 2_000  # bytes
+_OWN_SCRIPTS = source("student_line.js") + source("student_summary.js") + source("student.js")
+# The braces keep the page's names apart from those of the board, which it shares with Play.
+_SCRIPT = source("../views/play/board.js") + "\n{\n" + _OWN_SCRIPTS + "}\n"
 _PAGE = source("student.html").format(
     logo=LOGO,
     style=TOKENS + source("student.css"),
     board_style=source("../views/play/board.css"),
     script=_SCRIPT,
 )
+_SCRIPT_HASH = b64encode(sha256(_SCRIPT.encode()).digest()).decode()
 _POLICY = (
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; connect-src 'self'; "
-    f"script-src 'sha256-{b64encode(sha256(_SCRIPT.encode()).digest()).decode()}'"
+    f"script-src 'sha256-{_SCRIPT_HASH}'"
 )
 
 
-class Message(BaseModel, strict=True):
-    token: str
-    do: Literal["look", "join", "pull", "undo", "hint", "autoplay"]
-    seen: str = ""  # the version of the state that the page has
-    name: str = ""
-    game: int = 0
-    step: int = 0
-    arm: int = -1
-
-
+@stream_request_body  # or Tornado would buffer up to 100 MB before the handler could refuse it
 class StudentHandler(RequestHandler):
+    """Every refusal is JSON, with words for the student under `refusal`."""
+
     def check_xsrf_cookie(self) -> None:
         """No cookie says who is asking, so another site has nothing to borrow."""
+
+    def prepare(self) -> None:
+        self._body = b""
+        announced = self.request.headers.get("Content-Length", "")
+        if announced.isdecimal():
+            self._check_size(int(announced))
+
+    def data_received(self, chunk: bytes) -> None:
+        self._body += chunk
+        self._check_size(len(self._body))
 
     def get(self, _code: str) -> None:
         self.set_header("Content-Security-Policy", _POLICY)
@@ -54,61 +60,33 @@ class StudentHandler(RequestHandler):
 
     async def post(self, code: str) -> None:
         try:
-            message = Message.model_validate_json(self.request.body[:_LONGEST_MESSAGE])
-            self.write(await answer(Student(DATABASE, code, message.token), message))
+            message = Message.model_validate_json(self._body)
         except ValidationError:
-            self._refuse(400, "The message was not understood. Reload the page.")
+            self._refuse(HTTPStatus.BAD_REQUEST, "The message was not understood. Reload the page.")
+            return
+        try:
+            self.write(await answer(Student(storage.DATABASE, code, message.token), message))
+        except FileFault as fault:
+            self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, f"{fault.summary} Tell the lecturer.")
+        except NoRoom as error:
+            self._refuse(HTTPStatus.NOT_FOUND, str(error))
+        except TooFast as error:
+            self._refuse(HTTPStatus.TOO_MANY_REQUESTS, str(error))
         except ValueError as error:
-            self._refuse({NoRoom: 404, TooFast: 429}.get(type(error), 400), str(error))
+            self._refuse(HTTPStatus.BAD_REQUEST, str(error))
+
+    def write_error(self, status_code: int, **_: Any) -> None:
+        self._refuse(status_code, "The server could not answer, and its log says why.")
+
+    def _check_size(self, size: int) -> None:
+        if size > _LONGEST_MESSAGE:
+            why = f"A message has at most {_LONGEST_MESSAGE:,} bytes."
+            self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, why)
 
     def _refuse(self, status: int, why: str) -> None:
+        """Answer at once. Tornado then closes a connection whose body it has not read."""
         self.set_status(status)
-        self.write({"refusal": why})
-
-
-async def answer(student: Student, message: Message) -> dict[str, Any]:
-    """Where the student stands afterwards, unless the page knows. It is stored by then."""
-    reply: dict[str, Any] = {}
-    if message.do == "join":
-        student.join(message.name)
-    elif message.do != "look" and (turn := student.turn(message.game, message.step)):
-        reply = await _move(turn, message)
-    seat = student.seat()
-    if student_state.version(seat) != message.seen:
-        reply["state"] = student_state.state(student, seat)
-    return reply
-
-
-async def _move(turn: Turn, message: Message) -> dict[str, Any]:
-    helper = turn.room.rules.helper
-    if message.do == "pull":
-        turn.pull(message.arm)
-    elif message.do == "undo":
-        turn.undo()
-    elif turn.game.remaining and message.do == "hint":
-        turn.require("hints")
-        hint = await _computed(jobs.hint(turn.game, helper))
-        if turn.count_hint():
-            return {"hint": student_state.hint(turn.room, hint)}
-    elif turn.game.remaining:
-        turn.require("autoplay")
-        turn.autoplay((await _computed(jobs.script(turn.game, helper))).moves)
-    return {}
-
-
-async def _computed(job: Job) -> Any:
-    loop, moved = asyncio.get_running_loop(), asyncio.Event()
-
-    def wake() -> None:
-        loop.call_soon_threadsafe(moved.set)
-
-    task = POOL.join(job, wake)
-    while not task.done:
-        await moved.wait()
-        moved.clear()
-    if task.error:
-        raise ValueError(task.error)
-    return task.value
+        self.finish({"refusal": why})
 
 
 ROUTES = [(r"/r/(\w+)/?", StudentHandler)]

@@ -1,113 +1,183 @@
+// The student's page. It draws what student_state.py describes, on the board of board.js.
 
-// The student's page. It follows board.js in one module, and draws what student_state.py describes.
-
-const LOOK_MS = {board: 3000, other: 1200}
-const RETRY_MS = 700, PATIENCE_MS = 15000
+const LOOK_MS = 1200
+const LOOK_ON_THE_BOARD_MS = 3000  // each pull brings the news as well
 const ADDRESS = location.pathname.replace(/\/$/, "")
+const DASHBOARD = `${ADDRESS}/../../`
+const WAITING_FOR = {
+  join: "Joining",
+  look: "Fetching that game",
+  undo: "Taking your pull back",
+  hint: "Asking for a hint",
+  autoplay: "Playing the rest",
+}
 
-const host = document.getElementById("page"), page = host.attachShadow({mode: "open"})
+const host = document.getElementById("page")
+const page = host.attachShadow({mode: "open"})
 page.append(document.getElementById("parts").content)
 const part = (id) => page.getElementById(id)
 
-const dark = matchMedia("(prefers-color-scheme: dark)")
-const paint = () => { host.dataset.theme = dark.matches ? "dark" : "light" }
-dark.addEventListener("change", paint)
-paint()
+let state = {}
+let earlier = null  // the number of a game that the student looks back at
+let refusal = ""  // of the student's last message
+let trouble = ""  // with the connection or the server
 
-// Kept before it is ever sent, so that a reload finds the same player.
-let token = Array.from(crypto.getRandomValues(new Uint32Array(4)), (word) => word.toString(16).padStart(8, "0")).join("")
-try { token = localStorage[`trendbandits player ${ADDRESS.toUpperCase()}`] ??= token } catch { /* storage is turned off */ }
+const line = new Line(ADDRESS, {
+  context: () => ({seen: state.version, earlier}),
+  lookMs: () => state.board ? LOOK_ON_THE_BOARD_MS : LOOK_MS,
+  waiting: drawWaiting,
+  trouble(words) {
+    trouble = words
+    drawNotice()
+  },
+  replied: takeReply,
+})
 
-let state = {}, cutOff = false, wake = () => {}
-const queue = []
-const board = {state: "null", on: (_, draw) => { board.draw = draw }, send_msg: (arm) => ask({do: "pull", arm})}
-const boardRoot = part("board").attachShadow({mode: "open"}), boardBox = make("div", "")
-boardRoot.append(document.getElementById("board-style").content, boardBox)
-render({model: board, el: boardBox})
-
-function ask(message) {
-  if (cutOff) return  // taps on a frozen page must not all count later
-  queue.push(message)
-  wake()
+// A move names the position that the student saw, and counts in no other.
+function move(message) {
+  line.ask({...message, game: state.game, step: state.step})
 }
 
-function tell(notice) {
-  if (part("notice").textContent !== notice) part("notice").textContent = notice
+// Returns a function that draws a description on the board.
+function mountBoard() {
+  const box = element("div")
+  part("board").attachShadow({mode: "open"}).append(document.getElementById("board-style").content, box)
+  let redraw = () => {}
+  const model = {
+    state: "null",
+    on(_, listener) { redraw = listener },
+    send_msg(arm) { move({do: "pull", arm}) },
+  }
+  render({model, el: box})
+  return (description) => {
+    model.state = JSON.stringify(description ?? null)
+    redraw()
+  }
 }
 
-function summary() {
-  const {phase, arms, revealed, played, horizon} = state
-  const heading = phase === "waiting" ? "You are in" : !arms ? "This game is over" : played === horizon ? "Finished" : `Ended after ${played} of ${horizon} rounds`
-  part("heading").textContent = heading
-  part("score").replaceChildren(...arms ? ["Score ", make("b", "", state.score)] : [])
-  part("standing").textContent = revealed?.standing ?? state.last ?? ""
-  part("words").textContent = phase === "waiting" ? `${state.about} The lecturer will start the game.`
-    : !arms ? "Stay here for the next one." : revealed ? "" : "The lecturer will reveal the means."
-  const row = (tag, cells) => make("tr", "", ...cells.map((cell) => make(tag, "", cell)))
-  part("arms").replaceChildren(...arms ? [row("th", ["Arm", "Successes", ...revealed ? ["True mean"] : []])] : [])
-  arms?.forEach(({name, color, won, lost}, arm) => {
-    const mean = revealed?.means[arm], best = revealed && mean === Math.max(...revealed.means)
-    const line = row("td", [name, `${won} of ${won + lost}`, ...revealed ? [`${best ? "★ " : ""}${mean.toFixed(2)}`] : []])
-    line.classList.toggle("best", Boolean(best))
-    part("arms").append(styled(line, {"--tone": color}))
-  })
-  Object.assign(part("link"), {hidden: !revealed, href: `${ADDRESS}/../../#${revealed?.link ?? ""}`})
+const drawBoard = mountBoard()
+
+function takeReply(message, reply) {
+  if (reply.status === NO_ROOM) {
+    drawGone(reply.refusal)
+    return
+  }
+  if (reply.refusal || message.do !== "look") refusal = reply.refusal ?? ""
+  if (reply.state) takeState(reply.state)
+  if (reply.hint) part("advice").textContent = reply.hint
+  drawNotice()
 }
 
-function show(next) {
-  if (state.name && !next.name && next.code) tell("The lecturer has removed your name.")
+function takeState(next) {
   if (next.step !== state.step || next.game !== state.game) part("advice").textContent = ""
+  if (next.barred !== state.barred || next.removed !== state.removed) refusal = ""
+  const isPlaying = (told) => told.present?.phase === "playing"
+  const hasStarted = isPlaying(next) && (!isPlaying(state) || next.present.game !== state.present.game)
+  const isLookingBack = next.game < next.present?.game
+  earlier = isLookingBack ? next.game : null
   state = next
-  part("place").textContent = state.code ? `Room ${state.code}${state.game > 1 ? ` · game ${state.game}` : ""}` : "trendbandits"
+  draw()
+  if (isLookingBack && hasStarted) showGame(null)  // or the student would miss the start
+}
+
+// null is the present game.
+function showGame(game) {
+  line.ask({do: "look", earlier: game})
+}
+
+function draw() {
+  const isIn = Boolean(state.name)
+  const hasSeveralGames = state.present?.game > 1
+  part("place").textContent = hasSeveralGames ? `Room ${state.code} · game ${state.game}` : `Room ${state.code}`
   part("who").textContent = state.name ?? ""
-  part("join").hidden = Boolean(state.name) || !state.code
+  part("door").hidden = isIn
   part("board").hidden = !state.board
-  part("summary").hidden = !state.name || Boolean(state.board)
-  if (!part("join").hidden) part("nickname").focus()
-  if (!part("summary").hidden) summary()
-  board.state = JSON.stringify(state.board ?? null)
-  board.draw()
-  part("help").hidden = !Object.values(state.allowed ?? {}).some(Boolean)
-  for (const [id, allowed] of Object.entries(state.allowed ?? {})) part(id).hidden = !allowed
+  part("summary").hidden = !isIn || Boolean(state.board)
+  if (!part("door").hidden) drawDoor()
+  if (!part("summary").hidden) drawSummary(part, state, DASHBOARD)
+  drawBoard(state.board)
+  drawHelp()
+  drawGames()
+}
+
+// For a student who is not in the room, or no longer.
+function drawDoor() {
+  if (state.removed) {
+    setText(part("welcome"), "The lecturer has removed you")
+    setText(part("why"), state.barred ?? "You can join again with another nickname.")
+  } else {
+    setText(part("welcome"), state.barred ? "You cannot join now" : "Join the game")
+    setText(part("why"), state.barred ? `${state.barred} This page will show when that changes.` : "")
+  }
+  part("join").hidden = Boolean(state.barred)
+  if (!state.barred && !state.removed) part("nickname").focus()
+}
+
+function drawGone(why) {
+  for (const id of ["board", "summary", "join", "help", "games", "notice", "who"]) part(id).hidden = true
+  part("door").hidden = false
+  setText(part("welcome"), "No room here")
+  setText(part("why"), why)
+}
+
+function drawHelp() {
+  const allowed = state.allowed ?? {}
+  part("help").hidden = !Object.values(allowed).some(Boolean)
+  for (const [id, isAllowed] of Object.entries(allowed)) part(id).hidden = !isAllowed
   part("undo").disabled = !state.played
 }
 
-const pause = (ms) => new Promise((resolve) => { wake = resolve; setTimeout(resolve, ms) })
-
-// A message goes again, unchanged, until it is answered. The server counts it once.
-async function deliver(message) {
-  const body = JSON.stringify({...message, token, seen: state.version, game: state.game, step: state.step})
-  for (;;) {
-    try {
-      const response = await fetch(ADDRESS, {method: "POST", body, signal: AbortSignal.timeout(PATIENCE_MS)})
-      const reply = {...await response.json(), status: response.status}
-      if (cutOff) tell("")
-      cutOff = false
-      if (reply.status !== 429) return reply
-    } catch {
-      cutOff = true
-      tell("No connection. Your game is kept. Reconnecting…")
-    }
-    await pause(RETRY_MS)
-  }
+// The buttons stay while the list is the same, so that a redraw swallows no tap.
+function drawGames() {
+  const list = part("games")
+  const games = state.earlier ?? []
+  list.hidden = games.length === 0
+  if (list.hidden) return
+  const choices = games.map(({game, score}) => ({game, label: `Game ${game} · score ${score}`}))
+  choices.push({game: null, label: `Game ${state.present.game} · now`})
+  choices.reverse()
+  while (list.children.length > choices.length) list.lastChild.remove()
+  choices.forEach(({game, label}, place) => {
+    const button = list.children[place] ?? list.appendChild(element("button"))
+    setText(button, label)
+    button.setAttribute("aria-pressed", game === earlier)
+    button.onclick = () => showGame(game)
+  })
+  list.classList.toggle("one-line", Boolean(state.board))
 }
 
-async function converse() {
-  for (;;) {
-    const message = queue.shift() ?? {do: "look"}, reply = await deliver(message)
-    if (reply.refusal || message.do !== "look") tell(reply.refusal ?? "")
-    if (reply.status === 404) return show({})
-    if (reply.state) show(reply.state)
-    if (reply.hint) part("advice").textContent = reply.hint
-    if (!queue.length) await pause(state.board ? LOOK_MS.board : LOOK_MS.other)
+// The styles hold this back for a moment, so that a quick answer shows nothing.
+function drawWaiting(message) {
+  host.toggleAttribute("data-waiting", Boolean(message))
+  if (!message) {
+    part("waiting").textContent = ""
+    return
   }
+  const what = message.do === "pull" ? `Pulling ${state.arm_names[message.arm]}` : WAITING_FOR[message.do]
+  part("waiting").textContent = `${what}: waiting for the server…`
+}
+
+function drawNotice() {
+  setText(part("notice"), trouble || refusal)
+}
+
+function followTheme() {
+  const dark = matchMedia("(prefers-color-scheme: dark)")
+  const paint = () => { host.dataset.theme = dark.matches ? "dark" : "light" }
+  dark.addEventListener("change", paint)
+  paint()
 }
 
 part("join").onsubmit = (event) => {
   event.preventDefault()
-  ask({do: "join", name: part("nickname").value})
+  line.ask({do: "join", name: part("nickname").value})
 }
-for (const id of ["undo", "hint"]) part(id).onclick = () => ask({do: id})
-part("autoplay").onclick = () => confirm("Let the policy play all the rounds that you have left?") && ask({do: "autoplay"})
-document.addEventListener("visibilitychange", () => wake())
-converse()
+part("undo").onclick = () => move({do: "undo"})
+part("hint").onclick = () => move({do: "hint"})
+part("autoplay").onclick = () => {
+  if (line.asked) return
+  if (confirm("Let the policy play all the rounds that you have left?")) move({do: "autoplay"})
+}
+document.addEventListener("visibilitychange", () => line.hurry())
+followTheme()
+line.run()

@@ -1,9 +1,11 @@
 """The SQLite file that holds all rooms. Every process of a server reads and writes the same one.
 
 A commit is with the operating system when it returns, so a killed server loses nothing. Secrets
-are stored as hashes.
+are stored as hashes. Servers often have an old SQLite, so no statement uses RETURNING, an upsert
+or other recent syntax.
 """
 
+import json
 import os
 import sqlite3
 import threading
@@ -14,39 +16,21 @@ from dataclasses import fields
 from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from trendbandits.rooms import schema
+from trendbandits.rooms.faults import FileFault, cause_of
 from trendbandits.rooms.room import Attempt, NoRoom, Player, Room, RoomRules
 from trendbandits.scenario import files
 
-_APPLICATION = int.from_bytes(b"tbrm")
-# Entry n takes a file from version n to version n + 1. Never change one: add the next.
-_MIGRATIONS = (
-    """
-    CREATE TABLE rooms (
-        code TEXT PRIMARY KEY, key BLOB NOT NULL UNIQUE, design TEXT NOT NULL, rules TEXT NOT NULL,
-        game INTEGER NOT NULL, phase TEXT NOT NULL, seed INTEGER NOT NULL,
-        revision INTEGER NOT NULL, expires REAL NOT NULL
-    );
-    CREATE TABLE players (
-        id INTEGER PRIMARY KEY AUTOINCREMENT,
-        room TEXT NOT NULL REFERENCES rooms ON DELETE CASCADE, token BLOB NOT NULL,
-        name TEXT NOT NULL, folded_name TEXT NOT NULL,
-        UNIQUE (room, token), UNIQUE (room, folded_name)
-    );
-    CREATE TABLE attempts (
-        player INTEGER NOT NULL REFERENCES players ON DELETE CASCADE, game INTEGER NOT NULL,
-        seed INTEGER NOT NULL, moves BLOB NOT NULL DEFAULT x'', score REAL NOT NULL DEFAULT 0,
-        hints INTEGER NOT NULL DEFAULT 0, undos INTEGER NOT NULL DEFAULT 0,
-        autoplayed INTEGER NOT NULL DEFAULT 0, step INTEGER NOT NULL DEFAULT 0,
-        busy_until REAL NOT NULL DEFAULT 0,
-        PRIMARY KEY (player, game)
-    )
-    """,
-)
 ATTEMPT_COLUMNS = [field.name for field in fields(Attempt)]
-_design = lru_cache(maxsize=32)(files.from_json)
-_rules = lru_cache(maxsize=32)(RoomRules.model_validate_json)
+_PLAYERS = (
+    f"SELECT id, number, name, removed_from, {', '.join(ATTEMPT_COLUMNS)} FROM players "
+    "LEFT JOIN attempts ON player = id AND game = :game WHERE room = :room"
+)
+# Every message reads its room, and parsing a design takes longer than all else that it does.
+_parse_design = lru_cache(maxsize=32)(files.from_json)
+_parse_rules = lru_cache(maxsize=32)(RoomRules.model_validate_json)
 
 
 def usual_path() -> Path:
@@ -58,83 +42,137 @@ def hashed(secret: str) -> bytes:
 
 
 class Database:
-    """Each thread connects when it first asks, so one can be made before a server forks."""
+    """Each thread connects when it first asks, so one can be made before a server forks.
 
-    def __init__(self, path: Path | None = None) -> None:
-        self._path, self._local = path, threading.local()
+    Every method raises FileFault if the file cannot be used. `lock_seconds` is how long the calling
+    thread waits for another writer before that counts as a fault.
+    """
 
-    def run(self, statement: str, *values: Any) -> list[Any]:
-        return self._connection().execute(statement, values).fetchall()
+    def __init__(self, path: Path | None = None, lock_seconds: float = 10) -> None:
+        self._given_path = path
+        self.lock_seconds = lock_seconds
+        self._local = threading.local()
+
+    @property
+    def path(self) -> Path:
+        return self._given_path or usual_path()
+
+    def read(self, statement: str, **values: Any) -> list[sqlite3.Row]:
+        with self._connection() as connection:
+            return connection.execute(statement, values).fetchall()
+
+    def write(self, statement: str, **values: Any) -> int:
+        """Run a statement, and return how many rows it changed."""
+        with self._connection() as connection:
+            return connection.execute(statement, values).rowcount
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
-        """All or nothing, and no other process writes in between."""
-        with self._connection() as connection:
-            connection.execute("BEGIN IMMEDIATE")
+    def transaction(self) -> Iterator[None]:
+        """Store all of the block's writes or none. No other process writes in between."""
+        self.write("BEGIN IMMEDIATE")
+        try:
             yield
+            self.write("COMMIT")
+        except BaseException:
+            if connection := getattr(self._local, "connection", None):
+                connection.rollback()
+            raise
 
-    def room(self, column: str, value: str | bytes) -> Room:
-        found = self.run(
-            "SELECT code, design, rules, game, phase, seed, revision FROM rooms "
-            f"WHERE {column} = ? AND expires > ?",
-            value,
-            time.time(),
+    def room(self, column: Literal["code", "key"], value: str | bytes) -> Room:
+        """The living room with this code or hashed key. Otherwise NoRoom says what became of it."""
+        rows = self.read(f"SELECT * FROM rooms WHERE {column} = :value", value=value)
+        if not rows:
+            former = self.read(
+                f"SELECT fate FROM former_rooms WHERE {column} = :value", value=value
+            )
+            raise NoRoom(former[0]["fate"] if former else "unknown")
+        try:
+            expired = rows[0]["expires"] <= time.time()
+            room = _room_from(rows[0])
+        except (ValueError, TypeError) as error:  # SQLite does not notice damage inside a value
+            raise FileFault(self.path, "damaged") from error
+        if expired:
+            raise NoRoom("expired")
+        return room
+
+    def players(self, room: Room, game: int) -> list[Player]:
+        """All who have joined, in that order and the removed too, with their part in this game."""
+        rows = self.read(f"{_PLAYERS} ORDER BY id", room=room.code, game=game)
+        return [self._player_from(row, room) for row in rows]
+
+    def player(self, room: Room, game: int, token: str) -> Player | None:
+        """The owner of this token, with their part in this game."""
+        statement = f"{_PLAYERS} AND token = :token"
+        rows = self.read(statement, room=room.code, game=game, token=hashed(token))
+        return self._player_from(rows[0], room) if rows else None
+
+    def _player_from(self, row: sqlite3.Row, room: Room) -> Player:
+        attempt = None
+        if row["seed"] is not None:
+            attempt = Attempt(**{column: row[column] for column in ATTEMPT_COLUMNS})
+            if not _fits(attempt.moves, room):
+                raise FileFault(self.path, "damaged")
+        return Player(
+            id=row["id"],
+            number=row["number"],
+            name=row["name"],
+            removed_from=row["removed_from"],
+            attempt=attempt,
         )
-        if not found:
-            raise NoRoom
-        code, design, rules, *rest = found[0]
-        return Room(code, _design(design), _rules(rules), *rest)
 
-    def players(self, room: Room, game: int, token: str | None = None) -> list[Player]:
-        """In the order in which they joined. With a token, only its owner."""
-        owner = [] if token is None else [hashed(token)]
-        rows = self.run(
-            f"SELECT id, name, {', '.join(ATTEMPT_COLUMNS)} FROM players "
-            "LEFT JOIN attempts ON player = id AND game = ? "
-            f"WHERE room = ? {'AND token = ?' * len(owner)} ORDER BY id",
-            game,
-            room.code,
-            *owner,
-        )
-        return [
-            Player(id_, name, None if attempt[0] is None else Attempt(*attempt))
-            for id_, name, *attempt in rows
-        ]
-
-    def _connection(self) -> sqlite3.Connection:
-        if not hasattr(self._local, "connection"):
-            path = self._path or usual_path()
-            try:
-                self._local.connection = _connect(path)
-            except (OSError, sqlite3.Error) as error:
-                raise ValueError(
-                    f"The rooms' file {path.name} cannot be used "
-                    f"({getattr(error, 'strerror', error)}). Set TRENDBANDITS_ROOMS to another."
-                ) from None
-        return self._local.connection
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        """This thread's connection. Errors of the file become a FileFault."""
+        connection = getattr(self._local, "connection", None)
+        try:
+            if connection is None:
+                connection = _connect(self.path, self.lock_seconds)
+                self._local.connection = connection
+            yield connection
+        except sqlite3.ProgrammingError:
+            raise  # a fault of the statement, and not of the file
+        except (OSError, sqlite3.Error) as error:
+            cause = cause_of(error, self.path)
+            if connection is not None and cause not in ("locked", "full"):
+                # Only a new connection sees that the file was made writable, or restored.
+                self._local.connection = None
+                connection.close()
+            raise FileFault(self.path, cause) from error
 
 
-def _connect(path: Path) -> sqlite3.Connection:
+def _connect(path: Path, lock_seconds: float) -> sqlite3.Connection:
     path.parent.mkdir(parents=True, exist_ok=True)
     if not path.exists():  # closing a file would drop the locks that other threads hold on it
-        path.touch(0o600)  # it holds the seeds
-    connection = sqlite3.connect(path, timeout=10, isolation_level=None)
-    with connection:
-        connection.execute("BEGIN IMMEDIATE")
-        [(application, version, tables)] = connection.execute(
-            "SELECT *, (SELECT count(*) FROM sqlite_master) "
-            "FROM pragma_application_id, pragma_user_version"
-        )
-        if tables and application != _APPLICATION:
-            raise sqlite3.Error("it belongs to another program")
-        if version > len(_MIGRATIONS):
-            raise sqlite3.Error("a newer trendbandits wrote it")
-        for reached, migration in enumerate(_MIGRATIONS[version:], version + 1):
-            for statement in migration.split(";"):
-                connection.execute(statement)
-            connection.execute(f"PRAGMA user_version = {reached}")
-            connection.execute(f"PRAGMA application_id = {_APPLICATION}")
-    connection.executescript(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON"
-    )
+        path.touch(mode=0o600)  # it holds the seeds
+    connection = sqlite3.connect(path, timeout=lock_seconds, isolation_level=None)
+    connection.row_factory = sqlite3.Row
+    try:
+        schema.migrate(connection, path)
+        connection.execute("PRAGMA journal_mode = WAL").fetchall()
+        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA foreign_keys = ON")
+    except BaseException:
+        connection.close()
+        raise
     return connection
+
+
+def _room_from(row: sqlite3.Row) -> Room:
+    return Room(
+        code=row["code"],
+        design=_parse_design(row["design"]),
+        rules=_parse_rules(row["rules"]),
+        game=row["game"],
+        phase=row["phase"],
+        seed=row["seed"],
+        revision=row["revision"],
+        withheld=frozenset(json.loads(row["withheld"])),
+    )
+
+
+def _fits(moves: object, room: Room) -> bool:
+    """Whether stored moves could have been played on the room's design."""
+    problem = room.design.problem
+    if not isinstance(moves, bytes) or len(moves) > problem.horizon:
+        return False
+    return max(moves, default=0) < len(problem.arms)

@@ -1,5 +1,6 @@
 """What the holder of a room's secret key may do."""
 
+import json
 import secrets
 import time
 from typing import Any, Self
@@ -7,50 +8,64 @@ from typing import Any, Self
 from trendbandits import policies
 from trendbandits.game import autoplay, hints
 from trendbandits.rooms import room as limits
+from trendbandits.rooms import seating
 from trendbandits.rooms.database import Database, hashed
-from trendbandits.rooms.room import Phase, Player, Room, RoomRules, game_of
-from trendbandits.runtime.limits import MAX_SEED
+from trendbandits.rooms.room import Fate, Player, Room, RoomRules, game_of
 from trendbandits.scenario import files
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.play import Play
 
-_CODE_LETTERS, _CODE_LENGTH = "BCDFGHJKMNPQRSTVWXZ", 5  # they spell no words
-_DESIGN = ("name", "problem", "means", "true_trends", "policies")
+_CODE_LETTERS = "BCDFGHJKMNPQRSTVWXZ"  # they spell no words
+_CODE_LENGTH = 5
+_SECONDS_A_DAY = 86_400
 
 
 class Lecturer:
-    """Every method raises NoRoom unless the key is that of a living room."""
+    """Every method raises NoRoom unless the key is that of a living room.
+
+    A step that is out of turn does nothing, since it is a second click or from a window that is
+    behind.
+    """
 
     def __init__(self, database: Database, key: str) -> None:
-        self._database, self.key = database, key
+        self._database = database
+        self.key = key
 
     @classmethod
     def open(cls, database: Database, scenario: Scenario) -> Self:
-        """A new room on the scenario's design. The scenario's own game and seed stay behind."""
-        design, key = _stored_design(scenario), secrets.token_urlsafe(16)
-        rules = RoomRules(helper=scenario.play.autoplay).model_dump_json()
-        with database.writing():
-            database.run("DELETE FROM rooms WHERE expires <= ?", time.time())
-            taken = {code for (code,) in database.run("SELECT code FROM rooms")}
-            if len(taken) >= limits.MAX_ROOMS and not database.run(
-                "DELETE FROM rooms WHERE code = (SELECT code FROM rooms WHERE code NOT IN "
-                "(SELECT room FROM players) ORDER BY expires LIMIT 1) RETURNING code"
-            ):
-                raise ValueError(f"This server has its {limits.MAX_ROOMS} rooms. Delete one first.")
-            code = next(code for code in iter(_new_code, None) if code not in taken)
-            row = code, hashed(key), design, rules, new_seed(), _expiry()
-            database.run("INSERT INTO rooms VALUES (?, ?, ?, ?, 1, 'waiting', ?, 0, ?)", *row)
+        """Open a room on the scenario's design. The scenario's own game and seed stay behind."""
+        design = _stored_design(scenario)
+        rules = RoomRules(helper=scenario.play.autoplay)
+        key = secrets.token_urlsafe(16)
+        with database.transaction():
+            _make_way(database)
+            database.write(
+                "INSERT INTO rooms (code, key, design, rules, game, phase, seed, revision, expires)"
+                " VALUES (:code, :key, :design, :rules, 1, 'waiting', :seed, 0, :expires)",
+                code=_unused_code(database),
+                key=hashed(key),
+                design=design,
+                rules=rules.model_dump_json(),
+                seed=seating.new_seed(),
+                expires=_expiry(),
+            )
         return cls(database, key)
 
     def room(self) -> Room:
         return self._database.room("key", hashed(self.key))
 
-    def players(self, game: int | None = None) -> list[Player]:
+    def everybody(self, game: int | None = None) -> list[Player]:
+        """All who have joined, the removed too, with their part in this or the present game."""
         room = self.room()
         return self._database.players(room, game or room.game)
 
+    def players(self, game: int | None = None) -> list[Player]:
+        """Those who count in this or the present game."""
+        game = game or self.room().game
+        return [player for player in self.everybody(game) if player.belongs_in(game)]
+
     def set_rules(self, **changes: Any) -> None:
-        with self._database.writing():
+        with self._database.transaction():
             room = self.room()
             rules = room.rules.replace(**changes)
             if rules.same_draws != room.rules.same_draws and room.phase != "waiting":
@@ -60,89 +75,160 @@ class Lecturer:
             self._save(room._replace(rules=rules))
 
     def start(self) -> None:
-        with self._database.writing():
-            if room := self._advance("playing", "waiting"):
+        with self._database.transaction():
+            room = self.room()
+            if room.phase == "waiting":
+                self._save(room._replace(phase="playing"))
                 for player in self.players():
-                    deal(self._database, room, player.id)
+                    seating.deal(self._database, room, player.id)
 
     def end(self) -> None:
-        with self._database.writing():
-            self._advance("ended", "playing")
+        with self._database.transaction():
+            room = self.room()
+            if room.phase == "playing":
+                self._save(room._replace(phase="ended"))
 
-    def reveal(self) -> None:
-        with self._database.writing():
-            self._advance("revealed", "ended")
+    def reveal(self, game: int | None = None) -> None:
+        """Reveal the means of this game, or of the present one, if it has ended."""
+        with self._database.transaction():
+            room = self.room()
+            if game in room.withheld:
+                self._save(room._replace(withheld=room.withheld - {game}))
+            elif game in (None, room.game) and room.phase == "ended":
+                self._save(room._replace(phase="revealed"))
 
     def another_game(self) -> None:
-        with self._database.writing():
+        """Go on to new draws. Means that are still hidden stay so: designed ones come again."""
+        with self._database.transaction():
             room = self.room()
-            if room.phase in ("ended", "revealed"):
-                if room.game >= limits.MAX_GAMES:
-                    raise ValueError(f"A room has {limits.MAX_GAMES} games. Open another.")
-                self._save(room._replace(game=room.game + 1, phase="waiting", seed=new_seed()))
+            if room.phase not in ("ended", "revealed"):
+                return
+            if room.game >= limits.MAX_GAMES:
+                raise ValueError(f"A room has {limits.MAX_GAMES} games. Open another.")
+            if room.phase == "ended":
+                room = room._replace(withheld=room.withheld | {room.game})
+            self._save(room._replace(game=room.game + 1, phase="waiting", seed=seating.new_seed()))
 
-    def remove(self, player: int) -> None:
-        """The player goes, with all their games."""
-        with self._database.writing():
+    def remove(self, player_id: int, from_game: int | None = None) -> None:
+        """Leave a player out from this or the present game on. Nothing of theirs is erased."""
+        with self._database.transaction():
             room = self.room()
-            self._database.run("DELETE FROM players WHERE id = ? AND room = ?", player, room.code)
+            self._database.write(
+                "UPDATE players SET removed_from = :game WHERE id = :id AND room = :room",
+                game=from_game or room.game,
+                id=player_id,
+                room=room.code,
+            )
+            self._save(room)
+
+    def let_back_in(self, player_id: int) -> None:
+        """Undo a removal, also in a room that is closed to new players."""
+        with self._database.transaction():
+            room = self.room()
+            removed = [player.id for player in self.everybody() if not player.belongs_in(room.game)]
+            if player_id not in removed:
+                return
+            if seating.is_full(self._database, room):
+                raise ValueError(f"This room is full: it takes {limits.MAX_PLAYERS} players.")
+            seating.admit(self._database, room, player_id)
             self._save(room)
 
     def delete(self) -> None:
-        self._database.run("DELETE FROM rooms WHERE code = ?", self.room().code)
+        with self._database.transaction():
+            _erase(self._database, self.room().code, "deleted")
 
-    def _advance(self, phase: Phase, after: Phase) -> Room | None:
-        """Nothing happens on a second click, or in a window that was behind."""
-        if (room := self.room()).phase != after:
-            return None
-        self._save(room := room._replace(phase=phase))
-        return room
+    def test_writing(self) -> None:
+        """Store something that nobody reads. FileFault then says why a pull could not be stored."""
+        self._database.write(
+            "UPDATE rooms SET last_test_write = :now WHERE key = :key",
+            now=time.time(),
+            key=hashed(self.key),
+        )
 
     def _save(self, room: Room) -> None:
-        self._database.run(
-            "UPDATE rooms SET rules = ?, game = ?, phase = ?, seed = ?, revision = revision + 1, "
-            "expires = ? WHERE code = ?",
-            *(room.rules.model_dump_json(), room.game, room.phase, room.seed, _expiry(), room.code),
+        self._database.write(
+            "UPDATE rooms SET rules = :rules, game = :game, phase = :phase, seed = :seed, "
+            "withheld = :withheld, revision = revision + 1, expires = :expires WHERE code = :code",
+            rules=room.rules.model_dump_json(),
+            game=room.game,
+            phase=room.phase,
+            seed=room.seed,
+            withheld=json.dumps(sorted(room.withheld)),
+            expires=_expiry(),
+            code=room.code,
         )
 
 
-def new_seed() -> int:
-    """One of 2⁵³, so that nobody can find it by trying seeds against their outcomes."""
-    return secrets.randbelow(MAX_SEED)
+def _make_way(database: Database) -> None:
+    """Erase the expired rooms and, if the server is still full, the oldest that nobody joined."""
+    for (code,) in database.read("SELECT code FROM rooms WHERE expires <= :now", now=time.time()):
+        _erase(database, code, "expired")
+    [(rooms,)] = database.read("SELECT count(*) FROM rooms")
+    if rooms < limits.MAX_ROOMS:
+        return
+    unused = database.read(
+        "SELECT code FROM rooms WHERE code NOT IN (SELECT room FROM players) ORDER BY expires"
+    )
+    if not unused:
+        raise ValueError(f"This server has its {limits.MAX_ROOMS} rooms. Delete one first.")
+    _erase(database, unused[0]["code"], "displaced")
 
 
-def deal(database: Database, room: Room, player: int) -> None:
-    seed = room.seed if room.rules.same_draws else new_seed()
-    database.run(
-        "INSERT INTO attempts (player, game, seed) VALUES (?, ?, ?)", player, room.game, seed
+def _erase(database: Database, code: str, fate: Fate) -> None:
+    """Erase a room with its players and games. Its fate is kept for those who come back to it."""
+    database.write(
+        "INSERT INTO former_rooms (code, key, fate) "
+        "SELECT code, key, :fate FROM rooms WHERE code = :code",
+        fate=fate,
+        code=code,
+    )
+    database.write("DELETE FROM rooms WHERE code = :code", code=code)
+    database.write(
+        "DELETE FROM former_rooms WHERE id <= (SELECT max(id) FROM former_rooms) - :kept",
+        kept=limits.MAX_FORMER_ROOMS,
     )
 
 
-def _new_code() -> str:
-    return "".join(secrets.choice(_CODE_LETTERS) for _ in range(_CODE_LENGTH))
+def _unused_code(database: Database) -> str:
+    rows = database.read("SELECT code FROM rooms UNION SELECT code FROM former_rooms")
+    taken = {row["code"] for row in rows}
+    while True:
+        code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(_CODE_LENGTH))
+        if code not in taken:
+            return code
 
 
 def _expiry() -> float:
-    return time.time() + limits.LIFETIME_DAYS * 86_400
+    return time.time() + limits.LIFETIME_DAYS * _SECONDS_A_DAY
 
 
 def _stored_design(scenario: Scenario) -> str:
-    arms, horizon = len(scenario.problem.arms), scenario.problem.horizon
-    if not 2 <= arms <= limits.MAX_ARMS or horizon > limits.MAX_HORIZON:
+    """The parts of a scenario that a room needs, as JSON."""
+    problem = scenario.problem
+    if not 2 <= len(problem.arms) <= limits.MAX_ARMS or problem.horizon > limits.MAX_HORIZON:
         raise ValueError(
             f"A room takes 2 to {limits.MAX_ARMS} arms and up to {limits.MAX_HORIZON} rounds."
         )
-    parts = {name: getattr(scenario, name) for name in _DESIGN}
-    if scenario.play.means == "drawn":
-        parts["means"] = None
-    stored = files.to_line(Scenario(**parts, tab="play", play=Play(means=scenario.play.means)))
+    design = Scenario(
+        name=scenario.name,
+        problem=problem,
+        means=scenario.means if scenario.play.means == "shuffled" else None,
+        true_trends=scenario.true_trends,
+        policies=scenario.policies,
+        tab="play",
+        play=Play(means=scenario.play.means),
+    )
+    stored = files.to_line(design)
     if len(stored) > limits.MAX_DESIGN_BYTES:
         raise ValueError("This design is too large for a room. Shorten its tables of values.")
     return stored
 
 
 def _check_helper(design: Scenario, rules: RoomRules) -> None:
-    game, policy = game_of(design, 0, ()), policies.find(rules.helper)
-    for allowed, seconds in ((rules.hints, hints.seconds), (rules.autoplay, autoplay.seconds)):
-        if allowed and seconds(game, policy) > limits.MAX_HELPER_SECONDS:
-            raise ValueError(f"{policy.title} is too slow on this design. Choose another policy.")
+    """Refuse a policy that would keep a student waiting for a hint or an autoplay."""
+    game = game_of(design, seed=0, moves=())
+    policy = policies.find(rules.helper)
+    slow_hints = rules.hints and hints.seconds(game, policy) > limits.MAX_HELPER_SECONDS
+    slow_autoplay = rules.autoplay and autoplay.seconds(game, policy) > limits.MAX_HELPER_SECONDS
+    if slow_hints or slow_autoplay:
+        raise ValueError(f"{policy.title} is too slow on this design. Choose another policy.")

@@ -1,7 +1,7 @@
 """The wrong choice that cost a class the most."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,23 +26,53 @@ class ClassMistake(NamedTuple):
         return sum(self.pulls) + 1
 
 
+class _WrongChoice(NamedTuple):
+    game: Game
+    played: int  # how many rounds came before it
+    cost: float
+
+
 def costliest_mistake(
     games: Sequence[Game], costs: Sequence[np.ndarray], control: Control
 ) -> ClassMistake | None:
-    """By the sum of its costs, among those that several players made, if there are any."""
-    alike = defaultdict(list)
-    for player, (game, by_round) in enumerate(zip(games, costs, strict=True)):
-        pulls, successes = game.pulls.tolist(), game.successes.tolist()
-        for played in np.flatnonzero(by_round).tolist():
-            arms = list(zip(game.assumed.kinds, pulls[played], successes[played], strict=True))
-            alike[arms[game.moves[played]], *sorted(arms)].append((player, played))
-    if not alike:
+    """The mistake whose costs add up to the most. One that several made comes before any other.
+
+    `costs` has the cost of each round of each game.
+    """
+    mistakes = _equal_wrong_choices(games, costs)
+    if not mistakes:
         return None
-    made = max(alike.values(), key=lambda at: (len(at) > 1, sum(costs[p][r] for p, r in at)))
-    player, played = made[0]
-    game = games[player]
-    state = game.pulls[[played]], game.successes[[played]]
-    best = int(q_values.along(game.assumed, *state, control)[0].argmax())
-    counts = (tuple(by_arm[0].tolist()) for by_arm in state)
-    cost = float(costs[player][played])
-    return ClassMistake(next(counts), next(counts), game.moves[played], best, cost, len(made))
+    common = [choices for choices in mistakes if len(choices) > 1]
+    costliest = max(common or mistakes, key=_total_cost)
+    first = costliest[0]
+    pulls = first.game.pulls[first.played]
+    successes = first.game.successes[first.played]
+    [values] = q_values.along(first.game.assumed, pulls[np.newaxis], successes[np.newaxis], control)
+    return ClassMistake(
+        pulls=tuple(pulls.tolist()),
+        successes=tuple(successes.tolist()),
+        pulled=first.game.moves[first.played],
+        best=int(values.argmax()),
+        cost=first.cost,
+        players=len(costliest),
+    )
+
+
+def _equal_wrong_choices(
+    games: Sequence[Game], costs: Sequence[np.ndarray]
+) -> list[list[_WrongChoice]]:
+    """Group the wrong choices. Two are equal if they differ only in the order of like arms."""
+    groups: dict[Hashable, list[_WrongChoice]] = defaultdict(list)
+    for game, cost_by_round in zip(games, costs, strict=True):
+        pulls = game.pulls.tolist()
+        successes = game.successes.tolist()
+        for played in np.flatnonzero(cost_by_round).tolist():
+            arms = list(zip(game.assumed.kinds, pulls[played], successes[played], strict=True))
+            chosen = arms[game.moves[played]]
+            state = tuple(sorted(arms))
+            groups[chosen, state].append(_WrongChoice(game, played, float(cost_by_round[played])))
+    return list(groups.values())
+
+
+def _total_cost(choices: Sequence[_WrongChoice]) -> float:
+    return sum(choice.cost for choice in choices)

@@ -9,6 +9,7 @@ import numpy as np
 from trendbandits import policies
 from trendbandits.game import autoplay, costs
 from trendbandits.game.game import Game
+from trendbandits.policies.base import Policy
 from trendbandits.rooms.mistake import ClassMistake, costliest_mistake
 from trendbandits.rooms.room import Attempt
 from trendbandits.runtime.control import Control
@@ -51,52 +52,89 @@ class Results:
 
 
 def results(design: Scenario, attempts: Sequence[Attempt], control: Control) -> Results:
-    """Each attempt must have a pull."""
-    games = [attempt.on(design) for attempt in attempts]
-    bandit, gaps = games[0].assumed, []
-    draws = list({game.seed: game.with_moves(()) for game in games}.values())
+    """Price the players' choices, and let the policies play their draws.
+
+    There must be an attempt, and each must have a pull.
+    """
+    games = [attempt.replayed(design) for attempt in attempts]
+    unplayed_by_seed = {game.seed: game.with_moves(()) for game in games}
+    draws = list(unplayed_by_seed.values())
     # With draws of their own, one player's first arm is as good as another's second.
-    by_rank = len(draws) > 1 and len({*bandit.kinds}) == len({*games[0].paying.kinds}) == 1
+    by_rank = len(draws) > 1 and _arms_are_alike(games[0])
     names = list(dict.fromkeys(["optimal", *design.policies]))
     pricing, *playing = control.side_by_side([1.0] * (1 + len(names)))
+    gaps = []
 
-    totals, mistake, rivals = None, None, {}
+    total_costs = None
+    mistake = None
     try:
-        _afford(2 * q_values.seconds(bandit))
-        by_round = costs.all_as_known(games, pricing.part(0, 0.5))
-        totals = np.array([each.sum() for each in by_round])
-        mistake = costliest_mistake(games, by_round, pricing.part(0.5, 1))
+        _check_time(2 * q_values.seconds(games[0].assumed))
+        costs_by_round = costs.all_as_known(games, pricing.part(0, 0.5))
+        total_costs = np.array([each.sum() for each in costs_by_round])
+        mistake = costliest_mistake(games, costs_by_round, pricing.part(0.5, 1))
     except ValueError as error:
         gaps.append(f"The costs of the choices are left out: {error}.")
+
+    rivals = {}
     for name, part in zip(names, playing, strict=True):
-        policy = policies.find(name).suited_to(bandit)
+        policy = policies.find(name).suited_to(games[0].assumed)
         try:
-            preparing = policy.cost(bandit).seconds
-            _afford(preparing + len(draws) * (autoplay.seconds(draws[0], policy) - preparing))
-            each = part.side_by_side([1.0] * len(draws))
-            played = [autoplay.play_out(g, policy, c) for g, c in zip(draws, each, strict=True)]
+            rivals[name] = _rival(policy, draws, by_rank, part)
         except ValueError as error:
             gaps.append(f"{policy.title} is left out: {error}.")
-        else:
-            scores = np.array([game.score for game in played])
-            rivals[name] = Rival(policy.title, scores, _shares(played, by_rank))
 
-    oracles = {game.seed: costs.oracle_reward(game.paying, game.means) for game in draws}
-    regrets = [np.nan if g.remaining else max(0.0, oracles[g.seed] - g.reward) for g in games]
-    shares = _shares(games, by_rank)
-    return Results(games, np.array(regrets), totals, mistake, shares, by_rank, rivals, gaps)
+    return Results(
+        games=games,
+        regrets=_regrets(games, draws),
+        costs=total_costs,
+        mistake=mistake,
+        shares=_shares(games, by_rank),
+        by_rank=by_rank,
+        rivals=rivals,
+        gaps=gaps,
+    )
 
 
-def _afford(seconds: float) -> None:
+def _arms_are_alike(game: Game) -> bool:
+    return len(set(game.assumed.kinds)) == 1 and len(set(game.paying.kinds)) == 1
+
+
+def _rival(policy: Policy, draws: Sequence[Game], by_rank: bool, control: Control) -> Rival:
+    """Let the policy play each of the unplayed games in `draws`."""
+    seconds_to_prepare = policy.cost(draws[0].assumed).seconds  # spent once for all the games
+    seconds_a_game = autoplay.seconds(draws[0], policy) - seconds_to_prepare
+    _check_time(seconds_to_prepare + len(draws) * seconds_a_game)
+    parts = control.side_by_side([1.0] * len(draws))
+    played = [
+        autoplay.play_out(game, policy, part) for game, part in zip(draws, parts, strict=True)
+    ]
+    scores = np.array([game.score for game in played])
+    return Rival(title=policy.title, scores=scores, shares=_shares(played, by_rank))
+
+
+def _check_time(seconds: float) -> None:
     if seconds > MOST_SECONDS:
         raise ValueError(f"that would take more than {MOST_SECONDS:g} seconds")
 
 
+def _regrets(games: Sequence[Game], draws: Sequence[Game]) -> np.ndarray:
+    oracle_rewards = {game.seed: costs.oracle_reward(game.paying, game.means) for game in draws}
+    regrets = np.full(len(games), np.nan)
+    for player, game in enumerate(games):
+        if not game.remaining:
+            regrets[player] = max(0.0, oracle_rewards[game.seed] - game.reward)
+    return regrets
+
+
 def _shares(games: Sequence[Game], by_rank: bool) -> np.ndarray:
-    counts = np.zeros(games[0].assumed.payouts.shape[::-1])
+    """[round, arm]: the share of these games that pulled the arm, of those that got that far."""
+    bandit = games[0].assumed
+    counts = np.zeros((bandit.horizon, bandit.arms))
     for game in games:
         arms = np.array(game.moves)
         if by_rank:
-            arms = (-game.means).argsort(kind="stable").argsort()[arms]
+            best_first = np.argsort(-game.means, kind="stable")
+            rank_of_arm = np.argsort(best_first)
+            arms = rank_of_arm[arms]
         counts[np.arange(arms.size), arms] += 1
     return counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
