@@ -2,7 +2,8 @@
 
 import csv
 import re
-from contextlib import ExitStack
+import sqlite3
+from contextlib import ExitStack, closing
 
 import pytest
 from playwright.sync_api import expect
@@ -94,14 +95,17 @@ def test_a_lecturer_and_two_students(app, student, database):
     ann.get_by_role("button", name="Hint").tap()
     sees(ann, "FH-Gittins would pull Red.")
     expect(ann.get_by_role("button", name="Take back")).to_be_hidden()
-    for _ in range(3):
+    for round_ in (2, 3, 4):
+        sees(ann, f"Round {round_} of 4")
         red.tap()
     sees(page, "2 joined · 1 finished")
-    sees(bob, "Round 1 of 4")
-    bob.keyboard.type("2212")
+    for round_, arm in enumerate("2212", 1):
+        sees(bob, f"Round {round_} of 4")
+        bob.keyboard.type(arm)
     sees(page, "2 joined · 2 finished")
 
     page.reload()
+    last_step = page.get_by_role("button", name="End the game").bounding_box()
     app.press("End the game")
     dealt = Game.deal(DESIGN.problem, Lecturer(database, key).room().seed)
     scores = [dealt.with_moves(moves).score for moves in ([0, 0, 0, 0], [1, 1, 0, 1])]
@@ -110,9 +114,14 @@ def test_a_lecturer_and_two_students(app, student, database):
     expect(page.get_by_role("table", name="Ranking")).to_contain_text(ODD_NAME)
     for screen in (page, ann, bob):
         expect(screen.get_by_text("True mean")).to_have_count(0)
-    app.press("Reveal the means")
+    reveal = page.get_by_role("button", name="Reveal the means")
+    place = reveal.bounding_box()
+    assert place["x"] + place["width"] <= last_step["x"]  # out of a double click's reach
+    reveal.click()
     for screen in (page, ann, bob):
         sees(screen, f"{dealt.means[0]:.2f}")
+    expect(reveal).to_be_disabled()
+    assert reveal.bounding_box() == place
     own = ann.get_by_role("link").evaluate("link => link.href")
     assert own.startswith(app.url.removesuffix("app") + "#s=")
     assert tb.load_scenario(own).play.moves == (0, 0, 0, 0)
@@ -129,12 +138,23 @@ def test_a_lecturer_and_two_students(app, student, database):
     assert [float(row["score"]) for row in rows] == scores
 
     app.press("Another game")
+    page.get_by_role("button", name="Go on to game 2").click()
     sees(ann, "You are in")
+    ann.get_by_role("button", name=f"Game 1 · score {scores[0]:g}").tap()
+    expect(ann.get_by_role("link")).to_have_js_property("href", own)
     app.press("Room")
-    page.get_by_role("combobox", name="Player").select_option(label=ODD_NAME)
+    players = page.get_by_role("combobox", name="Player")
+    expect(players.get_by_role("option")).to_contain_text(["Player 1", "Player 2"])
+    players.select_option(label="Player 2")
     app.press("Remove that player")
-    sees(bob, "The lecturer has removed your name.")
+    assert len(Lecturer(database, key).players()) == 2  # it has only asked
+    page.get_by_role("button", name="Remove Player 2 from game 2 on").click()
+    sees(bob, "The lecturer has removed you")
+    bob.reload()
+    sees(bob, "The lecturer has removed you")
     expect(names).to_have_text(["Player 1"])
+    app.press("Start")
+    sees(ann, "Round 1 of 4")  # she was looking at game 1
     page.goto(mistake)
     sees(page, re.compile("(An|The costliest) error in (round|the last round)"))
 
@@ -171,8 +191,43 @@ def test_a_student_can_neither_see_nor_do_what_is_the_lecturers(site, student, d
     assert [player.attempt.moves for player in lecturer.players()] == [b"\0", b"\0"]
     eve.goto(f"{site.url}?room={code}#key={lecturer.key}")
     sees(eve, "Annabel")
+    lecturer.set_rules(joining=False)
+    ann.evaluate("localStorage.clear()")
+    ann.reload()
+    sees(ann, "closed this room to new players")
+    expect(ann.get_by_label("Nickname")).to_be_hidden()
     lecturer.delete()
-    sees(ann, "There is no such room")
+    sees(ann, "The lecturer has deleted this room")
+    sees(eve, "You have deleted this room")
+
+
+def test_a_pull_that_waits_is_shown_and_no_other_is_taken(site, student, database):
+    lecturer = Lecturer.open(database, DESIGN)
+    lecturer.start()
+    ann = student(site.url.replace("app", f"r/{lecturer.room().code}"), "Ann", **PHONE)
+    red = ann.get_by_role("button", name="Pull Red")
+    expect(red).to_be_visible()
+    board = red.bounding_box()
+    stalled = []
+    ann.route("**/r/*", lambda route: stalled.append(route))
+    with ann.expect_request(lambda request: "pull" in request.post_data):
+        red.tap()
+    sees(ann, "Pulling Red: waiting for the server")
+    red.tap()
+    ann.keyboard.type("22")
+    assert red.bounding_box() == board
+    [pull] = [route for route in stalled if "pull" in route.request.post_data]
+
+    with closing(sqlite3.connect(database.path)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        pull.continue_()
+        ann.unroute_all()
+        sees(ann, "is locked by another program")
+    sees(ann, "Round 2 of 4")
+    expect(ann.get_by_text(re.compile("waiting for the server|is locked"))).to_have_count(0)
+    ann.keyboard.type("2")
+    sees(ann, "Round 3 of 4")
+    assert lecturer.players()[0].attempt.moves == b"\0\1"
 
 
 def test_without_the_plugin_play_names_the_flag(app):
