@@ -1,6 +1,7 @@
 """A room, its rules and its limits. A room holds one game after another on one design."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from trendbandits.game.game import Game
@@ -83,7 +84,7 @@ class Attempt:
     busy_until: float = 0.0  # when those would have ended, had they come at the allowed rate
 
     def replayed(self, design: Scenario) -> Game:
-        return game_of(design, self.seed, self.moves)
+        return _dealt(design, self.seed).with_moves(self.moves)
 
 
 class Player(NamedTuple):
@@ -107,3 +108,9 @@ def game_of(design: Scenario, seed: int, moves: bytes | tuple[int, ...]) -> Game
     means = design.means if design.play.means == "shuffled" else None
     dealt = Game.deal(design.problem, seed, means=means, true_trends=design.true_trends)
     return dealt.with_moves(moves)
+
+
+@lru_cache(maxsize=MAX_PLAYERS)
+def _dealt(design: Scenario, seed: int) -> Game:
+    """Every pull replays its game twice, and dealing would be a fifth of all its work."""
+    return game_of(design, seed, moves=())
