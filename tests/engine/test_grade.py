@@ -260,6 +260,7 @@ def test_links_behind_a_workbooks_words_and_on_its_other_worksheets(grade, tmp_p
     rows = grade(tmp_path / "in.xlsx")
     assert scores(rows) == [SCORE] * 6 + [None, SCORE]
     assert (rows[0]["Name"], rows[0]["worksheet"]) == ("Whole", "Sheet")
+    assert (rows[0]["link_text"], rows[0]["link"]) == ("my game", LINK)
     assert (rows[-1]["Name"], rows[-1]["worksheet"]) == ("Zoë", "Late")
     [left_out, *_] = read_submissions(tmp_path / "in.xlsx").notes
     assert "worksheet 'Notes' is left out: it holds no links" in left_out

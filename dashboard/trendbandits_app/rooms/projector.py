@@ -105,6 +105,8 @@ class Projector:
 
     def _look_again(self) -> None:
         self._post(self.refresh)
+        if self._ways_out.visible:  # this visitor has no room to write to
+            return
         if self._test_write is None or self._test_write.done():
             self._test_write = asyncio.create_task(self._test_writing_soon())
 

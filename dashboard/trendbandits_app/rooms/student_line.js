@@ -1,4 +1,4 @@
-// The student's line to the server. It has one message under way at a time, and holds no queue.
+// The student's line to the server. One message is under way at a time, and none is queued.
 
 const RETRY_MS = 700
 const PATIENCE_MS = 15000  // then the message is sent again
@@ -79,7 +79,9 @@ class Line {
       givenUp = true
       request.abort()
     }
-    const stalled = setTimeout(() => this.troubled || this.report(SLOW), STALLED_MS)
+    const stalled = setTimeout(() => {
+      if (!this.troubled) this.report(SLOW)
+    }, STALLED_MS)
     const timeout = setTimeout(() => request.abort(), PATIENCE_MS)
     const body = JSON.stringify({...this.listener.context(), ...message, token: this.token})
     try {

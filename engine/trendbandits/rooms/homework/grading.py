@@ -73,6 +73,7 @@ def _design(scenario: Scenario) -> dict[str, Any]:
     has_finished_game = len(scenario.play.moves) == problem.horizon
     means = None if on_play and scenario.play.means == "drawn" else scenario.means
     trends = [arm.trend for arm in problem.arms]
+    priors = [arm.prior for arm in problem.arms]
     return {
         "kind": "game" if on_play or has_finished_game else "scenario",
         "scenario": scenario.name,
@@ -82,7 +83,7 @@ def _design(scenario: Scenario) -> dict[str, Any]:
         "trend_settings": _by_arm(_settings(trend) for trend in trends),
         "true_trends": _wrong_trends(scenario),
         "trend_scales": problem.trend_scales,
-        "priors": _by_arm("Beta({:g}, {:g})".format(*arm.prior) for arm in problem.arms),
+        "priors": _by_arm(f"Beta({alpha:g}, {beta:g})" for alpha, beta in priors),
         "means": "drawn" if means is None else " / ".join(f"{mean:g}" for mean in means),
     }
 

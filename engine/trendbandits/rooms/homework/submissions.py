@@ -7,7 +7,7 @@ from typing import NamedTuple
 from trendbandits.data import cells
 from trendbandits.data.sheet import open_sheet
 from trendbandits.rooms.homework import headings, links, workbooks
-from trendbandits.rooms.homework.workbooks import Lines
+from trendbandits.rooms.homework.workbooks import Lines, Worksheet
 
 _QUOTED_LETTERS = 60
 
@@ -29,7 +29,7 @@ def read_submissions(path: Path, column: str | None = None) -> Submissions:
         if workbooks.is_workbook(content):
             found = _read_worksheets(workbooks.read_workbook(content), column)
         else:
-            found = _read_table(_text_lines(content), column)
+            found = _read_table(_text_lines(content), column, link_texts={})
     except ValueError as error:
         raise ValueError(f"{path}: {str(error).removeprefix('file: ')}") from None
     return Submissions(found.rows, [f"{path}: {note}" for note in found.notes])
@@ -48,15 +48,15 @@ def _text_lines(content: bytes) -> Lines:
     return lines
 
 
-def _read_worksheets(worksheets: dict[str, Lines], column: str | None) -> Submissions:
+def _read_worksheets(worksheets: dict[str, Worksheet], column: str | None) -> Submissions:
     """The rows of every worksheet with links. If there are several, a column tells them apart."""
     read: dict[str, Submissions] = {}
     refused: dict[str, ValueError] = {}
-    for title, lines in worksheets.items():
-        if not lines:
+    for title, worksheet in worksheets.items():
+        if not worksheet.lines:
             continue
         try:
-            read[title] = _read_table(lines, column)
+            read[title] = _read_table(worksheet.lines, column, link_texts=worksheet.link_texts)
         except ValueError as error:
             refused[title] = error
     if not read:
@@ -72,15 +72,36 @@ def _read_worksheets(worksheets: dict[str, Lines], column: str | None) -> Submis
     return Submissions(rows, notes)
 
 
-def _read_table(ragged: Lines, column: str | None) -> Submissions:
+def _read_table(ragged: Lines, column: str | None, link_texts: dict[int, str]) -> Submissions:
     lines = _equally_wide(ragged)
     is_link = _link_test(lines.values())
     heading_line = headings.heading_line(lines, named=column)
-    first = next(iter(lines.values()))
-    titles = [""] * len(first) if heading_line is None else lines[heading_line]
-    names = headings.column_names(titles)
+    if heading_line is None:
+        width = len(next(iter(lines.values())))
+        names = headings.column_names([""] * width)
+    else:
+        names = headings.column_names(lines[heading_line])
+    students, notes = _students_and_notes(lines, heading_line, is_link)
+    if column is None:
+        chosen = _link_column(students.values(), is_link, names)
+        students = {number: _with_link_in(chosen, line) for number, line in students.items()}
+    else:
+        chosen = headings.find_column(names, column)
+    rows = []
+    for number, line in students.items():
+        beside = dict(zip(names, line, strict=True))
+        if number in link_texts:
+            beside[headings.unused_name("link_text", names)] = link_texts[number]
+        link = beside.pop(names[chosen])
+        rows.append(HandedIn(link, beside))
+    return Submissions(rows, notes)
 
-    students = []
+
+def _students_and_notes(
+    lines: Lines, heading_line: int | None, is_link: Callable[[str], bool]
+) -> tuple[Lines, list[str]]:
+    """The students' lines, and a note on each other line and on a doubtful first one."""
+    students = {}
     notes = []
     for number, line in lines.items():
         if number == heading_line:
@@ -88,23 +109,14 @@ def _read_table(ragged: Lines, column: str | None) -> Submissions:
         elif heading_line is not None and number < heading_line and not _links_in(line, is_link):
             notes.append(f"line {number} is left out as a title: {_quoted(line)}")
         else:
-            students.append(line)
+            students[number] = line
+    first = next(iter(lines.values()))
     if heading_line is None and not _links_in(first, is_link):
         notes.append(
             f"the first line is taken for a student's: {_quoted(first)}. "
             "If it has the headings, give that of the links with --column"
         )
-
-    if column is None:
-        chosen = _link_column(students, is_link, names)
-        students = [_with_link_in(chosen, line) for line in students]
-    else:
-        chosen = headings.find_column(names, column)
-    rows = []
-    for line in students:
-        beside = dict(zip(names, line, strict=True))
-        rows.append(HandedIn(link=beside.pop(names[chosen]), beside=beside))
-    return Submissions(rows, notes)
+    return students, notes
 
 
 def _with_link_in(column: int, line: list[str]) -> list[str]:
@@ -139,7 +151,7 @@ def _links_in(line: Sequence[str], is_link: Callable[[str], bool]) -> list[int]:
 
 
 def _link_column(
-    students: Sequence[Sequence[str]], is_link: Callable[[str], bool], names: Sequence[str]
+    students: Collection[Sequence[str]], is_link: Callable[[str], bool], names: Sequence[str]
 ) -> int:
     """The column with the most links, unless most of those have a second link beside them."""
     linked = [_links_in(line, is_link) for line in students]

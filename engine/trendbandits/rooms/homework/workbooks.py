@@ -3,7 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from trendbandits.data import cells
 from trendbandits.rooms.homework import links
@@ -19,12 +19,17 @@ _COLUMN_WIDTHS = (9, 40)  # the least and the most, in characters
 _TOO_LARGE = "file: this workbook is too large; save it as CSV"
 
 
+class Worksheet(NamedTuple):
+    lines: Lines  # a cell with a link behind its words gives that link
+    link_texts: dict[int, str]  # those words, by line; they may be the student's name
+
+
 def is_workbook(content: bytes) -> bool:
     return zipfile.is_zipfile(io.BytesIO(content))
 
 
-def read_workbook(content: bytes) -> dict[str, Lines]:
-    """Each worksheet by its title. A cell with a link behind its words gives that link."""
+def read_workbook(content: bytes) -> dict[str, Worksheet]:
+    """Each worksheet by its title."""
     import openpyxl
 
     unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
@@ -37,7 +42,7 @@ def read_workbook(content: bytes) -> dict[str, Lines]:
         typed = openpyxl.load_workbook(io.BytesIO(content), read_only=True)
     except Exception:  # openpyxl passes on whatever its parsers raise
         raise ValueError("file: not a table; give text such as CSV, or an .xlsx workbook") from None
-    return {sheet.title: _lines(sheet, typed[sheet.title]) for sheet in shown.worksheets}
+    return {sheet.title: _worksheet(sheet, typed[sheet.title]) for sheet in shown.worksheets}
 
 
 def write_workbook(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
@@ -60,32 +65,37 @@ def write_workbook(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> by
     return file.getvalue()
 
 
-def _lines(shown: Any, typed: Any) -> Lines:
+def _worksheet(shown: Any, typed: Any) -> Worksheet:
     """Read two views of one worksheet."""
     lines = {}
+    link_texts = {}
     width = 0
     typed.reset_dimensions()
     for number, row in enumerate(typed.values, 1):
-        texts = [
-            "" if entry is None else _text(shown.cell(number, column), entry)
-            for column, entry in enumerate(row, 1)
-        ]
+        texts = [""] * len(row)
+        for column, entry in enumerate(row):
+            if entry is None:
+                continue
+            cell = shown.cell(number, column + 1)
+            texts[column] = cells.tidy(cell.value)
+            if link := _link_behind(cell, entry):
+                link_texts[number] = texts[column]
+                texts[column] = link
         if any(texts):
             lines[number] = texts
             width = max(width, len(texts))
         if width * len(lines) > _MAX_CELLS:
             raise ValueError(_TOO_LARGE)
-    return lines
+    return Worksheet(lines, link_texts)
 
 
-def _text(cell: Any, entry: object) -> str:
-    """What a cell hands in. `entry` is what was typed into it, which may be a formula."""
-    words = cells.tidy(cell.value)
+def _link_behind(cell: Any, entry: object) -> str:
+    """The link behind a cell's words, if any. `entry` is what was typed, such as a formula."""
     behind = _hyperlink(cell) or _address_in_formula(entry)
     # Excel keeps a cell's old hyperlink when a new link is typed over its words.
-    if links.has_link(behind) and not links.opens(words):
+    if links.has_link(behind) and not links.opens(cells.tidy(cell.value)):
         return behind
-    return words
+    return ""
 
 
 def _hyperlink(cell: Any) -> str:
