@@ -15,11 +15,13 @@ def check_output(path: Path, *inputs: Path) -> None:
     """Refuse, before any work, a place that cannot be written or that holds an input."""
     target = path if is_stream(path) else Path(os.path.realpath(path))
     if target.exists():
-        read = filter(os.path.exists, inputs)  # an input may be a link to the dashboard
-        usable = not target.is_dir() and not any(map(target.samefile, read))
+        # An input may be a link to the dashboard, and so no file at all.
+        is_input = any(os.path.exists(read) and target.samefile(read) for read in inputs)  # noqa: PTH110
+        usable = not target.is_dir() and not is_input and os.access(target, os.W_OK)
     else:
-        usable, target = target.parent.is_dir() and not target.is_symlink(), target.parent
-    if not usable or not os.access(target, os.W_OK):
+        folder = target.parent
+        usable = folder.is_dir() and not target.is_symlink() and os.access(folder, os.W_OK)
+    if not usable:
         raise ValueError(f"output: cannot write to {path}; name another file in an existing folder")
 
 
@@ -40,7 +42,7 @@ def save(path: Path, content: bytes) -> None:
 
 
 def _replaceable(path: Path, target: Path) -> bool:
-    """Whether another file in its place would keep its other names, its owner and its guard."""
+    """Whether a new file in its place would lose no hard link, owner or write protection."""
     if not path.is_file() or not target.is_file() or os.path.ismount(target):
         return False
     facts = target.stat()

@@ -17,7 +17,8 @@ def encode(stage: int) -> NDArray[np.int64]:
     i, j = np.ogrid[1 : (stage + 1) // 2 + 1, 1 : max(stage - 1, 1) + 1]
     # α₂ runs from i up, with β₂ falling from this value to 1; α₂ = i also needs β₂ ≥ j.
     highest_beta = stage + 3 - 2 * i - j
-    return np.maximum(highest_beta - (highest_beta < j), 0)
+    counts = np.where(highest_beta < j, highest_beta - 1, highest_beta)
+    return np.maximum(counts, 0)
 
 
 def decode(code: NDArray[np.int64]) -> list[tuple[int, int, int, int]]:
@@ -26,11 +27,13 @@ def decode(code: NDArray[np.int64]) -> list[tuple[int, int, int, int]]:
     The paper's Property 2 starts α₂ at i + 1 only in the column where a row drops by 2. It has
     to start there in all later columns too.
     """
-    stage, states = int(code[0, 0]), []
+    stage = int(code[0, 0])
+    states = []
     for i, row in enumerate(code.tolist(), 1):
         for j, count in enumerate(row, 1):
             first = i if count == row[0] - (j - 1) else i + 1
-            states += [(i, j, a, stage + 3 - i - j - a) for a in range(first, first + count)]
+            for alpha in range(first, first + count):
+                states.append((i, j, alpha, stage + 3 - i - j - alpha))
     return states
 
 
@@ -45,7 +48,8 @@ def normalised_states(kinds: Iterable[Hashable], pulls: int) -> NDArray[np.float
 
     Pólya's count of multisets, by Newton's recurrence on the number of arms of a kind.
     """
-    series = np.eye(1, pulls + 1)[0]
+    series = np.zeros(pulls + 1)
+    series[0] = 1
     for size in Counter(kinds).values():
         by_size = [series]
         for arms in range(1, size + 1):

@@ -9,7 +9,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from simpleeval import SimpleEval
 
 _UNARY: dict[str, Callable[..., Any]] = {
     "exp": np.exp,
@@ -26,13 +25,13 @@ _UNARY: dict[str, Callable[..., Any]] = {
     "ceil": np.ceil,
     "round": np.round,
 }
-FUNCTIONS = {
+FUNCTIONS: dict[str, Callable[..., Any]] = {
     **_UNARY,
-    "min": lambda *values: reduce(np.minimum, values),
-    "max": lambda *values: reduce(np.maximum, values),
+    "min": np.minimum,
+    "max": np.maximum,
 }
 _CONSTANTS = {"pi": np.pi, "e": np.e}
-_OPERATORS = {
+_OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
@@ -52,27 +51,6 @@ _OPERATORS = {
 }
 _STRUCTURE = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.And, ast.Or, ast.Compare, ast.IfExp, ast.Load)
 _AS_PYTHON = str.maketrans({"^": "**", "×": "*", "·": "*", "−": "-", "≤": "<=", "≥": ">="})
-
-
-class _ArrayEval(SimpleEval):
-    """Evaluates all pulls at once. Every branch is computed, and each pull takes its own."""
-
-    def _eval(self, node: ast.AST) -> np.ndarray:
-        return np.asarray(super()._eval(node), dtype=float)
-
-    def _eval_ifexp(self, node: ast.IfExp) -> np.ndarray:
-        return np.where(self._eval(node.test), self._eval(node.body), self._eval(node.orelse))
-
-    def _eval_boolop(self, node: ast.BoolOp) -> np.ndarray:
-        values = map(self._eval, node.values)
-        if isinstance(node.op, ast.And):
-            return reduce(lambda left, right: np.where(left, right, left), values)
-        return reduce(lambda left, right: np.where(left, left, right), values)
-
-    def _eval_compare(self, node: ast.Compare) -> np.ndarray:
-        pairs = pairwise(map(self._eval, [node.left, *node.comparators]))
-        links = (self.operators[type(op)](*pair) for op, pair in zip(node.ops, pairs, strict=True))
-        return reduce(np.logical_and, links)
 
 
 def parse(text: str) -> ast.expr:
@@ -95,9 +73,10 @@ def parse(text: str) -> ast.expr:
 def _check(node: ast.AST) -> None:
     match node:
         case ast.Call(func=ast.Name(id=name), keywords=[]) if name in FUNCTIONS:
-            if (len(node.args) == 1) != (name in _UNARY) or not node.args:
-                wanted = "one argument" if name in _UNARY else "two or more arguments"
-                raise ValueError(f"{name}() takes {wanted}")
+            if name in _UNARY and len(node.args) != 1:
+                raise ValueError(f"{name}() takes one argument")
+            if name not in _UNARY and len(node.args) < 2:
+                raise ValueError(f"{name}() takes two or more arguments")
         case ast.Call():
             raise ValueError(f"the formula may call only {', '.join(FUNCTIONS)}")
         case ast.Name(id=name):
@@ -114,6 +93,42 @@ def _check(node: ast.AST) -> None:
 
 def tabulate(text: str, n: np.ndarray) -> np.ndarray:
     """The formula at each n. Overflow and 0/0 come back as inf and nan."""
-    evaluator = _ArrayEval(operators=_OPERATORS, functions=FUNCTIONS, names={**_CONSTANTS, "n": n})
     with np.errstate(all="ignore"):
-        return np.full(n.shape, evaluator.eval(text, previously_parsed=parse(text)))
+        return np.full(n.shape, _value(parse(text), n))
+
+
+def _value(node: ast.expr, n: np.ndarray) -> np.ndarray:
+    """A checked node at all pulls at once. Each branch is computed, and a pull takes its own."""
+    result: Any
+    match node:
+        case ast.Constant(value=number):
+            result = number
+        case ast.Name(id=name):
+            result = n if name == "n" else _CONSTANTS[name]
+        case ast.UnaryOp(op=sign, operand=operand):
+            result = _OPERATORS[type(sign)](_value(operand, n))
+        case ast.BinOp(left=left, op=sign, right=right):
+            result = _OPERATORS[type(sign)](_value(left, n), _value(right, n))
+        case ast.Call(func=ast.Name(id=name), args=[argument]):
+            result = FUNCTIONS[name](_value(argument, n))
+        case ast.Call(func=ast.Name(id=name), args=arguments):
+            result = reduce(FUNCTIONS[name], (_value(argument, n) for argument in arguments))
+        case ast.IfExp(test=test, body=body, orelse=otherwise):
+            result = np.where(_value(test, n), _value(body, n), _value(otherwise, n))
+        case ast.BoolOp(op=sign, values=parts):
+            join = _and if isinstance(sign, ast.And) else _or
+            result = reduce(join, (_value(part, n) for part in parts))
+        case ast.Compare(left=left, ops=signs, comparators=others):
+            sides = pairwise(_value(side, n) for side in (left, *others))
+            result = True
+            for sign_between, (first, second) in zip(signs, sides, strict=True):
+                result = result & _OPERATORS[type(sign_between)](first, second)
+    return np.asarray(result, dtype=float)
+
+
+def _and(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.where(left, right, left)
+
+
+def _or(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.where(left, left, right)

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from trendbandits.model.outcomes import OUTCOME_MODELS, OutcomeModel
 from trendbandits.model.trend import AnyTrend, Trend
 from trendbandits.model.trends import Constant, Formula
 from trendbandits.model.validation import Horizon, record
@@ -43,7 +44,7 @@ class Problem:
         self.check(arm.trend for arm in self.arms)
 
     def check(self, trends: Iterable[Trend]) -> None:
-        """Raises ValueError unless all of them can serve here, and can be tabulated at once."""
+        """Raise ValueError unless these trends suit the problem, and are quick to tabulate."""
         distinct = dict.fromkeys(trends)
         typed = sum(len(trend.expression) for trend in distinct if isinstance(trend, Formula))
         if typed * self.horizon > limits.MAX_FORMULA_WORK:
@@ -58,10 +59,14 @@ class Problem:
     def on_chance(self) -> bool:
         return self.trend_scales == "chance"
 
+    @property
+    def outcome(self) -> OutcomeModel:
+        return OUTCOME_MODELS[self.trend_scales]
+
     def values_of(self, trend: Trend, *, pulls: int | None = None, after: int = 0) -> np.ndarray:
-        """f over the horizon, or over so many `pulls`, if it can serve here."""
+        """f over the horizon, or over so many `pulls`. Raises ValueError if it does not suit."""
         numbers = np.arange(after + 1.0, after + (pulls or self.horizon) + 1)
-        return trend.chances_at(numbers) if self.on_chance else trend.values_at(numbers)
+        return self.outcome.trend_values(trend, numbers)
 
     @property
     def names(self) -> tuple[str, ...]:

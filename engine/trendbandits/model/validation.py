@@ -35,7 +35,8 @@ Seed = Annotated[int, Field(ge=0, le=limits.MAX_SEED)]
 
 MAY_BE_A_MASK = "true and false count as 1 and 0"  # a note on a field's type
 
-_WHOLE, _NUMBER = "should be a whole number", "should be a number"
+_WHOLE = "should be a whole number"
+_NUMBER = "should be a number"
 _NOT_BOOLEAN = "cannot be true or false"
 # Pydantic's wording speaks of inputs, tuples and parsing.
 _FAULTS = {
@@ -71,7 +72,10 @@ def describe(error: ValueError | str, field: str = "") -> str:
     if first["type"] in _FAULTS:
         bounds = {name: _bound(value) for name, value in first.get("ctx", {}).items()}
         message = _FAULTS[first["type"]].format(**bounds)
-    return f"{_place(path)}: {message.removeprefix(f'{path[-1]}: ')}" if path else message
+    if not path:
+        return message
+    remedy = message.removeprefix(f"{path[-1]}: ")
+    return f"{_place(path)}: {remedy}"
 
 
 def _place(path: list[str | int]) -> str:
@@ -80,9 +84,12 @@ def _place(path: list[str | int]) -> str:
     for before, part in pairwise(path):
         if isinstance(part, int):
             text = re.sub(r"\.?\barms$", "", text)
-            text += f", {ordinal(part + 1)} {'arm' if before in _BY_ARM else 'entry'}"
+            noun = "arm" if before in _BY_ARM else "entry"
+            text += f", {ordinal(part + 1)} {noun}"
+        elif isinstance(before, int):
+            text += f", {part}"
         else:
-            text += f", {part}" if isinstance(before, int) else f".{part}"
+            text += f".{part}"
     return text.removeprefix(", ")
 
 
@@ -94,7 +101,9 @@ def fault(error: ValueError | str) -> str:
 def _bound(value: Any) -> str:
     if not isinstance(value, int | float):
         return str(value)
-    return f"{value:,.0f}" if 1 <= abs(value) <= 1e9 and value % 1 == 0 else f"{value:g}"
+    if 1 <= abs(value) <= 1e9 and value % 1 == 0:
+        return f"{value:,.0f}"
+    return f"{value:g}"
 
 
 @contextmanager
@@ -140,7 +149,8 @@ def record(cls: type[T]) -> type[T]:
     """A frozen, validated dataclass whose errors name the field, even for positional arguments."""
     cls._no_booleans = no_booleans_for_numbers()  # type: ignore[attr-defined]
     model: Any = dataclass(frozen=True, config=CONFIG)(cls)
-    names, validate = [field.name for field in dataclasses.fields(model)], model.__init__
+    names = [field.name for field in dataclasses.fields(model)]
+    validate = model.__init__
 
     @wraps(validate)
     def __init__(self: T, /, *values: Any, **named: Any) -> None:

@@ -1,1 +1,1 @@
-"""What all the jobs in a process share: memory, cache, threads, cancellation, pace and limits."""
+"""What all the jobs in a process share: memory, cache, threads, cancelling, rates and limits."""

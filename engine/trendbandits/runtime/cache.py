@@ -27,7 +27,8 @@ _caches: WeakSet["Cache"] = WeakSet()
 class Cache:
     def __init__(self, size: Callable[[], float], least_bytes: float = _LEAST_BYTES) -> None:
         """`size` is asked at first use, so that importing reads no setting."""
-        self._size, self._least_bytes = size, least_bytes
+        self._size = size
+        self._least_bytes = least_bytes
         self._finished = Condition()
         self._under_way: set[Hashable] = set()
         _caches.add(self)
@@ -38,7 +39,9 @@ class Cache:
 
     @cached_property
     def _values(self) -> LRUCache[Hashable, Any]:
-        return LRUCache(self._size(), lambda value: max(value.nbytes, self._least_bytes))
+        return LRUCache(
+            maxsize=self._size(), getsizeof=lambda value: max(value.nbytes, self._least_bytes)
+        )
 
     def shared(self, key: Hashable, compute: Callable[[], Value], control: Control) -> Value:
         """The cached value. Of the callers that want it at once, one computes and the rest wait."""

@@ -19,17 +19,22 @@ def quota(root: Path = Path("/")) -> Quota:
     """The tightest limits of the process's own groups and those above them. Infinite if none."""
     sizes = [_number(group / name) for group in _groups(root, "memory") for name in _MEMORY_FILES]
     cores = [_cores(group) for group in _groups(root, "cpu")]
-    return Quota(min(sizes, default=math.inf), min(cores, default=math.inf))
+    return Quota(bytes=min(sizes, default=math.inf), cores=min(cores, default=math.inf))
 
 
 def _groups(root: Path, controller: str) -> Iterator[Path]:
     for line in _read(root / "proc/self/cgroup").splitlines():
         _, controllers, path = line.split(":", 2)
-        if not controllers or controller in controllers.split(","):  # version 2 names none
-            top = root / "sys/fs/cgroup" / (controller if controllers else "")
-            own = Path(path.lstrip("/"))
-            # A container may see its own group at the top, and none of the folders on the path.
-            yield from (top / folder for folder in (own, *own.parents))
+        if not controllers:  # version 2 has one tree for all controllers
+            top = root / "sys/fs/cgroup"
+        elif controller in controllers.split(","):
+            top = root / "sys/fs/cgroup" / controller
+        else:
+            continue
+        own = Path(path.lstrip("/"))
+        # A container may see its own group at the top, and none of the folders on the path.
+        for folder in (own, *own.parents):
+            yield top / folder
 
 
 def _cores(group: Path) -> float:

@@ -1,5 +1,6 @@
 """Progress and cancellation for long jobs."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,8 +15,16 @@ class Cancelled(Exception):
 
 @dataclass(frozen=True)
 class Control:
+    """How a job tells of its progress, and hears that it should stop."""
+
     progress: Progress | None = None
     cancel: Event | None = None
+
+    def __post_init__(self) -> None:
+        if self.progress is not None and not _takes_one_argument(self.progress):
+            raise ValueError("progress: should be a function of the share done, such as print")
+        if self.cancel is not None and not _is_an_event(self.cancel):
+            raise ValueError("cancel: should be an event, such as threading.Event()")
 
     def check(self) -> None:
         if self.cancel is not None and self.cancel.is_set():
@@ -30,9 +39,14 @@ class Control:
         """The control of a step that takes the job from one share done to another."""
         return Control(lambda share: self.report(start + share * (stop - start)), self.cancel)
 
+    def split(self, share: float) -> tuple["Control", "Control"]:
+        """The controls of two steps in a row, of which the first is this share of the job."""
+        return self.part(0, share), self.part(share, 1)
+
     def side_by_side(self, weights: Sequence[float]) -> list["Control"]:
         """The controls of steps that may run at once, each worth its weight."""
-        done, lock = [0.0] * len(weights), Lock()
+        done = [0.0] * len(weights)
+        lock = Lock()
 
         def report(step: int, share: float) -> None:
             with lock:
@@ -42,4 +56,20 @@ class Control:
         return [Control(partial(report, step), self.cancel) for step in range(len(weights))]
 
     def silent(self) -> "Control":
-        return Control(None, self.cancel)
+        """The control of a step that can be cancelled, but whose progress does not count."""
+        return Control(cancel=self.cancel)
+
+
+def _takes_one_argument(function: Progress) -> bool:
+    try:
+        inspect.signature(function).bind(0.0)
+    except TypeError:
+        return False
+    except ValueError:  # some built-in functions do not show their parameters
+        return True
+    return True
+
+
+def _is_an_event(event: object) -> bool:
+    """The events of multiprocessing and Dask will do as well as those of threading."""
+    return hasattr(event, "is_set") and not isinstance(event, type)

@@ -16,6 +16,9 @@ class Ledger:
         self.claim(0)
 
     def claim(self, size: float) -> float:
-        """Enter this process's bytes, and then read the others'. Of two rivals, one sees both."""
+        """Enter this process's bytes, and return the sum of the other processes' bytes.
+
+        Writing comes before reading, so of two that claim at once, at least one sees the other.
+        """
         self._bytes[self._own] = size
         return sum(held for process, held in enumerate(self._bytes) if process != self._own)

@@ -3,12 +3,14 @@
 MAX_ARMS = 50
 MAX_HORIZON = 200_000
 MAX_GITTINS_HORIZON = 1_000
+MAX_INDEX_ROUNDS = 10_000  # ahead of a single index, whose work is quadratic in them
 MAX_CHANCE_PLANNING_HORIZON = 2_000
 MAX_COUNT = 10**9  # of an arm's successes, or of its failures
 MAX_RUNS = 1_000_000
 MAX_SEED = 2**53 - 1  # survives a trip through JavaScript
 MAX_PAYOUT = 1e12
-MIN_PRIOR, MAX_PRIOR = 1e-6, 1e12
+MIN_PRIOR = 1e-6
+MAX_PRIOR = 1e12
 MAX_NAME_LENGTH = 120
 MAX_FORMULA_LENGTH = 200
 MAX_FORMULA_WORK = 10**8  # a problem's characters of formula × rounds: a fraction of a second

@@ -46,6 +46,7 @@ def in_words(size: float) -> str:
 
 
 def require(size: float, job: str) -> None:
+    """Raise a ValueError that names the job, if it could never have so many bytes."""
     if size > budget():
         raise _refusal(size, job, budget())
 
@@ -67,4 +68,4 @@ def _free() -> float:
     return min(psutil.virtual_memory().available, limit() - psutil.Process().memory_info().rss)
 
 
-_reservations = Reservations(lambda: budget(), lambda _: _free())
+_reservations = Reservations(capacity=lambda: budget(), free=lambda _wanted: _free())

@@ -6,8 +6,9 @@ from functools import cache
 
 import numpy as np
 
+from trendbandits.runtime import rates
+
 _DRAWS = 100_000
-_NOMINAL_SECONDS = 1.0e-3
 
 
 @cache
@@ -16,6 +17,8 @@ def slowness() -> float:
 
     The probe is scalar, needs no compiling, and is short enough to fit between other jobs' turns.
     """
-    generator, draws = np.random.default_rng(0), np.empty(_DRAWS)
+    generator = np.random.default_rng(0)
+    draws = np.empty(_DRAWS)
     taken = timeit.repeat(lambda: generator.standard_normal(out=draws), number=1, repeat=15)
-    return float(np.clip(statistics.median(taken) / _NOMINAL_SECONDS, 0.25, 4))
+    nominal = (rates.NORMAL_DRAW * _DRAWS).seconds()
+    return float(np.clip(statistics.median(taken) / nominal, 0.25, 4))

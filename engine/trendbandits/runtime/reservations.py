@@ -13,7 +13,8 @@ class Reservations:
 
     def __init__(self, capacity: Callable[[], float], free: Callable[[float], float]) -> None:
         """`free` is told how many bytes are wanted, so that it can make room."""
-        self._capacity, self._free = capacity, free
+        self._capacity = capacity
+        self._free = free
         self._changed = Condition()
         self.held: list[float] = []
         self.ledger = Ledger()
@@ -22,18 +23,13 @@ class Reservations:
     def hold(
         self, size: float, control: Control, refuse: Callable[[float], Exception]
     ) -> Iterator[None]:
-        """Wait for other jobs if need be. `refuse` is told what is at hand. Never nest this."""
+        """Hold `size` bytes, after waiting for other jobs if need be. Never nest this.
+
+        If waiting cannot help, `refuse` makes the error from the bytes that are at hand.
+        """
         with self._changed:
             try:
-                while True:
-                    taken = sum(self.held) + self.ledger.claim(sum(self.held) + size)
-                    if size <= (at_hand := min(self._capacity() - taken, self._free(size))):
-                        break
-                    if not taken or size > self._capacity():
-                        raise refuse(at_hand)
-                    self.ledger.claim(sum(self.held))
-                    control.check()
-                    self._changed.wait(0.1)
+                self._wait_for(size, control, refuse)
                 self.held.append(size)
             finally:
                 self.ledger.claim(sum(self.held))
@@ -44,3 +40,18 @@ class Reservations:
                 self.held.remove(size)
                 self.ledger.claim(sum(self.held))
                 self._changed.notify_all()
+
+    def _wait_for(
+        self, size: float, control: Control, refuse: Callable[[float], Exception]
+    ) -> None:
+        while True:
+            held_here = sum(self.held)
+            taken = held_here + self.ledger.claim(held_here + size)
+            at_hand = min(self._capacity() - taken, self._free(size))
+            if size <= at_hand:
+                return
+            if not taken or size > self._capacity():
+                raise refuse(at_hand)
+            self.ledger.claim(held_here)
+            control.check()
+            self._changed.wait(0.1)

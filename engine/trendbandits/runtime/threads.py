@@ -13,7 +13,7 @@ from numba import config
 
 from trendbandits.runtime import cgroups, variables
 
-Item = TypeVar("Item")
+Given = TypeVar("Given")
 Result = TypeVar("Result")
 
 _MOST_THREADS = 256
@@ -30,8 +30,10 @@ def step_back() -> None:
             os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), niceness)
 
 
-_pool = ThreadPoolExecutor(_MOST_THREADS, "trendbandits")
-_background = ThreadPoolExecutor(_MOST_THREADS, "trendbandits-background", step_back)
+_pool = ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="trendbandits")
+_background = ThreadPoolExecutor(
+    _MOST_THREADS, thread_name_prefix="trendbandits-background", initializer=step_back
+)
 
 
 def count() -> int:
@@ -40,8 +42,8 @@ def count() -> int:
     return variables.threads() or max(1, math.ceil(cores))
 
 
-def parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`work` on every item, with the results in order.
+def parallel(function: Callable[[Given], Result], items: Sequence[Given]) -> list[Result]:
+    """Call the function on every item, and return the results in order.
 
     The caller works too and never waits for a thread that has not started, so calls may nest.
     """
@@ -51,7 +53,7 @@ def parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Resu
     def drain() -> None:
         try:
             for position, item in queue:
-                results[position] = work(item)
+                results[position] = function(item)
         finally:
             for _ in queue:  # after a failure the other threads find nothing left
                 pass

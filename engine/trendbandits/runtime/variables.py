@@ -13,12 +13,12 @@ def memory_bytes() -> float:
 
 
 def cache_bytes() -> int:
-    """Of the dashboard's finished jobs."""
+    """How much the dashboard keeps of its finished jobs' results."""
     return int(min(_size("TRENDBANDITS_CACHE_MB", 128e6, zero_allowed=True), 2**62))
 
 
 def upload_bytes() -> int:
-    """Of a log or a table of payouts that a visitor sends."""
+    """The largest log or table of payouts that a visitor may send."""
     return int(min(_size("TRENDBANDITS_UPLOAD_MB", 50e6), 2**40))
 
 
@@ -55,9 +55,11 @@ def _text(name: str) -> str:
 
 def _size(name: str, default: float, *, zero_allowed: bool = False) -> float:
     """Bytes. A bare number has the unit that the variable's name ends in."""
-    if not (text := _text(name)):
+    text = _text(name)
+    if not text:
         return default
-    match, unit = _SIZE.fullmatch(text.lower()), name[-2:]
+    unit = name[-2:]
+    match = _SIZE.fullmatch(text.lower())
     if match is None or not (float(match["number"]) or zero_allowed):
         raise ValueError(
             f"{name}: {text!r} should be a positive number of {unit}, such as 4 or 0.5, "
