@@ -12,11 +12,11 @@ from math import ceil, comb
 import numpy as np
 from scipy.stats import multivariate_normal
 
-from trendbandits.gaussian import schedules
+from trendbandits.gaussian import exact
 from trendbandits.gaussian.cases import ROUNDS, TABLES
 from trendbandits.gaussian.densities import duel
+from trendbandits.gaussian.exact import Curve, follow
 from trendbandits.gaussian.gain import Arms
-from trendbandits.gaussian.schedules import Curve, follow
 from trendbandits.gaussian.strategies import PLAYERS, curve_of
 from trendbandits.scenario.lab import Lab
 from trendbandits.stage_encoding import encode, normalised_states
@@ -34,7 +34,7 @@ def size(error: float) -> str:
     return f"1e{ceil(np.log10(max(error, 1e-14)))}"
 
 
-def curves(table: int, schedule: schedules.Schedule) -> list[Curve]:
+def curves(table: int, schedule: exact.NextArm) -> list[Curve]:
     return [follow(arms, schedule, ROUNDS[table]) for arms in TABLES[table]]
 
 
@@ -56,7 +56,7 @@ def theorems() -> Iterator[Claim]:
         Arms.checked(random.random(2), random.uniform(1, 10, 2), random.integers(1, 20, 2))
         for _ in range(500)
     ]
-    alone = [(a, k, follow(a, schedules.only(k), 20).gain) for a in pairs for k in (0, 1)]
+    alone = [(a, k, follow(a, exact.only(k), 20).gain) for a in pairs for k in (0, 1)]
     rising = sum(bool(np.all(np.diff(gain) > 0)) for _, _, gain in alone)
     yield (
         "Theorem 2: with two arms, any sample raises μ_g",
@@ -67,7 +67,7 @@ def theorems() -> Iterator[Claim]:
     splits = np.array([(m, 20 - m) for m in range(21)])
     behind = max(
         arms.gain(arms.chances(arms.counts + splits)).max()
-        - follow(arms, schedules.optik2, 20).gain[-1]
+        - follow(arms, exact.optik2, 20).gain[-1]
         for arms in pairs
     )
     yield (
@@ -86,8 +86,9 @@ def theorems() -> Iterator[Claim]:
 
 
 def table_1() -> Iterator[Claim]:
-    best, cycle = curves(1, schedules.best_only), curves(1, schedules.round_robin)
-    optik2 = curves(1, schedules.optik2)
+    best = curves(1, exact.best_only)
+    cycle = curves(1, exact.round_robin)
+    optik2 = curves(1, exact.optik2)
     falls = sum(len(curve.falls) for curve in best + cycle + optik2)
     leads = all(
         np.all(o.gain >= np.maximum(b.gain, c.gain) - 1e-12)
@@ -114,10 +115,11 @@ def table_1() -> Iterator[Claim]:
 
 
 def table_2() -> Iterator[Claim]:
-    best = dict(enumerate(curves(2, schedules.best_only), 1))
+    best = dict(enumerate(curves(2, exact.best_only), 1))
 
     def course(case: int) -> str:
-        gain, low = best[case].gain, best[case].gain.argmin()
+        gain = best[case].gain
+        low = best[case].gain.argmin()
         dip = f" → {gain[low]:.4f} at {low + 1} samples" if 0 < low < len(gain) - 1 else ""
         return f"{gain[0]:.4f}{dip} → {gain[-1]:.4f}"
 
@@ -150,7 +152,7 @@ def table_2() -> Iterator[Claim]:
 
 
 def table_3() -> Iterator[Claim]:
-    cycle = curves(3, schedules.round_robin)
+    cycle = curves(3, exact.round_robin)
     falls = [len(curve.falls) for curve in cycle]
     yield (
         "Table 3: under round-robin, μ_g rises with every pull",

@@ -47,7 +47,8 @@ def oracle() -> Iterator[Claim]:
 
 def figure_1() -> Iterator[Claim]:
     for scenario in paper.FIGURE_1:
-        problem, regret = scenario.problem, final_regrets(scenario)
+        problem = scenario.problem
+        regret = final_regrets(scenario)
         yield (
             f"Figure 1, {len(problem.arms)} arms × {problem.horizon}: the optimal policy beats "
             "UCB1 and KL-UCB",

@@ -5,20 +5,25 @@ from functools import partial
 
 import trendbandits as tb
 from measuring import alike, measure
-from trendbandits.evaluation.plan import plan
+from trendbandits.evaluation.evaluate import answer
+from trendbandits.evaluation.plan import plan_of
+from trendbandits.evaluation.request import Request
 from trendbandits.mistakes import plan as surveying
 from trendbandits.policies import POLICIES
 from trendbandits.runtime import pace
+from trendbandits.runtime.control import Control
 from trendbandits.warmup import warm_up
 
 # Each pair is a usual size and one with about ten times the states.
 SOLVED = [(2, 400), (2, 712), (3, 100), (3, 148), (4, 50), (4, 69), (6, 31), (6, 39)]
 EXACT = [(2, 160, True), (3, 45, True), (3, 80, False), (4, 40, False)]
 SIMULATED = [(2, 400, 5_000), (10, 200, 2_000), (50, 3_000, 200)]
+LONGEST_SECONDS = 6
 
 
 def compare(name: str, seconds: float, work: Callable[[], object]) -> list[float]:
-    seconds, taken = seconds * pace.slowness(), measure(work).seconds
+    seconds = seconds * pace.slowness()
+    taken = measure(work).seconds
     print(f"{name:58} {seconds:7.2f} s estimated {taken:7.2f} s taken {seconds / taken:5.2f}")
     return [seconds / taken] if max(seconds, taken) > 0.5 else []  # a shorter one is never shown
 
@@ -42,21 +47,21 @@ def solving() -> list[float]:
 
 def evaluating() -> list[float]:
     ratios = []
-    sizes = [(*size, "exact", 2) for size in EXACT]
+    sizes = [(arms, horizon, fixed, "exact", 2) for arms, horizon, fixed in EXACT]
     sizes += [(arms, horizon, arms == 2, "simulate", runs) for arms, horizon, runs in SIMULATED]
     for number, (arms, horizon, fixed, method, runs) in enumerate(sizes):
         shape = (tb.trends.Learning, tb.trends.Gear, tb.trends.Hump)[number % 3]
         problem = alike(arms, horizon, shape.for_horizon(horizon))
         means = [0.3 + 0.4 * arm / arms for arm in range(arms)] if fixed else None
+        request = Request(problem, means, method, runs=runs, backend="cpu")
         for name in POLICIES:
             try:
-                found = plan(problem, name, means, method, runs=runs)
+                found = plan_of(request, name)
             except ValueError:
                 continue
-            if (seconds := found.seconds + found.oracle_seconds) < 6:
-                work = partial(
-                    tb.evaluate, problem, [name], means, method, runs=runs, backend="cpu"
-                )
+            seconds = found.seconds + found.oracle_seconds
+            if seconds < LONGEST_SECONDS:
+                work = partial(answer, request, [name], Control())
                 label = f"{method} {name}, {arms} × {horizon}, {shape.family}"
                 ratios += compare(label, seconds, work)
     for problem in alike(2, 200), alike(3, 60), alike(4, 32):

@@ -18,19 +18,16 @@ from typing import Any
 import numpy as np
 
 import trendbandits as tb
-from trendbandits import backends
-from trendbandits.backends.gpu import Gpu
-from trendbandits.policies import POLICIES, find
+from trendbandits.backends import choice
+from trendbandits.backends.gpu.card import Card
+from trendbandits.evaluation.plan import plan_of
+from trendbandits.evaluation.request import Request
+from trendbandits.policies import POLICIES
 from trendbandits.runtime import cache, memory
 from trendbandits.scenario.presets import DEFAULT
 
-TARGETS = {
-    "4x50": 0.02,
-    "4x100": 1.0,
-    "3x300": 5.0,
-    "2x1000": 0.5,
-    "2x4000": 60,
-}  # seconds, on an H100
+# Seconds, on an H100.
+TARGETS = {"4x50": 0.02, "4x100": 1.0, "3x300": 5.0, "2x1000": 0.5, "2x4000": 60}
 PAPER = ["optimal", "fh-gittins", "ucb1", "kl-ucb", "a-ucb", "modified-ucb", "modified-kl-ucb"]
 TOLERANCE = 1e-9
 BYTES_A_STATE = 16  # the least that a stage can move: each value is written once and read once
@@ -46,7 +43,9 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 
 def solved(problem: tb.Problem, backend: str) -> np.ndarray:
     """The value, and the best arms as a bit mask in a few hundred random states."""
-    solution, rng, arms = tb.solve(problem, backend), np.random.default_rng(0), len(problem.arms)
+    solution = tb.solve(problem, backend)
+    rng = np.random.default_rng(0)
+    arms = len(problem.arms)
     played = rng.integers(problem.horizon, size=200)
     counts = rng.multinomial(played, rng.dirichlet(np.ones(2 * arms), played.size)).tolist()
     masks = [sum(1 << arm for arm in solution.best_arms(c[:arms], c[arms:])) for c in counts]
@@ -54,9 +53,17 @@ def solved(problem: tb.Problem, backend: str) -> np.ndarray:
 
 
 def curves(problem: tb.Problem, means: Any, method: str, runs: int, backend: str) -> np.ndarray:
-    names = [name for name in [*POLICIES, "thompson:parallel=1"] if find(name).runs_on_card(method)]
+    request = Request(problem, means, method, runs=runs, backend="gpu")
+    names = [name for name in [*POLICIES, "thompson:parallel=1"] if runs_on_card(request, name)]
     result = tb.evaluate(problem, names, means, method, runs=runs, backend=backend)
     return np.concatenate([array.values.ravel() for array in result.values()])
+
+
+def runs_on_card(request: Request, name: str) -> bool:
+    try:
+        return plan_of(request, name).on_card
+    except ValueError:
+        return False
 
 
 def errors(problem: tb.Problem, backend: str) -> np.ndarray:
@@ -66,13 +73,17 @@ def errors(problem: tb.Problem, backend: str) -> np.ndarray:
 
 def bounds(horizon: int, backend: str) -> np.ndarray:
     """The exact indices, clipped to the table's bounds. A wrong bound changes them."""
-    table, remaining = tb.GittinsTable(GEAR, horizon, backend), 1 + horizon // 8
-    return np.nan_to_num(np.clip(table.exact(remaining), *table.bounds(remaining)))
+    table = tb.GittinsTable(GEAR, horizon, backend)
+    remaining = 1 + horizon // 8
+    low, high = table.bounds(remaining)
+    return np.nan_to_num(np.clip(table.exact(remaining), low, high))
 
 
 def checks(horizon: int) -> Iterator[tuple[str, Callable[[str], np.ndarray]]]:
-    two, three = tb.Problem([GEAR] * 2, horizon), tb.Problem([GEAR, tb.Arm(), GEAR], horizon // 4)
-    runs, fading = 2 * horizon**2, tb.Problem([tb.Arm(tb.trends.Boredom())] * 2, horizon, "chance")
+    two = tb.Problem([GEAR] * 2, horizon)
+    three = tb.Problem([GEAR, tb.Arm(), GEAR], horizon // 4)
+    runs = 2 * horizon**2
+    fading = tb.Problem([tb.Arm(tb.trends.Boredom())] * 2, horizon, "chance")
     yield "solve, 2 alike arms", partial(solved, two)
     yield "solve, 3 mixed arms", partial(solved, three)
     yield "solve, 4 alike arms", partial(solved, tb.Problem([tb.Arm()] * 4, horizon // 4))
@@ -90,7 +101,8 @@ def check(horizon: int) -> bool:
     print(f"{'check':28}{'CPU s':>9}{'GPU s':>9}{'difference':>12}")
     agreed = True
     for title, work in checks(horizon):
-        seconds, results = [], []
+        seconds = []
+        results = []
         for backend in "cpu", "gpu", "cpu", "gpu":  # the first of each compiles
             cache.clear()
             taken, result = timed(partial(work, backend))
@@ -113,32 +125,48 @@ def jobs(shrink: int) -> Iterator[tuple[str, float | None, Callable[..., Any]]]:
         work = partial(tb.evaluate, problem(2, horizon), PAPER, (0.45, 0.6), "exact")
         yield f"seven policies, 2 x {horizon}", target, work
     for arms, horizon, target in (2, 200, 0.15), (4, 50, 0.3):
-        yield (
-            f"errors, {arms} x {horizon}",
-            target,
-            partial(tb.gittins_errors, problem(arms, horizon)),
-        )
+        work = partial(tb.gittins_errors, problem(arms, horizon))
+        yield f"errors, {arms} x {horizon}", target, work
     opening = DEFAULT.replace(problem=replace(DEFAULT.problem, horizon=max(2, 60 // shrink)))
     yield "opening scenario", None, lambda backend: tb.run(opening.replace(backend=backend))
     for arms, horizon, runs in (2, 200, 100_000), (15, 10_000, 100):
-        given = problem(arms, horizon), ["ucb1"], np.linspace(0.3, 0.6, arms).tolist(), "simulate"
-        work = partial(tb.evaluate, *given, runs=max(2, runs // shrink))
+        work = partial(
+            tb.evaluate,
+            problem(arms, horizon),
+            ["ucb1"],
+            means=np.linspace(0.3, 0.6, arms).tolist(),
+            method="simulate",
+            runs=max(2, runs // shrink),
+        )
         yield f"ucb1, {arms} x {horizon} x {runs}", math.inf, work
 
 
-def time_jobs(shrink: int) -> None:
-    def best_of_three(work: Callable[[], Any]) -> float:
-        return min(timed(work)[0] for _ in range(3) if not cache.clear())
+def best_of_three(work: Callable[..., Any], backend: str) -> float:
+    times = []
+    for _ in range(3):
+        cache.clear()
+        seconds, _ = timed(partial(work, backend=backend))
+        times.append(seconds)
+    return min(times)
 
+
+def verdict_on(seconds: float, target: float) -> str:
+    if math.isinf(target):
+        return ""
+    return f"{target:.3g} {'met' if seconds <= target else 'MISSED'}"
+
+
+def time_jobs(shrink: int) -> None:
     print(f"\n{'work':28}{'CPU s':>9}{'GPU s':>9}{'auto s':>9}  target")
     for title, target, work in jobs(shrink):
-        cpu, gpu, auto = (best_of_three(partial(work, backend=on)) for on in ("cpu", "gpu", "auto"))
-        goal, reached = (cpu, auto) if target is None else (target, gpu)
-        verdict = f"{goal:.3g} {'met' if reached <= goal else 'MISSED'}" if goal < math.inf else ""
+        cpu = best_of_three(work, "cpu")
+        gpu = best_of_three(work, "gpu")
+        auto = best_of_three(work, "auto")
+        verdict = verdict_on(auto, cpu) if target is None else verdict_on(gpu, target)
         print(f"{title:28}{cpu:9.3f}{gpu:9.3f}{auto:9.3f}  {verdict}")
 
 
-def copy_bandwidth(card: Gpu) -> float:
+def copy_bandwidth(card: Card) -> float:
     """Bytes read and written in a second, by copies far larger than the card's caches."""
     source = card.xp.arange(card.scratch // 32, dtype=float)
     target = card.xp.empty(source.size)
@@ -161,7 +189,8 @@ def time_solve(problem: tb.Problem) -> tuple[float, float, float]:
     seconds, solution = timed(lambda: tb.solve(problem, "gpu", False, progress=note))
     # From the third stage, when all memory is allocated, until half of the states are done.
     first = min(2, len(reports) - 2)
-    start, stop = reports[first], next(r for r in reports[first + 1 :] if r[1] >= 0.5)
+    start = reports[first]
+    stop = next(r for r in reports[first + 1 :] if r[1] >= 0.5)
     return seconds, (stop[1] - start[1]) / (stop[0] - start[0]), solution.value
 
 
@@ -185,9 +214,9 @@ def time_sizes(sizes: list[str], bandwidth: float) -> bool:
         verdict = "too large for the CPU"
         if needs.seconds <= LONGEST_CPU_CHECK and needs.bytes <= memory.budget():
             right = abs(tb.solve(problem, "cpu", False).value - value) <= TOLERANCE
-            agreed, verdict = agreed and right, "agrees" if right else "WRONG"
-        goal = TARGETS.get(size)
-        target = f"{goal:g} {'met' if seconds <= goal else 'MISSED'}" if goal else ""
+            agreed = agreed and right
+            verdict = "agrees" if right else "WRONG"
+        target = verdict_on(seconds, TARGETS.get(size, math.inf))
         copies = BYTES_A_STATE * needs.states / bandwidth
         print(
             f"{size:8}{seconds:9.4f}{target:>15}{needs.states / seconds:10.2e}"
@@ -205,10 +234,10 @@ def main(arguments: list[str]) -> int:
     )
     options = parser.parse_args(arguments)
     try:
-        backends.offer("gpu")
+        choice.offer("gpu")
     except ValueError as error:
         parser.exit(2, f"{error}\n")
-    card = backends.open_gpu()
+    card = choice.open_gpu().device
     if not check(options.check_horizon):
         return 1
     time_jobs(options.shrink)

@@ -31,7 +31,8 @@ def measure(work: Callable[[], object]) -> Measured:
     cache.clear()
     if platform.libc_ver()[0] == "glibc":  # memory freed earlier would be reused unseen
         ctypes.CDLL(None).malloc_trim(0)
-    process, done = psutil.Process(), threading.Event()
+    process = psutil.Process()
+    done = threading.Event()
     samples = [process.memory_info().rss]
 
     def watch() -> None:

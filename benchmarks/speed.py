@@ -53,7 +53,8 @@ def rising_arms() -> object:
 
 
 def rows() -> list[Row]:
-    gears, learning = alike(10, 200, tb.trends.Gear(20, 20)), alike(2, 120, tb.trends.Learning())
+    gears = alike(10, 200, tb.trends.Gear(20, 20))
+    learning = alike(2, 120, tb.trends.Learning())
     return [
         *(solving(*size, False) for size in ((2, 400), (3, 100), (4, 50), (2, 1000))),
         solving(2, 400, True, speed_up=2),
@@ -94,7 +95,8 @@ def ask(worker: subprocess.Popen[str], number: int) -> tuple[float, float]:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("words", nargs="*")
-    options, pipes = parser.parse_args(), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    options = parser.parse_args()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     commands = ([python, __file__, "--serve"] for python in pythons(options.against).values())
     workers = [subprocess.Popen(command, text=True, **pipes) for command in commands]
     print(
@@ -115,7 +117,8 @@ def main() -> None:
         cells = [
             text for seconds, size in found for text in (f"{seconds:.3g}", f"{size / 1e6:.0f}")
         ]
-        ratio, target = found[-1][0] / found[0][0], ""
+        ratio = found[-1][0] / found[0][0]
+        target = ""
         cells += [f"{ratio:.2f}"] if found[1:] else ["", "", ""]
         if row.seconds:
             target = f"{row.seconds} s, {'met' if found[0][0] <= row.seconds else '**missed**'}"

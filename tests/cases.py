@@ -7,19 +7,44 @@ import numpy as np
 
 import literal
 import trendbandits as tb
+from trendbandits.evaluation.plan import plan_of
+from trendbandits.evaluation.request import Request
 
 REFERENCE = json.loads((Path(__file__).parent / "reference.json").read_text())
 # With rules by counts that the literal reference follows quickly.
 BY_COUNTS = [
-    *("optimal", "fh-gittins", "blind-gittins", "ucb1", "kl-ucb", "a-ucb", "modified-ucb"),
-    *("modified-kl-ucb", "greedy", "random", "epsilon-greedy", "epsilon-decreasing", "round-robin"),
-    *("explore-then-commit", "ucb1:c=0.3", "kl-ucb:c=0.5", "epsilon-greedy:epsilon=0.4"),
-    *("epsilon-decreasing:decay=0.5", "explore-then-commit:trial=1"),
+    "optimal",
+    "fh-gittins",
+    "blind-gittins",
+    "ucb1",
+    "kl-ucb",
+    "a-ucb",
+    "modified-ucb",
+    "modified-kl-ucb",
+    "greedy",
+    "random",
+    "epsilon-greedy",
+    "epsilon-decreasing",
+    "round-robin",
+    "explore-then-commit",
+    "ucb1:c=0.3",
+    "kl-ucb:c=0.5",
+    "epsilon-greedy:epsilon=0.4",
+    "epsilon-decreasing:decay=0.5",
+    "explore-then-commit:trial=1",
 ]
 WITH_MEMORY = [
-    *("sliding-window-ucb", "sliding-window-ucb:window=7,c=0.2", "raw-ucb", "raw-ucb:sigma=0.1"),
-    *("r-ed-ucb", "r-ed-ucb:sigma=0.01,share=0.5,confidence=2"),
+    "sliding-window-ucb",
+    "sliding-window-ucb:window=7,c=0.2",
+    "raw-ucb",
+    "raw-ucb:sigma=0.1",
+    "r-ed-ucb",
+    "r-ed-ucb:sigma=0.01,share=0.5,confidence=2",
 ]
+
+
+def plan(problem, policy, means=None, backend="cpu", **settings):
+    return plan_of(Request(problem, means, backend=backend, **settings), policy)
 
 
 def flat(arms, horizon):
@@ -35,7 +60,8 @@ def random_case(seed):
     """2 to 4 arms: all alike, all unlike or mixed, with gaps, repeats and payouts above 1."""
     rng = np.random.default_rng(seed)
     arms = 2 + seed % 3
-    horizon = int(rng.integers(*{2: (7, 12), 3: (5, 8), 4: (4, 7)}[arms]))
+    shortest, stop = {2: (7, 12), 3: (5, 8), 4: (4, 7)}[arms]
+    horizon = int(rng.integers(shortest, stop))
     kinds = [[0] * arms, range(arms), rng.integers(2, size=arms)][seed // 3 % 3]
     shapes = [
         lambda: 2 * rng.random(horizon),
@@ -45,7 +71,8 @@ def random_case(seed):
     ]
     trends = [shapes[seed % 4]().tolist() for _ in range(arms)]
     priors = [(1, 1), (2, 3), (1, 2), (3, 1)] if seed % 2 else (3 * rng.random((4, 2))).tolist()
-    trends, priors = [trends[k] for k in kinds], [tuple(priors[k]) for k in kinds]
+    trends = [trends[k] for k in kinds]
+    priors = [tuple(priors[k]) for k in kinds]
     return problem_of(trends, priors, horizon), literal.Bandit(trends, priors, horizon)
 
 
@@ -54,9 +81,9 @@ def chance_case(seed, *, two_levels=False):
     _, slow = random_case(seed)
     trends = np.array(slow.trends) / max(1, np.max(slow.trends))
     if two_levels:
-        trends = (trends > 0.3) * trends.max(axis=1, keepdims=True)
-    given = trends.tolist(), slow.priors, slow.horizon
-    return problem_of(*given, "chance"), literal.Bandit(*given, on_chance=True)
+        trends = np.where(trends > 0.3, trends.max(axis=1, keepdims=True), 0)
+    problem = problem_of(trends.tolist(), slow.priors, slow.horizon, "chance")
+    return problem, literal.Bandit(trends.tolist(), slow.priors, slow.horizon, on_chance=True)
 
 
 def counts(state):

@@ -38,7 +38,8 @@ def check_runs(problem, slow, names, means, backend, runs=3, seed=5):
 
 
 def check_errors(problem, slow, policy, backend):
-    errors, costliest = tb.gittins_errors(problem, policy, backend=backend), 0
+    errors = tb.gittins_errors(problem, policy, backend=backend)
+    costliest = 0
     mistake = survey(problem, policy, Control(), backend).costliest
     for pulls, visits in enumerate(slow.evaluate(policy)["visits"]):
         states = list(filter(slow.possible, literal.states_after(pulls, slow.arms)))

@@ -112,14 +112,20 @@ def settings_of(policy):
 class Bandit:
     def __init__(self, trends, priors, horizon, on_chance=False):
         self.trends = [tuple(map(float, trend)) for trend in trends]
-        self.priors, self.horizon, self.arms = priors, horizon, len(trends)
-        self.start, self.on_chance = ((0, 0),) * self.arms, on_chance
-        self.value, self.price = cache(self.value), cache(self.price)
-        self.chances, self.sure_value = cache(self.chances), cache(self.sure_value)
+        self.priors = priors
+        self.horizon = horizon
+        self.arms = len(trends)
+        self.start = ((0, 0),) * self.arms
+        self.on_chance = on_chance
+        self.value = cache(self.value)
+        self.price = cache(self.price)
+        self.chances = cache(self.chances)
+        self.sure_value = cache(self.sure_value)
         self.mean_after = cache(self.mean_after)
 
     def posterior(self, state, arm):
-        (n, s), (alpha, beta) = state[arm], self.priors[arm]
+        n, s = state[arm]
+        alpha, beta = self.priors[arm]
         return alpha + s, beta + n - s
 
     def evidence(self, arm, n):
@@ -161,7 +167,8 @@ class Bandit:
     def q(self, state, arm):
         scale, payout = self.scale_and_payout(self.trends[arm][state[arm][0]])
         p = scale * self.mean(state, arm)
-        won, lost = self.value(after(state, arm, 1)), self.value(after(state, arm, 0))
+        won = self.value(after(state, arm, 1))
+        lost = self.value(after(state, arm, 0))
         return p * (payout + won) + (1 - p) * lost
 
     def value(self, state):
@@ -171,8 +178,10 @@ class Bandit:
         return tuple(tied_for_best([self.q(state, a) for a in range(self.arms)]))
 
     def score(self, policy, state, arm):
-        (n, s), ahead = state[arm], self.ahead(state, arm)
-        t, (policy, settings) = self.horizon - len(ahead) + 1, settings_of(policy)
+        n, s = state[arm]
+        ahead = self.ahead(state, arm)
+        t = self.horizon - len(ahead) + 1
+        policy, settings = settings_of(policy)
         if policy == "optimal":
             return self.q(state, arm)
         if policy == "fh-gittins":
@@ -193,7 +202,8 @@ class Bandit:
             return math.inf
         if policy == "explore-then-commit":
             trial = next(m for m in itertools.count() if m**3 * self.arms**2 >= self.horizon**2)
-            trial, counts = settings.get("trial", trial), [pulls for pulls, _ in state]
+            trial = settings.get("trial", trial)
+            counts = [pulls for pulls, _ in state]
             return -n if min(counts) < trial else n if max(counts) > trial else s / n
         if policy in ("greedy", "epsilon-greedy", "epsilon-decreasing"):
             return s / n
@@ -206,12 +216,14 @@ class Bandit:
         return weight * (s / seen + math.sqrt(settings.get("c", 2) * math.log(t) / seen))
 
     def optimistic_mean(self, state, arm):
-        (n, s), (alpha, beta) = state[arm], self.priors[arm]
+        n, s = state[arm]
+        alpha, beta = self.priors[arm]
         missed = max(self.evidence(arm, n) - s, 0)
         return index((1.0,) * self.remaining(state), alpha + s, beta + missed)
 
     def displaced(self, state, arm, mean_of):
-        others, rounds = [a for a in range(self.arms) if a != arm], self.remaining(state)
+        others = [a for a in range(self.arms) if a != arm]
+        rounds = self.remaining(state)
         means = [mean_of(state, a) for a in others]
 
         def plan(split):
@@ -260,7 +272,9 @@ class Bandit:
             )
             return sum(mean(state, a) for a in picks) / len(picks)
 
-        mass, reward, curves = {self.start: 1.0}, 0.0, defaultdict(list)
+        mass = {self.start: 1.0}
+        reward = 0.0
+        curves = defaultdict(list)
         for _ in range(self.horizon):
             curves["visits"].append(mass)
             following = defaultdict(float)
@@ -268,7 +282,8 @@ class Bandit:
                 for arm, chance in enumerate(self.chances(policy, state)):
                     if chance:
                         scale, payout = self.scale_and_payout(paying[arm][state[arm][0]])
-                        flow, p = weight * chance, scale * mean(state, arm)
+                        flow = weight * chance
+                        p = scale * mean(state, arm)
                         reward += flow * p * payout
                         following[after(state, arm, 1)] += flow * p
                         following[after(state, arm, 0)] += flow * (1 - p)
@@ -306,7 +321,8 @@ class Bandit:
 
     def shortfall(self, policy, state):
         """The chance that the policy errs in this state, and the value that it loses."""
-        best, chances = self.best_arms(state), self.chances(policy, state)
+        best = self.best_arms(state)
+        chances = self.chances(policy, state)
         wrong = [a for a in range(self.arms) if a not in best]
         lost = sum(chances[a] * (self.value(state) - self.q(state, a)) for a in wrong)
         return sum(chances[a] for a in wrong), lost

@@ -25,13 +25,15 @@ def uniform(key, stream, count):
 
 def generator(key, t):
     """NumPy's own, in the state that a run starts a round from."""
-    high, source = mix(key, t * 256 + 255), np.random.PCG64()
+    high = mix(key, t * 256 + 255)
+    source = np.random.PCG64()
     source.state = {**source.state, "state": {"state": high << 64 | mix(high, 1), "inc": 1}}
     return np.random.Generator(source)
 
 
 def sliding_window_ucb(history, arm, horizon, window=None, c=0.6):
-    window, t = int(window or 4 * math.sqrt(horizon * math.log(horizon))), len(history) + 1
+    window = int(window or 4 * math.sqrt(horizon * math.log(horizon)))
+    t = len(history) + 1
     recent = [reward for pulled, reward in history[-window:] if pulled == arm]
     if not recent:
         return math.inf
@@ -39,14 +41,16 @@ def sliding_window_ucb(history, arm, horizon, window=None, c=0.6):
 
 
 def raw_ucb(history, arm, horizon, sigma=0.5, confidence=1):
-    rewards, level = [r for a, r in history if a == arm], confidence * math.log(len(history) + 1)
+    rewards = [r for a, r in history if a == arm]
+    level = confidence * math.log(len(history) + 1)
     sizes = range(1, len(rewards) + 1)
     bounds = (sum(rewards[-h:]) / h + sigma * math.sqrt(2 * level / h) for h in sizes)
     return min(bounds, default=math.inf)
 
 
 def r_ed_ucb(history, arm, horizon, sigma=0.5, confidence=4, share=0.25):
-    x, t = [None, *(r for a, r in history if a == arm)], len(history) + 1
+    x = [None, *(r for a, r in history if a == arm)]
+    t = len(history) + 1
     n = len(x) - 1
     if not (h := int(share * n)):
         return math.inf
@@ -60,7 +64,8 @@ BY_HISTORY = {"sliding-window-ucb": sliding_window_ucb, "raw-ucb": raw_ucb, "r-e
 
 
 def scores(bandit, policy, state, history, key):
-    (family, settings), arms = literal.settings_of(policy), range(bandit.arms)
+    family, settings = literal.settings_of(policy)
+    arms = range(bandit.arms)
     if family in BY_HISTORY:
         return [BY_HISTORY[family](history, arm, bandit.horizon, **settings) for arm in arms]
     rng = generator(key, len(history) + 1)
@@ -78,7 +83,11 @@ def scores(bandit, policy, state, history, key):
 
 def play(bandit, policy, means, seed, run):
     """By round: each arm's pulls, and the sum of μ·f."""
-    key, state, history, pulls, credits = mix(mix(seed, 1), run + 1), bandit.start, [], [], []
+    key = mix(mix(seed, 1), run + 1)
+    state = bandit.start
+    history = []
+    pulls = []
+    credits = []
     for t in range(1, bandit.horizon + 1):
         if "thompson" in policy or literal.settings_of(policy)[0] in BY_HISTORY:
             best = literal.tied_for_best(scores(bandit, policy, state, history, key))

@@ -8,7 +8,7 @@ from trendbandits.game import hints
 from trendbandits.game.game import Game
 from trendbandits.gaussian.gain import greedy_gain
 from trendbandits.kernels import backward, forward, gittins, simulation
-from trendbandits.kernels.jit import is_cached
+from trendbandits.kernels.numba_internals import is_on_disk
 from trendbandits.mistakes.survey import survey
 from trendbandits.model.problem import Arm, Problem
 from trendbandits.model.trends import Table
@@ -19,17 +19,21 @@ from trendbandits.solver.index import GittinsTable
 
 def is_compiled() -> bool:
     """Whether the slowest kernels to compile have been cached since their source changed."""
-    return all(map(is_cached, (backward.induct, forward.push, gittins.choose, simulation.play)))
+    slowest = (backward.induct, forward.push, gittins.choose, simulation.play)
+    return all(is_on_disk(kernel) for kernel in slowest)
 
 
 def warm_up() -> None:
-    problem = Problem((Arm(Table((1, 0, 1))),) * 2, horizon=4)
+    """Run a tiny job of each sort."""
+    arm = Arm(Table((1, 0, 1)))
+    problem = Problem((arm, arm), horizon=4)
     survey(problem, "fh-gittins", Control())
-    advise(replace(problem, trend_scales="chance"), (0, 0), (0, 0))
-    greedy_gain([0, 1], [1, 1], [1, 1])
+    advise(replace(problem, trend_scales="chance"), successes=(0, 0), failures=(0, 0))
+    greedy_gain(means=[0, 1], sds=[1, 1], counts=[1, 1])
     for method in ("auto", "simulate"):
         evaluate(problem, list(POLICIES), method=method, runs=10, backend="cpu")
+    game = Game.deal(problem, seed=0).with_moves([0])
     for policy in POLICIES.values():
-        hints.hint(Game.deal(problem, 0).with_moves([0]), policy, Control())
-    GittinsTable(problem.arms[0], 2, "cpu").exact(1)
-    evaluate(Problem(problem.arms[:1] * 3, horizon=2), ["planning-gittins"], backend="cpu")
+        hints.hint(game, policy, Control())
+    GittinsTable(arm, horizon=2, backend="cpu").exact(remaining=1)
+    evaluate(Problem((arm, arm, arm), horizon=2), ["planning-gittins"], backend="cpu")

@@ -31,7 +31,8 @@ def with_full_histories(problem, choose=None):
 
     An arm's history is its successes, and the trend at each of its failures.
     """
-    trends, horizon = [arm.trend.payouts(problem.horizon) for arm in problem.arms], problem.horizon
+    trends = [arm.trend.payouts(problem.horizon) for arm in problem.arms]
+    horizon = problem.horizon
 
     @cache
     def mean(arm, won, failed):
@@ -50,7 +51,8 @@ def with_full_histories(problem, choose=None):
 
     @cache
     def value(history):
-        won, lost = [s for s, _ in history], [len(failed) for _, failed in history]
+        won = [s for s, _ in history]
+        lost = [len(failed) for _, failed in history]
         if sum(won) + sum(lost) == horizon:
             return 0.0
         if choose is None:
@@ -87,7 +89,8 @@ def test_against_full_histories_the_plan_is_optimal_or_loses_little(number):
     case, problem = reference_problem(number)
     if number >= 2:  # where no two histories are alike, there are too many of 14 rounds
         problem = replace(problem, horizon=10)
-    solution, best = tb.solve(problem), with_full_histories(problem)
+    solution = tb.solve(problem)
+    best = with_full_histories(problem)
     assert number >= 2 or best == pytest.approx(case["value_with_full_history"], abs=1e-11)
     loss = 1 - with_full_histories(problem, solution.best_arms) / best
     assert abs(loss) < 1e-12 if solution.exact else -1e-12 < loss < 0.0025
@@ -120,7 +123,8 @@ def test_under_the_priors_other_trends_are_simulated():
 def test_a_wrong_trend(means):
     problem, slow = chance_case(1)
     paying = [[0, 0.5, 0.5, 0, 0, 0.5, 0.5, 0.5], [1] * 8, [1] * 8]
-    names, trends = ["optimal", "fh-gittins", "a-ucb"], [*map(tb.trends.Table, paying)]
+    names = ["optimal", "fh-gittins", "a-ucb"]
+    trends = [*map(tb.trends.Table, paying)]
     result = tb.evaluate(problem, names, means, "exact", true_trends=trends)
     for name in names:
         for variable in "reward", "greedy_gain":
@@ -165,7 +169,8 @@ def test_refusals():
 
 
 def test_advice_counts_fatigue_once():
-    problem, past = tb.Problem([tb.Arm(FATIGUE)] * 2, 22_100, "chance"), ((377, 21), (19_623, 1979))
+    problem = tb.Problem([tb.Arm(FATIGUE)] * 2, 22_100, "chance")
+    past = ((377, 21), (19_623, 1979))
     advice = tb.advise(problem, *past)
     assert (advice.arm, advice.method, advice.remaining) == (0, "near-optimal", 100)
     means = np.array([alpha / (alpha + beta) for alpha, beta in advice.posteriors])
@@ -179,14 +184,16 @@ def test_advice_counts_fatigue_once():
 def test_advice_on_a_short_past_is_the_plans_own(seed):
     problem, slow = chance_case(seed, two_levels=seed % 2)
     for state in list(filter(slow.possible, literal.states_after(3, slow.arms)))[::5]:
-        advice, arms = tb.advise(problem, *counts(state)), range(slow.arms)
+        advice = tb.advise(problem, *counts(state))
+        arms = range(slow.arms)
         close(advice.cost, [slow.value(state) - slow.q(state, a) for a in arms])
         assert advice.method == ["near-optimal", "exact"][seed % 2]
 
 
 @pytest.mark.parametrize("prior", [(1, 1), (0.5, 30)])
 def test_a_log_in_order_gives_the_true_posteriors_mean_and_variance(prior):
-    trend, failed = tb.trends.Boredom(1, 0.1, 5), [1, 2, 7, 8, 9, 20]
+    trend = tb.trends.Boredom(1, 0.1, 5)
+    failed = [1, 2, 7, 8, 9, 20]
     problem = tb.Problem([tb.Arm(trend, prior), tb.Arm()], 30, "chance")
     advice = tb.advise(problem, (14, 0), (6, 0), failed_at=[[(n, 1) for n in failed], []])
 

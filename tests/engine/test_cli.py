@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import trendbandits as tb
-from trendbandits.cli import main
+from trendbandits.cli import main, output
 from trendbandits.cli.serve import visible_as
 from trendbandits.scenario import files
 from trendbandits.sweeps import run as sweeping
@@ -152,7 +152,8 @@ def test_an_error_is_one_line(command, line, status, message):
 
 def test_an_interrupted_sweep_resumes(command, monkeypatch):
     command(SWEEP.replace("out.csv", "whole.csv"))
-    started, run_point = [], sweeping.run_point
+    started = []
+    run_point = sweeping.run_point
 
     def interrupted_once(grid, number, cancel):
         started.append(number)
@@ -193,7 +194,9 @@ def test_a_sweep_from_the_first_release_resumes_and_its_loss_is_corrected(comman
 @pytest.mark.skipif(sys.platform == "win32", reason="needs links and named pipes")
 @pytest.mark.parametrize("line", [SWEEP, "run assets/gear.json -p greedy -o out.csv"])
 def test_output_goes_through_links_and_into_pipes(command, line):
-    out, real, neighbour = Path("out.csv"), Path("real.csv"), Path("out.csv.new")
+    out = Path("out.csv")
+    real = Path("real.csv")
+    neighbour = Path("out.csv.new")
     out.symlink_to(real)
     neighbour.write_text("mine")
     command(line)
@@ -210,3 +213,22 @@ def test_output_goes_through_links_and_into_pipes(command, line):
 def test_a_class_reaches_the_server_by_the_machines_name():
     assert visible_as("127.0.0.1") == ["localhost", "127.0.0.1"]
     assert socket.gethostname().lower() in visible_as("0.0.0.0")
+
+
+@pytest.mark.parametrize("options", ["", "--estimate"])
+def test_too_many_states_to_count_are_refused_in_words(command, options):
+    printed = command(f"solve --arms 50 --horizon 200000 {options}", status=1)
+    assert "too many to count" in printed.err
+
+
+def test_control_characters_in_a_name_open_and_do_not_reach_the_terminal(command):
+    name = "red\x1b[2J\x07"
+    problem = tb.Problem([tb.Arm(name=name), tb.Arm()], 5)
+    tb.save_scenario(tb.Scenario(problem=problem, name=name), "odd.json")
+    assert tb.load_scenario("odd.json").problem.arms[0].name == name
+    output.print_table([name], [[name]])
+    output.print_line(name)
+    output.tell(name)
+    printed = command(f"run 'missing {name}.json'", status=1)
+    assert (printed.out + printed.err).count("red\ufffd[2J\ufffd") == 5
+    assert command("run odd.json --json")["scenario"] == name

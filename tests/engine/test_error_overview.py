@@ -14,11 +14,13 @@ from trendbandits.scenario.errors import ErrorView
 @pytest.mark.parametrize("seed", range(9))
 def test_every_cell_matches_the_literal_reference(seed):
     problem, slow = random_case(seed)
-    found, visits = survey(problem, "a-ucb", Control()), slow.evaluate("a-ucb")["visits"]
+    found = survey(problem, "a-ucb", Control())
+    visits = slow.evaluate("a-ucb")["visits"]
     rng = np.random.default_rng(seed)
     for pair in rng.permutation(list(permutations(range(slow.arms), 2)))[:3].tolist():
         pulls = rng.integers(2, size=slow.arms)
-        cells, fixed = overview(found, pair, pulls), np.delete(pulls, pair).sum()
+        cells = overview(found, pair, pulls)
+        fixed = np.delete(pulls, pair).sum()
         assert list(cells.rounds) == list(range(fixed + 1, problem.horizon + 1))
         expected = np.full((3, *cells.value_lost.shape), np.nan)
         for shared, first in zip(*np.tril_indices(cells.rounds.size), strict=True):

@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose
 import trendbandits as tb
 from cases import REFERENCE, chance_case, flat, problem_of, random_case
 from checks import check_errors
-from trendbandits.backends.cpu import CPU
-from trendbandits.mistakes import segments
+from trendbandits.backends import segments
+from trendbandits.backends.cpu.device import HOST
 from trendbandits.mistakes.block import open_block
 from trendbandits.mistakes.survey import survey
 from trendbandits.runtime import cache
@@ -30,11 +30,13 @@ def test_every_measure_and_block_matches_the_literal_reference(case, seed, polic
 
 def test_a_block_opens_from_the_checkpoints_of_its_survey(monkeypatch):
     monkeypatch.setattr(segments, "_SMALLEST_SEGMENT", 1)
-    problem, solved, induct = tb.Problem([tb.Arm(tb.trends.Gear(9, 9))] * 2, 60), [], CPU.induct
+    problem = tb.Problem([tb.Arm(tb.trends.Gear(9, 9))] * 2, 60)
+    solved = []
+    induct = HOST.induct
     cache.clear()
     afresh = open_block(problem, "fh-gittins", (22, 17), Control())
     survey(problem, "fh-gittins", Control())
-    monkeypatch.setattr(CPU, "induct", lambda *given: solved.append(induct(*given)))
+    monkeypatch.setattr(HOST, "induct", lambda stage: solved.append(induct(stage)))
     for name, array in vars(open_block(problem, "fh-gittins", (22, 17), Control())).items():
         assert_allclose(array, getattr(afresh, name), atol=1e-14)
     assert len(solved) < 8  # of the 20 stages above it
@@ -42,7 +44,8 @@ def test_a_block_opens_from_the_checkpoints_of_its_survey(monkeypatch):
 
 def test_value_lost_is_the_gap_in_reward_on_a_threaded_size():
     problem = tb.Problem([tb.Arm(tb.trends.Gear(30, 30))] * 2, 120)
-    errors, reward = tb.gittins_errors(problem), tb.evaluate(problem, ["fh-gittins"])["reward"]
+    errors = tb.gittins_errors(problem)
+    reward = tb.evaluate(problem, ["fh-gittins"])["reward"]
     assert_allclose(errors["value_lost"], errors["bayes_value"] - reward[0, -1], atol=1e-9, rtol=0)
 
 

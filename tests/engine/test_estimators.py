@@ -12,7 +12,8 @@ from trendbandits.gaussian.samples import SamplesInDetail
 from trendbandits.gaussian.strategies import curve_of, estimates_of
 from trendbandits.scenario.lab import Lab
 
-MEANS, SDS = np.array([0, 0.5, 1]), np.array([3, 1, 2])
+MEANS = np.array([0, 0.5, 1])
+SDS = np.array([3, 1, 2])
 
 
 def lab_of(counts, **settings):
@@ -22,15 +23,18 @@ def lab_of(counts, **settings):
 
 def literal(kept):
     """From one run's list of samples for each arm."""
-    means, sds = [np.mean(x) for x in kept], [np.std(x, ddof=1) for x in kept]
+    means = [np.mean(x) for x in kept]
+    sds = [np.std(x, ddof=1) for x in kept]
     picked = np.argmax([np.mean(x[::2]) for x in kept])
     plug_in = tb.greedy_gain(means, sds, [len(x) for x in kept])
     return {"highest": max(means), "plug-in": plug_in, "split": np.mean(kept[picked][1::2])}
 
 
 def test_running_sums_give_what_the_kept_samples_give_and_optik_chooses_by_them():
-    arms, runs = Arms.checked(MEANS, SDS, [1, 1, 1]), 12
-    samples, twin = SamplesInDetail(arms, runs, np.random.default_rng(1)), np.random.default_rng(1)
+    arms = Arms.checked(MEANS, SDS, [1, 1, 1])
+    runs = 12
+    samples = SamplesInDetail(arms, runs, np.random.default_rng(1))
+    twin = np.random.default_rng(1)
     first = MEANS[:, None] + SDS[:, None] * twin.standard_normal((3, runs))
     kept = [[[x] for x in run] for run in first.T]
     for t in range(15):
@@ -48,7 +52,9 @@ def test_running_sums_give_what_the_kept_samples_give_and_optik_chooses_by_them(
 
 
 def test_samples_from_before_the_start_are_drawn_as_if_one_by_one():
-    counts, runs, random = (2, 5, 8), 4000, np.random.default_rng(0)
+    counts = (2, 5, 8)
+    runs = 4000
+    random = np.random.default_rng(0)
     found = estimates_of(lab_of(counts, rounds=1, runs=10_000), "round-robin")
     arms = list(zip(MEANS, SDS, counts, strict=True))
     slow = [literal([random.normal(*arm) for arm in arms]) for _ in range(runs)]
@@ -60,7 +66,8 @@ def test_samples_from_before_the_start_are_drawn_as_if_one_by_one():
 
 def test_the_highest_mean_is_cursed_and_the_split_is_unbiased_for_half_the_samples():
     lab = lab_of((1, 1, 1), rounds=15, runs=10_000)
-    found, truth = estimates_of(lab, "round-robin"), curve_of(lab, "round-robin").gain[-1]
+    found = estimates_of(lab, "round-robin")
+    truth = curve_of(lab, "round-robin").gain[-1]
     assert np.isnan(found.means["split"][found.rounds < 3]).all()
     assert found.means["highest"][-1] > found.means["plug-in"][-1] > truth + 0.1
     error = found.sds["split"][-1] / 100

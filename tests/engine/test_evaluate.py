@@ -6,14 +6,14 @@ import xarray as xr
 from numpy.testing import assert_allclose
 
 import trendbandits as tb
-from cases import BY_COUNTS, REFERENCE, flat, problem_of, random_case
-from trendbandits.backends.cpu import CPU
-from trendbandits.evaluation.environment import Environment
-from trendbandits.evaluation.exact import walk
-from trendbandits.evaluation.plan import plan
-from trendbandits.evaluation.walkers import CpuWalker
-from trendbandits.kernels.formulas import kl_bound
+from cases import BY_COUNTS, REFERENCE, flat, plan, problem_of, random_case
+from trendbandits.backends.cpu import rules
+from trendbandits.backends.cpu.device import HOST
+from trendbandits.backends.cpu.walks import CpuWalker
+from trendbandits.backends.walking import walk
+from trendbandits.kernels.scores import kl_bound
 from trendbandits.policies import POLICIES
+from trendbandits.policies.base import ChoosesByState
 from trendbandits.runtime import cache
 from trendbandits.runtime.control import Control
 
@@ -26,7 +26,8 @@ def close(actual, expected, tolerance=1e-9):
 
 @pytest.mark.parametrize("case", REFERENCE["trend_cases"], ids=lambda case: case["name"])
 def test_reference_trend_cases(case):
-    problem, names = problem_of(**case), list(case["final_regret"])
+    problem = problem_of(**case)
+    names = list(case["final_regret"])
     fixed = tb.evaluate(problem, names, means=case["means"], method="exact")
     drawn = tb.evaluate(problem, names, method="exact")
     for result, variable, key in (
@@ -58,7 +59,8 @@ def test_exact_curves_match_the_literal_reference(seed):
     for means in None, fixed:
         result = tb.evaluate(problem, names, means, "exact")
         for name in names:
-            curves, expected = result.sel(policy=name), slow.evaluate(name, means)
+            curves = result.sel(policy=name)
+            expected = slow.evaluate(name, means)
             for variable in "reward", "greedy_gain", "pulls":
                 close(curves[variable], expected[variable], 1e-11)
             if means:
@@ -76,15 +78,20 @@ def test_exact_curves_match_the_literal_reference(seed):
 def test_long_rows_in_small_batches_match_the_walk_by_single_states(
     arms, horizon, means, monkeypatch
 ):
-    monkeypatch.setattr("trendbandits.backends.cpu._BATCH_STATES", 500)
-    environment = Environment.of(tb.Problem(arms, horizon), means)
-    for policy in (policy for policy in POLICIES.values() if policy.by_rows):
-        rules, sums = policy.rules(environment.assumed, Control()), []
-        for each in rules, lambda round_, rules=rules: rules(round_)._replace(cut=None):
-            walker = CpuWalker(environment.exact_truth, each, Control())
-            walk(walker, CPU, environment.kinds_under(policy), horizon, Control())
-            sums.append(walker.sums())
-        for by_rows, by_states in zip(*sums, strict=True):
+    monkeypatch.setattr("trendbandits.backends.cpu.device._BUNDLE_STATES", 500)
+    problem = tb.Problem(arms, horizon)
+    names = [name for name, policy in POLICIES.items() if isinstance(policy, ChoosesByState)]
+    jobs = [plan(problem, name, means, method="exact").job for name in names]
+    with_rows = [job for job in jobs if job.chooser.by_rows]
+    assert len(with_rows) >= 14
+    for job in with_rows:
+        cutting = rules.prepare(job.chooser, Control())
+        sums = []
+        for by_round in cutting, lambda round_, whole=cutting: whole(round_)._replace(cut=None):
+            walker = CpuWalker(job, by_round, Control(), with_gain=True)
+            walk(job, walker, HOST, Control())
+            sums += walker.sums()
+        for by_rows, by_states in zip(sums[0], sums[1], strict=True):
             close(by_rows, by_states, 1e-13)
 
 
@@ -208,7 +215,9 @@ def test_bad_input_names_its_field(arguments, field):
 
 @pytest.mark.parametrize("method", ["exact", "simulate"])
 def test_progress_and_cancel(method):
-    shares, cancel, names = [], threading.Event(), ["optimal", "fh-gittins", "ucb1"]
+    shares = []
+    cancel = threading.Event()
+    names = ["optimal", "fh-gittins", "ucb1"]
     tb.evaluate(GEAR, names, method=method, progress=shares.append)
     assert shares == sorted(shares)
     assert shares[-1] == pytest.approx(1)

@@ -3,10 +3,9 @@ import pytest
 
 import literal
 import trendbandits as tb
-from cases import BY_COUNTS, flat, random_case
-from trendbandits.evaluation import simulation
-from trendbandits.evaluation.environment import Environment
-from trendbandits.evaluation.oracle import oracle
+from cases import BY_COUNTS, flat, plan, random_case
+from trendbandits.backends.cpu import simulation
+from trendbandits.backends.cpu.rules import prepare
 from trendbandits.game import autoplay, costs, hints
 from trendbandits.game.game import Game
 from trendbandits.model.bandit import States
@@ -33,12 +32,13 @@ def states_of(game):
 def test_a_policy_plays_run_0_of_the_simulation(name):
     true = [tb.trends.Table([0.5, 2, 1])] * 3
     game = autoplay.play_out(Game.deal(GEAR, 7, None, true), POLICIES[name], Control())
-    environment = Environment.of(GEAR, None, true)
-    given = POLICIES[name], 3, 7, oracle(environment, Control()), Control(), Control()
-    ((runs, _),) = simulation.played(environment, *given)
+    job = plan(GEAR, name, method="simulate", runs=3, seed=7, true_trends=true).job
+    no_oracle = np.zeros((GEAR.horizon, 1))
+    (session,) = simulation.play(job, lambda _cohort, _means: no_oracle, Control())
+    runs = session.runs
     assert np.array_equal(game.means, runs.means[:, 0])
     assert np.array_equal(game.pulls[-1], runs.pulls[:, 0])
-    assert np.array_equal(game.successes[-1], runs.successes[:, 0])
+    assert np.array_equal(game.successes[-1], runs.totals[:, 0])
     assert game.reward == pytest.approx(runs.reward[0])
     halfway = game.with_moves(game.moves[:6])
     assert autoplay.play_out(halfway, POLICIES[name], Control()).moves == game.moves
@@ -46,7 +46,8 @@ def test_a_policy_plays_run_0_of_the_simulation(name):
 
 def test_an_arms_outcomes_do_not_depend_on_the_order_of_play():
     game = Game.deal(flat(2, 40), 3, (0.5, 0.5))
-    in_turn, in_blocks = game.with_moves([0, 1] * 20), game.with_moves([1] * 20 + [0] * 20)
+    in_turn = game.with_moves([0, 1] * 20)
+    in_blocks = game.with_moves([1] * 20 + [0] * 20)
     assert in_turn.outcomes[::2].tolist() == in_blocks.outcomes[20:].tolist()
     assert in_turn.outcomes[1::2].tolist() == in_blocks.outcomes[:20].tolist()
     assert in_turn.outcomes[::2].tolist() != in_turn.outcomes[1::2].tolist()
@@ -57,7 +58,7 @@ def test_the_true_trend_pays_by_the_arms_own_pulls():
     game = Game.deal(flat(2, 5), 0, (1, 1), true).with_moves([0, 1, 0, 0])
     assert game.paid.tolist() == [5, 100, 0, 7]
     assert (game.score, game.remaining) == (112, 1)
-    assert game.ahead.payouts.tolist() == [[1], [1]]
+    assert game.ahead.trends.tolist() == [[1], [1]]
     assert game.ahead.priors.tolist() == [[4, 1], [2, 1]]
 
 
@@ -113,8 +114,9 @@ def test_hints_match_the_literal_reference(name, seed):
 
 @pytest.mark.parametrize("seed", range(9))
 def test_the_planning_hint_is_what_the_policy_does(seed):
-    policy, game = POLICIES["planning-gittins"], played_at_random(random_case(seed)[0], seed)
-    rules = policy.rules(game.assumed, Control())
+    policy = POLICIES["planning-gittins"]
+    game = played_at_random(random_case(seed)[0], seed)
+    rules = prepare(policy.by_state(game.assumed), Control())
     for t in range(len(game.moves)):
         now = States(t + 1, game.pulls[[t]], game.successes[[t]])
         hint = hints.hint(game.with_moves(game.moves[:t]), policy, Control())
@@ -122,7 +124,8 @@ def test_the_planning_hint_is_what_the_policy_does(seed):
 
 
 def test_the_optimal_hint_comes_within_reach_near_the_end():
-    game, optimal = played_at_random(flat(10, 100), 0), POLICIES["optimal"]
+    game = played_at_random(flat(10, 100), 0)
+    optimal = POLICIES["optimal"]
     with pytest.raises(ValueError, match="memory"):
         hints.seconds(game.with_moves([]), optimal)
     last = game.with_moves(game.moves[:-1])
@@ -137,4 +140,4 @@ def test_a_log_loads_to_the_same_posteriors_and_payouts_ahead():
     log = Logged.of(tb.read_log(game.log().encode()))
     advice, trends = outlook(GEAR, with_log(tb.Scenario(problem=GEAR), log).scenario.advice)
     assert [*map(list, advice.posteriors)] == game.ahead.priors.tolist()
-    assert trends.tolist() == game.ahead.payouts.tolist()
+    assert trends.tolist() == game.ahead.trends.tolist()

@@ -10,12 +10,12 @@ from scipy.special import ndtr
 from scipy.stats import multivariate_normal, norm
 
 import trendbandits as tb
-from trendbandits.gaussian import schedules
+from trendbandits.gaussian import exact
 from trendbandits.gaussian.cases import ROUNDS, TABLES
 from trendbandits.gaussian.densities import duel
+from trendbandits.gaussian.exact import follow
 from trendbandits.gaussian.gain import Arms
 from trendbandits.gaussian.quadrature import ABSOLUTE_ERROR, RELATIVE_ERROR
-from trendbandits.gaussian.schedules import follow
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "reference.json").read_text())["greedy_gain"]
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=40)
@@ -63,7 +63,7 @@ def test_the_cases_are_the_papers(table):
 
 @cases(1)
 def test_table_1(arms, expected):
-    curve = follow(arms, schedules.optik, 50)
+    curve = follow(arms, exact.optik, 50)
     assert curve.gain[0] == pytest.approx(expected["gain_at_start"], abs=1e-11)
     assert curve.gain[50] == pytest.approx(expected["optik2_gain_after_50"], abs=1e-11)
     assert curve.counts[50].tolist() == expected["optik2_counts_after_50"]
@@ -72,14 +72,14 @@ def test_table_1(arms, expected):
 
 @cases(2)
 def test_table_2(arms, expected):
-    curve = follow(arms, schedules.best_only, ROUNDS[2])
+    curve = follow(arms, exact.best_only, ROUNDS[2])
     for samples, gain in expected["gain_by_samples_of_best"].items():
         assert curve.gain[int(samples) - 1] == pytest.approx(gain, abs=1e-9)
 
 
 @cases(3)
 def test_table_3(arms, expected):
-    curve = follow(arms, schedules.round_robin, ROUNDS[3])
+    curve = follow(arms, exact.round_robin, ROUNDS[3])
     for samples, gain in expected["gain_by_samples_of_each"].items():
         counts = [int(samples)] * len(arms)
         assert tb.greedy_gain(arms.means, arms.sds, counts) == pytest.approx(gain, abs=1e-9)
@@ -87,7 +87,7 @@ def test_table_3(arms, expected):
 
 
 def test_round_robin_falls_within_a_cycle_but_not_over_one():
-    curves = [follow(arms, schedules.round_robin, 200) for arms in TABLES[3]]
+    curves = [follow(arms, exact.round_robin, 200) for arms in TABLES[3]]
     assert [len(curve.falls) for curve in curves] == [0, 0, 1, 0, 38, 0]
     for arms, curve in zip(TABLES[3], curves, strict=True):
         assert np.diff(curve.gain[:: len(arms)]).min() > -1e-15
@@ -108,7 +108,7 @@ def test_theorem_1_orthant_of_a_multivariate_normal(arms):
 @seeded
 @given(two_arms, st.integers(0, 1))
 def test_theorem_2_any_sample_of_two_arms_helps(arms, arm):
-    assert np.all(np.diff(follow(arms, schedules.only(arm), 5).gain) > 0)
+    assert np.all(np.diff(follow(arms, exact.only(arm), 5).gain) > 0)
 
 
 @seeded
@@ -116,7 +116,7 @@ def test_theorem_2_any_sample_of_two_arms_helps(arms, arm):
 def test_theorem_3_optik2_beats_every_other_split(arms):
     splits = [arms.counts + np.array([m, 12 - m]) for m in range(13)]
     best = max(tb.greedy_gain(arms.means, arms.sds, counts) for counts in splits)
-    for schedule in (schedules.optik2, schedules.largest_rise):
+    for schedule in (exact.optik2, exact.largest_rise):
         assert follow(arms, schedule, 12).gain[-1] == pytest.approx(best, abs=1e-12)
 
 
@@ -127,13 +127,13 @@ def test_theorem_4_one_arm_stays_below_its_bound(arms, arm):
     gap = arms.means[arm] - arms.means[other]
     bound = gap * norm.sf(0, gap, arms.sds[other] / arms.counts[other] ** 0.5) + arms.means[other]
     assert arms.limit(arm) == pytest.approx(bound, abs=1e-12)
-    assert follow(arms, schedules.only(arm), 40).gain.max() < bound < arms.means.max()
+    assert follow(arms, exact.only(arm), 40).gain.max() < bound < arms.means.max()
 
 
 @seeded
 @given(random_arms(st.floats(-2, 2), st.just(0.0) | scales | st.floats(0.1, 5), least=3))
 def test_the_extension_takes_the_largest_next_gain(arms):
-    curve = follow(arms, schedules.optik, 3)
+    curve = follow(arms, exact.optik, 3)
     for counts, gain in zip(curve.counts, curve.gain[1:], strict=False):
         options = [tb.greedy_gain(arms.means, arms.sds, counts + one) for one in np.eye(len(arms))]
         assert gain == pytest.approx(max(options), abs=1e-11)
@@ -147,7 +147,8 @@ def test_unlike_scales_stay_within_the_stated_error(arms):
 
 
 def test_many_like_arms_stay_within_the_stated_error():
-    means, ones = np.linspace(0, 1, 20), np.ones(20)
+    means = np.linspace(0, 1, 20)
+    ones = np.ones(20)
     found = tb.selection_probabilities(means, ones, ones)
     assert np.allclose(found, literal_chances(means, ones), RELATIVE_ERROR, ABSOLUTE_ERROR)
 
@@ -173,13 +174,13 @@ def test_point_masses_and_extremes(means, sds, expected):
 @seeded
 @given(random_arms(st.floats(-1e6, 1e6) | st.floats(-1, 1), st.just(0.0) | scales, most=2))
 def test_noise_is_never_a_fall(arms):
-    for schedule in (schedules.only(0), schedules.round_robin, schedules.optik):
+    for schedule in (exact.only(0), exact.round_robin, exact.optik):
         assert not follow(arms, schedule, 30).falls.size  # Theorem 2
 
 
 def test_equal_means_give_a_flat_curve():
     arms = Arms.checked([0.1] * 4, [0, 1e-4, 3, 1e6], [1] * 4)
-    for schedule in (schedules.round_robin, schedules.optik):
+    for schedule in (exact.round_robin, exact.optik):
         curve = follow(arms, schedule, 40)
         assert set(curve.gain) == {0.1}
         assert not curve.falls.size
@@ -220,7 +221,8 @@ def test_densities_match_their_formulas():
 @pytest.mark.parametrize("arms", [*TABLES[2], Arms.checked([0, 1], [0, 0], [1, 1])])
 def test_densities_keep_their_area_even_as_spikes(arms):
     found = duel(arms, arms.counts)
-    width, margin_width = found.x[1] - found.x[0], found.margin[1] - found.margin[0]
+    width = found.x[1] - found.x[0]
+    margin_width = found.margin[1] - found.margin[0]
     assert [found.best.sum() * width, found.rival.sum() * width] == pytest.approx([1, 1], abs=2e-3)
     wins = found.lead[found.margin > 0].sum() * margin_width
     assert wins == pytest.approx(arms.chances(arms.counts)[arms.best], abs=1e-3)

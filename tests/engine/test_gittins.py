@@ -16,7 +16,8 @@ def test_reference_indices():
 @pytest.mark.parametrize("seed", range(0, 24, 3))
 def test_table_and_single_values_match_the_literal_index(seed):
     problem, slow = random_case(seed)
-    arm, (alpha, beta) = problem.arms[0], slow.priors[0]
+    arm = problem.arms[0]
+    alpha, beta = slow.priors[0]
     table = tb.GittinsTable(arm, slow.horizon)
     for remaining in range(1, slow.horizon + 1):
         exact = table.exact(remaining)

@@ -1,4 +1,7 @@
-"""Compiled kernels on disk, in a copy of the few files that one small kernel needs."""
+"""What we use of Numba's internals: the cache on disk, and two options of the compiler.
+
+The cache is tried in a copy of the few files that one small kernel needs.
+"""
 
 import os
 import shutil
@@ -6,11 +9,20 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
+import numpy as np
 import pytest
 
 from trendbandits import kernels
+from trendbandits.kernels import jit
 
-ASK = "from trendbandits.kernels import asking; print(asking.ask(), asking.ask.stats.cache_hits)"
+ASK = """
+from trendbandits.kernels import asking, numba_internals
+on_disk = numba_internals.is_on_disk(asking.ask)
+answer = asking.ask()
+assert on_disk == bool(asking.ask.stats.cache_hits)
+print(answer, asking.ask.stats.cache_hits)
+"""
 IMPORT = "from trendbandits.kernels.jit import inline, kernel\n"
 
 
@@ -19,7 +31,7 @@ def package(tmp_path):
     folder = tmp_path / "trendbandits/kernels"
     folder.mkdir(parents=True)
     (folder.parent / "__init__.py").touch()
-    for name in "__init__.py", "jit.py", "source_cache.py":
+    for name in "__init__.py", "jit.py", "numba_internals.py":
         shutil.copy(Path(kernels.__file__).with_name(name), folder)
     (folder / "constants.py").write_text("ANSWER = 1")
     (folder / "helper.py").write_text(
@@ -50,3 +62,16 @@ def test_kernels_run_where_no_folder_can_be_written(package):
     blocked = package / "__pycache__"
     blocked.touch()  # a file in the folder's place stops root too
     assert ask(package, HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == (1, False)
+
+
+def test_a_part_has_no_wrappers_and_counts_no_references():
+    def compiled(decorate):
+        part = decorate(lambda pair: pair[0][1:].sum() + pair[1][0])
+        assert numba.njit(lambda array: part((array, array)))(np.ones(3)) == 3
+        return part.inspect_llvm(part.signatures[0])
+
+    usual = compiled(numba.njit)
+    ours = compiled(jit.subroutine)
+    for unwanted in "cpython", "cfunc", "NRT_decref":
+        assert unwanted in usual
+        assert unwanted not in ours

@@ -44,7 +44,8 @@ def literal_game(epsilon, draw):
 def test_players_match_a_literal_game(player, epsilon):
     draw = random.Random(0)
     games = [literal_game(epsilon, draw) for _ in range(10_000)]
-    curve, error = curve_of(LAB, player), stdev(games) / 100
+    curve = curve_of(LAB, player)
+    error = stdev(games) / 100
     assert curve.gain[-1] == pytest.approx(fmean(games), abs=4 * error)
     assert curve.gain_se[-1] == pytest.approx(error, rel=0.05)
     assert curve.counts[-1].sum() == pytest.approx(5 + 12)

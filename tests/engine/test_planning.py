@@ -12,7 +12,8 @@ from trendbandits import advice
 @pytest.mark.parametrize("name", ["planning-gittins", "guarded-gittins"])
 def test_curves_match_the_literal_rule(seed, name):
     problem, slow = chance_case(seed, two_levels=True) if seed in (3, 13) else random_case(seed)
-    result, expected = tb.evaluate(problem, [name]), slow.evaluate(name)
+    result = tb.evaluate(problem, [name])
+    expected = slow.evaluate(name)
     for variable in "reward", "pulls":
         assert_allclose(result[variable][0], expected[variable], atol=1e-11)
 
@@ -41,7 +42,8 @@ def test_it_survives_the_gear():
 @pytest.mark.parametrize("seed", range(6))
 def test_advice_matches_the_literal_state(seed, monkeypatch):
     problem, slow = random_case(seed)
-    states, arms = list(literal.states_after(3, slow.arms)), range(slow.arms)
+    states = list(literal.states_after(3, slow.arms))
+    arms = range(slow.arms)
     state = states[np.random.default_rng(seed).integers(len(states))]
     exact = tb.advise(problem, *counts(state))
     assert (exact.method, exact.reason) == ("exact", "")

@@ -10,7 +10,8 @@ from trendbandits.runtime.control import Control
 
 
 def test_the_budget_covers_running_jobs_together():
-    size, cancel = 0.6 * 0.7 * 4e9, threading.Event()
+    size = 0.6 * 0.7 * 4e9
+    cancel = threading.Event()
     cancel.set()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(memory, "limit", lambda: 4e9)
@@ -26,7 +27,8 @@ def test_the_budget_covers_running_jobs_together():
 
 
 def test_equal_calls_compute_once_and_the_cache_is_bounded():
-    calls, gate = [], threading.Barrier(4)
+    calls = []
+    gate = threading.Barrier(4)
 
     def compute():
         calls.append(1)

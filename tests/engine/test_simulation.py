@@ -11,14 +11,16 @@ import pytest
 import literal
 import literal_runs
 import trendbandits as tb
-from cases import BY_COUNTS, WITH_MEMORY, chance_case, flat, problem_of, random_case
+from cases import BY_COUNTS, WITH_MEMORY, chance_case, flat, plan, problem_of, random_case
 from checks import check_runs, close
 from trendbandits import policies
-from trendbandits.evaluation import oracle, simulation
-from trendbandits.evaluation.plan import plan
+from trendbandits.backends.cpu import pieces
+from trendbandits.evaluation import oracle
 from trendbandits.game import autoplay, hints
 from trendbandits.game.game import Game
-from trendbandits.kernels import draws
+from trendbandits.kernels import outcomes, run_scores, scores, simulation
+from trendbandits.kernels.runs import new_runs
+from trendbandits.model.bandit import Bandit
 from trendbandits.runtime import cache
 from trendbandits.runtime.control import Control
 
@@ -27,10 +29,9 @@ MEANS = (0.55, 0.3, 0.8, 0.55)
 
 
 def long_case(scales, shape="any"):
-    trends = np.random.default_rng(0).random((3, 260))
-    trends = {"any": trends, "rising": np.sort(trends), "falling": -np.sort(-trends)}[
-        shape
-    ].tolist()
+    drawn = np.random.default_rng(0).random((3, 260))
+    shapes = {"any": drawn, "rising": np.sort(drawn), "falling": -np.sort(-drawn)}
+    trends = shapes[shape].tolist()
     priors = [(1, 1), (0.4, 0.7), (2.5, 1)]
     slow = literal.Bandit(trends, priors, 260, on_chance=scales == "chance")
     return problem_of(trends, priors, 260, scales), slow
@@ -45,19 +46,20 @@ def test_every_run_is_the_literal_one(case, seed):
 
 @pytest.mark.parametrize("scales", ["payout", "chance"])
 def test_policies_with_a_memory_or_draws_match_their_literal_versions(scales, monkeypatch):
-    monkeypatch.setattr(simulation, "_HISTORY_BYTES", 1e4)
+    monkeypatch.setattr(pieces, "_HISTORY_BYTES", 1e4)
     check_runs(*long_case(scales), [*WITH_MEMORY, "thompson:parallel=1"], MEANS[:3], "cpu", runs=2)
 
 
 @pytest.mark.parametrize("shape", ["any", "rising", "falling"])
 def test_planning_thompson_follows_the_best_of_all_plans(shape):
     problem, slow = long_case("chance" if shape == "any" else "payout", shape)
-    slow.horizon, problem = 22, tb.Problem(problem.arms, 22, problem.trend_scales)
+    slow.horizon = 22
+    problem = tb.Problem(problem.arms, 22, problem.trend_scales)
     check_runs(problem, slow, ["planning-thompson"], MEANS[:3], "cpu")
 
 
 def test_runs_in_many_tiles_and_pieces_are_the_literal_ones(monkeypatch):
-    monkeypatch.setattr(simulation, "_SCORES_A_PIECE", 1)
+    monkeypatch.setattr(pieces, "_SCORES_A_PIECE", 1)
     problem, slow = random_case(3)
     check_runs(problem, slow, ["ucb1", "kl-ucb", "optimal"], MEANS[:2], "cpu", runs=601)
 
@@ -66,32 +68,62 @@ def test_released_seeds_keep_their_numbers():
     stored = json.loads((Path(__file__).parents[1] / "formats/seeds-0.1.0.json").read_text())
     arms = [tb.Arm(tb.trends.Gear(3, 2), prior) for prior in stored["priors"]]
     for seed, expected in stored["final_pulls"].items():
-        problem, options = tb.Problem(arms, stored["horizon"]), {"runs": 1001, "seed": int(seed)}
+        problem = tb.Problem(arms, stored["horizon"])
+        options = {"runs": 1001, "seed": int(seed)}
         result = tb.evaluate(problem, list(expected), None, "simulate", **options)
         close(1001 * result["pulls"].isel(round=-1), list(expected.values()), 1e-9)
 
 
 def test_beta_draws_are_numpys_in_the_tails_too():
     beliefs = np.random.default_rng(1).choice([1e-6, 0.3, 1, 1.5, 40, 1e12], (1, 200_000, 2))
-    expected = literal_runs.generator(7, 3).beta(*beliefs[0].T)
-    close(draws.posterior_draws(np.uint64([7]), 3, beliefs)[0], expected, 1e-9)
+    alpha, beta = beliefs[0].T
+    expected = literal_runs.generator(7, 3).beta(alpha, beta)
+    close(outcomes.draw_means(np.uint64([7]), 3, beliefs)[0], expected, 1e-9)
+
+
+def scores_of(score, runs, round_):
+    scorer = run_scores.new_scorer(score, outcomes.known(Bandit.of(flat(len(runs.pulls), 5))))
+    return simulation.scores_now(scorer, runs, round_)
+
+
+@pytest.mark.parametrize("seed", [0, 2**32 - 1, 2**32, 2**53 - 1])
+def test_serial_draws_are_those_of_numpys_own_seeding(seed):
+    runs = new_runs(seed, first=17, means=np.zeros((40, 3)))
+    runs.pulls[:] = np.random.default_rng(0).integers(9, size=(3, 40))
+    runs.totals[:] = runs.pulls // 3
+    generator = np.random.default_rng((seed, 17, 25))
+    expected = generator.beta(1 + runs.totals.T, 1 + (runs.pulls - runs.totals).T)
+    close(scores_of(scores.Score(scores.SERIAL_DRAW), runs, round_=25).T, expected)
+
+
+def test_the_memo_of_kl_bounds_tells_apart_counts_of_any_size():
+    # These differ only in high bits, and some of them have one hash.
+    states = [(n, s) for n in (2**18 + 1, 2**21 + 1, 2**21) for s in (3, 2**18 + 3, 2**20 + 3)]
+    states = [(n, s) for n, s in states if s <= n]
+    runs = new_runs(0, first=0, means=np.zeros((len(states), 1)))
+    runs.pulls[0], runs.totals[0] = np.transpose(states)
+    found = scores_of(scores.Score(scores.KL, width=1.0), runs, round_=2**22)
+    close(found[0], [scores.kl_bound.py_func(s / n, np.log(2**22) / n) for n, s in states])
 
 
 class SlidingWindow:
     def __init__(self, window):
-        self.window, self.name = window, f"window {window}"
+        self.window = window
+        self.name = f"window {window}"
 
     def start(self, arms):
         self.pulled, self.paid = np.zeros((2, self.window, *arms.pulls.shape))
         self.rounds = 0
 
     def observe(self, pulled, rewards):
-        place, self.rounds = self.rounds % self.window, self.rounds + 1
+        place = self.rounds % self.window
+        self.rounds = self.rounds + 1
         self.pulled[place] = pulled[:, None] == np.arange(self.pulled.shape[2])
         self.paid[place] = self.pulled[place] * rewards[:, None]
 
     def score(self, arms):
-        pulls, level = self.pulled.sum(axis=0), 0.6 * np.log(min(arms.round, self.window))
+        pulls = self.pulled.sum(axis=0)
+        level = 0.6 * np.log(min(arms.round, self.window))
         return np.where(pulls, self.paid.sum(axis=0) / pulls + np.sqrt(level / pulls), np.inf)
 
 
@@ -139,9 +171,8 @@ def test_settings_are_named_checked_and_listed():
         == "raw-ucb:sigma=0.25,confidence=2"
     )
     assert policies.with_settings("ucb1:c=1", {"c": 2}) == "ucb1"
-    assert policies.split("ucb1, raw-ucb:sigma=1, confidence=2 greedy") == [
-        *("ucb1", "raw-ucb:sigma=1, confidence=2", "greedy")
-    ]
+    listed = policies.split("ucb1, raw-ucb:sigma=1, confidence=2 greedy")
+    assert listed == ["ucb1", "raw-ucb:sigma=1, confidence=2", "greedy"]
     for name, words in {
         "ucb1:epsilon=1": "has c, but no 'epsilon'",
         "greedy:c=1": "has no settings",
@@ -157,7 +188,8 @@ def test_settings_are_named_checked_and_listed():
 @pytest.mark.parametrize("name", policies.POLICIES)
 def test_autoplay_can_take_over_anywhere_and_hints_agree_with_it(name, scales):
     problem = tb.Problem([tb.Arm(tb.trends.Hump(6)), tb.Arm(tb.trends.Gear(3, 2))], 24, scales)
-    policy, fresh = policies.find(name), Game.deal(problem, 4)
+    policy = policies.find(name)
+    fresh = Game.deal(problem, 4)
     whole = autoplay.play_out(fresh, policy, Control())
     for played in 1, 11, 19:
         game = fresh.with_moves(whole.moves[:played])
@@ -181,7 +213,8 @@ def test_the_longest_horizon_needs_no_memory_for_runs_times_rounds():
 
 
 def test_a_slow_oracle_is_in_the_plan_and_can_be_cancelled():
-    problem, cancel = tb.Problem([tb.Arm(tb.trends.Hump(9000))] * 3, 200_000), threading.Event()
+    problem = tb.Problem([tb.Arm(tb.trends.Hump(9000))] * 3, 200_000)
+    cancel = threading.Event()
     assert plan(problem, "ucb1", (0.3, 0.5, 0.6)).oracle_seconds > 5
     assert plan(problem, "ucb1").oracle_seconds > 1000
     with pytest.raises(tb.Cancelled):
@@ -191,7 +224,7 @@ def test_a_slow_oracle_is_in_the_plan_and_can_be_cancelled():
 
 @pytest.mark.parametrize("seed", range(12))
 def test_the_oracle_in_parts_is_the_oracle(seed, monkeypatch):
-    monkeypatch.setattr(oracle, "_PART_OPERATIONS", 10)
+    monkeypatch.setattr(oracle, "_STEPS_BETWEEN_CHECKS", 10)
     cache.clear()
     problem, slow = random_case(seed)
     result = tb.evaluate(problem, ["greedy"], MEANS[: slow.arms])

@@ -80,7 +80,8 @@ def test_threads_change_nothing(monkeypatch):
 @pytest.mark.parametrize("keep_policy", [True, False])
 @pytest.mark.parametrize("problem", [flat(2, 200), flat(3, 40)])
 def test_progress_rises_to_one_and_cancel_stops(problem, keep_policy):
-    shares, cancel = [], threading.Event()
+    shares = []
+    cancel = threading.Event()
     tb.solve(problem, keep_policy=keep_policy, progress=shares.append)
     assert shares == sorted(shares)
     assert shares[0] < 0.5

@@ -29,7 +29,8 @@ def quantile(law, level):
 
 def test_the_published_variance_of_the_successes():
     endings = tb.final_states(flat(2, 60), "optimal", (0.3, 0.5), method="exact")
-    won, variance = endings["successes_0"] + endings["successes_1"], 23.650456467947016
+    won = endings["successes_0"] + endings["successes_1"]
+    variance = 23.650456467947016
     assert variance == REFERENCE["published"]["variance_2x60_at_means_0.3_0.5"]
     close(endings["probability"] @ (won - endings["probability"] @ won) ** 2, variance)
     close(
@@ -44,10 +45,8 @@ def test_the_published_variance_of_the_successes():
 def test_endings_match_the_literal_reference(seed, policy):
     for (problem, slow), drawn in (random_case(seed), seed % 2), (chance_case(seed), False):
         means = None if drawn else MEANS[: slow.arms]
-        found, expected = (
-            tb.final_states(problem, policy, means),
-            slow.evaluate(policy, means)["endings"],
-        )
+        found = tb.final_states(problem, policy, means)
+        expected = slow.evaluate(policy, means)["endings"]
         assert found.attrs["method"] == "exact"
         assert sorted(as_states(found)) == sorted(x for x, p in expected.items() if p > 1e-19)
         close(found["probability"], [expected[state] for state in as_states(found)])
@@ -58,12 +57,12 @@ def test_endings_match_the_literal_reference(seed, policy):
 @pytest.mark.parametrize("seed", range(9))
 @pytest.mark.parametrize("case", [random_case, chance_case])
 def test_the_spread_matches_the_literal_reference(case, seed):
-    (problem, slow), policy = case(seed), ["optimal", "epsilon-greedy", "a-ucb"][seed % 3]
-    means, arms = MEANS[: slow.arms], range(slow.arms)
-    found, curves = (
-        tb.evaluate(problem, [policy], means, spread=True).isel(policy=0),
-        slow.evaluate(policy, means),
-    )
+    problem, slow = case(seed)
+    policy = ["optimal", "epsilon-greedy", "a-ucb"][seed % 3]
+    means = MEANS[: slow.arms]
+    arms = range(slow.arms)
+    found = tb.evaluate(problem, [policy], means, spread=True).isel(policy=0)
+    curves = slow.evaluate(policy, means)
     for t, (best, mass) in enumerate(
         zip(slow.oracle(means), [*curves["visits"][1:], curves["endings"]], strict=True)
     ):
@@ -93,7 +92,8 @@ def test_the_spread_matches_the_literal_reference(case, seed):
 
 @pytest.mark.parametrize("scales", ["payout", "chance"])
 def test_simulation_agrees_with_the_exact_law(scales):
-    problem, names = tb.Problem([tb.Arm(tb.trends.Hump(6))] * 2, 20, scales), ["optimal", "ucb1"]
+    problem = tb.Problem([tb.Arm(tb.trends.Hump(6))] * 2, 20, scales)
+    names = ["optimal", "ucb1"]
     exact, simulated = (
         tb.evaluate(problem, names, (0.4, 0.6), method, runs=60_000, spread=True)
         for method in ("exact", "simulate")

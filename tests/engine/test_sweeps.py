@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import trendbandits as tb
-from trendbandits.evaluation.plan import plan
+from cases import plan
 from trendbandits.runtime.control import Control
 from trendbandits.sweeps import cluster
 from trendbandits.sweeps.axes import with_axes
@@ -18,7 +18,8 @@ from trendbandits.sweeps.journal import sweep_csv
 from trendbandits.sweeps.points import run_point
 from trendbandits.sweeps.run import dataset, stream
 
-GEAR, FLAT = tb.Arm(tb.trends.Gear(2, 2)), tb.Arm(tb.trends.Constant(0.7))
+GEAR = tb.Arm(tb.trends.Gear(2, 2))
+FLAT = tb.Arm(tb.trends.Constant(0.7))
 BASE = tb.Scenario(
     problem=tb.Problem([GEAR, FLAT], 8),
     means=(0.4, 0.6),
@@ -36,7 +37,8 @@ def test_each_point_equals_its_standalone_run(method):
         for mean in (0.1, 0.3, 0.5):
             problem = tb.Problem([tb.Arm(tb.trends.Gear(2, off)), FLAT], 8)
             alone = tb.evaluate(problem, BASE.policies, (0.4, mean), method, runs=50, seed=3)
-            last, point = alone.sel(round=8), result.sel({"off": off, "mean@2": mean})
+            last = alone.sel(round=8)
+            point = result.sel({"off": off, "mean@2": mean})
             assert point["regret"].values.tolist() == last["regret"].values.tolist()
             assert point["method"].values.tolist() == last["method"].values.tolist()
             np.testing.assert_allclose(
@@ -49,7 +51,8 @@ def test_the_loss_of_a_simulated_policy_is_not_its_luck():
     problem = tb.Problem([tb.Arm(prior=(0.5, 0.5))] * 2, 60)
     scenario = tb.Scenario(problem=problem, policies=["optimal", "thompson"], seed=1)
     point = tb.sweep(scenario, "horizon=2:60:2").sel(horizon=60)
-    loss, error = point["loss"].values, point["loss_se"].values
+    loss = point["loss"].values
+    error = point["loss_se"].values
     assert (loss[0], error[0]) == (0, 0)
     assert abs(loss[1] - 0.73) < 2 * error[1] < 0.11
 
@@ -63,7 +66,8 @@ def test_the_loss_of_a_simulated_policy_is_not_its_luck():
     ],
 )
 def test_the_estimate_is_near_the_sum_over_all_points(policies, axes):
-    grid, total = Grid(with_axes(BASE.replace(policies=policies), axes)), 0
+    grid = Grid(with_axes(BASE.replace(policies=policies), axes))
+    total = 0
     for s in map(grid.at, range(grid.size)):
         plans = []
         for name in policies:
@@ -126,7 +130,8 @@ def test_bad_axes_are_refused(axes, message):
 
 
 def test_a_sweep_reports_progress_and_can_be_cancelled():
-    cancel, shares = Event(), []
+    cancel = Event()
+    shares = []
 
     def progress(share):
         shares.append(share)
@@ -139,7 +144,8 @@ def test_a_sweep_reports_progress_and_can_be_cancelled():
 
 
 def test_a_cluster_gives_the_same_points_though_a_worker_is_killed():
-    dask, distributed = pytest.importorskip("dask"), pytest.importorskip("distributed")
+    dask = pytest.importorskip("dask")
+    distributed = pytest.importorskip("distributed")
     grid = Grid(with_axes(BASE.replace(policies=["greedy"]), ["mean@1=0:1:60"]))
     expected = list(stream(grid, control=Control()))
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
@@ -160,7 +166,8 @@ def test_a_cluster_gives_the_same_points_though_a_worker_is_killed():
         result = tb.sweep(BASE, "horizon=4:8:2", scheduler=workers.scheduler_address, **own)
         assert result.equals(tb.sweep(BASE, "horizon=4:8:2", **own))
         assert result["method"].values.tolist() == [["simulate"] * 2, ["exact"] * 2]
-        found, victim = [], None
+        found = []
+        victim = None
         for point in stream(grid, control=Control(), scheduler=workers.scheduler_address):
             found.append(point)
             if victim is None:

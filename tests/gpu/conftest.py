@@ -5,7 +5,8 @@ import sys
 import pytest
 
 from gpu import device, stand_in
-from trendbandits import backends
+from trendbandits.backends import choice
+from trendbandits.backends.gpu.device import CardDevice
 from trendbandits.runtime import cache
 
 
@@ -23,9 +24,9 @@ def card(monkeypatch, need):
     """Puts the stand-in in CuPy's place, and gives the pretend card's state."""
     need(shutil.which("g++"), "g++")
     monkeypatch.setitem(sys.modules, "cupy", stand_in)
-    monkeypatch.setattr(backends, "_gpu", None)
-    monkeypatch.setattr(backends, "_failure", "")
-    monkeypatch.setattr(backends.Gpu, "slowness", 1.0)
+    monkeypatch.setattr(choice, "_gpu", None)
+    monkeypatch.setattr(choice, "_failure", "")
+    monkeypatch.setattr(CardDevice, "slowness", 1.0)
     monkeypatch.setattr(device.Card, "capacity", device.CAPACITY)
     monkeypatch.setattr(device.Card, "log", [])
     cache.clear()

@@ -23,7 +23,9 @@ class Card:
     """The state that tests set and read."""
 
     lock = threading.RLock()
-    capacity, used, peak = CAPACITY, 0, 0
+    capacity = CAPACITY
+    used = 0
+    peak = 0
     log = []  # (stream, what) of every launch, copy and wait  # noqa: RUF012
     local = threading.local()
 
@@ -38,7 +40,8 @@ def _merge(clock, other):
 
 class Stream:
     def __init__(self, *, non_blocking=False, priority=None):
-        self.non_blocking, self.clock = non_blocking, {}
+        self.non_blocking = non_blocking
+        self.clock = {}
 
     def __enter__(self):
         Card.local.__dict__.setdefault("streams", []).append(self)
@@ -94,7 +97,8 @@ class Memory:
                 raise OutOfMemoryError(f"Out of memory allocating {size:,} bytes")
             Card.used += size
             Card.peak = max(Card.peak, Card.used)
-        self.size, self.written = size, (None, 0)
+        self.size = size
+        self.written = (None, 0)
         weakref.finalize(self, _release, size)
 
 
@@ -152,7 +156,8 @@ class ndarray:
     """Only what is listed here, all of which CuPy has."""
 
     def __init__(self, host, memory):
-        self.host, self.memory = host, memory
+        self.host = host
+        self.memory = memory
 
     def __array__(self, *_, **__):
         raise TypeError("Implicit conversion to a NumPy array is not allowed")

@@ -80,11 +80,13 @@ def kernels_in(code):
 def _build(code):
     exports = [f"EXPORT({name}, {int(barriers)})" for name, barriers in kernels_in(code).items()]
     flags = os.environ.get("STAND_IN_FLAGS", _PLAIN).split()
-    header, library = Path(__file__).with_name("host.h"), f"{_FOLDER.name}/{hash(code):x}.so"
+    header = Path(__file__).with_name("host.h")
+    library = f"{_FOLDER.name}/{hash(code):x}.so"
     # -Bsymbolic, or the C library's own `advance` would take the kernel's place.
     command = ["g++", "-std=c++17", "-shared", "-fPIC", "-Wl,-Bsymbolic", *flags]
     command += ["-include", header, "-o", library, "-xc++", "-"]
-    text, clean = "\n".join([code, *exports]), {**os.environ, "LD_PRELOAD": ""}
+    text = "\n".join([code, *exports])
+    clean = {**os.environ, "LD_PRELOAD": ""}
     subprocess.run(command, input=text, text=True, check=True, env=clean)
     return ctypes.CDLL(library)
 
@@ -100,13 +102,17 @@ class RawModule:
 
 class Kernel:
     def __init__(self, library, name):
-        describe, self.launch = library[f"describe_{name}"], library[f"launch_{name}"]
-        describe.restype, self.launch.restype = ctypes.c_char_p, ctypes.c_bool
-        self.name, self.types = name, re.search("{(.*)}", describe().decode())[1].split(", ")
+        describe = library[f"describe_{name}"]
+        self.launch = library[f"launch_{name}"]
+        describe.restype = ctypes.c_char_p
+        self.launch.restype = ctypes.c_bool
+        self.name = name
+        self.types = re.search("{(.*)}", describe().decode())[1].split(", ")
 
     def __call__(self, grid, block, arguments):
         assert type(grid) is type(block) is type(arguments) is tuple
-        (blocks,), (threads,) = grid, block
+        (blocks,) = grid
+        (threads,) = block
         if not (0 < blocks < 2**31 and 0 < threads <= 1024):
             raise CUDADriverError("CUDA_ERROR_INVALID_VALUE: invalid argument")
         if len(arguments) != len(self.types):

@@ -38,13 +38,15 @@ def output(nvrtc, program, name):
     ("arch", "arms"), [("sm_75", 2), ("sm_80", 3), ("sm_90", 4), ("sm_90", 50)]
 )
 def test_nvrtc_compiles_every_kernel_without_a_warning(nvrtc, arch, arms):
-    source, program = cuda.source(arms), ctypes.c_void_p()
+    source = cuda.source(arms)
+    program = ctypes.c_void_p()
     options = [text.encode() for text in (*cuda.OPTIONS, *ADDED_BY_CUPY, f"-arch={arch}")]
     nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.encode(), b"all.cu", 0, None, None)
     failed = nvrtc.nvrtcCompileProgram(
         program, len(options), (ctypes.c_char_p * len(options))(*options)
     )
-    log, machine_code = output(nvrtc, program, "ProgramLog"), output(nvrtc, program, "CUBIN")
+    log = output(nvrtc, program, "ProgramLog")
+    machine_code = output(nvrtc, program, "CUBIN")
     nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
     assert (failed, log.decode().strip("\0\n")) == (0, "")
     assert len(kernels_in(source)) == source.count("\nKERNEL ")
@@ -66,7 +68,8 @@ def test_no_kernel_leaves_its_arrays(need, tmp_path):
         "ASAN_OPTIONS": "detect_leaks=0:malloc_context_size=0",
         "STAND_IN_FLAGS": "-g1 -fsanitize=address,undefined -fno-sanitize-recover=all",
     }
-    command, tests = [sys.executable, "-m", "gpu.sanitized"], Path(__file__).parents[1]
+    command = [sys.executable, "-m", "gpu.sanitized"]
+    tests = Path(__file__).parents[1]
     done = subprocess.run(command, cwd=tests, env=environment, capture_output=True, text=True)
     assert done.stdout == "every kernel ran\n", done.stderr
     # The script ends with an overrun on purpose, to show that one would be caught.

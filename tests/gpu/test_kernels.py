@@ -9,21 +9,19 @@ import trendbandits as tb
 from cases import BY_COUNTS, WITH_MEMORY, chance_case, counts, flat, problem_of, random_case
 from checks import check_curves, check_errors, check_runs, close
 from gpu import stand_in
-from trendbandits import backends
-from trendbandits.backends import choosers, gpu
-from trendbandits.backends.base import PlacedStep
-from trendbandits.backends.choosers import IndexBrackets
-from trendbandits.backends.cpu import CPU
-from trendbandits.evaluation import simulation
-from trendbandits.evaluation.walkers import CardWalker
-from trendbandits.kernels import arms, blocks
+from trendbandits.backends import choice, cohorts, induction, segments
+from trendbandits.backends.base import ValueStage
+from trendbandits.backends.cpu.device import HOST
+from trendbandits.backends.gpu import choices, indices, sliding, solving
+from trendbandits.backends.gpu import device as card_device
+from trendbandits.backends.gpu.walks import CardWalker
+from trendbandits.backends.jobs import Solving
+from trendbandits.kernels import blocks, outcomes
 from trendbandits.kernels.blocks import PADDING
-from trendbandits.mistakes import segments
 from trendbandits.model.bandit import Bandit
-from trendbandits.policies import POLICIES
+from trendbandits.model.environment import Environment
 from trendbandits.runtime import cache
 from trendbandits.runtime.control import Control
-from trendbandits.solver import induction, sliding
 
 pytestmark = pytest.mark.usefixtures("card")
 
@@ -81,7 +79,7 @@ def test_every_run_is_the_literal_one(case):
 @pytest.mark.parametrize("horizon", [1, 2, 70, 71])
 def test_two_arms_in_the_room_of_one_stage(arms, horizon):
     problem = tb.Problem(arms, horizon)
-    found = sliding.value(Bandit.of(problem), backends.open_gpu(), Control())
+    found = sliding.value(Bandit.of(problem), choice.open_gpu().device, Control())
     close(found, tb.solve(problem, "cpu").value)
 
 
@@ -89,7 +87,8 @@ def test_two_arms_in_the_room_of_one_stage(arms, horizon):
 def test_one_arm_and_masks_of_more_than_32_bits(arms, horizon):
     trends = [[1 + (arm == arms - 1), 0.5, 1, 0, 2] for arm in range(arms)]
     priors = [(1, 1 + arm % 2) for arm in range(arms)]
-    problem, slow = problem_of(trends, priors, horizon), literal.Bandit(trends, priors, horizon)
+    problem = problem_of(trends, priors, horizon)
+    slow = literal.Bandit(trends, priors, horizon)
     assert tb.solve(problem, "gpu").best_arms(*counts(slow.start)) == slow.best_arms(slow.start)
     result = tb.evaluate(problem, ["optimal", "fh-gittins"], None, "exact", backend="gpu")
     for name in "optimal", "fh-gittins":
@@ -100,12 +99,11 @@ def test_one_arm_and_masks_of_more_than_32_bits(arms, horizon):
 @pytest.mark.parametrize(
     "problem", [tb.Problem([tb.Arm(), UNLIKE], 56), tb.Problem([UNLIKE, tb.Arm(), UNLIKE], 26)]
 )
-def test_blocks_of_many_tiles_give_the_runs_of_the_cpu(problem, tiles, monkeypatch):
-    monkeypatch.setattr(gpu, "_TILES_TO_FILL_A_CARD", tiles)
-    (value, policy), (expected, on_cpu) = (
-        induction.induct(Bandit.of(problem), backend, True, Control())
-        for backend in (backends.open_gpu(), CPU)
-    )
+def test_blocks_of_many_tiles_give_the_spans_of_the_cpu(problem, tiles, monkeypatch):
+    monkeypatch.setattr(card_device, "_TILES_TO_FILL_A_CARD", tiles)
+    job = Solving(Bandit.of(problem), keep_policy=True)
+    value, policy = induction.solve(job, choice.open_gpu().device, Control())
+    expected, on_cpu = induction.solve(job, HOST, Control())
     close(value, expected)
     for ours, theirs in zip(policy, on_cpu, strict=True):
         for array, wanted in zip(ours, theirs, strict=True):
@@ -113,9 +111,10 @@ def test_blocks_of_many_tiles_give_the_runs_of_the_cpu(problem, tiles, monkeypat
 
 
 def test_a_stage_in_many_launches_and_tables_in_many_copies(monkeypatch):
-    monkeypatch.setattr(gpu, "LAUNCH_WORK", 9000)
-    monkeypatch.setattr(gpu, "_STEPS_AHEAD", 5)
-    problem, names = tb.Problem([UNLIKE, tb.Arm(), UNLIKE], 21), ["optimal", "fh-gittins", "random"]
+    monkeypatch.setattr(card_device, "LAUNCH_WORK", 9000)
+    monkeypatch.setattr(card_device, "_MOST_AHEAD", 5)
+    problem = tb.Problem([UNLIKE, tb.Arm(), UNLIKE], 21)
+    names = ["optimal", "fh-gittins", "random"]
     same_on_both(problem, names, (0.6, 0.3, 0.5), "exact", true_trends=tb.trends.Gear(3, 2))
     ours, theirs = (tb.gittins_errors(problem, backend=backend) for backend in ("gpu", "cpu"))
     for name, expected in theirs.items():
@@ -131,8 +130,8 @@ def test_simulation_makes_the_very_draws_of_the_cpu(means, runs):
 
 @pytest.mark.parametrize("means", [None, (0.4, 0.6)])
 def test_simulation_in_several_groups_and_launches(means, monkeypatch):
-    monkeypatch.setattr(simulation, "_BATCH_CELLS", 10)
-    backends.open_gpu().scratch = 3000
+    monkeypatch.setattr(cohorts, "_MOST_CELLS", 10)
+    choice.open_gpu().device.scratch = 3000
     names = ["ucb1", "fh-gittins", "r-ed-ucb", "thompson:parallel=1"]
     same_on_both(tb.Problem([UNLIKE] * 2, 22), names, means, "simulate", runs=33)
 
@@ -151,11 +150,13 @@ def test_a_score_written_for_numpy():
 @pytest.mark.parametrize("prior", [(1, 1), (0.01, 0.01), (0.01, 1e6)])
 @pytest.mark.parametrize("payouts", [[0], [1e12], [1e-41], [1, 1, 0, 0, 0, 2], [1, 1e-9, 1e-20]])
 def test_brackets_hold_the_literal_index(payouts, prior):
-    backends.open_gpu().scratch = 25_000  # a few diagonals at once
-    horizon, trend = 7, tb.trends.Table(payouts)
+    choice.open_gpu().device.scratch = 25_000  # a few diagonals at once
+    horizon = 7
+    trend = tb.trends.Table(payouts)
     table = tb.GittinsTable(tb.Arm(trend, prior), horizon, "gpu")
     for remaining in range(1, horizon + 1):
-        (low, high), settled = table.bounds(remaining), table.exact(remaining)
+        low, high = table.bounds(remaining)
+        settled = table.exact(remaining)
         # A card flushes subnormal floats to zero.
         assert not ((high > 0) & (high < np.finfo(np.float32).tiny)).any()
         for won, lost in np.argwhere(~np.isnan(low)):
@@ -173,15 +174,17 @@ def test_brackets_are_as_narrow_as_the_cpus():
 
 @pytest.mark.parametrize("remaining", [1, 2, 150])
 def test_brackets_that_say_nothing_leave_every_choice_to_the_exact_index(remaining, monkeypatch):
-    monkeypatch.setattr(choosers, "SETTLING_BLOCKS", 2)
-    card, bandit = backends.open_gpu(), Bandit.of(tb.Problem([tb.Arm(), UNLIKE], remaining + 1))
+    monkeypatch.setattr(indices, "_SETTLING_BLOCKS", 2)
+    card = choice.open_gpu().device
+    bandit = Bandit.of(tb.Problem([tb.Arm(), UNLIKE], remaining + 1))
     (wide,) = card.put([np.tile(np.float32([0, 9]), (2, 4, 1))])
-    tables = choosers.Choosers(
-        card, bandit, [IndexBrackets(bandit, wide.reshape(2, 4, 2))], scored=False
-    )
-    pulls, successes = np.int32([[1, 1, 0], [0, 0, 1]]), np.int32([[0, 1, 0], [0, 0, 1]])
-    _, _, scores, *_ = tables.for_runs(2, *card.put([pulls, successes]), 3)
-    found = scores.get().reshape(2, -1)
+    policy = choices.IndexBrackets(bandit, wide.reshape(2, 4, 2))
+    maker = choices.TableMaker(card, bandit, [policy], tabulate_scores=False)
+    pulls = np.int32([[1, 1, 0], [0, 0, 1]])
+    successes = np.int32([[0, 1, 0], [0, 0, 1]])
+    sent_pulls, sent_successes = card.put([pulls, successes])
+    tables = maker.for_runs(2, choices.RunCounts(sent_pulls, sent_successes, runs=3))
+    found = tables.scores.get().reshape(2, -1)
     for arm, (own, n, s) in enumerate(zip([tb.Arm(), UNLIKE], pulls, successes, strict=True)):
         expected = [tb.gittins_index(own, i, j - i, remaining) for j, i in zip(n, s, strict=True)]
         assert_allclose(found[arm, n + s], expected, rtol=1e-13)
@@ -189,25 +192,29 @@ def test_brackets_that_say_nothing_leave_every_choice_to_the_exact_index(remaini
 
 def test_offsets_past_32_bits():
     """The same stage at the start of its array and 2³² places on, in memory that stays virtual."""
-    card, bandit = backends.open_gpu(), Bandit.of(flat(2, 9))
-    tables, rule = (
-        card.place(arms.believed(bandit)),
-        POLICIES["optimal"].on_card(bandit, card, Control()),
-    )
-    (near,) = blocks.steps(bandit.kinds, range(6, 7))
+    card = choice.open_gpu().device
+    environment = Environment.of(flat(2, 9))
+    bandit = environment.assumed
+    tables = card.place(outcomes.believed(bandit))
+    optimal = solving.best_arms(bandit, card, Control())
+    (near,) = blocks.transitions(bandit.kinds, range(6, 7))
     size = near.offsets[-1] + PADDING + near.next_offsets[-1]
     filling = card.put(np.random.default_rng(0).random((2, size)))
 
     def results(shift):
         moved = near._replace(offsets=near.offsets + shift, next_offsets=near.next_offsets + shift)
-        step = PlacedStep(moved, blocks.Step(*card.put(moved)))
-        here, following = (card.xp.zeros(shift + size) for _ in range(2))
+        (transition,) = card.ahead([moved])
+        here = card.xp.zeros(shift + size)
+        following = card.xp.zeros(shift + size)
         following[shift:] = filling[0]
-        runs, values = card.induct_and_keep(step, tables, following, here)(), here[shift:].get()
+        stage = ValueStage(transition, tables, next_values=following, values=here)
+        spans = card.induct_and_keep(stage)()
+        values = here[shift:].get()
         here[shift:] = filling[1]
-        walker = CardWalker(card, bandit, tables.on_host, [rule])
-        walker.push(step, here, following)
-        return *runs, values, *walker.sums(), following[shift:].get()
+        walker = CardWalker(card, environment, [optimal])
+        walker.push(transition, here, following)
+        (sums,) = walker.sums()
+        return *spans, values, *sums, following[shift:].get()
 
     for far, expected in zip(results(2**32 + 5), results(0), strict=True):
         assert expected.any()

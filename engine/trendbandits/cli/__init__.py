@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from trendbandits.cli import advise, fit, grade, run, serve, solve, sweep
+from trendbandits.cli import advise, fit, grade, output, run, serve, solve, sweep
 from trendbandits.model.validation import describe
 from trendbandits.runtime import variables
 from trendbandits.version import version
@@ -44,5 +44,5 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
-    typer.echo(f"error: {' '.join(message.split())}", err=True)
+    output.tell(f"error: {' '.join(message.split())}")
     sys.exit(status)

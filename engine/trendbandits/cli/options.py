@@ -32,13 +32,14 @@ Trends = Annotated[
         "gear:on=20,off=10. Once for all arms or once for each. Constant unless given.",
     ),
 ]
-TrendScales = Annotated[
+WhatTrendScales = Annotated[
     str | None,
     Option(
         metavar="payout|chance",
         help="What the trend scales: a success's payout, unless given, or the chance of success.",
     ),
 ]
+TrendScales = WhatTrendScales  # TEMPORARY
 Priors = Annotated[
     list[str] | None,
     Option(
@@ -79,7 +80,9 @@ def scenario(
     try:
         loaded = files.load_scenario(path)
     except ValueError as error:
-        raise ValueError(str(error) if files.is_link(path) else f"{path}: {error}") from None
+        if files.is_link(path):
+            raise
+        raise ValueError(f"{path}: {error}") from None
     names = [name for typed in policies or () for name in split(typed)]
     if trend_scales:
         loaded = loaded.replace(problem=replace(loaded.problem, trend_scales=trend_scales))
@@ -94,26 +97,32 @@ def problem(
     priors: list[str] | None,
     trend_scales: Any = None,
 ) -> Problem:
+    """The `base` problem, if there is one, with the parts that the options give."""
     if horizon is None:
         if base is None:
             raise ValueError("horizon: give --horizon or a scenario file")
         horizon = base.horizon
-    old = base.arms if base else (Arm(Constant()),) * max(2, len(trends or ()), len(priors or ()))
+    trends = trends or []
+    priors = priors or []
+    old = base.arms if base else (Arm(Constant()),) * max(2, len(trends), len(priors))
     count = len(old) if arms is None else arms
     if not 1 <= count <= limits.MAX_ARMS:
         raise ValueError(f"arms: should be from 1 to {limits.MAX_ARMS}")
-    each_trend = _each("trend", [*map(_trend, trends or ())] or [a.trend for a in old], count)
-    each_prior = _each("prior", [*map(_prior, priors or ())] or [a.prior for a in old], count)
+    given_trends = [_trend(text) for text in trends] or [arm.trend for arm in old]
+    each_trend = _one_each("trend", given_trends, count)
+    given_priors = [_prior(text) for text in priors] or [arm.prior for arm in old]
+    each_prior = _one_each("prior", given_priors, count)
     names = [arm.name for arm in old] + [""] * count
+    new_arms = [Arm(each_trend[arm], each_prior[arm], names[arm]) for arm in range(count)]
     scales = trend_scales or (base.trend_scales if base else "payout")
-    return Problem(tuple(map(Arm, each_trend, each_prior, names)), horizon, scales)
+    return Problem(tuple(new_arms), horizon, scales)
 
 
 def listed(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
-def _each(name: str, given: list[Any], count: int) -> list[Any]:
+def _one_each(name: str, given: list[Any], count: int) -> list[Any]:
     if len(set(given)) == 1:
         return given[:1] * count
     if len(given) != count:
@@ -122,8 +131,9 @@ def _each(name: str, given: list[Any], count: int) -> list[Any]:
     return given
 
 
-def _prior(text: str) -> tuple[str, ...]:
-    if len(parts := tuple(listed(text))) != 2:
+def _prior(text: str) -> tuple[Any, ...]:
+    parts = tuple(listed(text))
+    if len(parts) != 2:
         raise ValueError(f"prior: {text!r} should be two numbers, such as 1,1")
     return parts
 
@@ -139,9 +149,14 @@ def _trend(text: str) -> Trend:
             raise unknown_family
         try:
             return Formula(text)
-        except ValueError as error:
-            raise (unknown_family if name.isalpha() else error) from None
-    values = dict(setting.partition("=")[::2] for setting in listed(settings))
+        except ValueError:
+            if name.isalpha():
+                raise unknown_family from None
+            raise
+    values = {}
+    for setting in listed(settings):
+        key, _, value = setting.partition("=")
+        values[key] = value
     if unknown := values.keys() - family.knobs():
         raise ValueError(f"trend: {name} has {', '.join(family.knobs())}, but no {min(unknown)!r}")
     return family(**values)

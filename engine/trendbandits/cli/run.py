@@ -20,7 +20,7 @@ def run(
     csv: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write every round to this CSV file.")
     ] = None,
-    trend_scales: options.TrendScales = None,
+    trend_scales: options.WhatTrendScales = None,
     backend: options.BackendChoice = None,
     as_json: options.Json = False,
     spread: Annotated[
@@ -41,7 +41,7 @@ def run(
     links = {"link": scenario.link(dashboard)} if link else {}
     if csv is not None:
         saving.check_output(csv, file)
-    spread |= scenario.spread.shown
+    spread = spread or scenario.spread.shown
     curves, skipped = _evaluate(scenario, spread)
     if csv is not None:
         saving.save(csv, results.curves_csv((scenario, curves)).encode())
@@ -57,22 +57,28 @@ def run(
             scenario=scenario.name, horizon=horizon, policies=finals, skipped=skipped, **links
         )
         return
-    head = ["regret", "regret_se", "reward", "greedy_gain", *(MEASURES if spread else ()), "method"]
-    ranked = sorted(finals.items(), key=lambda item: item[1]["regret"])
-    output.print_table(["policy", *head], ([name, *map(f.get, head)] for name, f in ranked))
+    columns = ["regret", "regret_se", "reward", "greedy_gain"]
+    if spread:
+        columns.extend(MEASURES)
+    columns.append("method")
+    ranked = sorted(finals, key=lambda name: finals[name]["regret"])
+    rows = [[name] + [finals[name][column] for column in columns] for name in ranked]
+    output.print_table(["policy", *columns], rows)
     if link:
-        typer.echo(links["link"])
+        output.print_line(links["link"])
 
 
 def _evaluate(scenario: Scenario, spread: bool) -> tuple[dict[str, Any], dict[str, str]]:
-    curves, skipped, count = {}, {}, len(scenario.policies)
+    """Each policy's curves, and why any other is out of reach."""
+    curves = {}
+    skipped = {}
+    count = len(scenario.policies)
     with output.progress_bar("Evaluating") as progress:
         for k, name in enumerate(scenario.policies):
             part = Control(progress).part(k / count, (k + 1) / count)
             try:
-                curves[name] = engine.run(
-                    scenario, [name], spread=spread, progress=part.report
-                ).isel(policy=0)
+                result = engine.run(scenario, [name], spread=spread, progress=part.report)
+                curves[name] = result.isel(policy=0)
             except ValueError as error:
                 skipped[name] = str(error)
     if not curves:
@@ -81,7 +87,10 @@ def _evaluate(scenario: Scenario, spread: bool) -> tuple[dict[str, Any], dict[st
 
 
 def _final(curves: Any) -> dict[str, Any]:
-    last, names = curves.isel(round=-1), ["regret", "regret_se", "reward", "greedy_gain", "pulls"]
+    """The figures after the last round. An exact curve has no standard error, and so gets 0."""
+    last = curves.isel(round=-1)
+    names = ["regret", "regret_se", "reward", "greedy_gain", "pulls"]
     names += ["method", "oracle", "device", "caveat"]
-    names += [*MEASURES, "spread_method"] if "spread_method" in last.coords else []
+    if "spread_method" in last.coords:
+        names += [*MEASURES, "spread_method"]
     return {name: last[name].values.tolist() if name in last else 0.0 for name in names}

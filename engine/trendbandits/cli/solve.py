@@ -1,13 +1,17 @@
 """`trendbandits solve`."""
 
+import math
 from typing import Annotated
 
 import typer
 
 from trendbandits.cli import options, output
+from trendbandits.model.problem import Problem
 from trendbandits.policies.bayesian import NEAR_OPTIMAL
 from trendbandits.runtime import limits
-from trendbandits.solver import cost, solution
+from trendbandits.solver import solution
+from trendbandits.solver.estimate import Estimate
+from trendbandits.solver.estimate import estimate as estimate_of
 
 
 def solve(
@@ -17,7 +21,7 @@ def solve(
         int | None, typer.Option(help=f"How many rounds, up to {limits.MAX_HORIZON:,}.")
     ] = None,
     trends: options.Trends = None,
-    trend_scales: options.TrendScales = None,
+    trend_scales: options.WhatTrendScales = None,
     priors: options.Priors = None,
     backend: options.BackendChoice = None,
     estimate: Annotated[
@@ -32,26 +36,40 @@ def solve(
     """
     base = options.scenario(file) if file else None
     problem = options.problem(
-        base.problem if base else None, arms, horizon, trends, priors, trend_scales
+        base.problem if base else None,
+        arms=arms,
+        horizon=horizon,
+        trends=trends,
+        priors=priors,
+        trend_scales=trend_scales,
     )
-    needs = cost.estimate(problem, keep_policy=False)
-    facts: dict[str, object] = {"arms": len(problem.arms), "horizon": problem.horizon}
-    facts["states"] = round(needs.states)
+    needs = estimate_of(problem, keep_policy=False)
+    if math.isinf(needs.states):
+        raise ValueError(
+            "horizon: the states are too many to count; shorten the horizon or use fewer arms"
+        )
     if estimate:
-        facts |= {"bytes": round(needs.bytes), "seconds": float(f"{needs.seconds:.2g}")}
+        facts = _size(problem, needs)
+        facts["bytes"] = round(needs.bytes)
+        facts["seconds"] = float(f"{needs.seconds:.2g}")
     else:
-        backend = backend or (base.backend if base else "auto")
-        with output.progress_bar("Solving") as progress:
-            found = solution.solve(problem, backend, keep_policy=False, progress=progress)
-        facts = {
-            "value" if found.exact else "estimate": found.value,
-            **facts,
-            "device": found.device,
-        }
-        if not found.exact:
-            output.tell(NEAR_OPTIMAL)
+        facts = _solved(problem, needs, backend or (base.backend if base else "auto"))
     if as_json:
         output.print_json(**facts)
-    else:
-        for name, value in facts.items():
-            typer.echo(f"{name:8} {value:,}" if isinstance(value, int) else f"{name:8} {value}")
+        return
+    for name, value in facts.items():
+        shown = f"{value:,}" if isinstance(value, int) else value
+        output.print_line(f"{name:8} {shown}")
+
+
+def _size(problem: Problem, needs: Estimate) -> dict[str, object]:
+    return {"arms": len(problem.arms), "horizon": problem.horizon, "states": round(needs.states)}
+
+
+def _solved(problem: Problem, needs: Estimate, backend: str) -> dict[str, object]:
+    with output.progress_bar("Solving") as progress:
+        found = solution.solve(problem, backend, keep_policy=False, progress=progress)
+    if not found.exact:
+        output.tell(NEAR_OPTIMAL)
+    value_name = "value" if found.exact else "estimate"
+    return {value_name: found.value, **_size(problem, needs), "device": found.device}

@@ -1,8 +1,9 @@
 """`trendbandits sweep`."""
 
-from collections import Counter
+import math
+from collections import defaultdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -47,7 +48,7 @@ def sweep(
     ] = None,
     restart: Annotated[bool, typer.Option("--restart", help="Overwrite the CSV file.")] = False,
     scheduler: options.Scheduler = None,
-    trend_scales: options.TrendScales = None,
+    trend_scales: options.WhatTrendScales = None,
     backend: options.BackendChoice = None,
     as_json: options.Json = False,
 ) -> None:
@@ -60,10 +61,11 @@ def sweep(
     trendbandits sweep gear.json --vary horizon=10:100:10 --vary mean@1=0.1:0.9:9
     """
     scenario = with_axes(options.scenario(file, policies, backend, trend_scales), vary or ())
-    grid = Grid(
-        scenario.replace(sweep=scenario.sweep.replace(measure=measure or scenario.sweep.measure))
-    )
-    path = csv or Path(f"{'link' if files.is_link(file) else file.stem}-sweep.csv")
+    if measure:
+        scenario = scenario.replace(sweep=scenario.sweep.replace(measure=measure))
+    grid = Grid(scenario)
+    stem = "link" if files.is_link(file) else file.stem
+    path = csv or Path(f"{stem}-sweep.csv")
     saving.check_output(path, file)
     log = journal.Journal(path, grid, restart=restart)
     resumed = len(log.points)
@@ -74,56 +76,74 @@ def sweep(
                 log.add(point)
     except KeyboardInterrupt:
         stopped = f"stopped at {len(log.points):,} of {counted(grid.size, 'point')}"
-        output.tell(stopped + "; run again to go on" * log.resumable)
+        output.tell(f"{stopped}; run again to go on" if log.resumable else stopped)
         raise typer.Exit(130) from None
     log.tidy()
     _report_gaps(log)
     if as_json:
-        head, rows = journal.head(grid), journal.rows(grid, log.points.values())
-        found = [{k: None if v != v else v for k, v in zip(head, row, strict=True)} for row in rows]
-        output.print_json(output=str(path), points=grid.size, resumed=resumed, results=found)
+        output.print_json(
+            output=str(path), points=grid.size, resumed=resumed, results=_records(log)
+        )
         return
     if grid.size <= _PRINTED_POINTS:
         _print_measure(log)
     before = f" ({resumed:,} from before)" if resumed else ""
-    typer.echo(f"{counted(grid.size, 'point')} in {path}{before}")
+    output.print_line(f"{counted(grid.size, 'point')} in {path}{before}")
+
+
+def _records(log: journal.Journal) -> list[dict[str, Any]]:
+    """The file's rows for JSON, which has no NaN."""
+    head = journal.head(log.grid)
+    records = []
+    for row in journal.rows(log.grid, log.points.values()):
+        cells = [None if isinstance(cell, float) and math.isnan(cell) else cell for cell in row]
+        records.append(dict(zip(head, cells, strict=True)))
+    return records
 
 
 def _report_gaps(log: journal.Journal) -> None:
-    scores = [pair for _, point in sorted(log.points.items()) for pair in point.scores.items()]
-    gaps = [(name, score.note) for name, score in scores if score.note]
-    if len(gaps) == len(scores):
-        raise ValueError(gaps[0][1])
-    for name, count in Counter(name for name, _ in gaps).items():
-        reason = next(note for policy, note in gaps if policy == name)
-        output.tell(f"no result for {name} at {count:,} of {log.grid.size:,} points: {reason}")
+    """Name each policy that was out of reach somewhere. Raises ValueError if nothing ran."""
+    reasons = defaultdict(list)
+    any_ran = False
+    for _, point in sorted(log.points.items()):
+        for name, score in point.scores.items():
+            if score.note:
+                reasons[name].append(score.note)
+            else:
+                any_ran = True
+    for name, notes in reasons.items():
+        if not any_ran:
+            raise ValueError(notes[0])
+        where = f"{len(notes):,} of {log.grid.size:,} points"
+        output.tell(f"no result for {name} at {where}: {notes[0]}")
 
 
 def _print_measure(log: journal.Journal) -> None:
-    grid, measure = log.grid, log.grid.scenario.sweep.measure
-    title = "Regret beyond the optimal policy's" if measure == "loss" else "Regret"
-    typer.echo(
-        MEASURES.get(measure, f"{title} after the last round (± 2 standard errors where simulated)")
-    )
-    output.print_table(
-        [*(axis.name for axis in grid.axes), *grid.policies, "least regret"],
-        (
-            [
-                *grid.coordinates(n),
-                *(_shown(p, s, measure) for s in p.scores),
-                " = ".join(p.winners),
-            ]
-            for n, p in sorted(log.points.items())
-        ),
-    )
+    grid = log.grid
+    measure = grid.scenario.sweep.measure
+    if measure in MEASURES:
+        output.print_line(MEASURES[measure])
+    else:
+        title = "Regret beyond the optimal policy's" if measure == "loss" else "Regret"
+        output.print_line(f"{title} after the last round (± 2 standard errors where simulated)")
+    rows = []
+    for number, point in sorted(log.points.items()):
+        figures = [_shown(point, policy, measure) for policy in point.scores]
+        rows.append([*grid.coordinates(number), *figures, " = ".join(point.winners)])
+    axis_names = [axis.name for axis in grid.axes]
+    output.print_table([*axis_names, *grid.policies, "least regret"], rows)
 
 
 def _shown(point: Point, policy: str, measure: str) -> float | str:
-    score, loss = point.scores[policy], measure == "loss"
+    score = point.scores[policy]
     if measure in MEASURES:
         return getattr(score, measure)
-    value = point.loss(policy) if loss else score.regret
-    error = point.loss_se(policy) if loss else score.regret_se
+    if measure == "loss":
+        value = point.loss(policy)
+        error = point.loss_se(policy)
+    else:
+        value = score.regret
+        error = score.regret_se
     if only_rounding(value, score.reward):
         return 0.0
     return f"{value:.4g} ± {2 * error:.2g}" if error > 0 else value

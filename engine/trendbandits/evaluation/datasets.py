@@ -5,32 +5,45 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from trendbandits.backends.choice import Ran
 from trendbandits.evaluation import spread
-from trendbandits.evaluation.environment import Curves
+from trendbandits.evaluation.curves import Curves
 from trendbandits.evaluation.oracle import Oracle
 from trendbandits.evaluation.spread import Spread
+from trendbandits.model.bandit import Bandit
+from trendbandits.policies.base import Policy
 
 if TYPE_CHECKING:
     import xarray as xr
 
 
 def of_curves(
-    names: list[str], curves: Sequence[Curves], labels: dict[str, list[str]], best: Oracle
+    policies: Sequence[Policy], ran: Sequence[Ran[Curves]], bandit: Bandit, best: Oracle
 ) -> "xr.Dataset":
     import xarray as xr
 
-    horizon, arms = best.pulls.shape
+    curves = [each.result for each in ran]
     variables: dict[str, Any] = {}
     for name, first in curves[0].values.items():
         dimensions = ("policy", "round", "arm")[: first.ndim + 1]
-        variables[name] = dimensions, np.array([curve.values[name] for curve in curves])
+        variables[name] = (dimensions, np.array([curve.values[name] for curve in curves]))
+    no_error = np.zeros(bandit.horizon)
     for name in dict.fromkeys(name for curve in curves for name in curve.standard_errors):
-        errors = [curve.standard_errors.get(name, np.zeros(horizon)) for curve in curves]
-        variables[f"{name}_se"] = ("policy", "round"), np.array(errors)
-    variables["oracle_pulls"] = ("round", "arm"), best.pulls.copy()
-    coordinates = {"policy": names, "round": np.arange(1, horizon + 1), "arm": np.arange(arms)}
-    by_policy = {name: ("policy", values) for name, values in labels.items()}
-    return xr.Dataset(variables, {**coordinates, **by_policy})
+        errors = [curve.standard_errors.get(name, no_error) for curve in curves]
+        variables[f"{name}_se"] = (("policy", "round"), np.array(errors))
+    variables["oracle_pulls"] = (("round", "arm"), best.pulls.copy())
+    rounds = bandit.schedule.rounds
+    coordinates = {
+        "policy": [policy.name for policy in policies],
+        "round": np.arange(rounds.start, rounds.stop),
+        "arm": np.arange(bandit.arms),
+        "method": ("policy", [curve.method for curve in curves]),
+        "oracle": ("policy", [curve.oracle for curve in curves]),
+        "device": ("policy", [each.device for each in ran]),
+        "device_note": ("policy", [each.note for each in ran]),
+        "caveat": ("policy", [policy.caveat(bandit) for policy in policies]),
+    }
+    return xr.Dataset(variables, coordinates)
 
 
 def with_spread(result: "xr.Dataset", found: Sequence[Spread]) -> "xr.Dataset":
@@ -41,12 +54,11 @@ def with_spread(result: "xr.Dataset", found: Sequence[Spread]) -> "xr.Dataset":
         "pulls_mass": ("arm", "pulls_bin"),
         **dict.fromkeys(spread.MEASURES, ()),
     }
-    return result.assign(
-        {
-            name: (("policy", *axes), np.array([getattr(each, name) for each in found]))
-            for name, axes in dimensions.items()
-        }
-    ).assign_coords(
+    variables = {
+        name: (("policy", *axes), np.array([getattr(each, name) for each in found]))
+        for name, axes in dimensions.items()
+    }
+    return result.assign(variables).assign_coords(
         quantile=list(spread.QUANTILES),
         pulls_bin=spread.pulls_bins(result.sizes["round"]),
         spread_method=("policy", [each.method for each in found]),

@@ -1,42 +1,40 @@
 """How a policy's runs end: every ending with its chance, by the exact walk or from simulation."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from threading import Event
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from trendbandits.backends.cpu import CPU, rows_of
-from trendbandits.evaluation import exact, simulation
-from trendbandits.evaluation.environment import Environment
-from trendbandits.evaluation.oracle import Oracle, oracle
-from trendbandits.evaluation.plan import plan_in
-from trendbandits.evaluation.walkers import CpuWalker
-from trendbandits.kernels import arms, blocks, counting, cuts
-from trendbandits.kernels.simulation import RunStates
-from trendbandits.kernels.tolerances import NEGLIGIBLE
+from trendbandits.backends.cpu import simulation, walks
+from trendbandits.backends.jobs import Simulating, Walking
+from trendbandits.evaluation import oracle
+from trendbandits.evaluation.oracle import Oracle
+from trendbandits.evaluation.plan import RequestPlanner
+from trendbandits.evaluation.request import Request
 from trendbandits.model.bandit import Kinds
 from trendbandits.model.problem import Problem
 from trendbandits.model.trend import Trend
-from trendbandits.model.validation import RunCount, Seed, checked
 from trendbandits.policies import AnyPolicy, find
-from trendbandits.policies.base import Policy
-from trendbandits.runtime import memory
+from trendbandits.runtime import memory, rates
 from trendbandits.runtime.control import Control, Progress
 
 if TYPE_CHECKING:
     import pandas as pd
-
-JOB = "the table of endings"
-_COPIES = 5  # of the table, while equal endings are merged
 
 
 class Endings(NamedTuple):
     probability: np.ndarray  # [ending]
     regret: np.ndarray  # [ending]
     pulls: np.ndarray  # [ending, arm]
-    successes: np.ndarray
+    totals: np.ndarray  # [ending, arm]: of the outcomes
     means: np.ndarray  # the true ones, or in a walk under the priors their expectations
+
+
+class _Table(NamedTuple):
+    probability: np.ndarray
+    regret: np.ndarray
+    counts: np.ndarray  # [ending, arm, pulls or successes]
 
 
 def final_states(
@@ -58,85 +56,68 @@ def final_states(
     """
     import pandas as pd
 
-    environment, chosen = Environment.of(problem, means, true_trends), find(policy)
-    runs, seed = checked("runs", RunCount, runs), checked("seed", Seed, seed)
-    plan, control = plan_in(environment, chosen, method, runs), Control(progress, cancel)
-    best = oracle(environment, control.silent())
-    parts = control.part(0, plan.preparing), control.part(plan.preparing, 1)
-    if plan.method == "exact":
-        kinds, bandit = environment.kinds_under(chosen), environment.assumed
-        walker = CpuWalker(environment.exact_truth, chosen.rules(bandit, parts[0]), parts[1])
-        with CPU.reserve(counting.two_stages_bytes(kinds, bandit.horizon), exact.JOB, control):
-            mass = exact.walk(walker, CPU, kinds, bandit.horizon, parts[1])
-            _require(int((mass > NEGLIGIBLE).sum()), bandit.arms)
-            table = _told_apart(_table(walked(environment, kinds, mass, best)), kinds)
+    request = Request(problem, means, method, runs=runs, seed=seed, true_trends=true_trends)
+    control = Control(progress, cancel)
+    plan = RequestPlanner(request).one(find(policy))
+    job = plan.job
+    arms = job.bandit.arms
+    best = oracle.oracle(job.environment, control.silent())
+    if isinstance(job, Walking):
+        with walks.to_the_end(job, control) as last:
+            _require_room(last.state_count(), arms)
+            table = _told_apart(_table(walked(last, best)), job.kinds)
     else:
-        _require(runs, environment.assumed.arms)
-        table = _merged(_table(simulated(environment, chosen, runs, seed, best, *parts)))
-    frame = pd.DataFrame(table.counts.reshape(len(table.counts), -1), dtype=np.int64)
-    arm_numbers = range(environment.assumed.arms)
-    frame.columns = [f"{name}_{arm}" for arm in arm_numbers for name in ("pulls", "successes")]
+        _require_room(job.runs, arms)
+        table = _merged(_table(simulated(job, best, control)))
+
+    columns = [f"{name}_{arm}" for arm in range(arms) for name in ("pulls", "successes")]
+    frame = pd.DataFrame(table.counts.reshape(-1, 2 * arms), columns=columns, dtype=np.int64)
     frame.insert(0, "probability", table.probability)
     frame.insert(1, "regret", table.regret)
     frame.attrs["method"] = plan.method
     return frame
 
 
-def walked(
-    environment: Environment, kinds: Kinds, mass: np.ndarray, best: Oracle
-) -> Iterator[Endings]:
-    """The last stage of a walk, in batches. Each stands for its mirror images too."""
-    paying = environment.paying
-    for rows in rows_of(blocks.stage(kinds, paying.horizon), mass):
-        states = cuts.split(rows, cuts.cut_by_states(rows, mass))
-        means = arms.means_in(environment.exact_truth, states.pulls, states.successes)
-        earned = (means * paying.cumulative[np.arange(paying.arms), states.pulls]).sum(axis=1)
+def walked(last: walks.LastStage, best: Oracle) -> Iterator[Endings]:
+    """The endings of a walk, in bundles. Each stands for its mirror images too."""
+    environment = last.job.environment
+    for states in last.states():
+        earned = (states.means * environment.paying.trend_sums(states.pulls)).sum(axis=1)
         regret = best.reward[-1] - earned
-        regret = regret if environment.means is None else np.maximum(regret, 0)
-        yield Endings(mass[states.starts], regret, states.pulls, states.successes, means)
+        if not environment.means_are_drawn:
+            regret = np.maximum(regret, 0)  # of what rounding leaves
+        yield Endings(states.probability, regret, states.pulls, states.successes, states.means)
 
 
 def simulated(
-    environment: Environment,
-    policy: Policy,
-    runs: int,
-    seed: int,
-    best: Oracle,
-    preparing: Control,
-    control: Control,
-    marks: Sequence[int] = (),
-    watch: Callable[[range, int, np.ndarray, RunStates], None] = lambda *_: None,
+    job: Simulating, best: Oracle, control: Control, watch: simulation.Watch | None = None
 ) -> Iterator[Endings]:
-    """Every run, in batches. `watch` also sees the runs' regrets after the rounds in `marks`."""
-    regrets, horizon, first = np.empty(runs), environment.assumed.horizon, 0
-
-    def note(own: range, round_: int, regret: np.ndarray, states: RunStates) -> None:
-        regrets[own.start : own.stop] = np.maximum(regret, 0)
-        watch(own, round_, regrets[own.start : own.stop], states)
-
-    watching = simulation.Watch(sorted({*marks, horizon}), note)
-    given = environment, policy, runs, seed, best, preparing, control, watching
-    for states, _ in simulation.played(*given):
-        size = states.keys.size
-        own, first = regrets[first : first + size], first + size
+    """The ending of every run, piece by piece."""
+    for session in simulation.play(job, oracle.for_runs(job, best, control), control, watch):
+        runs = session.runs
         yield Endings(
-            np.full(size, 1 / runs), own, states.pulls.T, states.successes.T, states.means.T
+            probability=np.full(runs.keys.size, 1 / job.runs),
+            regret=np.maximum(session.oracle[-1] - runs.reward, 0),
+            pulls=runs.pulls.T,
+            totals=runs.totals.T,
+            means=runs.means.T,
         )
 
 
-class _Table(NamedTuple):
-    probability: np.ndarray
-    regret: np.ndarray
-    counts: np.ndarray  # [ending, arm, pulls or successes]
+def _require_room(endings: int, arms: int) -> None:
+    row_bytes = 2 * 8 + 2 * 4 * arms
+    memory.require(rates.ENDINGS_COPIES * endings * row_bytes, "the table of endings")
 
 
-def _require(endings: int, arm_count: int) -> None:
-    memory.require(_COPIES * endings * (16 + 8 * arm_count), JOB)
-
-
-def _table(batches: Iterator[Endings]) -> _Table:
-    parts = [(e.probability, e.regret, np.stack([e.pulls, e.successes], axis=-1)) for e in batches]
-    return _Table(*map(np.concatenate, zip(*parts, strict=True)))
+def _table(bundles: Iterator[Endings]) -> _Table:
+    probabilities = []
+    regrets = []
+    counts = []
+    for endings in bundles:
+        probabilities.append(endings.probability)
+        regrets.append(endings.regret)
+        counts.append(np.stack([endings.pulls, endings.totals.astype(np.int32)], axis=-1))
+    return _Table(np.concatenate(probabilities), np.concatenate(regrets), np.concatenate(counts))
 
 
 def _merged(table: _Table) -> _Table:
@@ -144,23 +125,31 @@ def _merged(table: _Table) -> _Table:
     keys = table.counts.reshape(len(table.counts), -1)
     order = np.lexsort(keys.T[::-1])
     firsts = np.flatnonzero(np.diff(keys[order], axis=0, prepend=-1).any(axis=1))
-    probability, weighted = (
-        np.add.reduceat(values[order], firsts)
-        for values in (table.probability, table.probability * table.regret)
-    )
+    probability = np.add.reduceat(table.probability[order], firsts)
+    weighted = np.add.reduceat((table.probability * table.regret)[order], firsts)
     return _Table(probability, weighted / probability, table.counts[order[firsts]])
 
 
 def _told_apart(table: _Table, kinds: Kinds) -> _Table:
-    """Each ending's chance is shared among its mirror images, one arm at a time."""
-    for arm, kind in enumerate(kinds):
-        orders = np.tile(np.arange(len(kinds)), (arm + 1, 1))
-        orders[:, arm], orders[range(arm + 1), range(arm + 1)] = range(arm + 1), arm
-        orders = orders[np.equal(kinds[: arm + 1], kind)]
-        if len(orders) > 1 or arm == len(kinds) - 1:
-            _require(len(orders) * len(table.counts), len(kinds))
-            shared = (
-                np.tile(v, len(orders)) for v in (table.probability / len(orders), table.regret)
-            )
-            table = _merged(_Table(*shared, np.concatenate([table.counts[:, o] for o in orders])))  # type: ignore[call-arg]
+    """Share each ending's chance among its mirror images.
+
+    Each arm in turn changes places with each arm of its kind up to itself, as in a shuffle.
+    """
+    arms = len(kinds)
+    for arm in range(arms):
+        partners = [other for other in range(arm + 1) if kinds[other] == kinds[arm]]
+        if len(partners) == 1 and arm < arms - 1:  # the last turn also sorts the table
+            continue
+        _require_room(len(partners) * len(table.counts), arms)
+        images = []
+        for other in partners:
+            order = list(range(arms))
+            order[arm], order[other] = order[other], order[arm]
+            images.append(table.counts[:, order])
+        shared = _Table(
+            probability=np.tile(table.probability / len(partners), len(partners)),
+            regret=np.tile(table.regret, len(partners)),
+            counts=np.concatenate(images),
+        )
+        table = _merged(shared)
     return table

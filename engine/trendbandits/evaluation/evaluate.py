@@ -1,34 +1,27 @@
 """`evaluate`: runs each policy by its plan and gathers the curves in one dataset."""
 
 from collections.abc import Sequence
-from functools import partial
 from threading import Event
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from trendbandits import backends
-from trendbandits.backends.gpu import Gpu
-from trendbandits.evaluation import card_simulation, datasets, exact, simulation
+from trendbandits.backends.base import Backend
+from trendbandits.backends.choice import Ran
+from trendbandits.backends.cpu.backend import CPU
+from trendbandits.backends.jobs import Simulating, Walking
+from trendbandits.evaluation import curves, datasets, oracle
 from trendbandits.evaluation import spread as spreads
-from trendbandits.evaluation.environment import Curves, Environment
-from trendbandits.evaluation.oracle import oracle
-from trendbandits.evaluation.plan import Plan, for_spread, plan_all, plan_in
+from trendbandits.evaluation.curves import Curves
+from trendbandits.evaluation.oracle import Oracle
+from trendbandits.evaluation.plan import Plan, RequestPlanner
+from trendbandits.evaluation.request import Request
 from trendbandits.model.problem import Problem
 from trendbandits.model.trend import Trend
-from trendbandits.model.validation import RunCount, Seed, checked
 from trendbandits.policies import AnyPolicy, find, listed_once
-from trendbandits.policies.base import Policy
 from trendbandits.runtime import threads
 from trendbandits.runtime.control import Control, Progress
 
 if TYPE_CHECKING:
     import xarray as xr
-
-
-class _Result(NamedTuple):
-    method: str
-    curves: Curves
 
 
 def evaluate(
@@ -52,92 +45,89 @@ def evaluate(
     for all arms or one each, hold in place of the trends that the policies assume. `method` is
     "exact", "simulate", or "auto" for exact where affordable. `spread` adds how single runs vary.
     """
-    environment, chosen = (
-        Environment.of(problem, means, true_trends),
-        [*map(find, listed_once(policies))],
+    request = Request(
+        problem=problem,
+        means=means,
+        method=method,
+        runs=runs,
+        seed=seed,
+        backend=backend,
+        true_trends=true_trends,
+        spread=spread,
     )
-    runs, seed = checked("runs", RunCount, runs), checked("seed", Seed, seed)
-    offer, plans = plan_all(environment, chosen, method, runs, backend)
-    groups = _groups(environment, chosen, plans, offer.card)
-    seconds = [sum(plans[number].seconds for number in group) for group in groups]
-    later = [for_spread(environment, policy, method, runs) for policy in chosen if spread]
-    weights = [*seconds, *(each.seconds for each in later), plans[0].oracle_seconds]
-    *controls, shared = Control(progress, cancel).side_by_side(weights)
-    best = oracle(environment, shared)
-    shared.report(1)
+    return answer(request, policies, Control(progress, cancel))
 
-    def on_cpu(group: list[int], control: Control) -> list[_Result]:
-        results = []
-        for number, own in zip(group, control.side_by_side([1] * len(group)), strict=True):
-            policy, plan = chosen[number], plans[number]
-            plan = plan_in(environment, policy, method, runs) if plan.on_card else plan
-            parts = own.part(0, plan.preparing), own.part(plan.preparing, 1)
-            if plan.method == "exact":
-                curves = exact.on_cpu(environment, policy, best, *parts)
-            else:
-                played = simulation.played(environment, policy, runs, seed, best, *parts)
-                sized = ((states.keys.size, moments) for states, moments in played)
-                curves = simulation.curves(environment, best, sized)
-            results.append(_Result(plan.method, curves))
-        return results
 
-    def on_card(group: list[int], control: Control, card: Gpu) -> list[_Result]:
-        together, plan = [chosen[number] for number in group], plans[group[0]]
-        share = float(np.mean([plans[number].preparing for number in group]))
-        given = best, card, control.part(0, share), control.part(share, 1)
-        if plan.method == "exact":
-            return [_Result("exact", each) for each in exact.on_card(environment, together, *given)]
-        played = card_simulation.played(environment, together[0], runs, seed, *given)
-        return [_Result("simulate", simulation.curves(environment, best, played))]
+def answer(request: Request, policies: Sequence[AnyPolicy], control: Control) -> "xr.Dataset":
+    """What `evaluate` returns for a request."""
+    planner = RequestPlanner(request)
+    chosen = [find(policy) for policy in listed_once(policies)]
+    plans = planner.together(chosen)
+    spread_plans = [planner.for_spread(policy) for policy in chosen] if request.spread else []
+    groups = _groups(plans)
 
-    def run(place: int) -> list[tuple[int, backends.Ran[_Result]]]:
-        group, control = groups[place], controls[place]
-        policy, plan = chosen[group[0]], plans[group[0]]
-        card_job = partial(on_card, group, control) if plan.on_card else None
-        results, device, note = backends.attempt(offer, card_job, partial(on_cpu, group, control))
-        if backend != "cpu" and not policy.runs_on_card(plan.method):
-            note = f"{policy.title} has no GPU version"
-        elif offer.insisted and not plan.on_card:
-            note = f"{policy.title} does not fit the GPU's memory"
-        return [
-            (n, backends.Ran(each, device, note)) for n, each in zip(group, results, strict=True)
-        ]
-
-    longest_first = sorted(range(len(groups)), key=lambda place: -seconds[place])
-    done = dict(pair for pairs in threads.parallel(run, longest_first) for pair in pairs)
-    ran = [done[number] for number in range(len(chosen))]
-    labels = {
-        "method": [each.result.method for each in ran],
-        "oracle": [each.result.curves.oracle for each in ran],
-        "device": [each.device for each in ran],
-        "device_note": [each.note for each in ran],
-        "caveat": [policy.caveat(environment.assumed) for policy in chosen],
-    }
-    curves = [each.result.curves for each in ran]
-    result = datasets.of_curves([policy.name for policy in chosen], curves, labels, best)
-
-    def spread_of(number: int) -> spreads.Spread:
-        control = controls[len(groups) + number]
-        return spreads.of(environment, chosen[number], later[number], runs, seed, best, control)
-
-    return (
-        datasets.with_spread(result, threads.parallel(spread_of, range(len(later))))
-        if later
-        else result
+    group_seconds = [sum(plans[number].seconds for number in group) for group in groups]
+    spread_seconds = [plan.seconds for plan in spread_plans]
+    oracle_control, curves_control, spread_control = control.side_by_side(
+        [plans[0].oracle_seconds, sum(group_seconds), sum(spread_seconds)]
     )
+    group_controls = curves_control.side_by_side(group_seconds)
+    spread_controls = spread_control.side_by_side(spread_seconds)
+
+    best = oracle.oracle(planner.environment, oracle_control)
+    oracle_control.report(1)
+    found: dict[int, Ran[Curves]] = {}
+
+    def run_group(place: int) -> None:
+        group = groups[place]
+        own_control = group_controls[place]
+
+        def on(backend: Backend) -> list[Curves]:
+            return _curves([plans[number].job for number in group], backend, best, own_control)
+
+        def without_the_card() -> list[Curves]:
+            """Walks that only a card affords are planned again, and so are simulated."""
+            jobs = [planner.one(chosen[number]).job for number in group]
+            return _curves(jobs, CPU, best, own_control)
+
+        results, device, note = plans[group[0]].placement.run(on, instead=without_the_card)
+        for number, result in zip(group, results, strict=True):
+            found[number] = Ran(result, device, note)
+
+    def run_spread(number: int) -> spreads.Spread:
+        return spreads.of(spread_plans[number].job, best, spread_controls[number])
+
+    longest_first = sorted(range(len(groups)), key=lambda place: -group_seconds[place])
+    threads.parallel(run_group, longest_first)
+    ran = [found[number] for number in range(len(chosen))]
+    result = datasets.of_curves(chosen, ran, planner.environment.assumed, best)
+    if not request.spread:
+        return result
+    return datasets.with_spread(result, threads.parallel(run_spread, range(len(chosen))))
 
 
-def _groups(
-    environment: Environment, chosen: Sequence[Policy], plans: Sequence[Plan], card: Gpu | None
-) -> list[list[int]]:
-    """The policies that run as one job. On a card, exact curves share a walk as far as they fit."""
-    groups: list[list[int]] = []
-    walks: dict[Any, list[int]] = {}
-    for number, (policy, plan) in enumerate(zip(chosen, plans, strict=True)):
-        key = environment.kinds_under(policy) if plan.on_card and plan.method == "exact" else number
-        size = plan.bytes + sum(plans[other].bytes for other in walks.get(key, ()))
-        if key not in walks or (card and size > card.capacity):
-            groups.append([])
-            walks[key] = groups[-1]
-        walks[key].append(number)
+def _groups(plans: Sequence[Plan]) -> list[list[int]]:
+    """The numbers of the policies that go to their back end together."""
+    sharing = [number for number, plan in enumerate(plans) if plan.shares_a_walk]
+    groups = [[number] for number in range(len(plans)) if number not in sharing]
+    if sharing:
+        groups.append(sharing)
     return groups
+
+
+def _curves(
+    jobs: Sequence[Walking | Simulating], backend: Backend, best: Oracle, control: Control
+) -> list[Curves]:
+    walkings = [job for job in jobs if isinstance(job, Walking)]
+    if len(walkings) == len(jobs):
+        sums = backend.walk(walkings, control)
+        return [curves.of_walk(job, own, best) for job, own in zip(walkings, sums, strict=True)]
+
+    found = []
+    for job, part in zip(jobs, control.side_by_side([1] * len(jobs)), strict=True):
+        if isinstance(job, Walking):
+            found += _curves([job], backend, best, part)
+        else:
+            groups = backend.simulate(job, oracle.for_runs(job, best, part), part)
+            found.append(curves.of_runs(job, groups, best))
+    return found

@@ -1,22 +1,29 @@
-"""The oracle: the most that t pulls can earn when the means are known, solved afresh for each t."""
+"""The oracle: the most that t pulls can earn when the means are known, solved afresh for each t.
 
+A *point* is one vector of means.
+"""
+
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from trendbandits.evaluation.environment import Environment, even_out
+from trendbandits.backends.base import OracleRewards
+from trendbandits.backends.jobs import Simulating
 from trendbandits.kernels import allocation
 from trendbandits.kernels.allocation import Knapsack
-from trendbandits.model.bandit import Bandit
-from trendbandits.model.beliefs import best_of
-from trendbandits.runtime import cache, threads
+from trendbandits.model.bandit import Bandit, even_out
+from trendbandits.model.environment import Environment
+from trendbandits.runtime import cache, rates, threads
 from trendbandits.runtime.control import Control
+from trendbandits.runtime.work import Work
 
-SECONDS_AN_OPERATION = 5e-10
-_BATCH_OPERATIONS = 2e7  # between two looks at Cancel
-_PART_OPERATIONS = 2e8
-_SAMPLING_OPERATIONS = 4e8
+# These count the steps of `Knapsack.steps`.
+_STEPS_A_TASK = 2e7  # of the points that one thread takes at once
+_STEPS_BETWEEN_CHECKS = 2e8  # of a single point with a long horizon
+_SAMPLING_STEPS = 4e8  # of all the points that stand for the priors
 _LONGEST_HULL = 10_000  # rounds; the closed form for two arms is quadratic, whatever their shape
+_NO_PULLS = np.empty((0, 0))
 
 
 @dataclass(frozen=True)
@@ -31,113 +38,146 @@ class Oracle:
 
 
 def oracle(environment: Environment, control: Control) -> Oracle:
-    bandit, means = environment.paying, environment.means
+    """With drawn means, its expectation under the priors."""
+    bandit = environment.paying
+    means = environment.means
 
     def compute() -> Oracle:
         if means is None:
-            return _under_prior(bandit, control)
-        return Oracle("exact", *_average(bandit, np.array([means]), control))
+            return _under_priors(bandit, control)
+        reward, pulls = _average(bandit, np.array([means]), control)
+        return Oracle("exact", reward, pulls)
 
     return cache.shared(("oracle", bandit.key, means), compute, control)
 
 
-def seconds(environment: Environment, runs: int = 0) -> float:
-    """With so many simulated `runs`, each of which has its own oracle if its means are drawn."""
-    bandit, knapsack, points = environment.paying, Knapsack.of(environment.paying), 1
-    if environment.means is None:
-        sampled = not _is_closed_form(bandit, knapsack)
-        points = runs + (2 ** _sampling_power(bandit, knapsack) if sampled else 1)
-    return knapsack.operations * SECONDS_AN_OPERATION * max(1, points / threads.count())
+def for_runs(job: Simulating, best: Oracle, control: Control) -> OracleRewards:
+    """What a simulation's runs are measured against. With drawn means each has its own oracle."""
+    bandit = job.environment.paying
+
+    def rewards(cohort: range, means: np.ndarray) -> np.ndarray:
+        if not job.environment.means_are_drawn:
+            return best.reward.reshape(-1, 1)
+        key = ("oracle by run", bandit.key, job.seed, cohort)
+        return cache.shared(key, lambda: by_point(bandit, means, control), control)
+
+    return rewards
 
 
-def by_run(bandit: Bandit, means: np.ndarray, control: Control) -> np.ndarray:
-    """[round, run]: the oracle's reward for each row of `means`."""
-    knapsack, no_pulls = Knapsack.of(bandit), np.empty((0, 0))
-    return np.hstack(
-        threads.parallel(
-            lambda batch: _allocate(knapsack, means[batch], no_pulls, control.silent()),
-            _batches(knapsack, len(means)),
-        )
-    )
+def work(environment: Environment, runs: int = 0) -> Work:
+    """The work of `oracle`, and of `for_runs` with so many runs."""
+    bandit = environment.paying
+    knapsack = Knapsack.of(bandit)
+    points = 1
+    if environment.means_are_drawn:
+        sampled = 1 if _is_closed_form(bandit, knapsack) else 2 ** _sampling_power(bandit, knapsack)
+        points = runs + sampled
+    return point_work(bandit) * max(1, points / threads.count())
 
 
-def _batches(knapsack: Knapsack, points: int) -> list[slice]:
-    size = max(1, int(_BATCH_OPERATIONS / knapsack.operations))
+def point_work(bandit: Bandit) -> Work:
+    """The work of the oracle for one point."""
+    return rates.ALLOCATION_STEP * Knapsack.of(bandit).steps
+
+
+def by_point(bandit: Bandit, means: np.ndarray, control: Control) -> np.ndarray:
+    """[round, point]: the oracle's reward for each row of `means`."""
+    knapsack = Knapsack.of(bandit)
+
+    def rewards(points: slice) -> np.ndarray:
+        return _allocate(knapsack, means[points], _NO_PULLS, control.silent())
+
+    return np.hstack(threads.parallel(rewards, _tasks(knapsack, len(means))))
+
+
+def _tasks(knapsack: Knapsack, points: int) -> list[slice]:
+    size = max(1, int(_STEPS_A_TASK / knapsack.steps))
     return [slice(first, first + size) for first in range(0, points, size)]
 
 
 def _allocate(
     knapsack: Knapsack, means: np.ndarray, pulls: np.ndarray, control: Control
 ) -> np.ndarray:
-    """[round, point]. A long horizon is taken in parts, between which Cancel is heard."""
-    horizon, plans = knapsack.payouts.shape[1], allocation.new_plans(knapsack)
-    rewards, parts = np.empty((horizon, len(means))), 1 + knapsack.operations // _PART_OPERATIONS
-    means, step = np.ascontiguousarray(means), int(-(-horizon // parts))
-    for first in range(0, horizon, step):
-        control.report((first / horizon) ** 2)
-        allocation.allocate(
-            knapsack, means, first, min(first + step, horizon), plans, rewards, pulls
-        )
+    """[round, point]: the rewards. A long horizon goes in parts, between which Cancel is heard."""
+    horizon = knapsack.trends.shape[1]
+    means = np.ascontiguousarray(means)
+    splits = allocation.new_splits(knapsack)
+    rewards = np.empty((horizon, len(means)))
+    parts = 1 + knapsack.steps // _STEPS_BETWEEN_CHECKS
+    length = math.ceil(horizon / parts)
+    for done in range(0, horizon, length):
+        control.report((done / horizon) ** 2)
+        stop = min(done + length, horizon) + 1
+        allocation.allocate(knapsack, means, done + 1, stop, splits, rewards, pulls)
     return rewards
 
 
 def _average(bandit: Bandit, means: np.ndarray, control: Control) -> tuple[np.ndarray, np.ndarray]:
-    knapsack, total = Knapsack.of(bandit), np.zeros((bandit.horizon, 1 + bandit.arms))
-    batches, at_once = _batches(knapsack, len(means)), threads.count()
+    """The oracle's reward [round] and pulls [round, arm], averaged over the points."""
+    knapsack = Knapsack.of(bandit)
+    tasks = _tasks(knapsack, len(means))
+    task_control = control if len(tasks) == 1 else control.silent()
 
-    def totals(batch: slice) -> np.ndarray:
+    def sums(points: slice) -> tuple[np.ndarray, np.ndarray]:
         pulls = np.zeros((bandit.horizon, bandit.arms))
-        rewards = _allocate(
-            knapsack, means[batch], pulls, control.silent() if batches[1:] else control
-        )
-        return np.column_stack([rewards.sum(axis=1), pulls])
+        rewards = _allocate(knapsack, means[points], pulls, task_control)
+        return rewards.sum(axis=1), pulls
 
-    for first in range(0, len(batches), at_once):
-        control.report(first / len(batches))
-        for part in threads.parallel(totals, batches[first : first + at_once]):
-            total += part
-    return total[:, 0] / len(means), total[:, 1:] / len(means)
+    total_reward = np.zeros(bandit.horizon)
+    total_pulls = np.zeros((bandit.horizon, bandit.arms))
+    at_once = threads.count()
+    for first in range(0, len(tasks), at_once):
+        control.report(first / len(tasks))
+        for reward, pulls in threads.parallel(sums, tasks[first : first + at_once]):
+            total_reward += reward
+            total_pulls += pulls
+    return total_reward / len(means), total_pulls / len(means)
 
 
 def _one_arm_is_best(bandit: Bandit, knapsack: Knapsack) -> bool:
     """On one trend that never falls, the best arm gets every pull."""
-    return bandit.arms == 1 or (knapsack.shape == allocation.RISING and not knapsack.trends.any())
+    one_trend = not knapsack.trend_numbers.any()
+    return bandit.arms == 1 or (one_trend and knapsack.shape == allocation.RISING)
+
+
+def _is_two_uniform_arms(bandit: Bandit) -> bool:
+    uniform = bandit.outcome.is_uniform(bandit.priors)
+    return bandit.arms == 2 and uniform and bandit.horizon <= _LONGEST_HULL
 
 
 def _is_closed_form(bandit: Bandit, knapsack: Knapsack) -> bool:
-    hull = bandit.arms == 2 and (bandit.priors == 1).all() and bandit.horizon <= _LONGEST_HULL
-    return bool(hull) or _one_arm_is_best(bandit, knapsack)
+    return _one_arm_is_best(bandit, knapsack) or _is_two_uniform_arms(bandit)
 
 
-def _under_prior(bandit: Bandit, control: Control) -> Oracle:
-    knapsack, arms = Knapsack.of(bandit), bandit.arms
-    uniform = bool((bandit.priors == 1).all())
+def _under_priors(bandit: Bandit, control: Control) -> Oracle:
+    knapsack = Knapsack.of(bandit)
+    method = "exact"
     if _one_arm_is_best(bandit, knapsack):
-        chances, best = (
-            (np.full(arms, 1 / arms), arms / (arms + 1)) if uniform else best_of(bandit.priors)
-        )
-        method = "exact" if uniform else "quadrature"
-        reward = best * bandit.cumulative[0, 1:]
+        if bandit.outcome.is_uniform(bandit.priors):
+            chances = np.full(bandit.arms, 1 / bandit.arms)
+            best_mean = bandit.arms / (bandit.arms + 1)
+        else:
+            method = "quadrature"
+            chances, best_mean = bandit.outcome.best_of(bandit.priors)
+        reward = best_mean * bandit.cumulative[0, 1:]
         pulls = np.outer(np.arange(1, bandit.horizon + 1), chances)
-    elif _is_closed_form(bandit, knapsack):
-        method, (reward, pulls) = "exact", allocation.two_uniform_arms(bandit.cumulative)
+    elif _is_two_uniform_arms(bandit):
+        reward, pulls = allocation.two_uniform_arms(bandit.cumulative)
     else:
         method = "quasi-monte-carlo"
-        reward, pulls = _average(bandit, _spread_means(bandit, knapsack), control)
+        reward, pulls = _average(bandit, _sobol_points(bandit, knapsack), control)
     return Oracle(method, reward, even_out(pulls, bandit.kinds))
 
 
-def _spread_means(bandit: Bandit, knapsack: Knapsack) -> np.ndarray:
-    from scipy import special
+def _sobol_points(bandit: Bandit, knapsack: Knapsack) -> np.ndarray:
     from scipy.stats import qmc
 
-    points = qmc.Sobol(bandit.arms, rng=0).random_base2(_sampling_power(bandit, knapsack))
-    if (bandit.priors == 1).all():
-        return points
-    return special.betaincinv(*bandit.priors.T, points)
+    levels = qmc.Sobol(bandit.arms, rng=0).random_base2(_sampling_power(bandit, knapsack))
+    return bandit.outcome.quantiles(bandit.priors, levels)
 
 
 def _sampling_power(bandit: Bandit, knapsack: Knapsack) -> int:
+    """The priors are sampled at 2 to this power points."""
     # Only a simulation reaches the largest sizes, and it takes just the allocation from here.
     fewest = 12 if bandit.arms == 2 and bandit.horizon <= 1000 else 4
-    return int(np.clip(np.log2(_SAMPLING_OPERATIONS / knapsack.operations), fewest, 15))
+    return int(np.clip(np.log2(_SAMPLING_STEPS / knapsack.steps), fewest, 15))

@@ -2,31 +2,60 @@
 
 import numpy as np
 
+from trendbandits.backends.cpu import needs, simulation
+from trendbandits.backends.jobs import Needs
+from trendbandits.choosers import Chooser
 from trendbandits.game.game import Game
-from trendbandits.kernels import arms, simulation
+from trendbandits.kernels import outcomes
+from trendbandits.kernels.simulation import new_session
+from trendbandits.model.environment import Environment
+from trendbandits.policies import compatibility
 from trendbandits.policies.base import Policy
+from trendbandits.runtime import rates
 from trendbandits.runtime.control import Control
+from trendbandits.runtime.work import Work
 
-_SECONDS_A_ROUND = 5e-5
+
+def work(game: Game, policy: Policy, games: int = 1) -> Work:
+    """The work of playing out so many games like this one, which share the policy's tables.
+
+    Raises ValueError, with the reason, if the policy is out of reach.
+    """
+    found = _needs(game, _chooser(game, policy))
+    return found.preparing + found.running * games
 
 
-def seconds(game: Game, policy: Policy) -> float:
-    """Raises ValueError, with the reason, if the policy is out of reach."""
-    cost = policy.cost(game.assumed).on_cpu()
-    return cost.seconds + game.remaining * (_SECONDS_A_ROUND + cost.per_choice)
+def seconds(game: Game, policy: Policy) -> float:  # TEMPORARY
+    return work(game, policy).seconds()
 
 
 def play_out(game: Game, policy: Policy, control: Control) -> Game:
-    bandit, moves, truth = game.assumed, list(game.moves), arms.known(game.paying)
-    preparing = policy.cost(bandit).seconds / (seconds(game, policy) or 1)
-    run = simulation.run_at(
-        game.seed, game.means, *game.position, bandit.horizon * policy.remembers
-    )
-    agent = policy.agents(bandit, control.part(0, preparing), game.seed)(run, 0)
-    unused = np.zeros((bandit.horizon, 1)), simulation.new_moments(bandit.horizon, bandit.arms)
-    work, playing = simulation.workspace(bandit.arms), control.part(preparing, 1)
-    for round_ in range(len(moves) + 1, bandit.horizon + 1):
-        simulation.advance(agent(round_), truth, run, round_, *unused, work)
+    if not game.remaining:
+        return game
+    bandit = game.assumed
+    chooser = _chooser(game, policy)
+    preparing, playing = control.split(_needs(game, chooser).preparing_share)
+    history_rounds = bandit.horizon if chooser.remembers else 0
+    run = game.position.as_runs(game.seed, game.means[None], history_rounds)
+    no_oracle = np.zeros((bandit.horizon, 1))
+    session = new_session(outcomes.known(game.paying), run, oracle=no_oracle)
+    play_rounds = simulation.prepare(chooser, preparing)(session)
+    moves = list(game.moves)
+    for round_ in bandit.schedule.rounds[len(moves) :]:
+        play_rounds(range(round_, round_ + 1))
         moves.append(int(run.pulled[0]))
         playing.report(round_ / bandit.horizon)
     return game.with_moves(moves)
+
+
+def _chooser(game: Game, policy: Policy) -> Chooser:
+    environment = Environment(game.assumed, game.paying, means=tuple(game.means))
+    compatibility.require(policy, environment, "simulate")
+    return compatibility.in_runs(policy, game.assumed)
+
+
+def _needs(game: Game, chooser: Chooser) -> Needs:
+    tables = needs.preparation(chooser)
+    tables.require_on_host()
+    rounds = (rates.GAME_ROUND + chooser.effort.in_a_run) * game.remaining
+    return Needs(running=rounds, preparing=tables.work)

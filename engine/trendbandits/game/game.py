@@ -9,9 +9,10 @@ from typing import Self
 import numpy as np
 
 from trendbandits.data.log import write_log
-from trendbandits.evaluation.environment import Environment
-from trendbandits.kernels.draws import run_keys, uniforms
-from trendbandits.model.bandit import Bandit, kinds_of
+from trendbandits.kernels import outcomes
+from trendbandits.kernels.draws import run_keys
+from trendbandits.model.bandit import Bandit
+from trendbandits.model.environment import Environment
 from trendbandits.model.problem import Problem
 from trendbandits.model.trend import Trend
 from trendbandits.policies.base import Position
@@ -35,11 +36,9 @@ class Game:
     ) -> Self:
         """The seed draws the means from the priors, or shuffles `means` among like arms."""
         environment = Environment.of(problem, means, true_trends)
-        hidden = environment.draw_means(seed, 1)[0].copy()
+        hidden = environment.means_of_runs(runs=1, seed=seed)[0].copy()
         if means is not None:
-            kinds = np.array(
-                kinds_of(zip(environment.assumed.kinds, environment.paying.kinds, strict=True))
-            )
+            kinds = np.array(replace(environment, means=None).kinds)
             generator = np.random.default_rng(seed)
             for kind in np.unique(kinds):
                 hidden[kinds == kind] = generator.permutation(hidden[kinds == kind])
@@ -47,19 +46,20 @@ class Game:
 
     def with_moves(self, moves: Iterable[int]) -> Self:
         """The same draws, played this way from the start."""
-        moves, (arms, horizon) = tuple(moves), self.assumed.payouts.shape
+        moves = tuple(moves)
+        horizon = self.assumed.horizon
         if len(moves) > horizon:
             raise ValueError(f"moves: {len(moves):,} pulls do not fit in {horizon:,} rounds")
-        if strays := [arm for arm in moves if not 0 <= arm < arms]:
+        if strays := [arm for arm in moves if not 0 <= arm < self.assumed.arms]:
             raise ValueError(f"moves: there is no arm {strays[0] + 1}")
         return replace(self, moves=moves)
 
     @cached_property
     def key(self) -> bytes:
         """Equal for equal games, and small, since a cache keeps one for each position."""
-        design = self.assumed.key, self.paying.key, self.means.tobytes()
-        position = repr((self.assumed.payouts.shape, self.seed, self.moves)).encode()
-        return sha256(b"".join([position, *design])).digest()
+        position = repr((self.seed, self.moves)).encode()
+        design = self.assumed.key + self.paying.key + self.means.tobytes()
+        return sha256(design + position).digest()
 
     @property
     def remaining(self) -> int:
@@ -78,18 +78,18 @@ class Game:
     @cached_property
     def outcomes(self) -> np.ndarray:
         """[round]. An arm's n-th pull has one outcome, whoever makes it and whenever."""
-        draws = uniforms(run_keys(self.seed, 0, 1)[0], *self._places)
-        scales = self.paying.payouts[self._places] if self.paying.on_chance else 1
-        return draws < self.means[self._places[0]] * scales
+        drawn, _ = self._drawn
+        return drawn.astype(bool)
 
-    @cached_property
+    @property
     def paid(self) -> np.ndarray:
         """[round]."""
-        return self.outcomes * (1.0 if self.paying.on_chance else self.paying.payouts[self._places])
+        _, paid = self._drawn
+        return paid
 
     @property
     def position(self) -> Position:
-        return Position(self.pulls[-1], self.successes[-1], self._places[0], self.paid)
+        return Position(self.pulls[-1], self.successes[-1], moves=self._arms, rewards=self.paid)
 
     @property
     def score(self) -> float:
@@ -98,23 +98,34 @@ class Game:
     @property
     def reward(self) -> float:
         """The sum of μ·f over the pulls: the score without the luck of the outcomes."""
-        return float(self.means[self._places[0]] @ self.paying.payouts[self._places])
+        return float(self.means[self._arms] @ self.paying.trends[self._arms, self._earlier])
 
     @cached_property
     def ahead(self) -> Bandit:
         """What is left, as the players see it. Its priors are their posteriors."""
-        return self.assumed.after(self.successes[-1], self.pulls[-1] - self.successes[-1])
+        return self.assumed.after(self.pulls[-1], totals=self.successes[-1])
 
     def log(self) -> str:
         return write_log(zip(self.moves, self.outcomes.tolist(), strict=True), self.paid.tolist())
 
     @cached_property
-    def _places(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each round, the arm and how often it had been pulled before."""
-        arms = np.array(self.moves, dtype=int)
-        return arms, self.pulls[np.arange(arms.size), arms].astype(int)
+    def _arms(self) -> np.ndarray:
+        """[round]: the moves."""
+        return np.array(self.moves, dtype=int)
+
+    @cached_property
+    def _earlier(self) -> np.ndarray:
+        """[round]: how often that round's arm had been pulled before."""
+        return self.pulls[np.arange(len(self.moves)), self._arms].astype(int)
+
+    @cached_property
+    def _drawn(self) -> tuple[np.ndarray, np.ndarray]:
+        (key,) = run_keys(self.seed, 0, 1)
+        truth = outcomes.known(self.paying, self.means.tolist())
+        return outcomes.of_pulls(truth, key, self._arms, self._earlier)
 
     def _tally(self, amounts: np.ndarray | int) -> np.ndarray:
+        """[rounds played, arm]: running sums of each round's amount, by the arm pulled."""
         steps = np.zeros((len(self.moves) + 1, self.assumed.arms), np.int32)
-        steps[np.arange(1, len(steps)), np.array(self.moves, dtype=int)] = amounts
+        steps[np.arange(1, len(steps)), self._arms] = amounts
         return steps.cumsum(axis=0, dtype=np.int32)

@@ -2,7 +2,10 @@
 
 from trendbandits.gaussian.gain import Arms
 
-_TWO, _THREE, _FOUR, _GRADED = (0, 1), (0, 0, 1), (0, 0, 0, 1), (0, 0.2, 0.7, 1)
+_TWO = (0, 1)
+_THREE = (0, 0, 1)
+_FOUR = (0, 0, 0, 1)
+_GRADED = (0, 0.2, 0.7, 1)
 
 _MEANS_AND_SDS: dict[int, list[tuple[tuple[float, ...], tuple[float, ...]]]] = {
     1: [(_TWO, sds) for sds in [(2, 2), (1, 2), (3, 1), (2, 0.01), (0.01, 2), (0.01, 0.01)]],

@@ -39,7 +39,8 @@ def _range_of_highest(means: Floats, spreads: Floats) -> Floats:
 
 def _edges(ends: Floats) -> Floats:
     """Equal bins that cover `ends` and 0 with a margin, with 0 on an edge."""
-    low, high = min(ends.min(), 0), max(ends.max(), 0)
+    low = min(ends.min(), 0)
+    high = max(ends.max(), 0)
     width = (high - low or 1) / _BINS
     return width * np.arange(np.floor(low / width) - 10, np.ceil(high / width) + 11)
 
@@ -47,7 +48,9 @@ def _edges(ends: Floats) -> Floats:
 def duel(arms: Arms, counts: Floats) -> Duel:
     """The densities at `counts`, on axes that depend only on the arms' starting counts."""
     is_best = np.arange(len(arms)) == arms.best
-    means, start, spreads = -arms.gaps, arms.spreads(arms.counts), arms.spreads(counts)
+    means = -arms.gaps
+    start = arms.spreads(arms.counts)
+    spreads = arms.spreads(counts)
     best_range = _range_of_highest(means[is_best], start[is_best])
     rival_range = _range_of_highest(means[~is_best], start[~is_best])
 
@@ -56,7 +59,8 @@ def duel(arms: Arms, counts: Floats) -> Duel:
     rival = _cdf_of_highest(x, means[~is_best], spreads[~is_best])
     # The best arm leads by more than m exactly when it would still win with its mean lowered by m.
     margin = _edges(best_range - rival_range[::-1])
-    lead = -chances_of_highest(means - np.outer(margin, is_best), spreads)[:, arms.best]
+    lowered = np.where(is_best, means - margin[:, None], means)
+    lead = -chances_of_highest(lowered, spreads)[:, arms.best]  # its CDF, less 1
 
     rival_mean, rival_sd = _moments_of_highest(means[~is_best], spreads[~is_best])
 

@@ -27,7 +27,7 @@ MOST_ROUNDS = 24  # at which they are taken, since the plug-in integrates once a
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
-    """Over the runs. NaN where some run has too few samples."""
+    """Each estimator's mean and deviation over the runs. NaN where one has too few samples."""
 
     rounds: NDArray[np.intp]
     means: dict[Estimator, Floats]

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trendbandits.gaussian import schedules
+from trendbandits.gaussian import exact
+from trendbandits.gaussian.exact import Curve
 from trendbandits.gaussian.gain import Arms
 from trendbandits.gaussian.quadrature import Floats
 from trendbandits.gaussian.samples import ArmByRun, Samples, SamplesInDetail
-from trendbandits.gaussian.schedules import Curve
 from trendbandits.runtime.control import Control
 
 
@@ -31,7 +31,8 @@ def estimated_optik(samples: SamplesInDetail, _: int) -> ArmByRun:
     counts = samples.counts
     if counts.min() < 2:  # in all runs alike
         return counts.argmin(axis=0)
-    return schedules.optik(Arms(samples.means.T, samples.sds.T, counts.T), counts.T)
+    estimated = Arms(means=samples.means.T, sds=samples.sds.T, counts=counts.T)
+    return exact.optik(estimated, estimated.counts)
 
 
 def play(arms: Arms, player: Sampler, runs: int, seed: int, control: Control) -> Iterator[Any]:
@@ -44,13 +45,15 @@ def play(arms: Arms, player: Sampler, runs: int, seed: int, control: Control) ->
     yield samples
     for t, chance in enumerate(player.exploration):
         control.report(t / len(player.exploration))
-        explores, any_arm = random.random(runs) < chance, random.integers(len(arms), size=runs)
+        explores = random.random(runs) < chance
+        any_arm = random.integers(len(arms), size=runs)
         samples.draw(np.where(explores, any_arm, player.choice(samples, t)))
         yield samples
 
 
 def simulate(arms: Arms, player: Sampler, runs: int, seed: int, control: Control) -> Curve:
-    chances, mean_counts = np.empty((2, len(player.exploration) + 1, len(arms)))
+    chances = np.empty((len(player.exploration) + 1, len(arms)))
+    mean_counts = np.empty_like(chances)
     for t, samples in enumerate(play(arms, player, runs, seed, control)):
         means = samples.means
         leads = means == means.max(axis=0)
@@ -60,9 +63,9 @@ def simulate(arms: Arms, player: Sampler, runs: int, seed: int, control: Control
     chances /= chances.sum(axis=1, keepdims=True)
     variance = (chances * (arms.gaps - (chances @ arms.gaps)[:, None]) ** 2).sum(axis=1)
     return Curve(
-        arms.gain(chances),
-        chances,
-        mean_counts,
+        gain=arms.gain(chances),
+        chances=chances,
+        counts=mean_counts,
         falls=np.empty(0, np.intp),
         gain_se=np.sqrt(variance / (runs - 1)),
         chances_se=np.sqrt(chances * (1 - chances) / (runs - 1)),

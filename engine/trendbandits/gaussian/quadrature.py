@@ -21,7 +21,8 @@ from trendbandits.runtime import threads
 Floats = NDArray[np.float64]
 
 # The error of each P_k is below RELATIVE_ERROR · P_k + ABSOLUTE_ERROR.
-RELATIVE_ERROR, ABSOLUTE_ERROR = 1e-11, 1e-14
+RELATIVE_ERROR = 1e-11
+ABSOLUTE_ERROR = 1e-14
 
 _EDGE = 8.5  # standard deviations; the tail beyond holds 1e-17
 _PANEL = 2.0  # standard deviations
@@ -42,7 +43,8 @@ def _cdf_and_rate(distance: float, weight: float, spread: float) -> tuple[float,
 @kernel
 def _grid(centres: Floats, spreads: Floats, start: float) -> list[tuple[float, float]]:
     """Nodes and weights, after one node of weight 0 at `start` for the point masses."""
-    grid, left = [(start, 0.0)], start
+    grid = [(start, 0.0)]
+    left = start
     while True:
         narrowest = math.inf
         for k in range(len(centres)):
@@ -61,24 +63,33 @@ def _grid(centres: Floats, spreads: Floats, start: float) -> list[tuple[float, f
 def _integrate(
     means: Floats, spreads: Floats, narrowed: Floats, chances: Floats, rises: Floats
 ) -> None:
-    """Add each P_k to `chances`, and to `rises` (if not empty) the rise of Σ P_j·μ_j when
-    spread k alone becomes narrowed[k]."""
-    arms, best, anchor = len(means), -math.inf, 0
+    """Add each P_k to `chances`.
+
+    Unless `rises` is empty, add to it the rise of Σ P_j·μ_j if spread k alone becomes narrowed[k].
+    """
+    arms = len(means)
+    best = -math.inf
+    anchor = 0
     for k in range(arms):
         best = max(best, means[k])
         if means[k] - _EDGE * spreads[k] > means[anchor] - _EDGE * spreads[anchor]:
             anchor = k
     # Measured from a mean nearby, a spread of 1e-9 around a mean of 1e6 keeps its digits.
-    centres, start, tied = np.empty(arms), -math.inf, 0
+    centres = np.empty(arms)
+    start = -math.inf
+    tied = 0
     for k in range(arms):
         centres[k] = means[k] - means[anchor]
         start = max(start, centres[k] - _EDGE * spreads[k])
     for k in range(arms):
-        tied += spreads[k] == 0 and centres[k] == start
+        if spreads[k] == 0 and centres[k] == start:
+            tied += 1
 
-    cdfs, rates = np.empty(arms), np.empty(arms)
+    cdfs = np.empty(arms)
+    rates = np.empty(arms)
     for x, weight in _grid(centres, spreads, start):
-        below, shortfall = 1.0, 0.0
+        below = 1.0
+        shortfall = 0.0
         for k in range(arms):
             cdfs[k], rates[k] = _cdf_and_rate(x - centres[k], weight, spreads[k])
             if weight == 0 and spreads[k] == 0 and centres[k] == start:
@@ -104,15 +115,23 @@ def _integrate_rows(
 
 def _integrals(means: Floats, spreads: Floats, narrowed: Floats | None) -> tuple[Floats, Floats]:
     """The chances, and the rises if there are `narrowed` spreads, both by [row, variable]."""
-    means, spreads = (
-        np.array(a, float, order="C").reshape(-1, a.shape[-1])
-        for a in np.broadcast_arrays(means, spreads)
-    )
-    narrowed = np.array(means[:, :0] if narrowed is None else narrowed, float, order="C", ndmin=2)
-    arrays = means, spreads, narrowed, np.zeros(means.shape), np.zeros(narrowed.shape)
-    parts = [slice(start, start + _ROWS_A_PART) for start in range(0, len(means), _ROWS_A_PART)]
-    threads.parallel(lambda part: _integrate_rows(*(each[part] for each in arrays)), parts)
-    return arrays[3:]
+    means, spreads = np.broadcast_arrays(means, spreads)
+    means = _as_rows(means)
+    spreads = _as_rows(spreads)
+    narrower = np.empty((len(means), 0)) if narrowed is None else _as_rows(narrowed)
+    chances = np.zeros(means.shape)
+    rises = np.zeros(narrower.shape)
+
+    def integrate(first: int) -> None:
+        rows = slice(first, first + _ROWS_A_PART)
+        _integrate_rows(means[rows], spreads[rows], narrower[rows], chances[rows], rises[rows])
+
+    threads.parallel(integrate, range(0, len(means), _ROWS_A_PART))
+    return chances, rises
+
+
+def _as_rows(array: Floats) -> Floats:
+    return np.array(array, float, order="C").reshape(-1, array.shape[-1])
 
 
 def chances_of_highest(means: Floats, spreads: Floats) -> Floats:
@@ -124,4 +143,5 @@ def chances_of_highest(means: Floats, spreads: Floats) -> Floats:
 
 def rises_on_narrowing(means: Floats, spreads: Floats, narrowed: Floats) -> Floats:
     """How much Σ P_j·μ_j rises if spread k alone narrows, by a factor of √2 at most."""
-    return _integrals(means, spreads, narrowed)[1].reshape(np.shape(means))
+    _, rises = _integrals(means, spreads, narrowed)
+    return rises.reshape(np.shape(means))

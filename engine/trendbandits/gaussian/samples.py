@@ -13,7 +13,9 @@ class Samples:
     """Each run starts from its own draw of the arms' samples so far."""
 
     def __init__(self, arms: Arms, runs: int, random: np.random.Generator) -> None:
-        self.arms, self._random, self._runs = arms, random, np.arange(runs)
+        self.arms = arms
+        self._random = random
+        self._runs = np.arange(runs)
         self.counts = np.tile(arms.counts[:, None], runs)
         # Kept apart from the true means, which may be far larger.
         self.errors = arms.spreads(arms.counts)[:, None] * random.standard_normal(self.counts.shape)
@@ -24,7 +26,9 @@ class Samples:
         return self.errors - self.arms.gaps[:, None]
 
     def draw(self, arm: ArmByRun) -> None:
-        self._add((arm, self._runs), self.arms.sds[arm] * self._random.standard_normal(arm.size))
+        """Take one more sample in each run."""
+        errors = self.arms.sds[arm] * self._random.standard_normal(arm.size)
+        self._add((arm, self._runs), errors)
 
     def _add(self, at: tuple[ArmByRun, ArmByRun], error: Floats) -> None:
         self.counts[at] += 1
@@ -36,10 +40,12 @@ class SamplesInDetail(Samples):
 
     def __init__(self, arms: Arms, runs: int, random: np.random.Generator) -> None:
         super().__init__(arms, runs, random)
-        n, held, variances = self.counts, self.counts // 2, arms.sds[:, None] ** 2
+        n = self.counts
+        held = self.counts // 2
+        variances = arms.sds[:, None] ** 2
         (more,) = random.spawn(1)
         # Given the mean, the halves' difference and the scatter within them are independent.
-        between = variances**0.5 * more.standard_normal(n.shape) * (held > 0)
+        between = np.where(held > 0, variances**0.5 * more.standard_normal(n.shape), 0)
         within = 2 * variances * more.standard_gamma(np.maximum(n - 2, 0) / 2)
         self._squares = between**2 + within
         self._held_errors = self.errors + between * np.sqrt((n - held) / (n * np.maximum(held, 1)))
@@ -52,7 +58,8 @@ class SamplesInDetail(Samples):
     @property
     def halves(self) -> tuple[Floats, Floats]:
         """The means of the odd samples and of the even ones, less the best true mean."""
-        held, gaps = self.counts // 2, self.arms.gaps[:, None]
+        held = self.counts // 2
+        gaps = self.arms.gaps[:, None]
         others = (self.counts * self.errors - held * self._held_errors) / (self.counts - held)
         return others - gaps, self._held_errors - gaps
 
@@ -61,4 +68,4 @@ class SamplesInDetail(Samples):
         super()._add(at, error)
         self._squares[at] += surprise * (error - self.errors[at])
         held, odd = np.divmod(self.counts[at], 2)
-        self._held_errors[at] += (1 - odd) * (error - self._held_errors[at]) / held
+        self._held_errors[at] += np.where(odd, 0, (error - self._held_errors[at]) / held)

@@ -1,49 +1,72 @@
 """The best split of a number of pulls among arms whose means are known."""
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits.kernels.jit import kernel, signed, subroutine, unsigned
+from trendbandits.kernels.jit import inline, kernel, signed, subroutine, unsigned
 from trendbandits.model.bandit import Bandit, kinds_of
 
 FALLING, RISING, ANY_SHAPE = range(3)
+_USELESS = -1  # in place of the number of better arms on a trend
 
 
 class Knapsack(NamedTuple):
-    payouts: np.ndarray  # [arm, n]
+    trends: np.ndarray  # [arm, n]
     cumulative: np.ndarray  # [arm, n + 1]
-    trends: np.ndarray  # [arm]: equal numbers for equal trends
+    trend_numbers: np.ndarray  # [arm]: equal for equal trends
     shape: int  # of all the trends
 
     @classmethod
     @lru_cache(maxsize=2)
     def of(cls, bandit: Bandit) -> "Knapsack":
-        changes = np.diff(bandit.payouts)
-        shape = RISING if (changes >= 0).all() else FALLING if (changes <= 0).all() else ANY_SHAPE
-        trends = np.array(kinds_of(row.tobytes() for row in bandit.payouts))
-        return cls(bandit.payouts, bandit.cumulative, trends, shape)
+        changes = np.diff(bandit.trends)
+        if (changes >= 0).all():
+            shape = RISING
+        elif (changes <= 0).all():
+            shape = FALLING
+        else:
+            shape = ANY_SHAPE
+        trend_numbers = np.array(kinds_of(row.tobytes() for row in bandit.trends))
+        return cls(bandit.trends, bandit.cumulative, trend_numbers, shape)
 
     @property
-    def operations(self) -> float:
-        """About how many `allocate` takes for one vector of means."""
-        arms, horizon = self.payouts.shape
-        convolutions = (self.shape == ANY_SHAPE) * min(arms - 1, 1.5 * (self.trends.max() + 1))
-        return 4 * arms * horizon + convolutions * horizon**2 / 2
+    def steps(self) -> float:
+        """About how many `allocate` takes for one vector of means.
+
+        The oracle under the priors samples as many means as this allows, so results rest on it.
+        """
+        arms, horizon = self.trends.shape
+        steps: float = 4 * arms * horizon
+        if self.shape == ANY_SHAPE:
+            convolutions = min(arms - 1, 1.5 * (self.trend_numbers.max() + 1))
+            steps += convolutions * horizon**2 / 2
+        return steps
+
+    @property
+    def steps_ahead(self) -> float:
+        """About how many `shares_ahead` takes for one run, on average over the rounds."""
+        arms, horizon = self.trends.shape
+        if self.shape == RISING:
+            return 20 * arms
+        if self.shape == FALLING:
+            return 10 * arms**2 * math.log(1 + horizon)
+        return 200 + arms * horizon * (3 + horizon / 12)
 
 
-class Plans(NamedTuple):
+class Splits(NamedTuple):
     """By arm and number of pulls t. For ANY_SHAPE the arms count in order of falling means."""
 
     taken: np.ndarray  # the arm's share; for ANY_SHAPE, when t pulls go to it and those before it
     best: np.ndarray  # the reward of those arms; the last row is that of all
 
 
-def new_plans(knapsack: Knapsack) -> Plans:
+def new_splits(knapsack: Knapsack) -> Splits:
     arms, size = knapsack.cumulative.shape
     rows = arms if knapsack.shape == ANY_SHAPE else 1
-    return Plans(np.zeros((arms, size), np.int32), np.zeros((rows, size)))
+    return Splits(taken=np.zeros((arms, size), np.int32), best=np.zeros((rows, size)))
 
 
 @kernel
@@ -52,62 +75,72 @@ def allocate(
     means: np.ndarray,
     first: int,
     stop: int,
-    plans: Plans,
+    splits: Splits,
     rewards: np.ndarray,
     pulls: np.ndarray,
 ) -> None:
-    """Fill `rewards` [t, point] for t from `first` to `stop`: the oracle's after t + 1 rounds.
+    """Fill `rewards` [t − 1, point] with the oracle's after t pulls, for t from `first` to `stop`.
 
-    A point is a row of `means`. Adds the allocations to `pulls` [t, arm], unless that is empty.
-    A single point can go on from the `plans` that its earlier rounds left.
+    A point is a row of `means`. Adds the allocations to `pulls` [t − 1, arm], unless that is empty.
+    A single point can go on from the `splits` that its earlier rounds left.
     """
-    payouts, cumulative, trends, shape = knapsack
-    taken, best = plans.taken, plans.best[-1]
     for point in range(means.shape[0]):
-        order = _by_falling(means[point])
-        if shape == FALLING:
-            _best_pull_first(payouts, means[point], order, first + 1, stop + 1, taken, best)
-        elif shape == RISING:
-            _best_arm_only(cumulative, means[point], order, first + 1, stop + 1, taken, best)
+        own = means[point]
+        order = _by_falling(own)
+        if knapsack.shape == FALLING:
+            _best_pull_first(knapsack.trends, own, order, first, stop, splits)
+        elif knapsack.shape == RISING:
+            _best_arm_only(knapsack.cumulative, own, order, first, stop, splits)
         else:
-            _arm_by_arm(cumulative, trends, means[point], order, first + 1, stop + 1, plans)
+            _arm_by_arm(
+                knapsack.cumulative, knapsack.trend_numbers, own, order, first, stop, splits
+            )
+        best = splits.best[-1]
         for t in range(first, stop):
-            rewards[t, point] = best[t + 1]
-        for t in range(first, stop if pulls.size else first):
-            left = t + 1
+            rewards[t - 1, point] = best[t]
+        if pulls.size == 0:
+            continue
+        for t in range(first, stop):
+            left = t
             for place in range(order.size - 1, -1, -1):
-                count = taken[place, left] if shape == ANY_SHAPE else taken[order[place], t + 1]
-                pulls[t, order[place]] += count
+                arm = order[place]
+                if knapsack.shape == ANY_SHAPE:
+                    count = splits.taken[place, left]
+                else:
+                    count = splits.taken[arm, t]
+                pulls[t - 1, arm] += count
                 left -= count
 
 
 @kernel
 def _by_falling(means: np.ndarray) -> np.ndarray:
+    """The arms in order of falling means. Numba's own sort takes far longer to compile."""
     order = np.arange(means.size)
     for arm in range(means.size):
         place = arm
         while place and means[order[place - 1]] < means[arm]:
-            order[place], place = order[place - 1], place - 1
+            order[place] = order[place - 1]
+            place -= 1
         order[place] = arm
     return order
 
 
 @subroutine
 def _best_pull_first(
-    payouts: np.ndarray,
-    means: np.ndarray,
-    order: np.ndarray,
-    first: int,
-    stop: int,
-    taken: np.ndarray,
-    best: np.ndarray,
+    trends: np.ndarray, means: np.ndarray, order: np.ndarray, first: int, stop: int, splits: Splits
 ) -> None:
+    """On trends that never rise, each further pull goes where it pays most."""
+    taken = splits.taken
+    best = splits.best[-1]
     for t in range(first, stop):
-        top, chosen = -1.0, 0
+        top = -1.0
+        chosen = 0
         for arm in order:
             taken[arm, t] = taken[arm, t - 1]
-            if means[arm] * payouts[arm, taken[arm, t]] > top:
-                top, chosen = means[arm] * payouts[arm, taken[arm, t]], arm
+            gain = means[arm] * trends[arm, taken[arm, t]]
+            if gain > top:
+                top = gain
+                chosen = arm
         taken[chosen, t] += 1
         best[t] = best[t - 1] + top
 
@@ -119,47 +152,67 @@ def _best_arm_only(
     order: np.ndarray,
     first: int,
     stop: int,
-    taken: np.ndarray,
-    best: np.ndarray,
+    splits: Splits,
 ) -> None:
+    """On trends that never fall, one arm gets every pull."""
+    taken = splits.taken
+    best = splits.best[-1]
     for t in range(first, stop):
-        top, chosen = -1.0, 0
+        top = -1.0
+        chosen = 0
         for arm in order:
             taken[arm, t] = 0
-            if means[arm] * cumulative[arm, t] > top:
-                top, chosen = means[arm] * cumulative[arm, t], arm
-        taken[chosen, t], best[t] = t, top
+            gain = means[arm] * cumulative[arm, t]
+            if gain > top:
+                top = gain
+                chosen = arm
+        taken[chosen, t] = t
+        best[t] = top
 
 
 @kernel
 def _arm_by_arm(
     cumulative: np.ndarray,
-    trends: np.ndarray,
+    trend_numbers: np.ndarray,
     means: np.ndarray,
     order: np.ndarray,
     first: int,
     stop: int,
-    plans: Plans,
+    splits: Splits,
 ) -> None:
-    ranks = np.zeros(order.size, np.int64)  # by trend; -1 once its further arms are useless
+    """On any trends, add one arm at a time to the best splits among the arms before it."""
+    arms_so_far = np.zeros(order.size, np.int64)  # by trend
     for place, arm in enumerate(order):
-        share, rank = plans.taken[place], ranks[trends[arm]] + 1
-        before, best = plans.best[place - 1], plans.best[place]
-        for t in range(first, stop):
-            best[t], share[t] = (before[t], 0) if place else (means[arm] * cumulative[arm, t], t)
-        if rank == 0:
-            continue
-        ranks[trends[arm]] = rank
+        share = splits.taken[place]
+        best = splits.best[place]
+        trend = trend_numbers[arm]
         if place == 0:
+            for t in range(first, stop):
+                best[t] = means[arm] * cumulative[arm, t]
+                share[t] = t
+            arms_so_far[trend] = 1
+            continue
+        before = splits.best[place - 1]
+        for t in range(first, stop):
+            best[t] = before[t]
+            share[t] = 0
+        if arms_so_far[trend] == _USELESS:
             continue
         # On one trend a better arm gets at least as many pulls, so this one gets at most t / rank.
+        arms_so_far[trend] += 1
+        rank = arms_so_far[trend]
         for m in range(1, (stop - 1) // rank + 1):
-            gain, count = means[arm] * cumulative[arm, m], np.int32(m)
+            gain = means[arm] * cumulative[arm, m]
+            count = np.int32(m)
             for t in range(unsigned(max(m * rank, first)), unsigned(stop)):
-                total, so_far, taken = before[t - unsigned(m)] + gain, best[t], share[t]
-                best[t], share[t] = (total, count) if total > so_far else (so_far, taken)
+                # Every value is read and written, so that the loop works on vectors.
+                total = before[t - unsigned(m)] + gain
+                best_so_far = best[t]
+                share_so_far = share[t]
+                best[t] = total if total > best_so_far else best_so_far
+                share[t] = count if total > best_so_far else share_so_far
         if not share[:stop].any():
-            ranks[trends[arm]] = -1
+            arms_so_far[trend] = _USELESS
 
 
 @kernel
@@ -167,35 +220,59 @@ def shares_ahead(
     knapsack: Knapsack, means: np.ndarray, pulls: np.ndarray, rounds: int
 ) -> np.ndarray:
     """[run, arm]: the oracle's allocation of the rounds left, after each run's `pulls`."""
-    payouts, cumulative, _, shape = knapsack
-    (runs, arms), size = means.shape, rounds + 1 if shape == ANY_SHAPE else 0
-    shares, ahead = np.zeros((runs, arms)), np.empty((arms, size))
-    plans = Plans(np.zeros((arms, size), np.int32), np.zeros((arms, size)))
+    runs, arms = means.shape
+    shares = np.zeros((runs, arms))
+    if knapsack.shape != ANY_SHAPE:
+        for run in range(runs):
+            order = _by_falling(means[run])
+            _share_out_greedily(knapsack, means[run], order, pulls[run], rounds, shares[run])
+        return shares
+
+    size = rounds + 1
+    ahead = np.zeros((arms, size))  # F from each arm's next pull on
+    all_unlike = np.arange(arms)
+    splits = Splits(np.zeros((arms, size), np.int32), np.zeros((arms, size)))
     for run in range(runs):
-        order, left = _by_falling(means[run]), rounds
-        if shape == ANY_SHAPE:
-            for arm in range(arms):
-                for m in range(rounds):
-                    ahead[arm, m + 1] = (ahead[arm, m] if m else 0) + payouts[
-                        arm, pulls[run, arm] + m
-                    ]
-            _arm_by_arm(ahead, np.arange(arms), means[run], order, signed(1), size, plans)
-            for place in range(arms - 1, -1, -1):
-                shares[run, order[place]] = plans.taken[place, left]
-                left -= plans.taken[place, left]
-        while left:
-            # On falling trends, the arm whose pull so far ahead pays most is sure of them all.
-            step, top, chosen = left if shape == RISING else max(1, left // arms), -1.0, 0
-            for arm in order:
-                n = pulls[run, arm] + int(shares[run, arm])
-                gain = payouts[arm, n + step - 1]
-                if shape == RISING:
-                    gain = cumulative[arm, n + step] - cumulative[arm, n]
-                if means[run, arm] * gain > top:
-                    top, chosen = means[run, arm] * gain, arm
-            shares[run, chosen] += step
-            left -= step
+        for arm in range(arms):
+            for m in range(rounds):
+                ahead[arm, m + 1] = ahead[arm, m] + knapsack.trends[arm, pulls[run, arm] + m]
+        order = _by_falling(means[run])
+        _arm_by_arm(ahead, all_unlike, means[run], order, signed(1), size, splits)
+        left = rounds
+        for place in range(arms - 1, -1, -1):
+            shares[run, order[place]] = splits.taken[place, left]
+            left -= splits.taken[place, left]
     return shares
+
+
+@inline
+def _share_out_greedily(
+    knapsack: Knapsack,
+    means: np.ndarray,
+    order: np.ndarray,
+    pulls: np.ndarray,
+    left: int,
+    shares: np.ndarray,
+) -> None:
+    """On rising trends one arm gets all that is left.
+
+    On falling ones, look an even share ahead. The arm that pays most there is sure of that share.
+    """
+    while left:
+        lot = left if knapsack.shape == RISING else max(1, left // means.size)
+        top = -1.0
+        chosen = 0
+        for arm in order:
+            n = pulls[arm] + int(shares[arm])
+            if knapsack.shape == RISING:
+                gain = knapsack.cumulative[arm, n + lot] - knapsack.cumulative[arm, n]
+            else:
+                gain = knapsack.trends[arm, n + lot - 1]
+            if means[arm] * gain > top:
+                top = means[arm] * gain
+                chosen = arm
+        shares[chosen] += lot
+        left -= lot
 
 
 @kernel
@@ -206,28 +283,47 @@ def two_uniform_arms(cumulative: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     An edge that gives up a and gains b adds E[(b·μ_2 − a·μ_1)⁺].
     """
     horizon = cumulative.shape[1] - 1
-    rewards, pulls = np.empty(horizon), np.empty((horizon, 2))
+    rewards = np.empty(horizon)
+    pulls = np.empty((horizon, 2))
     hull = np.empty(horizon + 1, np.int64)
     for t in range(1, horizon + 1):
-        x, y = cumulative[0], cumulative[1, t::-1]
-        size = 0
-        for m in range(t, -1, -1):
-            if size and y[m] <= y[hull[size - 1]]:
-                continue
-            while size:
-                near, far = hull[size - 1], hull[max(size - 2, 0)]
-                bulges = size == 1 or (y[near] - y[far]) * (x[near] - x[m]) > (y[m] - y[near]) * (
-                    x[far] - x[near]
-                )
-                if bulges and x[m] < x[near]:
-                    break
-                size -= 1
-            hull[size] = m
-            size += 1
-        reward, first = (x[hull[0]] + y[hull[0]]) / 2, float(hull[0])
-        for edge in range(1, size):
-            a, b = x[hull[edge - 1]] - x[hull[edge]], y[hull[edge]] - y[hull[edge - 1]]
-            reward += b * (b / a) / 6 if b < a else (b - a) / 2 + a * (a / b) / 6
-            first -= (hull[edge - 1] - hull[edge]) * (b / a / 2 if b < a else 1 - a / b / 2)
-        rewards[t - 1], pulls[t - 1, 0], pulls[t - 1, 1] = reward, first, t - first
+        x = cumulative[0]
+        y = cumulative[1, t::-1]
+        corners = _upper_hull(x, y, hull)
+        reward = (x[hull[0]] + y[hull[0]]) / 2
+        first_pulls = float(hull[0])
+        for edge in range(1, corners):
+            a = x[hull[edge - 1]] - x[hull[edge]]
+            b = y[hull[edge]] - y[hull[edge - 1]]
+            if b < a:
+                reward += b * (b / a) / 6
+                chance_taken = b / a / 2
+            else:
+                reward += (b - a) / 2 + a * (a / b) / 6
+                chance_taken = 1 - a / b / 2
+            first_pulls -= (hull[edge - 1] - hull[edge]) * chance_taken
+        rewards[t - 1] = reward
+        pulls[t - 1, 0] = first_pulls
+        pulls[t - 1, 1] = t - first_pulls
     return rewards, pulls
+
+
+@inline
+def _upper_hull(x: np.ndarray, y: np.ndarray, hull: np.ndarray) -> int:
+    """List the hull's corners by falling x and rising y, and return how many there are."""
+    corners = 0
+    for m in range(y.size - 1, -1, -1):
+        if corners and y[m] <= y[hull[corners - 1]]:
+            continue
+        while corners:
+            near = hull[corners - 1]
+            far = hull[max(corners - 2, 0)]
+            rise_before = (y[near] - y[far]) * (x[near] - x[m])
+            rise_after = (y[m] - y[near]) * (x[far] - x[near])
+            bulges = corners == 1 or rise_before > rise_after
+            if bulges and x[m] < x[near]:
+                break
+            corners -= 1
+        hull[corners] = m
+        corners += 1
+    return corners

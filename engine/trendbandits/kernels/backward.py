@@ -1,142 +1,168 @@
 """One stage of backward induction on the CPU."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from trendbandits.kernels import simd
-from trendbandits.kernels.arms import ArmTables, fill_chances, payout
-from trendbandits.kernels.blocks import Step, order_axes, swapped
-from trendbandits.kernels.jit import inline, inline_with_arrays, kernel, signed
+from trendbandits.kernels.blocks import Transition, order_axes, swapped
+from trendbandits.kernels.jit import flag, inline, inline_with_arrays, kernel, signed, unsigned
+from trendbandits.kernels.outcomes import ArmTables, fill_chances, payout
 from trendbandits.kernels.simd import LANES
 from trendbandits.kernels.tolerances import TIE
 
 
-@inline
-def _read(values: np.ndarray, row: int, stride: int, lane: int, last: int) -> simd.Vector:
-    """Four neighbours of a row whose final place is `last`."""
-    if stride == 1:
-        return simd.load(values, row + lane)
-    return simd.pack(
-        values[np.uint64(row + stride * lane)],
-        values[np.uint64(row + stride * min(lane + 1, last))],
-        values[np.uint64(row + stride * min(lane + 2, last))],
-        values[np.uint64(row + stride * min(lane + 3, last))],
-    )
+class Part(NamedTuple):
+    """The blocks from `first` up to `stop` of one stage, with all that solving them needs."""
+
+    transition: Transition
+    first: int
+    stop: int
+    tables: ArmTables
+    next_values: np.ndarray
+    values: np.ndarray
 
 
 @kernel
-def induct(
-    step: Step,
-    first: int,
-    stop: int,
-    tables: ArmTables,
-    next_values: np.ndarray,
-    values: np.ndarray,
-    keep_policy: bool,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Fill `values` for the blocks from `first` to `stop`.
-
-    Returns the best arms as runs: each block's number of runs, and each run's start within its
-    block and bit mask of arms. Axes are numbered as by `order_axes`.
-    """
-    given = step, first, stop, tables, next_values, values
-    # Loops over a few arms cost more than their bodies. With literals the compiler unrolls them.
-    if not keep_policy and len(tables.priors) == 2:
-        return _induct(signed(2), np.bool_(False), *given)
-    if not keep_policy and len(tables.priors) == 3:
-        return _induct(signed(3), np.bool_(False), *given)
-    if not keep_policy and len(tables.priors) == 4:
-        return _induct(signed(4), np.bool_(False), *given)
-    return _induct(len(tables.priors), keep_policy, *given)
+def induct(part: Part, keep_policy: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Fill in the part's `values`, and return the fields of its `run_lengths.Spans`."""
+    arms = len(part.tables.priors)
+    # Loops over a few arms cost more than their bodies. With constants the compiler unrolls them.
+    if arms == 2 and not keep_policy:
+        return _induct(part, arms=signed(2), keep_policy=flag(False))
+    if arms == 3 and not keep_policy:
+        return _induct(part, arms=signed(3), keep_policy=flag(False))
+    if arms == 4 and not keep_policy:
+        return _induct(part, arms=signed(4), keep_policy=flag(False))
+    return _induct(part, arms=arms, keep_policy=keep_policy)
 
 
 @inline_with_arrays
-def _induct(
-    arms: int,
-    keep_policy: bool,
-    step: Step,
-    first: int,
-    stop: int,
-    tables: ArmTables,
-    next_values: np.ndarray,
-    values: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    counts, offsets = step.counts, step.offsets
+def _induct(part: Part, arms: int, keep_policy: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Axes are numbered as by `order_axes`, so axis 0 runs along the rows.
+
+    This is one function because its scratch arrays stay in registers only where they are made.
+    """
+    transition, first, stop, tables, next_values, values = part
+    counts = transition.counts
+    offsets = transition.offsets
+
     room = offsets[stop] - offsets[first] if keep_policy else 0
-    runs_in_block = np.zeros(stop - first, np.int64)
-    starts, masks, runs = np.empty(room, np.uint32), np.empty(room, np.uint64), 0
+    spans_in_block = np.zeros(stop - first, np.int64)
+    starts = np.empty(room, np.uint32)
+    masks = np.empty(room, np.uint64)
+    spans = 0
 
     width = tables.trends.shape[1] + LANES
     chances = np.zeros(arms * width)  # by axis and successes
-    axes, successes = np.empty(arms, np.int64), np.zeros(arms, np.int64)
-    moves = np.empty((arms, arms), np.int64)  # [axis, pulled axis]: stride in the successor
-    rows = np.empty(arms, np.int64)  # by pulled axis: where this row lies in the successor
-    means, pays, bits = np.empty(arms), np.empty(arms), np.empty(arms)
-    q, lanes = np.empty(arms * LANES), np.empty(LANES)
+    axes = np.empty(arms, np.int64)
+    moves = np.empty((arms, arms), np.int64)  # [axis, pulled axis]: the stride in the successor
+    # These are by axis, and describe the present row.
+    successes = np.zeros(arms, np.int64)
+    targets = np.empty(arms, np.int64)  # where the row lies in the successor
+    row_chances = np.empty(arms)
+    payouts = np.empty(arms)
+    bits = np.empty(arms)  # of a mask. Doubles hold sums of them exactly, for up to 53 arms.
+    q = np.empty(arms * LANES)
+    lane_masks = np.empty(LANES)
 
     for block in range(first, stop):
         order_axes(counts, block, axes)
-        for k in range(arms):
-            arm, successor = axes[k], step.successors[block, axes[k]]
+        for pulled in range(arms):
+            arm = axes[pulled]
             n = counts[block, arm]
-            fill_chances(tables, arm, n, chances, k * width)
-            for j in range(arms):
-                moves[j, k] = step.next_strides[
-                    successor, swapped(axes[j], arm, step.twins[block, arm])
-                ]
-            rows[k] = step.next_offsets[successor]
-            means[k], pays[k], bits[k] = chances[k * width], payout(tables, arm, n), 1 << arm
+            successor = transition.successors[block, arm]
+            twin = transition.twins[block, arm]
+            fill_chances(tables, arm, n, chances, pulled * width)
+            for axis in range(arms):
+                next_axis = swapped(axes[axis], arm, twin)
+                moves[axis, pulled] = transition.next_strides[successor, next_axis]
+            targets[pulled] = transition.next_offsets[successor]
+            row_chances[pulled] = chances[pulled * width]
+            payouts[pulled] = payout(tables, arm, n)
+            bits[pulled] = 1 << arm
 
-        last, place, current, runs_before = counts[block, axes[0]], 0, 0.0, runs
-        out = offsets[block]
+        offset = offsets[block]
+        last = counts[block, axes[0]]  # place in a row
+        row = 0  # its first place in the block
+        current_mask = 0.0
+        spans_before = spans
         while True:
             for lane in range(0, last + 1, LANES):
                 # The largest count stays the largest, so its own successor is contiguous.
                 best = simd.expected(
-                    simd.load(chances, lane),
-                    pays[0],
-                    simd.load(next_values, rows[0] + lane + 1),
-                    simd.load(next_values, rows[0] + lane),
+                    chance=simd.load(chances, lane),
+                    payout=payouts[0],
+                    won=simd.load(next_values, targets[0] + lane + 1),
+                    lost=simd.load(next_values, targets[0] + lane),
                 )
                 if keep_policy:
                     simd.store(q, 0, best)
-                for k in range(1, arms):
-                    stride = moves[0, k]
+                for pulled in range(1, arms):
+                    stride = moves[0, pulled]
+                    if_lost = targets[pulled]
+                    if_won = if_lost + moves[pulled, pulled]
                     other = simd.expected(
-                        simd.spread(means[k]),
-                        pays[k],
-                        _read(next_values, rows[k] + moves[k, k], stride, lane, last),
-                        _read(next_values, rows[k], stride, lane, last),
+                        chance=simd.splat(row_chances[pulled]),
+                        payout=payouts[pulled],
+                        won=_read(next_values, if_won, stride, lane, last),
+                        lost=_read(next_values, if_lost, stride, lane, last),
                     )
                     if keep_policy:
-                        simd.store(q, k * LANES, other)
+                        simd.store(q, pulled * LANES, other)
                     best = simd.maximum(best, other)
-                simd.store(values, out + place + lane, best)
+                simd.store(values, offset + row + lane, best)
                 if not keep_policy:
                     continue
-                # The masks are sums of powers of two, which doubles hold exactly for 53 arms.
-                tied, mask = simd.multiply(best, simd.spread(1 - TIE)), simd.spread(0.0)
-                for k in range(arms):
-                    bit = simd.where_at_least(simd.load(q, k * LANES), tied, simd.spread(bits[k]))
-                    mask = simd.add(mask, bit)
-                if simd.differ(mask, simd.spread(current)):
-                    simd.store(lanes, 0, mask)
+                mask = _best_arms(q, best, bits, arms)
+                if simd.differ(mask, simd.splat(current_mask)):
+                    simd.store(lane_masks, 0, mask)
                     for i in range(min(LANES, last + 1 - lane)):
-                        starts[runs], masks[runs] = place + lane + i, np.int64(lanes[i])
-                        runs += lanes[i] != current
-                        current = lanes[i]
+                        # Written always and kept only if new, which spares a hard branch.
+                        starts[spans] = row + lane + i
+                        masks[spans] = signed(lane_masks[i])
+                        if lane_masks[i] != current_mask:
+                            spans += 1
+                        current_mask = lane_masks[i]
 
-            place += last + 1
-            j = 1
-            while j < arms and successes[j] == counts[block, axes[j]]:
-                for k in range(arms):
-                    rows[k] -= successes[j] * moves[j, k]
-                successes[j], means[j] = 0, chances[j * width]
-                j += 1
-            if j == arms:
+            # On to the next row, with the other axes turning as an odometer's wheels do.
+            row += last + 1
+            axis = 1
+            while axis < arms and successes[axis] == counts[block, axes[axis]]:
+                for pulled in range(arms):
+                    targets[pulled] -= successes[axis] * moves[axis, pulled]
+                successes[axis] = 0
+                row_chances[axis] = chances[axis * width]
+                axis += 1
+            if axis == arms:
                 break
-            for k in range(arms):
-                rows[k] += moves[j, k]
-            successes[j] += 1
-            means[j] = chances[j * width + successes[j]]
-        runs_in_block[block - first] = runs - runs_before
-    return runs_in_block, starts[:runs].copy(), masks[:runs].copy()
+            for pulled in range(arms):
+                targets[pulled] += moves[axis, pulled]
+            successes[axis] += 1
+            row_chances[axis] = chances[axis * width + successes[axis]]
+        spans_in_block[block - first] = spans - spans_before
+    return spans_in_block, starts[:spans].copy(), masks[:spans].copy()
+
+
+@inline
+def _read(values: np.ndarray, row: int, stride: int, lane: int, last: int) -> simd.Vector:
+    """Four neighbours, from `lane` on, of a row whose final place is `last`."""
+    if stride == 1:
+        return simd.load(values, row + lane)
+    return simd.pack(
+        values[unsigned(row + stride * lane)],
+        values[unsigned(row + stride * min(lane + 1, last))],
+        values[unsigned(row + stride * min(lane + 2, last))],
+        values[unsigned(row + stride * min(lane + 3, last))],
+    )
+
+
+@inline
+def _best_arms(q: np.ndarray, best: simd.Vector, bits: np.ndarray, arms: int) -> simd.Vector:
+    """In each lane, the sum of the bits of the arms whose Q ties with the best."""
+    tied = simd.multiply(best, simd.splat(1 - TIE))
+    mask = simd.splat(0.0)
+    for axis in range(arms):
+        bit = simd.where_at_least(simd.load(q, axis * LANES), tied, simd.splat(bits[axis]))
+        mask = simd.add(mask, bit)
+    return mask

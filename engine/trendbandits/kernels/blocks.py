@@ -19,6 +19,7 @@ from trendbandits.model.bandit import Kinds
 
 PADDING = LANES  # after each block, so that a vector may run past its last row
 _SMALL_CELLS = 256  # blocks × arms
+_NONE = -1  # in place of an arm
 
 
 class Stage(NamedTuple):
@@ -27,7 +28,7 @@ class Stage(NamedTuple):
     offsets: Any  # [block + 1], int64; the last is the length of the stage's array
 
 
-class Step(NamedTuple):
+class Transition(NamedTuple):
     """A stage, and where each pull leads in the stage after it."""
 
     counts: Any
@@ -37,66 +38,86 @@ class Step(NamedTuple):
     successors: Any  # [block, arm], int32
     next_strides: Any
     next_offsets: Any
+    pulls: int  # made before the stage
 
     @property
     def stage(self) -> Stage:
         return Stage(self.counts, self.strides, self.offsets)
 
     @property
-    def pulls(self) -> int:
-        return sum(self.counts[0].tolist())
+    def arrays(self) -> dict[str, Any]:
+        return {name: array for name, array in self._asdict().items() if name != "pulls"}
 
 
 def stage(kinds: Kinds, pulls: int) -> Stage:
-    return (_small_stage if _is_small(kinds, pulls) else _stage)(kinds, pulls)
+    if _is_small(kinds, pulls):
+        return _small_stage(kinds, pulls)
+    return _build_stage(kinds, pulls)
 
 
-def step(kinds: Kinds, here: Stage, following: Stage) -> Step:
-    pulls = sum(here.counts[0].tolist())
-    if _is_small(kinds, pulls + 1):
-        links = _small_links(kinds, pulls)
-    else:
-        links = _link(_previous_of_kind(kinds), here.counts, following.counts)
-    return Step(*here, *links, following.strides, following.offsets)
+def transitions(kinds: Kinds, order: range, horizon: int | None = None) -> Iterator[Transition]:
+    """The transitions from the stages with these numbers of pulls, rising or falling.
 
-
-def steps(kinds: Kinds, order: range, worthless: int = -1) -> Iterator[Step]:
-    """The steps from the stages with these numbers of pulls, rising or falling.
-
-    The stage after `worthless` pulls holds only zeros, so all its blocks share one short row.
+    The values at the `horizon` are all 0, so there all blocks share one short row.
     """
     built: dict[int, Stage] = {}
     for pulls in order:
         built = {t: built.get(t) or stage(kinds, t) for t in (pulls, pulls + 1)}
-        found = step(kinds, *built.values())
-        if pulls + 1 == worthless:
-            strides, offsets = np.ones_like(found.next_strides), 0 * found.next_offsets
-            found = found._replace(next_strides=strides, next_offsets=offsets)
-        yield found
+        here = built[pulls]
+        following = built[pulls + 1]
+        if _is_small(kinds, pulls + 1):
+            twins, successors = _small_links(kinds, pulls)
+        else:
+            twins, successors = _link(_previous_of_kind(kinds), here.counts, following.counts)
+        if pulls + 1 == horizon:
+            following = following._replace(
+                strides=np.ones_like(following.strides), offsets=np.zeros_like(following.offsets)
+            )
+        yield Transition(
+            counts=here.counts,
+            strides=here.strides,
+            offsets=here.offsets,
+            twins=twins,
+            successors=successors,
+            next_strides=following.strides,
+            next_offsets=following.offsets,
+            pulls=pulls,
+        )
 
 
-def last_step(kinds: Kinds, pulls: int) -> Step:
-    """A stage from which no pull leads on."""
+def dead_end(kinds: Kinds, pulls: int) -> Transition:
+    """A stage from which no pull leads on. Its links are never read."""
     here = stage(kinds, pulls)
-    return Step(*here, np.zeros((1, 1), np.int8), np.zeros((1, 1), np.int32), *here[1:])
+    return Transition(
+        counts=here.counts,
+        strides=here.strides,
+        offsets=here.offsets,
+        twins=np.zeros((1, 1), np.int8),
+        successors=np.zeros((1, 1), np.int32),
+        next_strides=here.strides,
+        next_offsets=here.offsets,
+        pulls=pulls,
+    )
 
 
 def stored_axes(kinds: Kinds, pulls: Sequence[int]) -> list[int]:
     """For each arm, its axis in the stored block, where exchangeable arms' counts descend."""
+    by_kind_and_falling_pulls = np.lexsort(np.array([np.negative(pulls), kinds]))
     axes = np.empty(len(kinds), int)
-    axes[np.lexsort(np.array([np.negative(pulls), kinds]))] = np.argsort(kinds, kind="stable")
+    axes[by_kind_and_falling_pulls] = np.argsort(kinds, kind="stable")
     return axes.tolist()
 
 
 def read_block(
     kinds: Kinds, pulls: Sequence[int], places: Callable[[slice], np.ndarray]
 ) -> np.ndarray:
-    """The states with these pulls, by each arm's successes, from `places` of their stage."""
-    here, axis_of = stage(kinds, sum(pulls)), stored_axes(kinds, pulls)
-    block = int((here.counts[:, axis_of] == pulls).all(axis=1).argmax())
+    """The states with these pulls, by each arm's successes. `places` reads their stage's array."""
+    here = stage(kinds, sum(pulls))
+    axes = stored_axes(kinds, pulls)
+    block = int((here.counts[:, axes] == pulls).all(axis=1).argmax())
     flat = places(slice(int(here.offsets[block]), int(here.offsets[block + 1]) - PADDING))
-    strides = flat.itemsize * here.strides[block, axis_of]
-    return np.ndarray(np.add(pulls, 1).tolist(), flat.dtype, flat, strides=strides.tolist())
+    strides = flat.itemsize * here.strides[block, axes]
+    return np.ndarray(np.add(pulls, 1).tolist(), flat.dtype, buffer=flat, strides=strides.tolist())
 
 
 def _is_small(kinds: Kinds, pulls: int) -> bool:
@@ -104,30 +125,34 @@ def _is_small(kinds: Kinds, pulls: int) -> bool:
     return comb(pulls + len(kinds) - 1, pulls) * len(kinds) <= _SMALL_CELLS
 
 
-def _stage(kinds: Kinds, pulls: int) -> Stage:
-    return Stage(*_tabulate(_previous_of_kind(kinds), pulls))
+def _build_stage(kinds: Kinds, pulls: int) -> Stage:
+    counts, strides, offsets = _tabulate(_previous_of_kind(kinds), pulls)
+    return Stage(counts, strides, offsets)
 
 
-_small_stage = lru_cache(maxsize=512)(_stage)
+_small_stage = lru_cache(maxsize=512)(_build_stage)
 
 
 @lru_cache(maxsize=512)
 def _small_links(kinds: Kinds, pulls: int) -> tuple[np.ndarray, np.ndarray]:
-    counts = (_small_stage(kinds, t).counts for t in (pulls, pulls + 1))
-    return _link(_previous_of_kind(kinds), *counts)
+    here = _small_stage(kinds, pulls)
+    following = _small_stage(kinds, pulls + 1)
+    return _link(_previous_of_kind(kinds), here.counts, following.counts)
 
 
 def _previous_of_kind(kinds: Kinds) -> np.ndarray:
+    """[arm]: the last arm of its kind before it, or _NONE."""
     latest: dict[int, int] = {}
     previous = np.empty(len(kinds), np.int64)
     for arm, kind in enumerate(kinds):
-        previous[arm], latest[kind] = latest.get(kind, -1), arm
+        previous[arm] = latest.get(kind, _NONE)
+        latest[kind] = arm
     return previous
 
 
 @inline
 def order_axes(counts: np.ndarray, block: int, axes: np.ndarray) -> None:
-    """The block's arms from the contiguous axis outwards: by falling count, then by number."""
+    """List the block's arms from the contiguous axis outwards: by falling count, then by number."""
     for arm in range(axes.size):
         place = arm
         while place and counts[block, axes[place - 1]] < counts[block, arm]:
@@ -139,19 +164,35 @@ def order_axes(counts: np.ndarray, block: int, axes: np.ndarray) -> None:
 @inline
 def swapped(axis: int, arm: int, twin: int) -> int:
     """Where `axis` lies in the block that a pull of `arm` leads to."""
-    return twin if axis == arm else arm if axis == twin else axis
+    if axis == arm:
+        return twin
+    return arm if axis == twin else axis
 
 
 @inline
-def aim(step: Step, block: int, moves: np.ndarray, rows: np.ndarray) -> None:
-    """For each pulled arm, the successor's offset and its stride along each of our axes."""
-    for arm in range(rows.size):
-        successor = step.successors[block, arm]
-        rows[arm] = step.next_offsets[successor]
-        for axis in range(rows.size):
-            moves[arm, axis] = step.next_strides[
-                successor, swapped(axis, arm, step.twins[block, arm])
-            ]
+def aim(transition: Transition, block: int, origins: np.ndarray, moves: np.ndarray) -> None:
+    """Find where each arm's pull leads from a block.
+
+    `origins` [arm] gets the successor's offset, and `moves` [arm, axis] its stride along each of
+    this block's axes.
+    """
+    for arm in range(origins.size):
+        successor = transition.successors[block, arm]
+        twin = transition.twins[block, arm]
+        origins[arm] = transition.next_offsets[successor]
+        for axis in range(origins.size):
+            moves[arm, axis] = transition.next_strides[successor, swapped(axis, arm, twin)]
+
+
+@inline
+def place_after_failure(
+    origins: np.ndarray, moves: np.ndarray, arm: int, successes: np.ndarray, state: int
+) -> int:
+    """Where a row of `successes` [state, arm] goes if a pull of `arm` fails, after `aim`."""
+    place = origins[arm]
+    for axis in range(np.uint64(origins.size)):
+        place += successes[state, axis] * moves[arm, axis]
+    return place
 
 
 @kernel
@@ -159,18 +200,21 @@ def _enumerate(previous: np.ndarray, pulls: int, out: np.ndarray) -> int:
     """Count the vectors of pull counts, and write as many as `out` holds."""
     last = previous.size - 1
     counts = np.zeros(last + 1, np.int32)
-    found, left = 0, pulls
+    found = 0
+    left = pulls  # for the last arm
     while True:
         counts[last] = left
-        if previous[last] < 0 or left <= counts[previous[last]]:
+        if previous[last] == _NONE or left <= counts[previous[last]]:
             if found < out.shape[0]:
                 for arm in range(last + 1):
                     out[found, arm] = counts[arm]
             found += 1
+        # As on an odometer, the latest arm that can take one more pull does, and later ones reset.
         arm = last - 1
-        while arm >= 0 and (
-            left == 0 or (previous[arm] >= 0 and counts[arm] == counts[previous[arm]])
-        ):
+        while arm >= 0:
+            is_capped = previous[arm] != _NONE and counts[arm] == counts[previous[arm]]
+            if left > 0 and not is_capped:
+                break
             left += counts[arm]
             counts[arm] = 0
             arm -= 1
@@ -182,11 +226,13 @@ def _enumerate(previous: np.ndarray, pulls: int, out: np.ndarray) -> int:
 
 @kernel
 def _tabulate(previous: np.ndarray, pulls: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The fields of a `Stage`."""
     arms = previous.size
     blocks = _enumerate(previous, pulls, np.empty((0, arms), np.int32))
     counts = np.empty((blocks, arms), np.int32)
     _enumerate(previous, pulls, counts)
-    strides, offsets = np.empty((blocks, arms), np.int64), np.zeros(blocks + 1, np.int64)
+    strides = np.empty((blocks, arms), np.int64)
+    offsets = np.zeros(blocks + 1, np.int64)
     axes = np.empty(arms, np.int64)
     for block in range(blocks):
         order_axes(counts, block, axes)
@@ -202,23 +248,27 @@ def _tabulate(previous: np.ndarray, pulls: int) -> tuple[np.ndarray, np.ndarray,
 def _link(
     previous: np.ndarray, counts: np.ndarray, following: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
+    """The twins and successors of a `Transition`, from the counts of its two stages."""
     blocks, arms = counts.shape
-    twins, successors = np.empty((blocks, arms), np.int8), np.empty((blocks, arms), np.int32)
+    twins = np.empty((blocks, arms), np.int8)
+    successors = np.empty((blocks, arms), np.int32)
     # Adding a pull to one arm keeps the blocks' order, so one cursor an arm finds them all.
     cursors = np.zeros(arms, np.int64)
     for block in range(blocks):
         for arm in range(arms):
             before = previous[arm]
-            if before >= 0 and counts[block, before] == counts[block, arm]:
+            if before != _NONE and counts[block, before] == counts[block, arm]:
                 twins[block, arm] = twins[block, before]
                 successors[block, arm] = successors[block, before]
                 continue
             axis = 0
             while axis < arms:
-                if following[cursors[arm], axis] == counts[block, axis] + (axis == arm):
+                wanted = counts[block, axis] + (1 if axis == arm else 0)
+                if following[cursors[arm], axis] == wanted:
                     axis += 1
                 else:
                     cursors[arm] += 1
                     axis = 0
-            twins[block, arm], successors[block, arm] = arm, cursors[arm]
+            twins[block, arm] = arm
+            successors[block, arm] = cursors[arm]
     return twins, successors

@@ -3,8 +3,10 @@
 Outcomes and ties are hashes of (seed, run, stream, count), so no result depends on the order of the
 work. Stream a is arm a's outcomes, counted by its own pulls.
 
-Beta draws come from a generator, an array of four words: PCG64's state and increment. Seeded by
-`seed_serially` it gives the draws of NumPy 2's `default_rng((seed, run, round)).beta`.
+Beta draws come from a PCG64 generator that lives in an array of four words. Seeded by
+`seed_serially` it gives the draws of NumPy 2's `default_rng((seed, run, round)).beta`. Numba's
+`Generator` would give those too, but only Python can seed one, and ours is seeded anew in every
+round, or for every run in every round. The CUDA kernels also need the very same draws.
 """
 
 import math
@@ -17,37 +19,55 @@ from numba import types
 
 from trendbandits.kernels.jit import inline, intrinsic, kernel, signed, subroutine, unsigned
 
-POSTERIOR_STREAM, CHOICE_STREAM = 254, 255
-MULTIPLIER_HIGH, MULTIPLIER_LOW = 0x2360ED051FC65DA4, 0x4385DF649FCCF645  # PCG64's
-NORMAL_TAIL, EXPONENTIAL_TAIL = 3.6541528853610088, 7.69711747013105
-_WORD = 0xFFFFFFFF
+POSTERIOR_STREAM = 254
+CHOICE_STREAM = 255
+GOLDEN = 0x9E3779B97F4A7C15  # 2⁶⁴ over the golden ratio
+
+GENERATOR_WORDS = 4
+_STATE_HIGH, _STATE_LOW, _INCREMENT_HIGH, _INCREMENT_LOW = range(GENERATOR_WORDS)
+MULTIPLIER_HIGH = 0x2360ED051FC65DA4  # PCG64's
+MULTIPLIER_LOW = 0x4385DF649FCCF645
+_HALF_WORD = 0xFFFFFFFF
+
+# Marsaglia and Tsang's ziggurats cover a density with 256 layers of equal area.
+LAYERS = 256
+NORMAL, EXPONENTIAL = range(2)
+WIDTH, SAFE_WIDTH, HEIGHT = range(3)
+NORMAL_TAIL = 3.6541528853610088
+EXPONENTIAL_TAIL = 7.69711747013105
 
 
-def _layers(
-    tail: float, area: float, density: Callable[..., Any], inverse: Callable[..., Any]
-) -> Any:
-    """Marsaglia and Tsang's 256 layers of equal area: their widths, safe widths and heights."""
-    area += tail * density(tail)
+def _ziggurat(
+    tail: float,
+    tail_area: float,
+    density: Callable[[float], float],
+    inverse: Callable[[float], float],
+) -> list[list[float]]:
+    """[row, layer]. Layer 0 is the base with the tail, and the others go from the top down."""
+    area = tail_area + tail * density(tail)
     edges = [tail]
-    while len(edges) < 255:
+    while len(edges) < LAYERS - 1:
         edges.insert(0, inverse(area / edges[0] + density(edges[0])))
-    return [area / density(tail), *edges], [tail, 0, *edges[:-1]], [1, *map(density, edges)]
+    widths = [area / density(tail), *edges]
+    safe_widths = [tail, 0, *edges[:-1]]
+    heights = [1.0] + [density(edge) for edge in edges]
+    return [widths, safe_widths, heights]
 
 
-# [normal or exponential, row of `_layers`, layer]
+# [NORMAL or EXPONENTIAL, row, layer]
 ZIGGURATS = np.array(
     [
-        _layers(
-            NORMAL_TAIL,
-            math.sqrt(math.pi / 2) * math.erfc(NORMAL_TAIL / math.sqrt(2)),
-            lambda x: math.exp(-x * x / 2),
-            lambda y: math.sqrt(-2 * math.log(y)),
+        _ziggurat(
+            tail=NORMAL_TAIL,
+            tail_area=math.sqrt(math.pi / 2) * math.erfc(NORMAL_TAIL / math.sqrt(2)),
+            density=lambda x: math.exp(-x * x / 2),
+            inverse=lambda y: math.sqrt(-2 * math.log(y)),
         ),
-        _layers(
-            EXPONENTIAL_TAIL,
-            math.exp(-EXPONENTIAL_TAIL),
-            lambda x: math.exp(-x),
-            lambda y: -math.log(y),
+        _ziggurat(
+            tail=EXPONENTIAL_TAIL,
+            tail_area=math.exp(-EXPONENTIAL_TAIL),
+            density=lambda x: math.exp(-x),
+            inverse=lambda y: -math.log(y),
         ),
     ]
 )
@@ -56,7 +76,7 @@ ZIGGURATS = np.array(
 @inline
 def _mix(key: int, count: int) -> int:
     """Output number `count` of the SplitMix64 generator that starts at `key`."""
-    z = unsigned(key) + unsigned(count) * unsigned(0x9E3779B97F4A7C15)
+    z = unsigned(key) + unsigned(count) * unsigned(GOLDEN)
     z = (z ^ (z >> unsigned(30))) * unsigned(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> unsigned(27))) * unsigned(0x94D049BB133111EB)
     return z ^ (z >> unsigned(31))
@@ -64,6 +84,7 @@ def _mix(key: int, count: int) -> int:
 
 @inline
 def _fraction(word: int) -> float:
+    """A number from 0 up to 1, from a word's top 53 bits."""
     return signed(word >> unsigned(11)) * 2.0**-53
 
 
@@ -80,149 +101,188 @@ def uniform(key: int, stream: int, count: int) -> float:
     return _fraction(_mix(key, (count << 8) + stream + 1))
 
 
-@kernel
-def uniforms(key: int, streams: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    return np.array([uniform(key, streams[i], counts[i]) for i in range(streams.size)])
-
-
 @intrinsic
 def _high_product(_typing: Any, left: Any, right: Any) -> Any:
+    """The upper word of the product of two words."""
+
     def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         wide = ir.IntType(128)
-        product = builder.mul(*(builder.zext(value, wide) for value in values))
+        product = builder.mul(builder.zext(values[0], wide), builder.zext(values[1], wide))
         return builder.trunc(builder.lshr(product, wide(64)), ir.IntType(64))
 
     return types.uint64(types.uint64, types.uint64), emit
 
 
 @inline
-def _word(generator: np.ndarray) -> int:
-    high, low, by_low = generator[0], generator[1], unsigned(MULTIPLIER_LOW)
-    high = high * by_low + low * unsigned(MULTIPLIER_HIGH) + _high_product(low, by_low)
-    low = low * by_low + generator[3]
-    high += generator[2] + unsigned(low < generator[3])
-    generator[0], generator[1] = high, low
-    folded, turn = high ^ low, high >> unsigned(58)
+def _carry(total: int, added: int) -> int:
+    """1 if adding `added` to a word wrapped around on the way to `total`, and otherwise 0."""
+    return unsigned(1) if total < added else unsigned(0)
+
+
+@inline
+def _next_word(generator: np.ndarray) -> int:
+    """Multiply and increment the 128-bit state, then fold and rotate it."""
+    high = generator[_STATE_HIGH]
+    low = generator[_STATE_LOW]
+    high = high * unsigned(MULTIPLIER_LOW) + low * unsigned(MULTIPLIER_HIGH)
+    high += _high_product(low, unsigned(MULTIPLIER_LOW))
+    low = low * unsigned(MULTIPLIER_LOW) + generator[_INCREMENT_LOW]
+    high += generator[_INCREMENT_HIGH] + _carry(low, generator[_INCREMENT_LOW])
+    generator[_STATE_HIGH] = high
+    generator[_STATE_LOW] = low
+    folded = high ^ low
+    turn = high >> unsigned(58)
     return (folded >> turn) | (folded << ((unsigned(64) - turn) & unsigned(63)))
 
 
 @inline
 def seed_run(generator: np.ndarray, key: int, round_: int) -> None:
+    """Start the sequence of one run in one round."""
     start = _mix(key, (round_ << 8) + POSTERIOR_STREAM + 1)
-    generator[0], generator[1], generator[2], generator[3] = start, _mix(start, 1), 0, 1
+    generator[_STATE_HIGH] = start
+    generator[_STATE_LOW] = _mix(start, 1)
+    generator[_INCREMENT_HIGH] = 0
+    generator[_INCREMENT_LOW] = 1
 
 
 @inline
-def _scramble(word: int, constant: int, multiplier: int) -> tuple[int, int]:
-    following = constant * multiplier & _WORD
-    word = (word ^ constant) * following & _WORD
-    return word ^ word >> 16, following
+def _scramble(half: int, constant: int, multiplier: int) -> tuple[int, int]:
+    """Hash half a word. Returns the hash, and the constant for the next."""
+    following = (constant * multiplier) & _HALF_WORD
+    half = ((half ^ constant) * following) & _HALF_WORD
+    return half ^ (half >> 16), following
 
 
-@kernel
+@subroutine
 def seed_serially(generator: np.ndarray, seed: int, first_run: int, round_: int) -> None:
-    """One sequence for a whole batch of runs, by O'Neill's seed_seq_fe hash of the three."""
-    wide = (seed & _WORD, seed >> 32, first_run, round_)
-    pool, constant = np.array(wide if seed > _WORD else (seed, first_run, round_, 0)), 0x43B0D7E5
+    """Start one sequence for a whole cohort of runs, by O'Neill's seed_seq_fe hash of the three."""
+    if seed > _HALF_WORD:
+        entropy = (seed & _HALF_WORD, seed >> 32, first_run, round_)
+    else:
+        entropy = (seed, first_run, round_, 0)
+    # The pool of four half words lies in the generator until that is written.
+    constant = 0x43B0D7E5
     for i in range(4):
-        pool[i], constant = _scramble(pool[i], constant, 0x931E8875)
+        generator[i], constant = _scramble(entropy[i], constant, 0x931E8875)
     for source in range(4):
         for i in range(4):
             if i != source:
-                word, constant = _scramble(pool[source], constant, 0x931E8875)
-                word = (0xCA01F9DD * pool[i] - 0x4973F715 * word) & _WORD
-                pool[i] = word ^ word >> 16
+                half, constant = _scramble(signed(generator[source]), constant, 0x931E8875)
+                half = (0xCA01F9DD * signed(generator[i]) - 0x4973F715 * half) & _HALF_WORD
+                generator[i] = half ^ (half >> 16)
+    pool = (generator[0], generator[1], generator[2], generator[3])
     constant = 0x8B51F9DD
     for i in range(4):
-        low, constant = _scramble(pool[2 * i % 4], constant, 0x58F38DED)
-        high, constant = _scramble(pool[(2 * i + 1) % 4], constant, 0x58F38DED)
+        low, constant = _scramble(signed(pool[2 * i % 4]), constant, 0x58F38DED)
+        high, constant = _scramble(signed(pool[(2 * i + 1) % 4]), constant, 0x58F38DED)
         generator[i] = unsigned(high << 32 | low)
-    generator[2] = generator[2] << unsigned(1) | generator[3] >> unsigned(63)
-    generator[3] = generator[3] << unsigned(1) | unsigned(1)
-    generator[1] += generator[3]
-    generator[0] += generator[2] + unsigned(generator[1] < generator[3])
-    _word(generator)
+
+    # PCG64's own start: make the increment odd, add it to the state, and take one step.
+    top_bit = generator[_INCREMENT_LOW] >> unsigned(63)
+    generator[_INCREMENT_HIGH] = generator[_INCREMENT_HIGH] << unsigned(1) | top_bit
+    generator[_INCREMENT_LOW] = generator[_INCREMENT_LOW] << unsigned(1) | unsigned(1)
+    generator[_STATE_LOW] += generator[_INCREMENT_LOW]
+    carry = _carry(generator[_STATE_LOW], generator[_INCREMENT_LOW])
+    generator[_STATE_HIGH] += generator[_INCREMENT_HIGH] + carry
+    _next_word(generator)
 
 
 @inline
 def _next_uniform(generator: np.ndarray) -> float:
-    return _fraction(_word(generator))
+    return _fraction(_next_word(generator))
 
 
 @inline
 def _height(generator: np.ndarray, law: int, layer: int) -> float:
-    top, bottom = ZIGGURATS[law, 2, layer - 1], ZIGGURATS[law, 2, layer]
+    """A uniform height within a layer."""
+    top = ZIGGURATS[law, HEIGHT, layer - 1]
+    bottom = ZIGGURATS[law, HEIGHT, layer]
     return (top - bottom) * _next_uniform(generator) + bottom
 
 
 @inline
 def _normal(generator: np.ndarray) -> float:
     while True:
-        word = signed(_word(generator))
-        layer, size = word & 255, word >> 9 & (1 << 52) - 1
-        x = size * 2.0**-52 * ZIGGURATS[0, 0, layer]
-        if x < ZIGGURATS[0, 1, layer] or (
-            layer and _height(generator, 0, layer) < math.exp(-x * x / 2)
-        ):
-            return x * (1 - (word >> 7 & 2))
-        while layer == 0:
-            x = -math.log1p(-_next_uniform(generator)) / NORMAL_TAIL
-            if -2 * math.log1p(-_next_uniform(generator)) > x * x:
-                return (NORMAL_TAIL + x) * (1 - (size >> 7 & 2))
+        # The word holds the layer, a sign bit and 52 bits of size.
+        word = signed(_next_word(generator))
+        layer = word & 255
+        sign = -1.0 if word & 256 else 1.0
+        size = (word >> 9) & ((1 << 52) - 1)
+        x = size * 2.0**-52 * ZIGGURATS[NORMAL, WIDTH, layer]
+        if x < ZIGGURATS[NORMAL, SAFE_WIDTH, layer]:
+            return sign * x
+        if layer == 0:
+            return -_normal_tail(generator) if size & 256 else _normal_tail(generator)
+        if _height(generator, NORMAL, layer) < math.exp(-x * x / 2):
+            return sign * x
+
+
+@subroutine
+def _normal_tail(generator: np.ndarray) -> float:
+    while True:
+        x = -math.log1p(-_next_uniform(generator)) / NORMAL_TAIL
+        if -2 * math.log1p(-_next_uniform(generator)) > x * x:
+            return NORMAL_TAIL + x
 
 
 @subroutine
 def _exponential(generator: np.ndarray) -> float:
     while True:
-        word = _word(generator)
-        layer = signed(word) >> 3 & 255
-        x = _fraction(word) * ZIGGURATS[1, 0, layer]
-        if x < ZIGGURATS[1, 1, layer] or (layer and _height(generator, 1, layer) < math.exp(-x)):
+        word = _next_word(generator)
+        layer = (signed(word) >> 3) & 255
+        x = _fraction(word) * ZIGGURATS[EXPONENTIAL, WIDTH, layer]
+        if x < ZIGGURATS[EXPONENTIAL, SAFE_WIDTH, layer]:
             return x
         if layer == 0:
             return EXPONENTIAL_TAIL - math.log1p(-_next_uniform(generator))
+        if _height(generator, EXPONENTIAL, layer) < math.exp(-x):
+            return x
 
 
 @subroutine
 def _gamma(generator: np.ndarray, shape: float) -> float:
     if shape == 1:
         return _exponential(generator)
-    while shape < 1:
-        u, bar = _next_uniform(generator), _exponential(generator)
-        excess = 0.0 if u <= 1 - shape else -math.log((1 - u) / shape)
-        x = (u if u <= 1 - shape else 1 - shape + shape * excess) ** (1 / shape)
-        if x <= bar + excess:
-            return x
+    if shape < 1:
+        return _gamma_below_one(generator, shape)
     centre = shape - 1 / 3
-    spread = 1 / math.sqrt(9 * centre)
+    deviation = 1 / math.sqrt(9 * centre)
     while True:  # Marsaglia and Tsang's squeeze
         x = _normal(generator)
-        v = 1 + spread * x
-        if v > 0:
-            v, u = v * v * v, _next_uniform(generator)
-            if u < 1 - 0.0331 * (x * x) * (x * x):
-                return centre * v
-            if math.log(u) < x * x / 2 + centre * (1 - v + math.log(v)):
-                return centre * v
+        root = 1 + deviation * x
+        if root <= 0:
+            continue
+        v = root * root * root
+        u = _next_uniform(generator)
+        if u < 1 - 0.0331 * (x * x) * (x * x):
+            return centre * v
+        if math.log(u) < x * x / 2 + centre * (1 - v + math.log(v)):
+            return centre * v
+
+
+@inline
+def _gamma_below_one(generator: np.ndarray, shape: float) -> float:
+    while True:
+        u = _next_uniform(generator)
+        bar = _exponential(generator)
+        if u <= 1 - shape:
+            excess = 0.0
+            x = u ** (1 / shape)
+        else:
+            excess = -math.log((1 - u) / shape)
+            x = (1 - shape + shape * excess) ** (1 / shape)
+        if x <= bar + excess:
+            return x
 
 
 @subroutine
 def beta(generator: np.ndarray, a: float, b: float) -> float:
-    while a <= 1 and b <= 1:  # Jöhnk's method, in logarithms since tiny priors would underflow
-        x, y = math.log(_next_uniform(generator)) / a, math.log(_next_uniform(generator)) / b
+    if a > 1 or b > 1:
+        x = _gamma(generator, a)
+        return x / (x + _gamma(generator, b))
+    while True:  # Jöhnk's method, in logarithms since tiny priors would underflow
+        x = math.log(_next_uniform(generator)) / a
+        y = math.log(_next_uniform(generator)) / b
         if math.exp(x) + math.exp(y) <= 1:
             odds = math.exp(-abs(x - y))
             return (1.0 if x > y else odds) / (1 + odds)
-    x = _gamma(generator, a)
-    return x / (x + _gamma(generator, b))
-
-
-@kernel
-def posterior_draws(keys: np.ndarray, round_: int, beliefs: np.ndarray) -> np.ndarray:
-    """[run, arm], from Beta laws [run, arm, 2]."""
-    drawn, generator = np.empty(beliefs.shape[:2]), np.empty(4, np.uint64)
-    for run in range(keys.size):
-        seed_run(generator, keys[run], round_)
-        for arm in range(drawn.shape[1]):
-            drawn[run, arm] = beta(generator, beliefs[run, arm, 0], beliefs[run, arm, 1])
-    return drawn

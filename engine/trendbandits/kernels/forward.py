@@ -1,74 +1,69 @@
 """Pushing probability from one stage to the next on the CPU."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from trendbandits.kernels import simd
-from trendbandits.kernels.arms import (
-    NO_EVIDENCE,
-    ArmTables,
-    chance,
-    evidence,
-    fill_chances,
-    join_greedy,
-    mean,
-    observed_rate,
-    payout,
-)
-from trendbandits.kernels.blocks import Step, aim
+from trendbandits.kernels import greedy, simd
+from trendbandits.kernels.blocks import Transition, aim, place_after_failure
+from trendbandits.kernels.greedy import observed_rate
 from trendbandits.kernels.jit import inline, kernel, signed, unsigned
+from trendbandits.kernels.outcomes import ArmTables, chance, evidence, fill_chances, mean, payout
 from trendbandits.kernels.rows import Stretches
 from trendbandits.kernels.simd import LANES
 from trendbandits.kernels.tolerances import lowest_tied
 
 
+class _Weighted(NamedTuple):
+    """A stretch's masses, each beside a weight that depends on its place in the row."""
+
+    mass: np.ndarray
+    start: int  # in `mass`
+    length: int
+    weights: np.ndarray
+    first: int  # in `weights`
+
+
 @inline
-def _masses(mass: np.ndarray, start: int, length: int, i: int) -> simd.Vector:
+def _masses(stretch: _Weighted, i: int) -> simd.Vector:
     """Four masses from the stretch's i-th on, with zeros past its end."""
-    within = simd.spread(length - 1.0), simd.count_from(float(i))
-    return simd.where_at_least(*within, simd.load(mass, start + i))
+    last = simd.splat(stretch.length - 1.0)
+    masses = simd.load(stretch.mass, stretch.start + i)
+    return simd.where_at_least(last, simd.count_from(float(i)), masses)
 
 
 @inline
-def _sums(
-    mass: np.ndarray, start: int, length: int, weights: np.ndarray, first: int
-) -> tuple[float, float]:
-    """Σ mass and Σ mass·weight, with the weights from their `first` on."""
-    total = weighted = simd.spread(0.0)
-    for i in range(0, length, LANES):
-        held = _masses(mass, start, length, i)
-        total = simd.add(total, held)
-        weighted = simd.add(weighted, simd.multiply(held, simd.load(weights, first + i)))
+def _sums(stretch: _Weighted) -> tuple[float, float]:
+    """Σ mass and Σ mass·weight."""
+    total = weighted = simd.splat(0.0)
+    for i in range(0, stretch.length, LANES):
+        masses = _masses(stretch, i)
+        weights = simd.load(stretch.weights, stretch.first + i)
+        total = simd.add(total, masses)
+        weighted = simd.add(weighted, simd.multiply(masses, weights))
     return simd.total(total), simd.total(weighted)
 
 
 @inline
-def _add(
-    out: np.ndarray,
-    target: int,
-    stride: int,
-    mass: np.ndarray,
-    start: int,
-    length: int,
-    share: float,
-    slope: float,
-    weights: np.ndarray,
-    first: int,
+def _move(
+    stretch: _Weighted, out: np.ndarray, target: int, stride: int, share: float, slope: float
 ) -> None:
-    """Move on the part share + slope·weight of each mass."""
+    """Add the part share + slope·weight of each mass to `out`, from `target` on."""
     if stride != 1:
-        for i in range(length):
-            part = share + slope * weights[unsigned(first + i)]
-            out[unsigned(target + stride * i)] += mass[unsigned(start + i)] * part
+        for i in range(stretch.length):
+            part = share + slope * stretch.weights[unsigned(stretch.first + i)]
+            out[unsigned(target + stride * i)] += stretch.mass[unsigned(stretch.start + i)] * part
         return
-    for i in range(0, length, LANES):
-        varying = simd.multiply(simd.spread(slope), simd.load(weights, first + i))
-        flow = simd.multiply(_masses(mass, start, length, i), simd.add(simd.spread(share), varying))
+    for i in range(0, stretch.length, LANES):
+        weights = simd.load(stretch.weights, stretch.first + i)
+        parts = simd.add(simd.splat(share), simd.multiply(simd.splat(slope), weights))
+        flow = simd.multiply(_masses(stretch, i), parts)
         simd.store(out, target + i, simd.add(simd.load(out, target + i), flow))
 
 
 @kernel
 def push(
-    step: Step,
+    transition: Transition,
     stretches: Stretches,
     choices: np.ndarray,
     truth: ArmTables,
@@ -77,43 +72,59 @@ def push(
     clear: bool,
     pulled: np.ndarray,
 ) -> float:
-    """Add what flows on to `next_mass`, and each arm's share to `pulled`. Returns the reward."""
+    """Add what flows on to `next_mass`, and each arm's share to `pulled`. Returns the reward.
+
+    `choices` [stretch, arm] are the chances of each pull. `clear` leaves zeros behind in `mass`.
+    """
     blocks, pulls, successes, along, lengths, starts = stretches
     arms = pulls.shape[1]
-    moves, rows = np.empty((arms, arms), np.int64), np.empty(arms, np.int64)
-    in_row, reward, block = np.zeros(pulls[0].sum() + 2 * LANES), 0.0, -1
+    origins = np.empty(arms, np.int64)
+    moves = np.empty((arms, arms), np.int64)
+    row_chances = np.zeros(transition.pulls + 2 * LANES)  # of the row's own arm, by its successes
+    reward = 0.0
+    block = -1
     for k in range(unsigned(blocks.size)):
-        start, length, inner = starts[k], signed(lengths[k]), signed(along[k])
+        inner = signed(along[k])
         if blocks[k] != block:
             block = blocks[k]
-            aim(step, block, moves, rows)
-            fill_chances(truth, inner, signed(pulls[k, inner]), in_row, 0)
-        first = signed(successes[k, inner])
-        total, weighted = _sums(mass, start, length, in_row, first)
+            aim(transition, block, origins, moves)
+            fill_chances(truth, inner, signed(pulls[k, inner]), row_chances, 0)
+        stretch = _Weighted(
+            mass=mass,
+            start=starts[k],
+            length=signed(lengths[k]),
+            weights=row_chances,
+            first=signed(successes[k, inner]),
+        )
+        total, weighted = _sums(stretch)
         for arm in range(arms):
-            share, n = choices[k, arm], signed(pulls[k, arm])
+            share = choices[k, arm]
             if share == 0:
                 continue
-            # A state succeeds with the part won + slope·in_row of its mass.
-            won, slope = 0.0, share
-            if arm != inner:
-                won, slope = share * chance(truth, arm, n, signed(successes[k, arm])), 0.0
-            target, stride = rows[arm], moves[arm, inner]
-            for axis in range(unsigned(arms)):
-                target += successes[k, axis] * moves[arm, axis]
-            source = mass, start, length
-            _add(next_mass, target, stride, *source, share - won, -slope, in_row, first)
-            _add(next_mass, target + moves[arm, arm], stride, *source, won, slope, in_row, first)
+            # A state pulls this arm and succeeds with the part won + slope·weight of its mass.
+            n = signed(pulls[k, arm])
+            if arm == inner:
+                won = 0.0
+                slope = share
+            else:
+                won = share * chance(truth, arm, n, signed(successes[k, arm]))
+                slope = 0.0
+            if_lost = place_after_failure(origins, moves, arm, successes, k)
+            if_won = if_lost + moves[arm, arm]
+            stride = moves[arm, inner]
+            _move(stretch, next_mass, if_lost, stride, share=share - won, slope=-slope)
+            _move(stretch, next_mass, if_won, stride, share=won, slope=slope)
             pulled[arm] += share * total
             reward += (won * total + slope * weighted) * payout(truth, arm, n)
-        for i in range(unsigned(length * clear)):
-            mass[unsigned(start) + i] = 0
+        if clear:
+            for i in range(unsigned(stretch.length)):
+                mass[unsigned(stretch.start) + i] = 0
     return reward
 
 
 @kernel
 def carry_reward(
-    step: Step,
+    transition: Transition,
     stretches: Stretches,
     choices: np.ndarray,
     truth: ArmTables,
@@ -121,52 +132,80 @@ def carry_reward(
     carried: np.ndarray,
     next_carried: np.ndarray,
 ) -> float:
-    """Move on E[reward so far; state], with fixed means. Returns the rise of E[reward²]."""
+    """Move on each state's reward so far times its chance. Returns the rise of E[reward²].
+
+    The means must be fixed.
+    """
     blocks, pulls, successes, along, lengths, starts = stretches
-    arms, rise, block = pulls.shape[1], 0.0, -1
-    moves, rows = np.empty((arms, arms), np.int64), np.empty(arms, np.int64)
-    for k in range(blocks.size):
+    arms = pulls.shape[1]
+    origins = np.empty(arms, np.int64)
+    moves = np.empty((arms, arms), np.int64)
+    rise = 0.0
+    block = -1
+    for k in range(unsigned(blocks.size)):
         if blocks[k] != block:
             block = blocks[k]
-            aim(step, block, moves, rows)
+            aim(transition, block, origins, moves)
         for arm in range(arms):
-            share, n, target = choices[k, arm], signed(pulls[k, arm]), rows[arm]
-            p, pays = chance(truth, arm, n, signed(0)), payout(truth, arm, n)
-            for axis in range(arms):
-                target += successes[k, axis] * moves[arm, axis]
-            for i in range(lengths[k] if share else 0):
-                at, own = target + moves[arm, along[k]] * i, share * carried[starts[k] + i]
+            share = choices[k, arm]
+            if share == 0:
+                continue
+            n = signed(pulls[k, arm])
+            p = chance(truth, arm, n, signed(0))
+            pays = payout(truth, arm, n)
+            target = place_after_failure(origins, moves, arm, successes, k)
+            for i in range(lengths[k]):
+                if_lost = target + moves[arm, along[k]] * i
+                so_far = share * carried[starts[k] + i]
                 paid = pays * share * mass[starts[k] + i]
-                next_carried[at] += own * (1 - p)
-                next_carried[at + moves[arm, arm]] += (own + paid) * p
-                rise += p * pays * (2 * own + paid)
+                next_carried[if_lost] += so_far * (1 - p)
+                next_carried[if_lost + moves[arm, arm]] += (so_far + paid) * p
+                rise += p * pays * (2 * so_far + paid)
     return rise
 
 
 @kernel
 def greedy_gain(rows: Stretches, truth: ArmTables, mass: np.ndarray) -> float:
-    """These rows' part of μ_g. A row's own arm looks best from some success on."""
+    """These rows' part of μ_g.
+
+    Along a row its own arm first looks worse than the best of the others, then ties, then wins.
+    """
     blocks, pulls, successes, along, lengths, starts = rows
-    in_row, total, block = np.zeros(pulls[0].sum() + 2 * LANES), 0.0, -1
+    row_means = np.zeros(pulls[0].sum() + 2 * LANES)  # of the row's own arm, by its successes
+    gain = 0.0
+    block = -1
     for k in range(unsigned(along.size)):
-        best, means, tied, inner = 2 * NO_EVIDENCE, 0.0, 0.0, signed(along[k])
+        inner = signed(along[k])
+        best = greedy.NO_ARM_YET
+        sum_of_means = 0.0
+        tied = 0.0
         for arm in range(pulls.shape[1]):
-            n, s = signed(pulls[k, arm]), signed(successes[k, arm])
             if arm != inner:
+                n = signed(pulls[k, arm])
+                s = signed(successes[k, arm])
                 rate = observed_rate(s, evidence(truth, arm, n))
-                best, means, tied = join_greedy(best, means, tied, rate, mean(truth, arm, n, s))
-        n, first = signed(pulls[k, inner]), signed(successes[k, inner])
+                own_mean = mean(truth, arm, n, s)
+                best, sum_of_means, tied = greedy.compare(best, sum_of_means, tied, rate, own_mean)
+
+        n = signed(pulls[k, inner])
         if blocks[k] != block:
             block = blocks[k]
             for s in range(n + 1):
-                in_row[s] = mean(truth, inner, n, s)
-        start, length, seen = starts[k], signed(lengths[k]), evidence(truth, inner, n)
-        i = int(min(max(best * seen - 1 - first, 0), length))
+                row_means[s] = mean(truth, inner, n, s)
+        first = signed(successes[k, inner])
+        start = starts[k]
+        length = signed(lengths[k])
+        seen = evidence(truth, inner, n)
+
+        i = int(min(max(best * seen - 1 - first, 0), length))  # a place or two before the tie
         while i < length and observed_rate(first + i, seen) < lowest_tied(best):
             i += 1
         if i:
-            total += _sums(mass, start, i, in_row, first)[0] * means / tied
+            losing_mass, _ = _sums(_Weighted(mass, start, i, row_means, first))
+            gain += losing_mass * sum_of_means / tied
         while i < length and lowest_tied(observed_rate(first + i, seen)) <= best:
-            total, i = total + mass[start + i] * (means + in_row[first + i]) / (tied + 1), i + 1
-        total += _sums(mass, start + i, length - i, in_row, first + i)[1]
-    return total
+            gain += mass[start + i] * (sum_of_means + row_means[first + i]) / (tied + 1)
+            i += 1
+        _, winning_gain = _sums(_Weighted(mass, start + i, length - i, row_means, first + i))
+        gain += winning_gain
+    return gain

@@ -1,7 +1,8 @@
 """The scores of the policies that see only the rewards, and so keep a history of them.
 
 After each of an arm's pulls a history holds running sums and the round. A run's arms share one
-array of such rows, and take it page by page, so its size does not grow with arms × rounds.
+array of such rows, and take it page by page, so its size does not grow with arms × rounds. Arm a
+starts with page a.
 """
 
 import math
@@ -11,7 +12,7 @@ import numpy as np
 
 from trendbandits.kernels.jit import inline, kernel, unsigned
 
-TOTAL, MOMENT, ROUND = range(3)  # Σ reward, Σ n·reward, and when
+TOTAL, MOMENT, ROUND = range(3)  # the columns: Σ reward, Σ n·reward, and when
 HISTORY_COLUMNS = 3
 PAGE_BITS = 6
 PAGE = 1 << PAGE_BITS
@@ -19,51 +20,75 @@ PAGE = 1 << PAGE_BITS
 
 class Histories(NamedTuple):
     rows: np.ndarray  # [run, row, column]
-    pages: np.ndarray  # [run, arm, n // PAGE], int32: the page's number, less `arm`
+    pages: np.ndarray  # [run, arm, n // PAGE], int32: the page's number less `arm`, so first 0
     forgotten: np.ndarray  # [run, arm], int32: the pulls before a sliding window
 
 
-def shapes(runs: int, arms: int, horizon: int) -> tuple[tuple[int, ...], ...]:
+class History(NamedTuple):
+    """One arm's history in one run."""
+
+    of: Histories
+    run: int
+    arm: int
+
+
+def layout(runs: int, arms: int, horizon: int) -> dict[str, tuple[tuple[int, ...], type]]:
+    """The shape and type of each field of `Histories`."""
     pages = horizon // PAGE + 1
-    return (runs, (pages + arms) * PAGE, HISTORY_COLUMNS), (runs, arms, pages), (runs, arms)
+    return {
+        "rows": ((runs, (pages + arms) * PAGE, HISTORY_COLUMNS), np.float64),
+        "pages": ((runs, arms, pages), np.int32),
+        "forgotten": ((runs, arms), np.int32),
+    }
 
 
 def new(runs: int, arms: int, horizon: int) -> Histories:
-    rows, pages, forgotten = shapes(runs, arms, horizon)
-    return Histories(np.zeros(rows), np.zeros(pages, np.int32), np.zeros(forgotten, np.int32))
+    fields = layout(runs, arms, horizon).values()
+    return Histories._make(np.zeros(shape, dtype) for shape, dtype in fields)
+
+
+def bytes_a_run(arms: int, horizon: int) -> int:
+    """The size of a run's rows and pages."""
+    fields = layout(1, arms, horizon)
+    return sum(
+        math.prod(shape) * np.dtype(dtype).itemsize
+        for shape, dtype in (fields["rows"], fields["pages"])
+    )
 
 
 @inline
-def _row(histories: Histories, run: int, arm: int, n: int) -> int:
+def _row(history: History, n: int) -> int:
+    histories, run, arm = history
     page = arm + histories.pages[unsigned(run), unsigned(arm), unsigned(n >> PAGE_BITS)]
-    return (page << PAGE_BITS) + (n & PAGE - 1)
+    return (page << PAGE_BITS) + (n & (PAGE - 1))
 
 
 @inline
-def _at(histories: Histories, run: int, arm: int, n: int, column: int) -> float:
-    return histories.rows[unsigned(run), unsigned(_row(histories, run, arm, n)), unsigned(column)]
+def _at(history: History, n: int, column: int) -> float:
+    """A column's value after the arm's n-th pull."""
+    return history.of.rows[unsigned(history.run), unsigned(_row(history, n)), unsigned(column)]
 
 
 @inline
-def remember(
-    histories: Histories, run: int, arm: int, pulls: np.ndarray, round_: int, reward: float
-) -> None:
-    """The arm's latest pull, which `pulls` [arm] already counts."""
+def _total(history: History, before: int, n: int) -> float:
+    """The rewards of the pulls after the first `before`, up to the n-th."""
+    return _at(history, n, TOTAL) - _at(history, before, TOTAL)
+
+
+@inline
+def remember(history: History, pulls: np.ndarray, round_: int, reward: float) -> None:
+    """Add the arm's latest pull, which `pulls` [arm] already counts."""
+    histories, run, arm = history
     n = pulls[arm]
     if n % PAGE == 0:
-        taken = pulls.size
+        pages_taken = pulls.size
         for other in range(pulls.size):
-            taken += pulls[other] // PAGE
-        histories.pages[run, arm, n // PAGE] = taken - 1 - arm
-    row = histories.rows[run, _row(histories, run, arm, n)]
-    row[TOTAL] = _at(histories, run, arm, n - 1, TOTAL) + reward
-    row[MOMENT] = _at(histories, run, arm, n - 1, MOMENT) + n * reward
+            pages_taken += pulls[other] // PAGE
+        histories.pages[run, arm, n // PAGE] = pages_taken - 1 - arm
+    row = histories.rows[run, _row(history, n)]
+    row[TOTAL] = _at(history, n - 1, TOTAL) + reward
+    row[MOMENT] = _at(history, n - 1, MOMENT) + n * reward
     row[ROUND] = round_
-
-
-@inline
-def _total(histories: Histories, run: int, arm: int, n: int, before: int) -> float:
-    return _at(histories, run, arm, n, TOTAL) - _at(histories, run, arm, before, TOTAL)
 
 
 @inline
@@ -72,23 +97,23 @@ def _bound(total: float, size: int, level: float) -> float:
 
 
 @inline
-def window_bound(
-    histories: Histories, run: int, arm: int, n: int, first_round: float, level: float
-) -> float:
+def window_bound(history: History, n: int, first_round: float, level: float) -> float:
     """The mean of the pulls from `first_round` on, plus its confidence width."""
+    histories, run, arm = history
     before = histories.forgotten[run, arm]
-    while before < n and _at(histories, run, arm, before + 1, ROUND) < first_round:
+    while before < n and _at(history, before + 1, ROUND) < first_round:
         before += 1
     histories.forgotten[run, arm] = before
-    return _bound(_total(histories, run, arm, n, before), n - before, level)
+    return _bound(_total(history, before, n), n - before, level)
 
 
 @inline
-def least_bound(histories: Histories, run: int, arm: int, n: int, level: float) -> float:
+def least_bound(history: History, n: int, level: float) -> float:
     """The least such bound over all windows that end now."""
-    least, size = _bound(_at(histories, run, arm, n, TOTAL), n, level), 1
+    least = _bound(_at(history, n, TOTAL), n, level)
+    size = 1
     while size < n:
-        total = _total(histories, run, arm, n, n - size)
+        total = _total(history, n - size, n)
         least = min(least, _bound(total, size, level))
         # A longer window's total is no less, so it can win only from the size where this one would.
         root = (math.sqrt(level) + math.sqrt(level + 4 * least * total)) / (2 * least)
@@ -97,25 +122,27 @@ def least_bound(histories: Histories, run: int, arm: int, n: int, level: float) 
 
 
 @inline
-def rising_bound(
-    histories: Histories, run: int, arm: int, n: int, round_: int, share: float, level: float
-) -> float:
+def rising_bound(history: History, n: int, round_: int, share: float, level: float) -> float:
     """A line through the last two windows of `share` of the pulls, carried on to this round."""
     size = int(share * n)
     if size == 0:
         return math.inf
-    middle, start, each = n - size, n - 2 * size, 1 / size
-    late, early = _total(histories, run, arm, n, middle), _total(histories, run, arm, middle, start)
-    moments = _at(histories, run, arm, n, MOMENT) - 2 * _at(histories, run, arm, middle, MOMENT)
-    moments += _at(histories, run, arm, start, MOMENT)
+    middle = n - size
+    start = n - 2 * size
+    each = 1 / size
+    late = _total(history, middle, n)
+    early = _total(history, start, middle)
+    moments = _at(history, n, MOMENT) - 2 * _at(history, middle, MOMENT)
+    moments += _at(history, start, MOMENT)
     rise = (round_ * (late - early) - moments + size * early) * each
-    return (late + rise + (round_ - n + size - 1) * math.sqrt(level * each)) * each
+    width = (round_ - n + size - 1) * math.sqrt(level * each)
+    return (late + rise + width) * each
 
 
 @kernel
 def replay(histories: Histories, moves: np.ndarray, rewards: np.ndarray) -> None:
-    """A game so far, as run 0."""
+    """Enter a game so far as run 0."""
     pulls = np.zeros(histories.pages.shape[1], np.int32)
-    for t in range(moves.size):
-        pulls[moves[t]] += 1
-        remember(histories, 0, moves[t], pulls, t + 1, rewards[t])
+    for played in range(moves.size):
+        pulls[moves[played]] += 1
+        remember(History(histories, 0, moves[played]), pulls, played + 1, rewards[played])

@@ -15,85 +15,113 @@ import numpy as np
 from trendbandits.kernels.jit import inline, kernel, triangle
 from trendbandits.kernels.simd import LANES
 from trendbandits.model.bandit import Bandit
-from trendbandits.runtime import cache, limits, threads
+from trendbandits.runtime import cache, limits, rates, threads
 from trendbandits.runtime.control import Control
+from trendbandits.runtime.work import NO_WORK, Work
 
 _NO_WEIGHT = 1e-25  # of the largest term; a prior's own pole gives back at most 1e9 of that
 
 
-def seconds(bandit: Bandit) -> float:
-    """Raises ValueError if the table is out of reach."""
-    if not bandit.on_chance:
-        return 0.0
-    if bandit.horizon > limits.MAX_CHANCE_PLANNING_HORIZON:
-        raise ValueError(
-            "horizon: with the trend on the chance of success, posteriors reach "
-            f"{limits.MAX_CHANCE_PLANNING_HORIZON:,} rounds; shorten the horizon"
-        )
-    return 1e-8 * bandit.one_of_each_kind.arms * bandit.horizon**2.5
+def out_of_reach(bandit: Bandit) -> str:
+    """Why the horizon is too long for posterior means. Empty if it is not."""
+    if bandit.outcome.conjugate or bandit.horizon <= limits.MAX_CHANCE_PLANNING_HORIZON:
+        return ""
+    return (
+        "with the trend on the chance of success, posteriors reach "
+        f"{limits.MAX_CHANCE_PLANNING_HORIZON:,} rounds"
+    )
+
+
+def work(bandit: Bandit) -> Work:
+    """Of the `table`, where one is needed. Raises ValueError if that is out of reach."""
+    limits.require_reach(out_of_reach(bandit))
+    if bandit.outcome.conjugate:
+        return NO_WORK
+    return rates.POSTERIOR_TERM * (bandit.one_of_each_kind.arms * bandit.horizon**2.5)
 
 
 def table(bandit: Bandit) -> np.ndarray:
-    """[arm, triangle], for n up to the horizon."""
+    """[arm, triangle]: m(n, s), for n up to the horizon."""
     if bandit.posteriors is not None:
         return bandit.posteriors
-    seconds(bandit)
+    limits.require_reach(out_of_reach(bandit))
     distinct = bandit.one_of_each_kind
 
-    def build() -> np.ndarray:
-        given = list(zip(distinct.payouts, *distinct.priors.T, strict=True))
-        return np.array(threads.parallel(lambda arm: _posterior_means(*arm), given))
+    def of_kind(kind: int) -> np.ndarray:
+        alpha, beta = distinct.priors[kind]
+        return _posterior_means(distinct.trends[kind], alpha, beta)
 
-    return cache.shared(("posteriors", distinct.key), build, Control())[list(bandit.kinds)]
+    def build() -> np.ndarray:
+        return np.array(threads.parallel(of_kind, range(distinct.arms)))
+
+    by_kind = cache.shared(("posteriors", distinct.key), build, Control())
+    return by_kind[list(bandit.kinds)]
 
 
 def after(bandit: Bandit, pulls: np.ndarray, successes: np.ndarray) -> Bandit:
-    """`Bandit.after`, which goes on with the very posteriors that the whole game has."""
-    rest = bandit.after(successes, pulls - successes)
-    if not bandit.on_chance:
+    """As `Bandit.after`, but it goes on with the very posteriors that the whole game has."""
+    rest = bandit.after(pulls, successes)
+    if bandit.outcome.conjugate:
         return rest
-    n, s = np.tril_indices(rest.horizon + 1)
-    places = triangle.py_func(pulls[:, None] + n, successes[:, None] + s)
-    means = np.pad(np.take_along_axis(table(bandit), places, axis=1), ((0, 0), (0, LANES)))
-    return replace(rest, posteriors=means)
+    more_pulls, more_successes = np.tril_indices(rest.horizon + 1)
+    places = triangle.py_func(pulls[:, None] + more_pulls, successes[:, None] + more_successes)
+    means = np.take_along_axis(table(bandit), places, axis=1)
+    return replace(rest, posteriors=np.pad(means, ((0, 0), (0, LANES))))
+
+
+@kernel
+def _posterior_means(trend: np.ndarray, alpha: float, beta: float) -> np.ndarray:
+    means = np.zeros(triangle(trend.size + 1, 0) + LANES)
+    # The law of k after n pulls, which lies from `fewest` to `most`, and its ratios.
+    log_chances = np.full(trend.size + 1, -np.inf)
+    log_chances[0] = 0.0
+    odds = np.zeros(trend.size + 1)  # P(k + 1) / P(k)
+    fewest = 0
+    most = 0
+    tame_beta = max(beta, 1.0)  # below 1 the terms could have a second peak
+    for n in range(trend.size + 1):
+        peak = fewest
+        for s in range(n + 1):
+            first = max(s, fewest)
+            peak = max(peak, first)  # a state that cannot occur takes its s pulls for live
+            while peak < most and _growth(odds, peak, s, alpha, tame_beta) > 1:
+                peak += 1
+            while peak > first and _growth(odds, peak - 1, s, alpha, tame_beta) < 1:
+                peak -= 1
+
+            total = 1.0
+            weighted = 1 / (alpha + beta + peak)
+            term = 1.0
+            for k in range(peak + 1, most + 1):
+                term *= _growth(odds, k - 1, s, alpha, beta)
+                total += term
+                weighted += term / (alpha + beta + k)
+                if term <= _NO_WEIGHT:
+                    break
+            term = 1.0
+            for k in range(peak - 1, first - 1, -1):
+                term /= _growth(odds, k, s, alpha, beta)
+                total += term
+                weighted += term / (alpha + beta + k)
+                if term <= _NO_WEIGHT:
+                    break
+            means[triangle(n, s)] = (alpha + s) * weighted / total
+
+        if n < trend.size and trend[n] > 0:
+            live = np.log(trend[n])
+            idle = np.log1p(-trend[n])
+            for k in range(most, fewest - 1, -1):
+                log_chances[k + 1] = np.logaddexp(log_chances[k + 1], log_chances[k] + live)
+                log_chances[k] += idle
+            most += 1
+            if trend[n] == 1:
+                fewest += 1
+            for k in range(fewest, most):
+                odds[k] = np.exp(log_chances[k + 1] - log_chances[k])
+    return means
 
 
 @inline
 def _growth(odds: np.ndarray, k: int, s: int, alpha: float, beta: float) -> float:
     """w_(k + 1) / w_k."""
     return odds[k] * (k + 1) * (beta + (k - s)) / ((k + 1 - s) * (alpha + beta + k))
-
-
-@kernel
-def _posterior_means(trend: np.ndarray, alpha: float, beta: float) -> np.ndarray:
-    means = np.zeros(triangle(trend.size + 1, 0) + LANES)
-    log_chances, odds = np.full(trend.size + 1, -np.inf), np.zeros(trend.size + 1)  # by k
-    log_chances[0], fewest, most, tame = 0.0, 0, 0, max(beta, 1.0)
-    for n in range(trend.size + 1):
-        peak = fewest
-        for s in range(n + 1):
-            first = max(s, fewest)
-            peak = max(peak, first)  # a state that cannot occur takes its s pulls for live
-            while peak < most and _growth(odds, peak, s, alpha, tame) > 1:
-                peak += 1
-            while peak > first and _growth(odds, peak - 1, s, alpha, tame) < 1:
-                peak -= 1
-            total, weighted = 1.0, 1 / (alpha + beta + peak)
-            k, term = peak, 1.0
-            while k < most and term > _NO_WEIGHT:
-                k, term = k + 1, term * _growth(odds, k, s, alpha, beta)
-                total, weighted = total + term, weighted + term / (alpha + beta + k)
-            k, term = peak, 1.0
-            while k > first and term > _NO_WEIGHT:
-                k, term = k - 1, term / _growth(odds, k - 1, s, alpha, beta)
-                total, weighted = total + term, weighted + term / (alpha + beta + k)
-            means[triangle(n, s)] = (alpha + s) * weighted / total
-        if n < trend.size and trend[n] > 0:
-            live, idle = np.log(trend[n]), np.log1p(-trend[n])
-            for k in range(most, fewest - 1, -1):
-                log_chances[k + 1] = np.logaddexp(log_chances[k + 1], log_chances[k] + live)
-                log_chances[k] += idle
-            fewest, most = fewest + (trend[n] == 1), most + 1
-            for k in range(fewest, most):
-                odds[k] = np.exp(log_chances[k + 1] - log_chances[k])
-    return means

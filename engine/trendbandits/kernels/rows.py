@@ -26,66 +26,96 @@ class Stretches(NamedTuple):
     lengths: np.ndarray  # [stretch], int32
     starts: np.ndarray  # [stretch], int64: the place in the stage's array
 
+    def first(self, count: int) -> "Stretches":
+        return Stretches._make(array[:count] for array in self)
+
 
 @kernel
 def room_for(count: int, arms: int) -> Stretches:
-    each, by_arm = np.empty((3, count), np.int32), np.empty((2, count, arms), np.int32)
-    return Stretches(each[0], by_arm[0], by_arm[1], each[1], each[2], np.empty(count, np.int64))
+    return Stretches(
+        blocks=np.empty(count, np.int32),
+        pulls=np.empty((count, arms), np.int32),
+        successes=np.empty((count, arms), np.int32),
+        along=np.empty(count, np.int32),
+        lengths=np.empty(count, np.int32),
+        starts=np.empty(count, np.int64),
+    )
 
 
 @kernel
 def collect(
-    stage: Stage, mass: np.ndarray, block: int, place: int, stop: int, most: int, out: Stretches
+    stage: Stage,
+    mass: np.ndarray,
+    block: int,
+    place: int,
+    stop: int,
+    most_states: int,
+    out: Stretches,
 ) -> tuple[int, int, int]:
-    """List the rows with mass from a place in `block` up to `stop`, less their negligible ends.
+    """List the rows with mass, less their negligible ends, from a place in `block` up to `stop`.
 
-    An empty `mass` lists every row whole. The list ends once it holds `most` states. Returns its
-    length, and the block and place to go on from.
+    An empty `mass` lists every row whole. The list ends once it is full or holds `most_states`.
+    Returns its length, and the block and place to go on from.
     """
-    counts, strides = stage.counts, stage.strides
-    arms, found, states = counts.shape[1], 0, 0
-    axes, successes = np.empty(arms, np.int64), np.empty(arms, np.int32)
+    counts = stage.counts
+    strides = stage.strides
+    arms = counts.shape[1]
+    axes = np.empty(arms, np.int64)
+    successes = np.empty(arms, np.int32)
+    found = 0
+    states = 0
     while block < stop:
         order_axes(counts, block, axes)
-        inner, outer = axes[0], axes[arms - 1]
+        inner = axes[0]
+        outer = axes[arms - 1]
         length = counts[block, inner] + 1
+        size = strides[block, outer] * (counts[block, outer] + 1)
         for arm in range(arms):
             successes[arm] = place // strides[block, arm] % (counts[block, arm] + 1)
-        while place < strides[block, outer] * (counts[block, outer] + 1):
-            if found == out.blocks.size or states >= most:
+        while place < size:
+            if found == out.blocks.size or states >= most_states:
                 return found, block, place
             row = stage.offsets[block] + place
-            low, high = _trim(mass, row, row + length) if mass.size else (row, row + length)
+            low = row
+            high = row + length
+            if mass.size:
+                low, high = _trim(mass, low, high)
             if low < high:
                 for arm in range(arms):
-                    out.pulls[found, arm], out.successes[found, arm] = (
-                        counts[block, arm],
-                        successes[arm],
-                    )
+                    out.pulls[found, arm] = counts[block, arm]
+                    out.successes[found, arm] = successes[arm]
                 out.successes[found, inner] = low - row
-                out.blocks[found], out.along[found] = block, inner
-                out.starts[found], out.lengths[found] = low, high - low
-                found, states = found + 1, states + high - low
+                out.blocks[found] = block
+                out.along[found] = inner
+                out.starts[found] = low
+                out.lengths[found] = high - low
+                found += 1
+                states += high - low
+            # On to the next row, with the other axes turning as an odometer's wheels do.
             place += length
             for axis in range(1, arms):
                 arm = unsigned(axes[axis])
-                successes[arm] = successes[arm] + 1 if successes[arm] < counts[block, arm] else 0
-                if successes[arm]:
+                if successes[arm] < counts[block, arm]:
+                    successes[arm] += 1
                     break
-        block, place = block + 1, 0
+                successes[arm] = 0
+        block += 1
+        place = 0
     return found, block, place
 
 
 @inline
 def _trim(mass: np.ndarray, low: int, high: int) -> tuple[int, int]:
     """The range without the negligible masses at its ends, which are set to 0."""
-    nothing = simd.spread(0.0)
+    nothing = simd.splat(0.0)
     while low < high and not simd.differ(simd.load(mass, low), nothing):
         low += LANES
     while low + LANES < high and not simd.differ(simd.load(mass, high - LANES), nothing):
         high -= LANES
     while low < high and mass[unsigned(low)] <= NEGLIGIBLE:
-        mass[unsigned(low)], low = 0, low + 1
+        mass[unsigned(low)] = 0
+        low += 1
     while low < high and mass[unsigned(high - 1)] <= NEGLIGIBLE:
-        mass[unsigned(high - 1)], high = 0, high - 1
+        mass[unsigned(high - 1)] = 0
+        high -= 1
     return low, high

@@ -1,4 +1,4 @@
-"""A stage's optimal policy, stored as runs of states with the same best arms."""
+"""A stage's optimal policy, run-length encoded: a *span* of states shares its best arms."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,64 +6,69 @@ from typing import NamedTuple
 import numpy as np
 
 from trendbandits.kernels.blocks import Stage
-from trendbandits.kernels.jit import kernel, signed
+from trendbandits.kernels.jit import inline, kernel, signed
 
 
 class RunLengths(NamedTuple):
-    first: np.ndarray  # [block + 1], int64: each block's first run
-    starts: np.ndarray  # [run], uint32: the run's first place within its block
-    masks: np.ndarray  # [run], of `mask_type`: bit a is set if arm a is best
+    first: np.ndarray  # [block + 1], int64: each block's first span
+    starts: np.ndarray  # [span], uint32: the span's first place within its block
+    masks: np.ndarray  # [span], of `mask_type`: bit a is set if arm a is best
 
     @property
     def nbytes(self) -> int:
         return sum(array.nbytes for array in self)
 
 
+class Spans(NamedTuple):
+    """The spans of some neighbouring blocks."""
+
+    in_block: np.ndarray  # [block]: how many
+    starts: np.ndarray
+    masks: np.ndarray
+
+
 def mask_type(arms: int) -> type[np.unsignedinteger]:
     return np.uint8 if arms <= 8 else np.uint64
 
 
-def join(parts: Sequence[tuple[np.ndarray, ...]], arms: int) -> RunLengths:
-    """The runs of a stage, from (runs in each block, starts, masks) of its consecutive parts."""
-    in_block, starts, masks = zip(*parts, strict=True)
+def mask_bytes(arms: int) -> int:
+    return np.dtype(mask_type(arms)).itemsize
+
+
+def join(parts: Sequence[Spans], arms: int) -> RunLengths:
+    """A whole stage, from its consecutive parts."""
+    in_block = np.concatenate([part.in_block for part in parts])
     return RunLengths(
-        np.cumulative_sum(np.concatenate(in_block), include_initial=True),
-        np.concatenate(starts),
-        np.concatenate(masks, dtype=mask_type(arms)),
+        first=np.cumulative_sum(in_block, include_initial=True),
+        starts=np.concatenate([part.starts for part in parts]),
+        masks=np.concatenate([part.masks for part in parts], dtype=mask_type(arms)),
     )
 
 
 @kernel
 def optimal_chances(
-    stage: Stage, runs: RunLengths, kinds: np.ndarray, pulls: np.ndarray, successes: np.ndarray
+    stage: Stage, policy: RunLengths, kinds: np.ndarray, pulls: np.ndarray, successes: np.ndarray
 ) -> np.ndarray:
     """[state, arm]: the best arms share the pull evenly. The states' arms may be in any order."""
     states, arms = pulls.shape
     chances = np.empty((states, arms))
-    stored = np.empty(arms, np.int64)  # the state's arm that each stored axis stands for
-    block = run = 0
+    stored = np.empty(arms, np.int64)
+    block = 0
+    span = 0
     for state in range(states):
-        moved = state == 0
+        new_block = state == 0
         for arm in range(arms):
-            moved = moved or pulls[state, arm] != pulls[state - 1, arm]
-        if moved:
+            new_block = new_block or pulls[state, arm] != pulls[state - 1, arm]
+        if new_block:
             block = find_block(stage.counts, kinds, pulls[state], stored)
-            run = runs.first[block]
+            span = policy.first[block]
         place = 0
         for axis in range(arms):
             place += successes[state, stored[axis]] * stage.strides[block, axis]
+        span = _find_span(policy, block, place, guess=span)
 
-        # Exact evaluation asks in storage order, so the run is usually the same or the next.
-        stop = runs.first[block + 1]
-        if run + 1 < stop and runs.starts[run + 1] <= place:
-            run += 1
-        if runs.starts[run] > place or (run + 1 < stop and runs.starts[run + 1] <= place):
-            run = runs.first[block]
-            while stop - run > 1:
-                middle = (run + stop) >> 1
-                run, stop = (middle, stop) if runs.starts[middle] <= place else (run, middle)
-
-        mask, tied = signed(runs.masks[run]), 0
+        mask = signed(policy.masks[span])
+        tied = 0
         for axis in range(arms):
             tied += (mask >> axis) & 1
         for axis in range(arms):
@@ -71,18 +76,44 @@ def optimal_chances(
     return chances
 
 
+@inline
+def _find_span(policy: RunLengths, block: int, place: int, guess: int) -> int:
+    """Exact evaluation asks in storage order, so the span is usually the guess or the next."""
+    starts = policy.starts
+    stop = policy.first[block + 1]
+    if guess + 1 < stop and starts[guess + 1] <= place:
+        guess += 1
+    if starts[guess] <= place and (guess + 1 == stop or place < starts[guess + 1]):
+        return guess
+    span = policy.first[block]
+    while stop - span > 1:
+        middle = (span + stop) >> 1
+        if starts[middle] <= place:
+            span = middle
+        else:
+            stop = middle
+    return span
+
+
 @kernel
 def find_block(counts: np.ndarray, kinds: np.ndarray, pulls: np.ndarray, stored: np.ndarray) -> int:
-    for axis in range(pulls.size):
+    """The block that holds these pulls. `stored` [axis] gets the arm that each axis stands for."""
+    arms = pulls.size
+    for axis in range(arms):
         stored[axis] = axis
-    for axis in range(pulls.size):
-        for later in range(axis + 1, pulls.size):
+    for axis in range(arms):
+        for later in range(axis + 1, arms):
             if kinds[later] == kinds[axis] and pulls[stored[later]] > pulls[stored[axis]]:
                 stored[axis], stored[later] = stored[later], stored[axis]
-    low, high = 0, counts.shape[0]
+    low = 0
+    high = counts.shape[0]
     while high - low > 1:
-        middle, axis = (low + high) >> 1, 0
-        while axis < pulls.size - 1 and counts[middle, axis] == pulls[stored[axis]]:
+        middle = (low + high) >> 1
+        axis = 0
+        while axis < arms - 1 and counts[middle, axis] == pulls[stored[axis]]:
             axis += 1
-        low, high = (middle, high) if counts[middle, axis] <= pulls[stored[axis]] else (low, middle)
+        if counts[middle, axis] <= pulls[stored[axis]]:
+            low = middle
+        else:
+            high = middle
     return low

@@ -1,67 +1,156 @@
-"""From arms' scores to the chances of pulling them, on the CPU."""
+"""The built-in policies' scores. In each round the arm with the highest score is pulled.
+
+A `Score` names one by its code, and holds its settings as numbers that a kernel can read.
+"""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits.kernels.jit import inline, kernel, triangle, unsigned
-from trendbandits.kernels.tolerances import lowest_tied
+from trendbandits.kernels.jit import inline, kernel, signed, subroutine, triangle, unsigned
+from trendbandits.kernels.outcomes import ArmTables, evidence
+
+# The codes. Each needs a number of its own, and their order means nothing.
+RATE = 0
+UCB = 1
+KL = 2
+COMMIT = 3
+EQUAL = 4
+IN_TURN = 5
+DRAW = 6
+SERIAL_DRAW = 7
+WINDOW = 8
+RAW = 9
+RISING = 10
+
+# These exist only in simulated runs. Every other score is found by `by_counts`.
+BY_DRAWS = (DRAW, SERIAL_DRAW)
+BY_HISTORY = (WINDOW, RAW, RISING)
+
+# What multiplies a bound. With a weight, n pulls count as their `evidence`.
+UNWEIGHTED = 0
+NEXT_PAYOUT = 1
+PAYOUT_AHEAD = 2
+
+
+class Score(NamedTuple):
+    """Give the float fields floats. An int there would compile the kernels once more."""
+
+    code: int
+    weight: int = UNWEIGHTED
+    width: float = 0.0  # what multiplies ln t in a confidence bound
+    trial_pulls: float = 0.0  # of each arm, before COMMIT picks one
+    window_rounds: float = 0.0  # that WINDOW remembers
+    window_share: float = 0.0  # of an arm's pulls, in each of RISING's two windows
+    epsilon: float = 0.0  # see `exploration`
+    decay: float = 0.0
 
 
 @inline
-def share_among_best(scores: np.ndarray, state: int, best: float) -> None:
-    floor, tied = lowest_tied(best), 0
-    for arm in range(unsigned(scores.shape[1])):
-        tied += scores[state, arm] >= floor
-    share = 1 / tied
-    for arm in range(unsigned(scores.shape[1])):
-        scores[state, arm] = share * (scores[state, arm] >= floor)
+def exploration(score: Score, round_: int, arms: int) -> float:
+    """The chance that the pull goes to any arm, whatever the scores."""
+    return min(1.0, score.epsilon + score.decay * arms / round_)
+
+
+@subroutine
+def by_counts(
+    score: Score, tables: ArmTables, round_: int, arm: int, n: int, total: float
+) -> float:
+    """The score of an arm whose n pulls had outcomes that add up to `total`."""
+    code = score.code
+    if code == EQUAL:
+        return 0.0
+    if code == IN_TURN:
+        return 1.0 if arm == (round_ - 1) % len(tables.priors) else 0.0
+    if code == COMMIT and n != score.trial_pulls:
+        # These beat every rate. An arm with more pulls than the trial is the one committed to.
+        return 2 + max(score.trial_pulls - n, 0.0)
+    if n == 0:
+        return math.inf  # so that every arm is tried once
+    if code in (RATE, COMMIT):
+        return total / n
+
+    seen = float(n) if score.weight == UNWEIGHTED else evidence(tables, arm, n)
+    level = score.width * math.log(round_)
+    if seen == 0:
+        bound = math.inf
+    elif code == UCB:
+        bound = ucb(total, seen, level)
+    elif code == KL:
+        bound = kl_bound(total / seen, level / seen)
+    else:
+        raise NotImplementedError("scores.by_counts has no branch for this code")
+    return weighted(score, tables, round_, arm, n, bound)
+
+
+@inline
+def ucb(total: float, pulls: float, level: float) -> float:
+    return total / pulls + math.sqrt(level / pulls) if pulls > 0 else math.inf
+
+
+@inline
+def weighted(score: Score, tables: ArmTables, round_: int, arm: int, n: int, bound: float) -> float:
+    """A bound times the score's weight. An untried arm keeps its infinite bound."""
+    if score.weight == UNWEIGHTED or n == 0:
+        return bound
+    row = unsigned(arm)
+    now = unsigned(n)
+    if score.weight == NEXT_PAYOUT:
+        weight = tables.trends[row, now]
+    else:
+        remaining = tables.trends.shape[1] - round_ + 1
+        end = unsigned(n + remaining)
+        weight = tables.cumulative[row, end] - tables.cumulative[row, now]
+        weight += tables.rounding[row, end] - tables.rounding[row, now]
+    return bound * weight if weight > 0 else 0.0
+
+
+@inline
+def kl_bound(p: float, slack: float) -> float:
+    """The largest q with kl(p, q) ≤ slack."""
+    if p == 0:
+        return -math.expm1(-slack)
+    if p >= 1 or slack <= 0:
+        return min(p, 1.0)
+    # kl is convex in q, so Newton's steps from any upper bound fall straight to the root.
+    target = slack - p * math.log(p) - (1 - p) * math.log(1 - p)
+    q = min(
+        p + math.sqrt(2 * slack * min(0.25, 1 - p)),
+        p + slack + math.sqrt(slack * (slack + 2 * p)),
+        1 - math.exp(-target / (1 - p)),
+    )
+    while q < 1:
+        excess = -p * math.log(q) - (1 - p) * math.log(1 - q) - target
+        change = excess * q * (1 - q) / (q - p)
+        q -= change
+        if change < 1e-8 * min(q - p, 1 - q):  # the next change would be its square
+            break
+        if change < 2e-16:
+            break
+    return q
 
 
 @kernel
-def split_ties(scores: np.ndarray) -> np.ndarray:
-    """Turn scores [state, arm] into chances, in place."""
-    for state in range(unsigned(scores.shape[0])):
-        best = -np.inf
-        for arm in range(unsigned(scores.shape[1])):
-            best = max(best, scores[state, arm])
-        share_among_best(scores, state, best)
-    return scores
+def table(score: Score, tables: ArmTables, round_: int, arms: np.ndarray) -> np.ndarray:
+    """[place in `arms`, triangle]: the score of every state that one arm can be in."""
+    out = np.empty((arms.size, triangle(round_, 0)))
+    for row, arm in enumerate(arms):
+        for n in range(round_):
+            for s in range(n + 1):
+                out[row, triangle(n, s)] = by_counts(score, tables, round_, arm, n, float(s))
+    return out
 
 
 @kernel
-def look_up(
-    table: np.ndarray, kinds: np.ndarray, pulls: np.ndarray, successes: np.ndarray
+def in_states(
+    score: Score, tables: ArmTables, round_: int, pulls: np.ndarray, successes: np.ndarray
 ) -> np.ndarray:
-    """[state, arm], from a table by kind and `triangle`."""
-    scores = np.empty(pulls.shape)
-    for state in range(unsigned(pulls.shape[0])):
-        for arm in range(unsigned(pulls.shape[1])):
-            entry = triangle(pulls[state, arm], successes[state, arm])
-            scores[state, arm] = table[unsigned(kinds[arm]), unsigned(entry)]
-    return scores
-
-
-@kernel
-def chances_of_highest_draw(
-    densities: np.ndarray,
-    cdfs: np.ndarray,
-    kinds: np.ndarray,
-    pulls: np.ndarray,
-    successes: np.ndarray,
-) -> np.ndarray:
-    """[state, arm]: Σ over nodes of the arm's weighted density times the others' CDFs."""
-    states, arms = pulls.shape
-    chances, terms = np.empty((states, arms)), np.empty(cdfs.shape[2])
-    for state in range(states):
-        rest = 1.0
-        for arm in range(arms - 1):
-            terms[:] = 1
-            for other in range(arms):
-                table = densities if other == arm else cdfs
-                kind = unsigned(kinds[other])
-                entry = unsigned(triangle(pulls[state, other], successes[state, other]))
-                for node in range(unsigned(terms.size)):
-                    terms[node] *= table[kind, entry, node]
-            chances[state, arm] = terms.sum()
-            rest -= chances[state, arm]
-        chances[state, arms - 1] = max(0.0, rest)
-    return chances
+    """[state, arm]: the scores in these states."""
+    out = np.empty(pulls.shape)
+    for state in range(pulls.shape[0]):
+        for arm in range(pulls.shape[1]):
+            n = signed(pulls[state, arm])
+            total = np.float64(successes[state, arm])
+            out[state, arm] = by_counts(score, tables, round_, arm, n, total)
+    return out

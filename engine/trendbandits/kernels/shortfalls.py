@@ -3,9 +3,9 @@
 import numpy as np
 
 from trendbandits.kernels import simd
-from trendbandits.kernels.arms import ArmTables, chance, fill_chances, payout
-from trendbandits.kernels.blocks import Step, aim
+from trendbandits.kernels.blocks import Transition, aim, place_after_failure
 from trendbandits.kernels.jit import inline, kernel, signed, unsigned
+from trendbandits.kernels.outcomes import ArmTables, chance, fill_chances, payout
 from trendbandits.kernels.rows import Stretches
 from trendbandits.kernels.simd import ALL_LANES, LANES
 from trendbandits.kernels.tolerances import TIE
@@ -15,46 +15,9 @@ WRONG_STATES, WRONG_VISITS, VALUE_LOST, MOST_LOST, MOST_SHORTFALL = range(5)
 TALLY_COLUMNS = 5
 
 
-@inline
-def _next_arrangement(twins: np.ndarray, successes: np.ndarray) -> None:
-    """Step through the distinct orders of the successes among twins, as an odometer does."""
-    for group in range(twins.size):
-        later = rise = -1
-        for arm in range(twins.size - 1, group - 1, -1):
-            if twins[arm] == group and rise < 0:
-                rise, later = (arm if later >= 0 and successes[arm] < successes[later] else -1), arm
-        for arm in range(twins.size - 1, rise if rise >= 0 else twins.size, -1):
-            if twins[arm] == group and successes[arm] > successes[rise]:
-                successes[arm], successes[rise] = successes[rise], successes[arm]
-                break
-        low, high = rise + 1, twins.size - 1
-        while low < high:
-            if twins[low] == group and twins[high] == group:
-                successes[low], successes[high] = successes[high], successes[low]
-                low, high = low + 1, high - 1
-            else:
-                low, high = low + (twins[low] != group), high - (twins[high] != group)
-        if rise >= 0:
-            return
-
-
-@inline
-def _shared_mass(step: Step, block: int, successes: np.ndarray, mass: np.ndarray) -> float:
-    """The mean over the mirror images within a block, among which the walk does not spread it."""
-    total, images, start = 0.0, 0, -1
-    while True:
-        place = step.offsets[block]
-        for arm in range(successes.size):
-            place += successes[arm] * step.strides[block, arm]
-        if place == start:
-            return total / images
-        total, images, start = total + mass[place], images + 1, place if start < 0 else start
-        _next_arrangement(step.twins[block], successes)
-
-
 @kernel
 def tally(
-    step: Step,
+    transition: Transition,
     stretches: Stretches,
     choices: np.ndarray,
     tables: ArmTables,
@@ -65,59 +28,148 @@ def tally(
     out: np.ndarray,
 ) -> None:
     """Add to `out` [block, column]. States that cannot occur are left out."""
-    blocks, pulls, successes, along, lengths, starts = stretches
-    arms, block = pulls.shape[1], -1
-    moves, rows = np.empty((arms, arms), np.int64), np.empty(arms, np.int64)
-    longest = pulls[0].sum() + 1
-    in_row, wrong, shortfall = np.zeros(longest), np.zeros(longest), np.zeros(longest)
+    blocks, pulls, successes, along, _, starts = stretches
+    arms = pulls.shape[1]
+    origins = np.empty(arms, np.int64)
+    moves = np.empty((arms, arms), np.int64)
+    row_chances = np.zeros(transition.pulls + 1)  # of the row's own arm, by its successes
+    # By place in the stretch: the chance of an error, and the expected V − Q.
+    wrong = np.zeros(transition.pulls + 1)
+    shortfall = np.zeros(transition.pulls + 1)
     state = np.empty(arms, np.int64)
+    block = -1
     for k in range(blocks.size):
-        inner, start, erred = signed(along[k]), starts[k], False
+        inner = signed(along[k])
         if blocks[k] != block:
             block = signed(blocks[k])
-            aim(step, block, moves, rows)
-            fill_chances(tables, inner, signed(pulls[k, inner]), in_row, 0)
+            aim(transition, block, origins, moves)
+            fill_chances(tables, inner, signed(pulls[k, inner]), row_chances, 0)
+        start = starts[k]
         first = signed(successes[k, inner])
-        length = min(lengths[k], most_successes[inner, pulls[k, inner]] + 1 - first)
+        length = _possible_length(stretches, k, most_successes)
+        erred = False
         for arm in range(arms):
-            length *= successes[k, arm] <= most_successes[arm, pulls[k, arm]]
-        for arm in range(arms):
-            share, n = choices[k, arm], signed(pulls[k, arm])
+            share = choices[k, arm]
             if share == 0:
                 continue
-            target, stride, win = rows[arm], moves[arm, inner], moves[arm, arm]
-            for axis in range(unsigned(arms)):
-                target += successes[k, axis] * moves[arm, axis]
-            p, pays = chance(tables, arm, n, signed(successes[k, arm])), payout(tables, arm, n)
-            clear = 0  # the states before this have no error
-            while stride == 1 and clear + LANES <= length:
-                lost_v, won_v = (
-                    simd.load(next_values, target + clear),
-                    simd.load(next_values, target + clear + win),
+            n = signed(pulls[k, arm])
+            own_chance = chance(tables, arm, n, signed(successes[k, arm]))
+            pays = payout(tables, arm, n)
+            target = place_after_failure(origins, moves, arm, successes, k)
+            stride = moves[arm, inner]
+            to_won = moves[arm, arm]
+
+            # Most states have no error, and whole vectors of them can be passed over.
+            sound = 0
+            while stride == 1 and sound + LANES <= length:
+                if arm == inner:
+                    chances = simd.load(row_chances, first + sound)
+                else:
+                    chances = simd.splat(own_chance)
+                q_values = simd.expected(
+                    chance=chances,
+                    payout=pays,
+                    won=simd.load(next_values, target + sound + to_won),
+                    lost=simd.load(next_values, target + sound),
                 )
-                p_v = simd.load(in_row, first + clear) if arm == inner else simd.spread(p)
-                tied = simd.multiply(simd.load(values, start + clear), simd.spread(1 - TIE))
-                if simd.lanes_at_least(simd.expected(p_v, pays, won_v, lost_v), tied) != ALL_LANES:
+                tied = simd.multiply(simd.load(values, start + sound), simd.splat(1 - TIE))
+                if simd.lanes_at_least(q_values, tied) != ALL_LANES:
                     break
-                clear += LANES
-            for i in range(clear, length):
-                at, best = target + stride * i, values[unsigned(start + i)]
-                lost, won = next_values[unsigned(at)], next_values[unsigned(at + win)]
-                q = lost + (in_row[unsigned(first + i)] if arm == inner else p) * (
-                    pays + won - lost
-                )
+                sound += LANES
+            for i in range(sound, length):
+                p = row_chances[unsigned(first + i)] if arm == inner else own_chance
+                lost = next_values[unsigned(target + stride * i)]
+                won = next_values[unsigned(target + stride * i + to_won)]
+                q = lost + p * (pays + won - lost)
+                best = values[unsigned(start + i)]
                 if q < best * (1 - TIE):
                     wrong[i] += share
                     shortfall[i] += share * (best - q)
                     erred = True
-        for i in range(length * erred):
-            if wrong[i]:
-                for arm in range(arms):
-                    state[arm] = successes[k, arm] + i * (arm == inner)
-                lost = _shared_mass(step, block, state, mass) * shortfall[i]
-                out[block, WRONG_STATES] += wrong[i]
-                out[block, WRONG_VISITS] += mass[start + i] * wrong[i]
-                out[block, VALUE_LOST] += mass[start + i] * shortfall[i]
-                out[block, MOST_LOST] = max(out[block, MOST_LOST], lost)
-                out[block, MOST_SHORTFALL] = max(out[block, MOST_SHORTFALL], shortfall[i])
-                wrong[i] = shortfall[i] = 0
+        if not erred:
+            continue
+        for i in range(length):
+            if wrong[i] == 0:
+                continue
+            for arm in range(arms):
+                state[arm] = successes[k, arm]
+            state[inner] += i
+            lost_here = _shared_mass(transition, block, state, mass) * shortfall[i]
+            out[block, WRONG_STATES] += wrong[i]
+            out[block, WRONG_VISITS] += mass[start + i] * wrong[i]
+            out[block, VALUE_LOST] += mass[start + i] * shortfall[i]
+            out[block, MOST_LOST] = max(out[block, MOST_LOST], lost_here)
+            out[block, MOST_SHORTFALL] = max(out[block, MOST_SHORTFALL], shortfall[i])
+            wrong[i] = 0
+            shortfall[i] = 0
+
+
+@inline
+def _possible_length(stretches: Stretches, k: int, most_successes: np.ndarray) -> int:
+    """How many of the k-th stretch's states can occur."""
+    for arm in range(stretches.pulls.shape[1]):
+        if stretches.successes[k, arm] > most_successes[arm, stretches.pulls[k, arm]]:
+            return 0
+    inner = stretches.along[k]
+    most = most_successes[inner, stretches.pulls[k, inner]]
+    return min(stretches.lengths[k], most + 1 - stretches.successes[k, inner])
+
+
+@inline
+def _shared_mass(
+    transition: Transition, block: int, successes: np.ndarray, mass: np.ndarray
+) -> float:
+    """The mean mass of a state's mirror images in its block, which the walk fills unevenly."""
+    total = 0.0
+    images = 0
+    start = -1
+    while True:
+        place = transition.offsets[block]
+        for arm in range(successes.size):
+            place += successes[arm] * transition.strides[block, arm]
+        if place == start:
+            return total / images
+        if images == 0:
+            start = place
+        total += mass[place]
+        images += 1
+        _next_arrangement(transition.twins[block], successes)
+
+
+@inline
+def _next_arrangement(twins: np.ndarray, successes: np.ndarray) -> None:
+    """Go on to the next distinct order of the successes among twins, or from the last to the first.
+
+    Each group of twins takes its next permutation in lexical order. A group that has had its last
+    starts over, and passes the turn to the next group.
+    """
+    arms = twins.size
+    for group in range(arms):
+        rise = -1  # the last of the group that has fewer successes than the one after it
+        later = -1
+        for arm in range(arms - 1, group - 1, -1):
+            if twins[arm] != group:
+                continue
+            if later >= 0 and successes[arm] < successes[later]:
+                rise = arm
+                break
+            later = arm
+        if rise >= 0:
+            for arm in range(arms - 1, rise, -1):
+                if twins[arm] == group and successes[arm] > successes[rise]:
+                    successes[arm], successes[rise] = successes[rise], successes[arm]
+                    break
+        # Reverse the group after the rise.
+        low = rise + 1
+        high = arms - 1
+        while low < high:
+            if twins[low] != group:
+                low += 1
+            elif twins[high] != group:
+                high -= 1
+            else:
+                successes[low], successes[high] = successes[high], successes[low]
+                low += 1
+                high -= 1
+        if rise >= 0:
+            return

@@ -10,4 +10,5 @@ NEGLIGIBLE = 1e-19
 
 @inline
 def lowest_tied(best: float) -> float:
+    """The least score that still ties with the best."""
     return best * (1 - TIE) if best > 0 else best * (1 + TIE)

@@ -19,26 +19,38 @@ class Overview(NamedTuple):
 
 def overview(survey: Survey, pair: tuple[int, int], pulls: Sequence[int]) -> Overview:
     """`pulls` has a count for every arm. Those of the pair are not read."""
-    kinds, fixed = np.array(survey.bandit.kinds), np.array(pulls)
-    fixed[list(pair)] = 0
-    rounds = np.arange(fixed.sum(), survey.bandit.horizon) + 1
-    figures = np.full((3, rounds.size, rounds.size), np.nan)
-    for shared, errors in enumerate(survey.rounds[fixed.sum() :]):
+    kinds = np.array(survey.bandit.kinds)
+    first, second = pair
+    fixed = np.array(pulls)
+    fixed[[first, second]] = 0
+    first_stage = int(fixed.sum())
+    rounds = np.array(survey.bandit.schedule.rounds[first_stage:], int)
+    found = Overview(
+        rounds,
+        error_rate=np.full((rounds.size, rounds.size), np.nan),
+        wrong_visits=np.full((rounds.size, rounds.size), np.nan),
+        value_lost=np.full((rounds.size, rounds.size), np.nan),
+    )
+    for shared, errors in enumerate(survey.rounds[first_stage:]):
         splits = np.tile(fixed, (shared + 1, 1))
-        splits[:, pair[0]], splits[:, pair[1]] = np.arange(shared + 1), np.arange(shared, -1, -1)
+        splits[:, first] = np.arange(shared + 1)
+        splits[:, second] = shared - splits[:, first]
         for kind in set(kinds):  # exchangeable arms are stored with their counts descending
             splits[:, kinds == kind] = -np.sort(-splits[:, kinds == kind])
-        at = _find_rows(errors.counts, splits)
-        rate = errors.wrong_states[at] / errors.states[at]
-        figures[:, : shared + 1, shared] = rate, errors.wrong_visits[at], errors.value_lost[at]
-    return Overview(rounds, *figures)
+        blocks = _find_rows(errors.counts, splits)
+        found.error_rate[: shared + 1, shared] = errors.wrong_states[blocks] / errors.states[blocks]
+        found.wrong_visits[: shared + 1, shared] = errors.wrong_visits[blocks]
+        found.value_lost[: shared + 1, shared] = errors.value_lost[blocks]
+    return found
+
+
+def _as_bytes(rows: np.ndarray) -> np.ndarray:
+    """Each row as a string of bytes. One integer for each would overflow with many arms."""
+    return np.ascontiguousarray(rows, ">u2").view(f"S{2 * rows.shape[1]}").ravel()
 
 
 def _find_rows(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    # Rows as strings of bytes: one integer for each would overflow with many arms.
-    keys, wanted = (
-        np.ascontiguousarray(counts, ">u2").view(f"S{2 * table.shape[1]}").ravel()
-        for counts in (table, rows)
-    )
+    keys = _as_bytes(table)
+    wanted = _as_bytes(rows)
     order = np.argsort(keys, kind="stable")
     return order[np.searchsorted(keys, wanted, sorter=order)]

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from trendbandits.backends import induction
+from trendbandits.backends.base import Examiner
 from trendbandits.kernels import blocks, shortfalls
-from trendbandits.mistakes import plan, segments
+from trendbandits.mistakes import checkpoints, plan
 from trendbandits.mistakes.block import Block, block_of, checkpoints_key
-from trendbandits.mistakes.examiners import Examiner
 from trendbandits.model.bandit import Bandit, Kinds
 from trendbandits.model.problem import Problem
 from trendbandits.policies import AnyPolicy
@@ -22,6 +23,8 @@ from trendbandits.runtime.control import Control, Progress
 
 if TYPE_CHECKING:
     import xarray as xr
+
+_SHARE_TALLYING = 0.9  # of the progress, where the costliest error is opened too
 
 
 class Mistake(NamedTuple):
@@ -75,23 +78,22 @@ def gittins_errors(
     import xarray as xr
 
     found = survey(problem, policy, Control(progress, cancel), backend, locate=False)
-    lost, value = found.by_round("value_lost"), found.value
-    return xr.Dataset(
-        {
-            "error_rate": ("round", found.by_round("wrong_states") / found.by_round("states")),
-            "visited_error_rate": ("round", found.by_round("wrong_visits")),
-            "value_lost_by_round": ("round", lost),
-            "value_lost": lost.sum(),
-            "bayes_value" if found.bandit.counts_suffice else "planned_value": value,
-            "share_lost": lost.sum() / value if value else 0.0,
-        },
-        {"round": np.arange(1, problem.horizon + 1)},
-        {
-            "device": found.device,
-            "device_note": found.device_note,
-            "caveat": OPTIMAL.caveat(found.bandit),
-        },
-    )
+    lost = found.by_round("value_lost")
+    value_name = "bayes_value" if found.bandit.counts_suffice else "planned_value"
+    variables = {
+        "error_rate": ("round", found.by_round("wrong_states") / found.by_round("states")),
+        "visited_error_rate": ("round", found.by_round("wrong_visits")),
+        "value_lost_by_round": ("round", lost),
+        "value_lost": lost.sum(),
+        value_name: found.value,
+        "share_lost": lost.sum() / found.value if found.value else 0.0,
+    }
+    labels = {
+        "device": found.device,
+        "device_note": found.device_note,
+        "caveat": OPTIMAL.caveat(found.bandit),
+    }
+    return xr.Dataset(variables, {"round": np.array(found.bandit.schedule.rounds)}, attrs=labels)
 
 
 def survey(
@@ -104,33 +106,32 @@ def survey(
 ) -> Survey:
     """With `locate` it also opens the costliest error, and leaves checkpoints for `open_block`."""
 
-    def job(examiner: Examiner, control: Control) -> Survey:
-        bandit, checkpoints = examiner.bandit, segments.Checkpoints()
-        tallying, locating = control.side_by_side([10, locate])
-        segments.tally(examiner, checkpoints, tallying)
-        rounds = [_errors(bandit, *each) for each in enumerate(examiner.tallies())]
-        value = float(examiner.backend.get(checkpoints.values[0][:1])[0])
-        if not locate:
-            return Survey(bandit, value, rounds, None)
-        if isinstance(policy, str):
-            examiner.backend.cache.put(checkpoints_key(bandit, policy), checkpoints)
-        pulls = _costliest_block(rounds)
-        mistake = (
-            _worst_in(block_of(examiner, checkpoints, pulls, locating), pulls) if pulls else None
-        )
-        return Survey(bandit, value, rounds, mistake)
+    def task(examiner: Examiner, control: Control) -> Survey:
+        bandit = examiner.bandit
+        tallying, locating = control.split(_SHARE_TALLYING if locate else 1)
+        kept = checkpoints.tally(examiner, tallying)
+        rounds = [_errors(bandit, pulls, tally) for pulls, tally in enumerate(examiner.tallies())]
+        value = induction.first_value(examiner.device, kept.values[0])
+        costliest = None
+        if locate:
+            if isinstance(policy, str):
+                examiner.device.cache.put(checkpoints_key(bandit, policy), kept)
+            if pulls := _costliest_block(rounds):
+                costliest = _worst_in(block_of(examiner, kept, pulls, locating), pulls)
+        return Survey(bandit, value, rounds, costliest)
 
-    found, device, note = plan.examine(problem, policy, backend, control, job)
+    found, device, note = plan.examine(problem, policy, backend, control, task)
     return replace(found, device=device, device_note=note)
 
 
 def _errors(bandit: Bandit, pulls: int, tally: np.ndarray) -> RoundErrors:
     counts = blocks.stage(bandit.kinds, pulls).counts
     images = _mirror_images(counts, bandit.kinds)
+    most_successes = bandit.most_successes[np.arange(bandit.arms), counts]
     return RoundErrors(
-        counts,
-        images,
-        states=(bandit.most_successes[np.arange(bandit.arms), counts] + 1).prod(axis=1, dtype=int),
+        counts=counts,
+        images=images,
+        states=(most_successes + 1).prod(axis=1, dtype=int),
         wrong_states=tally[:, shortfalls.WRONG_STATES].copy(),
         wrong_visits=tally[:, shortfalls.WRONG_VISITS] / images,
         value_lost=tally[:, shortfalls.VALUE_LOST] / images,
@@ -143,25 +144,37 @@ def _mirror_images(counts: np.ndarray, kinds: Kinds) -> np.ndarray:
     """[block]: how many blocks it stands for, with the arms told apart."""
     images = np.ones(len(counts))
     for arm, kind in enumerate(kinds):
-        so_far = counts[:, : arm + 1][:, np.equal(kinds[: arm + 1], kind)]
-        images *= so_far.shape[1] / (so_far == so_far[:, -1:]).sum(axis=1)
+        # The arm can take the place of any of its kind so far, but equal counts look the same.
+        alike = [other for other in range(arm + 1) if kinds[other] == kind]
+        equal_counts = (counts[:, alike] == counts[:, [arm]]).sum(axis=1)
+        images *= len(alike) / equal_counts
     return images
 
 
 def _costliest_block(rounds: list[RoundErrors]) -> tuple[int, ...]:
-    """If no error is ever reached, that of the largest. Empty if there is none."""
-    lost, shortfall, counts = (
-        np.concatenate([getattr(errors, name) for errors in rounds])
-        for name in ("most_lost", "most_shortfall", "counts")
-    )
+    """The pulls of the block with the costliest error. Empty if the policy never errs.
+
+    If it never reaches a state where it errs, the largest shortfall counts as costliest.
+    """
+    lost = np.concatenate([errors.most_lost for errors in rounds])
+    shortfall = np.concatenate([errors.most_shortfall for errors in rounds])
+    counts = np.concatenate([errors.counts for errors in rounds])
     if not shortfall.any():
         return ()
     measure = lost if lost.any() else shortfall
-    # Of mirror images and other ties the last, whatever the rounding.
-    return tuple(counts[np.flatnonzero(measure >= (1 - 1e-9) * measure.max())[-1]].tolist())
+    # Of mirror images and other ties take the last, whatever the rounding.
+    tied = np.flatnonzero(measure >= (1 - 1e-9) * measure.max())
+    return tuple(counts[tied[-1]].tolist())
 
 
 def _worst_in(block: Block, pulls: tuple[int, ...]) -> Mistake:
     lost = block.visits * block.shortfall
-    at = np.unravel_index((lost if lost.any() else block.shortfall).argmax(), lost.shape)
-    return Mistake(float(lost[at]), float(block.shortfall[at]), pulls, tuple(map(int, at)), block)
+    measure = lost if lost.any() else block.shortfall
+    state = np.unravel_index(measure.argmax(), measure.shape)
+    return Mistake(
+        value_lost=float(lost[state]),
+        shortfall=float(block.shortfall[state]),
+        pulls=pulls,
+        successes=tuple(int(count) for count in state),
+        block=block,
+    )

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, overload
 
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Problem
-from trendbandits.policies.base import Parameter, Policy
+from trendbandits.policies.base import BuiltIn, Parameter, Policy
 from trendbandits.policies.bayesian import BLIND_GITTINS, FH_GITTINS, OPTIMAL
 from trendbandits.policies.classic import CLASSIC
 from trendbandits.policies.custom import FunctionPolicy, Learner, LearnerPolicy, ScoreFunction
@@ -19,12 +19,17 @@ from trendbandits.policies.trend_blind import TREND_BLIND
 
 AnyPolicy = str | ScoreFunction | Learner
 
-POLICIES: dict[str, Policy] = {
+POLICIES: dict[str, BuiltIn] = {
     policy.name: policy
     for policy in (
-        *(OPTIMAL, FH_GITTINS, PLANNING_GITTINS, GUARDED_GITTINS),
+        OPTIMAL,
+        FH_GITTINS,
+        PLANNING_GITTINS,
+        GUARDED_GITTINS,
         *CLASSIC,
-        *(THOMPSON, PLANNING_THOMPSON, BLIND_GITTINS),
+        THOMPSON,
+        PLANNING_THOMPSON,
+        BLIND_GITTINS,
         *TREND_BLIND,
     )
 }
@@ -32,6 +37,10 @@ _LONGEST_NAME = 120
 _BETWEEN_POLICIES = re.compile(r"[,\s]+(?![,\s]*\w+=)")
 
 
+@overload
+def find(policy: str, problem: Problem | None = None) -> BuiltIn: ...
+@overload
+def find(policy: AnyPolicy, problem: Problem | None = None) -> Policy: ...
 def find(policy: AnyPolicy, problem: Problem | None = None) -> Policy:
     """A built-in policy by its name and settings, as in "ucb1:c=1", or a user's own.
 
@@ -40,23 +49,26 @@ def find(policy: AnyPolicy, problem: Problem | None = None) -> Policy:
     if isinstance(policy, Learner):
         learner = policy() if isinstance(policy, type) else policy
         name = str(getattr(learner, "name", type(learner).__name__))
-        return LearnerPolicy(name, name, "", learner=learner)
+        return LearnerPolicy(name, title=name, help="", learner=learner)
     if callable(policy):
         name = getattr(policy, "__name__", "custom")
-        return FunctionPolicy(name, name, "", score=policy)
+        return FunctionPolicy(name, title=name, help="", score=policy)
     if not isinstance(policy, str):
         raise ValueError(
             "policies: give a name, a function that scores arms, or an object with the methods "
             "start, score and observe"
         )
     found = _built_in(policy)
-    return found.suited_to(Bandit.of(problem)) if problem and problem.on_chance else found
+    if problem is None or problem.outcome.conjugate:  # then every title holds as it is
+        return found
+    return found.suited_to(Bandit.of(problem))
 
 
 def listed_once(policies: Iterable[AnyPolicy] | AnyPolicy) -> list[AnyPolicy]:
-    """One policy or several, whose names tell them apart."""
-    alone = isinstance(policies, str) or not isinstance(policies, Iterable)
-    given: list[Any] = [policies] if alone else list(policies)  # type: ignore[arg-type]
+    """One policy or several as a list. Raises ValueError unless their names tell them apart."""
+    given: list[Any] = [policies]
+    if isinstance(policies, Iterable) and not isinstance(policies, str):
+        given = list(policies)
     if not given:
         raise ValueError("policies: choose at least one")
     if len({find(policy).name for policy in given}) < len(given):
@@ -77,32 +89,44 @@ def with_settings(name: str, changes: Mapping[str, float]) -> str:
     settings = {parameter.name: parameter.value for parameter in policy.parameters} | dict(changes)
     usual = {parameter.name: parameter.value for parameter in POLICIES[policy.family].parameters}
     unusual = [f"{key}={value:.12g}" for key, value in settings.items() if value != usual.get(key)]
-    return _built_in(":".join([policy.family, ",".join(unusual)]).rstrip(":")).name
+    if not unusual:
+        return policy.family
+    return _built_in(f"{policy.family}:{','.join(unusual)}").name
 
 
 @lru_cache(maxsize=256)
-def _built_in(name: str) -> Policy:
+def _built_in(name: str) -> BuiltIn:
     family, colon, typed = name.partition(":")
     if family not in POLICIES or len(name) > _LONGEST_NAME:
         raise ValueError(f"policies: {name[:40]!r} is unknown; choose from {', '.join(POLICIES)}")
     policy = POLICIES[family]
     if not colon:
         return policy
-    parameters, changed = {each.name: each for each in policy.parameters}, dict[str, Parameter]()
-    for setting in typed.split(","):
-        key, _, text = map(str.strip, setting.partition("="))
-        if key not in parameters:
-            has = (
-                f"has {', '.join(parameters)}, but no {key!r}" if parameters else "has no settings"
-            )
-            raise ValueError(f"policies: {family} {has}")
-        if key in changed:
-            raise ValueError(f"policies: {family} is given {key} twice; keep one")
-        changed[key] = parameters[key]._replace(value=_value(family, parameters[key], text))
-    title = ", ".join([policy.title, *(f"{p.symbol} = {p.value:g}" for p in changed.values())])
+    changed = _changed_parameters(policy, typed)
+    shown = [f"{parameter.symbol} = {parameter.value:g}" for parameter in changed.values()]
     return replace(
-        policy, name=name, title=title, parameters=tuple((parameters | changed).values())
+        policy,
+        name=name,
+        title=", ".join([policy.title, *shown]),
+        parameters=tuple(changed.get(each.name, each) for each in policy.parameters),
     )
+
+
+def _changed_parameters(policy: Policy, typed: str) -> dict[str, Parameter]:
+    """The parameters that a text such as "sigma=1,confidence=2" sets."""
+    parameters = {each.name: each for each in policy.parameters}
+    changed = {}
+    for setting in typed.split(","):
+        key, _, text = setting.partition("=")
+        key = key.strip()
+        if not parameters:
+            raise ValueError(f"policies: {policy.name} has no settings")
+        if key not in parameters:
+            raise ValueError(f"policies: {policy.name} has {', '.join(parameters)}, but no {key!r}")
+        if key in changed:
+            raise ValueError(f"policies: {policy.name} is given {key} twice; keep one")
+        changed[key] = parameters[key]._replace(value=_value(policy.name, parameters[key], text))
+    return changed
 
 
 def _value(family: str, parameter: Parameter, text: str) -> float:
@@ -111,8 +135,9 @@ def _value(family: str, parameter: Parameter, text: str) -> float:
     except ValueError:
         value = math.nan
     if not parameter.low <= value <= parameter.high or (parameter.whole and value % 1):
+        number = "whole number" if parameter.whole else "number"
         raise ValueError(
-            f"policies: {parameter.name} of {family} should be a {'whole ' * parameter.whole}"
-            f"number from {parameter.low:g} to {parameter.high:,.10g}"
+            f"policies: {parameter.name} of {family} should be a {number} "
+            f"from {parameter.low:g} to {parameter.high:,.10g}"
         )
     return value

@@ -1,39 +1,27 @@
-"""What a policy is. Each declares what it can do, and `evaluation.plan` picks the method."""
+"""What a policy is, and the separate abilities that it may have.
 
-import math
-from collections.abc import Callable
+A policy says how it chooses by returning a `Chooser`, and knows nothing of the device that runs it.
+`compatibility.why_not` says which abilities each use needs.
+"""
+
 from dataclasses import KW_ONLY, dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
-from trendbandits.backends import rates
-from trendbandits.backends.choosers import CardRule
-from trendbandits.backends.gpu import Gpu
-from trendbandits.kernels.cuts import Cuts
-from trendbandits.kernels.formulas import Formula
-from trendbandits.kernels.rows import Stretches
-from trendbandits.kernels.scores import split_ties
-from trendbandits.kernels.simulation import RunStates
+from trendbandits.choosers import Chooser
+from trendbandits.kernels import histories
+from trendbandits.kernels.runs import RunStates, new_runs
+from trendbandits.kernels.ties import split_ties
 from trendbandits.model.bandit import Bandit, States
-from trendbandits.runtime import memory
+from trendbandits.model.schedule import Schedule
 from trendbandits.runtime.control import Control
-
-
-class Rule(NamedTuple):
-    """One round's decision rule on the CPU. It is safe to share among threads."""
-
-    choose: Callable[[States], np.ndarray]  # [state, arm], each row adding up to 1
-    cut: Callable[[Stretches], Cuts] | None = None  # where along rows the choice may change
-
-
-Rules = Callable[[int], Rule]  # by round
-# Follows one batch of runs, and gives their chances [run, arm] in each round in turn.
-Agent = Callable[[int], np.ndarray]
-Agents = Callable[[RunStates, int], Agent]  # for a batch, and the number of its first run
+from trendbandits.runtime.work import NO_WORK, Work
 
 
 class Parameter(NamedTuple):
+    """A policy's setting, such as the c of "ucb1:c=1"."""
+
     name: str
     symbol: str
     label: str
@@ -44,39 +32,30 @@ class Parameter(NamedTuple):
     whole: bool = False
 
 
-class Cost(NamedTuple):
-    seconds: float = 0.0  # before the first round
-    bytes: float = 0.0
-    job: str = ""  # what needs them
-    per_choice: float = 0.0  # seconds for one choice in a run, beyond a table look-up
-    per_state: float = 0.0  # the same in an exact walk, where most states are late ones
-    all_scores: float = math.inf  # for every state of single arms, if the choices can share those
-    on_card: rates.Work = rates.Work()
-    card_bytes: float = 0.0
-
-    def choosing(self, states: float) -> float:
-        """Seconds for the choices in this many states of an exact walk."""
-        return min(self.per_state * states, self.all_scores)
-
-    def on_cpu(self) -> "Cost":
-        """Raises ValueError if the host lacks the memory."""
-        memory.require(self.bytes, self.job)
-        return self
-
-
 class Position(NamedTuple):
     """Where one game stands."""
 
     pulls: np.ndarray  # [arm]
-    successes: np.ndarray  # [arm]
+    totals: np.ndarray  # [arm]: the sum of the outcomes seen
     # By round so far. Only a policy with a memory needs them.
     moves: np.ndarray = np.empty(0, int)
     rewards: np.ndarray = np.empty(0)
 
-    @property
-    def states(self) -> States:
-        counts = np.array([self.pulls, self.successes], np.int32)
-        return States(int(counts[0].sum()) + 1, *counts[:, None])
+    def as_state(self, schedule: Schedule) -> States:
+        return States(
+            round=schedule.round_after(self.pulls),
+            pulls=np.array([self.pulls], np.int32),
+            successes=np.array([self.totals], np.int32),
+        )
+
+    def as_runs(self, seed: int, means: np.ndarray, history_rounds: int = 0) -> RunStates:
+        """A run that stands here for each row of `means`. Only the first gets the history."""
+        runs = new_runs(seed, first=0, means=means, history_rounds=history_rounds)
+        runs.pulls[:] = self.pulls[:, None]
+        runs.totals[:] = self.totals[:, None]
+        if history_rounds:
+            histories.replay(runs.histories, self.moves, self.rewards)
+        return runs
 
 
 class Explanation(NamedTuple):
@@ -108,71 +87,75 @@ class Basis(NamedTuple):
 _CHANCE = Basis("chance of being pulled", "chance")
 
 
+@runtime_checkable
+class ChoosesByState(Protocol):
+    """Its chances depend on the counts alone, so it can have exact curves and a map of errors."""
+
+    def by_state(self, bandit: Bandit) -> Chooser: ...
+
+
+@runtime_checkable
+class PlaysRuns(Protocol):
+    """It can be simulated, and can play a game."""
+
+    def in_runs(self, bandit: Bandit) -> Chooser: ...
+
+
+class Explains(Protocol):
+    """It can show the numbers behind one choice, without playing up to it."""
+
+    def explain(self, bandit: Bandit, position: Position, control: Control) -> Explanation: ...
+
+    def explaining_work(self, bandit: Bandit, position: Position) -> Work:
+        """Raises ValueError, with the reason, if that is out of reach."""
+        return NO_WORK
+
+
 @dataclass(frozen=True)
 class Policy:
+    """A policy's name and settings, and the limits of its abilities."""
+
     name: str  # with any settings, as in "ucb1:c=1"
     title: str
     help: str
     _: KW_ONLY
-    basis: Basis = _CHANCE
     parameters: tuple[Parameter, ...] = ()
-    reach: float = 0.2  # the rough share of the states that it reaches, for estimates
-
-    symmetric = True  # whether it treats exchangeable arms alike, so that their states can fold
-    by_rows = False  # whether its rules can `cut`
-    remembers = False  # whether its runs need their `histories`
 
     @property
     def family(self) -> str:
         return self.name.partition(":")[0]
 
     def setting(self, name: str) -> float:
-        return next(parameter.value for parameter in self.parameters if parameter.name == name)
+        return next(float(each.value) for each in self.parameters if each.name == name)
 
-    def suited_to(self, bandit: Bandit) -> "Policy":
-        """With the title and help that are true of it there."""
+    def suited_to(self, bandit: Bandit) -> Self:
+        """The policy with the title and help that are true of it on this bandit."""
         return self
 
     def caveat(self, bandit: Bandit) -> str:
-        """What its name promises and it cannot keep there."""
+        """What its name promises and it cannot keep on this bandit."""
         return ""
 
-    def cost(self, bandit: Bandit) -> Cost:
-        """Raises ValueError, with the reason, if the policy is out of reach on any machine."""
-        return Cost()
-
-    def why_not_exact(self, bandit: Bandit) -> str:
-        """Empty if it has `rules`: chances that depend on the counts alone."""
+    def out_of_reach(self, bandit: Bandit) -> str:
+        """Why the horizon is too long for it on any machine. Empty if it is not."""
         return ""
 
-    def rules(self, bandit: Bandit, control: Control) -> Rules:
-        raise NotImplementedError
+    def why_not_by_state(self, bandit: Bandit) -> str:
+        """Why its chances in a state cannot be given on this bandit. Empty if they can."""
+        return "" if isinstance(self, ChoosesByState) else f"{self.title} needs whole runs"
 
-    def formula(self, bandit: Bandit) -> Formula | None:
-        """If the kernels can play whole runs of it."""
-        return None
 
-    def agents(self, bandit: Bandit, control: Control, seed: int) -> Agents:
-        """For runs that are played round by round."""
-        rules = self.rules(bandit, control)
+@dataclass(frozen=True, kw_only=True)
+class BuiltIn(Policy, PlaysRuns, Explains):
+    """A policy that users ask for by name. Games offer them all, so each has these abilities."""
 
-        def chances(runs: RunStates, round_: int) -> np.ndarray:
-            return rules(round_).choose(
-                States(round_, runs.pulls.T.copy(), runs.successes.T.copy())
-            )
+    basis: Basis = _CHANCE
 
-        return lambda runs, _: lambda round_: chances(runs, round_)
+    def cost(self, bandit: Bandit) -> "_OldCost":  # TEMPORARY
+        from trendbandits.backends.cpu.needs import preparation
 
-    def runs_on_card(self, method: str) -> bool:
-        return False
+        return _OldCost(preparation(self.in_runs(bandit)).work.seconds())
 
-    def on_card(self, bandit: Bandit, card: Gpu, control: Control) -> CardRule:
-        raise NotImplementedError
 
-    def explain(self, bandit: Bandit, position: Position, control: Control) -> Explanation:
-        states = position.states
-        return Explanation(self.rules(bandit, control)(states.round).choose(states)[0])
-
-    def explaining_seconds(self, bandit: Bandit, position: Position) -> float:
-        """Raises ValueError, with the reason, if that is out of reach."""
-        return 0.0
+class _OldCost(NamedTuple):  # TEMPORARY
+    seconds: float

@@ -1,48 +1,67 @@
 """Users' own policies: a function that scores arms, or an object with a memory."""
 
+import math
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from trendbandits.backends.choosers import CardRule
-from trendbandits.backends.gpu import Gpu
-from trendbandits.kernels.scores import split_ties
-from trendbandits.kernels.simulation import RunStates
+from trendbandits.choosers import Agent, ByAgents, ByArmScores, Chooser
+from trendbandits.kernels.jit import triangle_size
+from trendbandits.kernels.runs import RunStates
+from trendbandits.kernels.ties import split_ties
 from trendbandits.model.bandit import Bandit, States
-from trendbandits.policies.base import Agent, Agents, Cost, Policy
-from trendbandits.policies.scoring import IndexPolicy
+from trendbandits.policies.base import Policy
+from trendbandits.runtime import rates
 from trendbandits.runtime.control import Control
 
-_PROBED_ROUNDS, _PROBED_STATES = 8, 4096
-_ROUNDS_A_TRIANGLE = 64
+_PROBED_ROUNDS = 8
+_PROBED_STATES = 4096
+_ROUNDS_A_TRIANGLE = 64  # so many rounds share one list of an arm's states
 
 
 class _NeedsDraws(BaseException):
     """A function asked for `rng` where there is none. Its own handlers must not catch this."""
 
 
+class _Pasts(NamedTuple):
+    """Many states of single arms, as arrays of one shape."""
+
+    arm: np.ndarray
+    pulls: np.ndarray
+    totals: np.ndarray
+
+    @classmethod
+    def by_arm(cls, pulls: np.ndarray, totals: np.ndarray) -> "_Pasts":
+        """From arrays [state, arm]."""
+        arm = np.broadcast_to(np.arange(pulls.shape[1]), pulls.shape)
+        return cls(arm, pulls, totals)
+
+    @classmethod
+    def of_runs(cls, runs: RunStates) -> "_Pasts":
+        return cls.by_arm(runs.pulls.T.copy(), runs.totals.T.copy())
+
+    def flat(self) -> "_Pasts":
+        return _Pasts(self.arm.ravel(), self.pulls.ravel(), self.totals.ravel())
+
+
 class ArmStates:
     """What a user's policy sees: many states of single arms, as arrays of one shape."""
 
     def __init__(
-        self,
-        bandit: Bandit,
-        round_: int,
-        arm: np.ndarray,
-        pulls: np.ndarray,
-        successes: np.ndarray,
-        rng: np.random.Generator | None = None,
+        self, bandit: Bandit, round_: int, pasts: _Pasts, rng: np.random.Generator | None = None
     ) -> None:
-        self._bandit, self._arm, self._rng = bandit, arm, rng
+        self._bandit = bandit
+        self._arm = pasts.arm
+        self._rng = rng
         self.round = round_
-        self.arm_count, horizon = bandit.payouts.shape
-        self.remaining = horizon - round_ + 1
-        self.pulls = pulls.astype(np.int64)
-        self.successes = successes.astype(np.int64)
+        self.arm_count = bandit.arms
+        self.remaining = bandit.schedule.remaining(round_)
+        self.pulls = pasts.pulls.astype(np.int64)
+        self.successes = pasts.totals.astype(np.int64)
 
     @property
     def rng(self) -> np.random.Generator:
@@ -55,13 +74,18 @@ class ArmStates:
         return self.pulls - self.successes
 
     @cached_property
+    def _beliefs(self) -> np.ndarray:
+        bandit = self._bandit
+        evidence = bandit.outcome.evidence(self.pulls, bandit.cumulative[self._arm, self.pulls])
+        return bandit.outcome.beliefs(bandit.priors[self._arm], evidence, self.successes)
+
+    @cached_property
     def alpha(self) -> np.ndarray:
-        return self._bandit.priors[self._arm, 0] + self.successes
+        return self._beliefs[..., 0].copy()
 
     @cached_property
     def beta(self) -> np.ndarray:
-        missed = self._bandit.missed(self._arm, self.pulls, self.successes)
-        return self._bandit.priors[self._arm, 1] + missed
+        return self._beliefs[..., 1].copy()
 
     @cached_property
     def posterior_mean(self) -> np.ndarray:
@@ -70,13 +94,15 @@ class ArmStates:
     @cached_property
     def next_payout(self) -> np.ndarray:
         """f(n + 1)."""
-        return self._bandit.payouts[self._arm, self.pulls]
+        return self._bandit.trends[self._arm, self.pulls]
 
     @cached_property
     def payout_ahead(self) -> np.ndarray:
         """F(n + remaining) − F(n)."""
-        now, end = (self._arm, self.pulls), (self._arm, self.pulls + self.remaining)
-        sums, errors = self._bandit.cumulative, self._bandit.cumulative_error
+        now = (self._arm, self.pulls)
+        end = (self._arm, self.pulls + self.remaining)
+        sums = self._bandit.cumulative
+        errors = self._bandit.cumulative_error
         return np.maximum(0, (sums[end] - sums[now]) + (errors[end] - errors[now]))
 
 
@@ -85,7 +111,7 @@ ScoreFunction = Callable[[ArmStates], Any]
 
 @runtime_checkable
 class Learner(Protocol):
-    """Each batch of runs gets a copy of its own. Arrays are [run, arm] or [run]."""
+    """Each cohort of runs gets a copy of its own. Arrays are [run, arm] or [run]."""
 
     def start(self, arms: ArmStates) -> None: ...
 
@@ -95,7 +121,7 @@ class Learner(Protocol):
 
 
 def _checked(name: str, score: ScoreFunction, arms: ArmStates) -> np.ndarray:
-    """NaN, as from s/n, puts an untried arm first."""
+    """A user's scores. NaN, as from s/n, puts an untried arm first."""
     shape = arms.pulls.shape
     with np.errstate(divide="ignore", invalid="ignore"):
         scores = np.asarray(score(arms), dtype=float)
@@ -107,98 +133,99 @@ def _checked(name: str, score: ScoreFunction, arms: ArmStates) -> np.ndarray:
     return np.ascontiguousarray(np.where(undefined, np.inf, scores))
 
 
-def _by_run(bandit: Bandit, runs: RunStates) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    pulls, successes = runs.pulls.T.copy(), runs.successes.T.copy()
-    return np.broadcast_to(np.arange(bandit.arms), pulls.shape), pulls, successes
-
-
-@lru_cache(maxsize=2)
-def _triangle(rounds: int) -> np.ndarray:
-    return np.array(np.tril_indices(rounds))
+def _own_draws(runs: RunStates) -> np.random.Generator:
+    return np.random.default_rng((runs.seed, runs.first))
 
 
 @dataclass(frozen=True, kw_only=True)
-class FunctionPolicy(IndexPolicy):
+class FunctionPolicy(Policy):
     score: ScoreFunction
 
-    def why_not_exact(self, bandit: Bandit) -> str:
+    def why_not_by_state(self, bandit: Bandit) -> str:
+        """Tries the function on random states, to see whether it draws."""
         generator = np.random.default_rng(0)
         rounds = np.geomspace(1, bandit.horizon, _PROBED_ROUNDS).round().astype(int)
         for round_ in np.unique(rounds).tolist():
             pulls = generator.integers(round_, size=_PROBED_STATES)
             arm = generator.integers(bandit.arms, size=_PROBED_STATES)
-            if self._repeated(bandit, round_, arm, pulls, generator.integers(pulls + 1)) is None:
+            pasts = _Pasts(arm, pulls, totals=generator.integers(pulls + 1))
+            if self.repeatable_scores(bandit, round_, pasts) is None:
                 return f"{self.name} draws random numbers"
         return ""
 
-    def scores(self, bandit: Bandit, states: States) -> np.ndarray:
-        arm = np.broadcast_to(np.arange(bandit.arms), states.pulls.shape)
-        flat = (array.ravel() for array in (arm, states.pulls, states.successes))
-        return self._certain(bandit, states.round, *flat).reshape(arm.shape)
+    def by_state(self, bandit: Bandit) -> Chooser:
+        return _ByFunction(bandit=bandit, policy=self, reach=rates.REACH_BOUNDS)
 
-    def table(self, bandit: Bandit, round_: int, chosen: np.ndarray) -> np.ndarray:
-        size = round_ * (round_ + 1) // 2
-        counts = _triangle(min(bandit.horizon, round_ + -round_ % _ROUNDS_A_TRIANGLE))[:, :size]
-        given = chosen.repeat(size), *np.tile(counts, chosen.size)
-        return self._certain(bandit, round_, *given).reshape(chosen.size, size)
-
-    def agents(self, bandit: Bandit, control: Control, seed: int) -> Agents:
+    def in_runs(self, bandit: Bandit) -> Chooser:
         """Every run is scored by itself, so any draws are its own."""
 
-        def agent(runs: RunStates, first: int) -> Agent:
-            rng = np.random.default_rng((seed, first))
+        def start(runs: RunStates, _control: Control) -> Agent:
+            rng = _own_draws(runs)
 
             def chances(round_: int) -> np.ndarray:
-                arm, pulls, successes = map(np.ravel, _by_run(bandit, runs))
-                arms = ArmStates(bandit, round_, arm, pulls, successes, rng)
+                arms = ArmStates(bandit, round_, _Pasts.of_runs(runs).flat(), rng)
                 return split_ties(_checked(self.name, self.score, arms).reshape(-1, bandit.arms))
 
             return chances
 
-        return agent
+        return ByAgents(bandit=bandit, start=start, one_choice=rates.PLAIN_SCORE * bandit.arms)
 
-    def runs_on_card(self, method: str) -> bool:
-        return method == "exact"
-
-    def on_card(self, bandit: Bandit, card: Gpu, control: Control) -> CardRule:
-        first = np.unique(bandit.kinds, return_index=True)[1]
-        return lambda round_: self.table(bandit, round_, first)[list(bandit.kinds)]
-
-    def _repeated(self, bandit: Bandit, round_: int, *counts: np.ndarray) -> np.ndarray | None:
+    def repeatable_scores(self, bandit: Bandit, round_: int, pasts: _Pasts) -> np.ndarray | None:
         """The scores, if asking twice gives the same."""
         try:
-            once, again = (
-                _checked(self.name, self.score, ArmStates(bandit, round_, *counts))  # type: ignore[arg-type]
-                for _ in range(2)
-            )
+            once = _checked(self.name, self.score, ArmStates(bandit, round_, pasts))
+            again = _checked(self.name, self.score, ArmStates(bandit, round_, pasts))
         except _NeedsDraws:
             return None
         return once if np.array_equal(once, again) else None
 
-    def _certain(self, bandit: Bandit, round_: int, *counts: np.ndarray) -> np.ndarray:
-        if (scores := self._repeated(bandit, round_, *counts)) is None:
+
+@dataclass(frozen=True, kw_only=True)
+class _ByFunction(ByArmScores):
+    policy: FunctionPolicy
+
+    def scores(self, states: States) -> np.ndarray:
+        pasts = _Pasts.by_arm(states.pulls, states.successes).flat()
+        return self._certain(states.round, pasts).reshape(states.pulls.shape)
+
+    def table(self, round_: int, arms: np.ndarray) -> np.ndarray:
+        size = triangle_size(round_)
+        listed_rounds = _ROUNDS_A_TRIANGLE * math.ceil(round_ / _ROUNDS_A_TRIANGLE)
+        counts = _triangle(min(self.bandit.horizon, listed_rounds))[:, :size]
+        pulls, totals = np.tile(counts, arms.size)
+        pasts = _Pasts(arms.repeat(size), pulls, totals)
+        return self._certain(round_, pasts).reshape(arms.size, size)
+
+    def _certain(self, round_: int, pasts: _Pasts) -> np.ndarray:
+        scores = self.policy.repeatable_scores(self.bandit, round_, pasts)
+        if scores is None:
             raise ValueError(
-                f"method: {self.name} draws random numbers in round {round_}; choose 'simulate'"
+                f"method: {self.policy.name} draws random numbers in round {round_}; "
+                "choose 'simulate'"
             )
         return scores
+
+
+@lru_cache(maxsize=2)
+def _triangle(rounds: int) -> np.ndarray:
+    """[pulls or successes, triangle]."""
+    return np.array(np.tril_indices(rounds))
 
 
 @dataclass(frozen=True, kw_only=True)
 class LearnerPolicy(Policy):
     learner: Learner
 
-    def cost(self, bandit: Bandit) -> Cost:
-        return Cost(per_choice=4e-8 * bandit.arms)
-
-    def why_not_exact(self, bandit: Bandit) -> str:
+    def why_not_by_state(self, bandit: Bandit) -> str:
         return f"{self.name} keeps a memory"
 
-    def agents(self, bandit: Bandit, control: Control, seed: int) -> Agents:
-        def agent(runs: RunStates, first: int) -> Agent:
-            learner, rng = deepcopy(self.learner), np.random.default_rng((seed, first))
+    def in_runs(self, bandit: Bandit) -> Chooser:
+        def start(runs: RunStates, _control: Control) -> Agent:
+            learner = deepcopy(self.learner)
+            rng = _own_draws(runs)
 
             def chances(round_: int) -> np.ndarray:
-                arms = ArmStates(bandit, round_, *_by_run(bandit, runs), rng)
+                arms = ArmStates(bandit, round_, _Pasts.of_runs(runs), rng)
                 if round_ == 1:
                     learner.start(arms)
                 else:
@@ -207,4 +234,4 @@ class LearnerPolicy(Policy):
 
             return chances
 
-        return agent
+        return ByAgents(bandit=bandit, start=start, one_choice=rates.LEARNER_SCORE * bandit.arms)

@@ -1,94 +1,61 @@
-"""Index policies: a score for each arm from its own counts, and the highest is pulled."""
+"""Policies whose score the kernels know: by the counts, or by the history of rewards."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from trendbandits.backends.choosers import CardRule
-from trendbandits.backends.gpu import Gpu
-from trendbandits.kernels import arms, formulas
-from trendbandits.kernels.cuts import Cuts, cut_by_scores
-from trendbandits.kernels.formulas import Formula
-from trendbandits.kernels.rows import Stretches
-from trendbandits.kernels.scores import look_up, split_ties
-from trendbandits.model.bandit import Bandit, States
-from trendbandits.policies.base import Cost, Explanation, Policy, Position, Rule, Rules
+from trendbandits.choosers import ByScore
+from trendbandits.kernels import run_scores, simulation
+from trendbandits.kernels.scores import Score
+from trendbandits.model.bandit import Bandit
+from trendbandits.policies.base import BuiltIn, Explanation, Policy, Position
+from trendbandits.runtime import rates
 from trendbandits.runtime.control import Control
-from trendbandits.solver import index
+
+DefineScore = Callable[[Policy, Bandit], Score]  # from the policy's settings
 
 
 @dataclass(frozen=True, kw_only=True)
-class IndexPolicy(Policy):
-    reach: float = 0.3
-    seconds_a_score: float = 1.5e-8
-    by_rows = True
+class CountsPolicy(BuiltIn):
+    """Scores each arm by its pulls and the total of their outcomes."""
 
-    def scores(self, bandit: Bandit, states: States) -> np.ndarray:
-        """[state, arm]."""
-        raise NotImplementedError
+    define: DefineScore
+    reach: float = rates.REACH_BOUNDS
+    symmetric: bool = True  # false if the score depends on the arm's number
+    shows_scores: bool = True  # false if they only encode an order of play, and explain nothing
 
-    def table(self, bandit: Bandit, round_: int, chosen: np.ndarray) -> np.ndarray:
-        """[place in `chosen`, triangle]: the score of every state that those arms can be in."""
-        raise NotImplementedError
+    def by_state(self, bandit: Bandit) -> ByScore:
+        score = self.define(self, bandit)
+        return ByScore(bandit=bandit, score=score, reach=self.reach, symmetric=self.symmetric)
 
-    def exploration(self, bandit: Bandit, round_: int) -> float:
-        return 0.0
-
-    def cost(self, bandit: Bandit) -> Cost:
-        each, entries = self.seconds_a_score * bandit.arms, index.table_entries(bandit)
-        return Cost(per_choice=each, per_state=each, all_scores=self.seconds_a_score * entries)
-
-    def rules(self, bandit: Bandit, control: Control) -> Rules:
-        kinds = np.array(bandit.kinds if self.symmetric else range(bandit.arms))
-        first = np.unique(kinds, return_index=True)[1]
-
-        def rule_of(round_: int) -> Rule:
-            table, epsilon = None, self.exploration(bandit, round_)
-
-            def choose(states: States) -> np.ndarray:
-                chances = split_ties(
-                    self.scores(bandit, states)
-                    if table is None
-                    else look_up(table, kinds, states.pulls, states.successes)
-                )
-                return (1 - epsilon) * chances + epsilon / bandit.arms if epsilon else chances
-
-            def cut(rows: Stretches) -> Cuts:
-                nonlocal table
-                table = self.table(bandit, round_, first) if table is None else table
-                return cut_by_scores(table, table, kinds, rows)
-
-            # With one arm, a table of scores would outnumber the states.
-            return Rule(choose, cut if bandit.arms > 1 else None)
-
-        return rule_of
+    def in_runs(self, bandit: Bandit) -> ByScore:
+        return self.by_state(bandit)
 
     def explain(self, bandit: Bandit, position: Position, control: Control) -> Explanation:
-        chances = super().explain(bandit, position, control).chances
-        return Explanation(chances, self.scores(bandit, position.states)[0])
+        chooser = self.by_state(bandit)
+        now = position.as_state(bandit.schedule)
+        scores = chooser.scores(now)
+        chances = chooser.chances(scores.copy(), now.round)
+        return Explanation(chances[0], scores[0] if self.shows_scores else None)
 
 
 @dataclass(frozen=True, kw_only=True)
-class FormulaPolicy(IndexPolicy):
-    """One whose score the kernels know."""
+class HistoryPolicy(BuiltIn):
+    """Scores each arm by its rewards, in their order."""
 
-    define: Callable[[Policy, Bandit], Formula]
+    define: DefineScore
 
-    def formula(self, bandit: Bandit) -> Formula:
-        return formulas.typed(self.define(self, bandit))
+    def why_not_by_state(self, bandit: Bandit) -> str:
+        return f"{self.title} chooses by the order of the rewards, not by counts"
 
-    def scores(self, bandit: Bandit, states: States) -> np.ndarray:
-        return formulas.score_states(self.formula(bandit), arms.known(bandit), *states)
+    def in_runs(self, bandit: Bandit) -> ByScore:
+        return ByScore(bandit=bandit, score=self.define(self, bandit))
 
-    def table(self, bandit: Bandit, round_: int, chosen: np.ndarray) -> np.ndarray:
-        return formulas.score_table(self.formula(bandit), arms.known(bandit), round_, chosen)
-
-    def exploration(self, bandit: Bandit, round_: int) -> float:
-        return formulas.exploration.py_func(self.formula(bandit), round_, bandit.arms)
-
-    def runs_on_card(self, method: str) -> bool:
-        return True
-
-    def on_card(self, bandit: Bandit, card: Gpu, control: Control) -> CardRule:
-        return self.formula(bandit)
+    def explain(self, bandit: Bandit, position: Position, control: Control) -> Explanation:
+        chooser = self.in_runs(bandit)
+        scorer = run_scores.new_scorer(chooser.score, chooser.tables)
+        unknown_means = np.zeros((1, bandit.arms))
+        run = position.as_runs(seed=0, means=unknown_means, history_rounds=bandit.horizon)
+        scores = simulation.scores_now(scorer, run, bandit.schedule.round_after(position.pulls))
+        return Explanation.highest(scores[:, 0])

@@ -1,33 +1,52 @@
 """Thompson sampling: draw each arm's mean from its posterior, and act as if the draws were true."""
 
-import math
+from functools import partial
 
 import numpy as np
 
-from trendbandits.kernels import allocation, draws, formulas
+from trendbandits.choosers import Agent, ByAgents, ByRules, ByScore, Chooser, Effort, Rule, Rules
+from trendbandits.kernels import allocation, outcomes, scores
 from trendbandits.kernels.allocation import Knapsack
-from trendbandits.kernels.formulas import Formula
-from trendbandits.kernels.scores import chances_of_highest_draw, split_ties
-from trendbandits.kernels.simulation import RunStates, new_runs
+from trendbandits.kernels.runs import RunStates
+from trendbandits.kernels.scores import Score
+from trendbandits.kernels.ties import chances_of_highest_draw, split_ties
 from trendbandits.model.bandit import Bandit, States
-from trendbandits.model.beliefs import best_of
-from trendbandits.policies.base import (
-    Agents,
-    Basis,
-    Cost,
-    Explanation,
-    Parameter,
-    Policy,
-    Position,
-    Rule,
-    Rules,
-)
-from trendbandits.policies.simulated import SimulatedPolicy
+from trendbandits.policies.base import Basis, BuiltIn, Explanation, Parameter, Position
+from trendbandits.runtime import rates
 from trendbandits.runtime.control import Control
+from trendbandits.runtime.work import Work
 
 _MOST_NODES = 120
 _SECONDS_BETWEEN_CHECKS = 0.1
-_DRAWS_TO_EXPLAIN, _FEWEST_DRAWS, _SECONDS_TO_EXPLAIN = 4000, 100, 0.5
+# Planning Thompson explains itself by a sample of draws, as large as this time allows.
+_SECONDS_TO_EXPLAIN = 0.5
+_FEWEST_DRAWS = 100
+_MOST_DRAWS = 4000
+
+
+class Thompson(BuiltIn):
+    def why_not_by_state(self, bandit: Bandit) -> str:
+        if (bandit.priors % 1).any() or _nodes(bandit) > _MOST_NODES:
+            return "Thompson sampling is exact only for small whole priors and short horizons"
+        return ""
+
+    def by_state(self, bandit: Bandit) -> Chooser:
+        one_choice = rates.CHANCE_OF_HIGHEST_DRAW * bandit.arms
+        return ByRules(
+            bandit=bandit,
+            prepare=lambda _control: _rules_by_quadrature(bandit),
+            choosing=Effort(in_a_run=one_choice, in_a_walk=one_choice),
+            reach=rates.REACH_SAMPLING,
+        )
+
+    def in_runs(self, bandit: Bandit) -> Chooser:
+        code = scores.DRAW if self.setting("parallel") else scores.SERIAL_DRAW
+        return ByScore(bandit=bandit, score=Score(code))
+
+    def explain(self, bandit: Bandit, position: Position, control: Control) -> Explanation:
+        # It ignores the trend, so every pull counts as whole evidence.
+        beliefs = bandit.outcome.beliefs(bandit.priors, position.pulls, position.totals)
+        return Explanation(bandit.outcome.best_of(beliefs).chances)
 
 
 def _nodes(bandit: Bandit) -> int:
@@ -35,83 +54,72 @@ def _nodes(bandit: Bandit) -> int:
     return int(bandit.horizon + (bandit.priors.sum(axis=1) - 1).sum()) // 2 + 1
 
 
-class Thompson(SimulatedPolicy):
-    def cost(self, bandit: Bandit) -> Cost:
-        return Cost(per_choice=4e-8 * bandit.arms, per_state=7e-8 * bandit.arms)
+def _rules_by_quadrature(bandit: Bandit) -> Rules:
+    from scipy import special
 
-    def why_not_exact(self, bandit: Bandit) -> str:
-        if (bandit.priors % 1).any() or _nodes(bandit) > _MOST_NODES:
-            return "Thompson sampling is exact only for small whole priors and short horizons"
-        return ""
+    x, weights = special.roots_sh_legendre(_nodes(bandit))
+    pulls, successes = np.tril_indices(bandit.horizon)
+    priors = bandit.one_of_each_kind.priors
+    # These are by kind, triangle and node.
+    alpha = (priors[:, :1] + successes)[..., None]
+    beta = (priors[:, 1:] + pulls - successes)[..., None]
+    log_densities = (alpha - 1) * np.log(x) + (beta - 1) * np.log1p(-x)
+    densities = weights * np.exp(log_densities - special.betaln(alpha, beta))
+    cdfs = special.betainc(alpha, beta, x)
+    kinds = np.array(bandit.kinds)
 
-    def runs_on_card(self, method: str) -> bool:
-        return method == "simulate" and bool(self.setting("parallel"))
+    def choose(states: States) -> np.ndarray:
+        return chances_of_highest_draw(densities, cdfs, kinds, states.pulls, states.successes)
 
-    def rules(self, bandit: Bandit, control: Control) -> Rules:
-        from scipy import special
-
-        x, weights = special.roots_sh_legendre(_nodes(bandit))
-        pulls, successes = np.tril_indices(bandit.horizon)
-        priors = bandit.one_of_each_kind.priors
-        alpha = (priors[:, :1] + successes)[..., None]
-        beta = (priors[:, 1:] + pulls - successes)[..., None]
-        densities = weights * np.exp(
-            (alpha - 1) * np.log(x) + (beta - 1) * np.log1p(-x) - special.betaln(alpha, beta)
-        )
-        cdfs, kinds = special.betainc(alpha, beta, x), np.array(bandit.kinds)
-
-        def choose(states: States) -> np.ndarray:
-            return chances_of_highest_draw(densities, cdfs, kinds, states.pulls, states.successes)
-
-        return lambda _: Rule(choose)
-
-    def explain(self, bandit: Bandit, position: Position, control: Control) -> Explanation:
-        outcomes = np.column_stack([position.successes, position.pulls - position.successes])
-        return Explanation(best_of(bandit.priors + outcomes).chances)
+    return lambda _round: Rule(choose)
 
 
-class PlanningThompson(Policy):
+class PlanningThompson(BuiltIn):
     """Pulls the arm that gets the most pulls in the oracle's plan for the draws."""
 
-    def cost(self, bandit: Bandit) -> Cost:
-        arms, horizon = bandit.payouts.shape
-        operations = {
-            allocation.RISING: 20 * arms,
-            allocation.FALLING: 10 * arms**2 * math.log(1 + horizon),
-            allocation.ANY_SHAPE: 200 + arms * horizon * (3 + horizon / 12),
-        }[Knapsack.of(bandit).shape]
-        return Cost(per_choice=6e-8 * arms + 5e-10 * operations)
-
-    def why_not_exact(self, bandit: Bandit) -> str:
+    def why_not_by_state(self, bandit: Bandit) -> str:
         return f"the chances of {self.title} have no closed form"
 
-    def agents(self, bandit: Bandit, control: Control, seed: int) -> Agents:
-        knapsack = Knapsack.of(bandit)
-        batch = 1 + int(_SECONDS_BETWEEN_CHECKS / self.cost(bandit).per_choice)
-
-        def chances(runs: RunStates, round_: int) -> np.ndarray:
-            pulls, left = runs.pulls.T.copy(), bandit.horizon - round_ + 1
-            beliefs = np.ascontiguousarray(bandit.beliefs(pulls, runs.successes.T))
-            means, shares = draws.posterior_draws(runs.keys, round_, beliefs), []
-            for part in (slice(first, first + batch) for first in range(0, len(pulls), batch)):
-                control.check()
-                shares.append(allocation.shares_ahead(knapsack, means[part], pulls[part], left))
-            return split_ties(np.concatenate(shares))
-
-        return lambda runs, _: lambda round_: chances(runs, round_)
+    def in_runs(self, bandit: Bandit) -> Chooser:
+        start = partial(_planning_agent, bandit)
+        return ByAgents(bandit=bandit, start=start, one_choice=_one_plan(bandit))
 
     def explain(self, bandit: Bandit, position: Position, control: Control) -> Explanation:
-        count, now = self._draws(bandit), position.states
-        runs = new_runs(0, 0, np.zeros((count, bandit.arms)))
-        runs.pulls[:], runs.successes[:] = now.pulls.T, now.successes.T
-        return Explanation(self.agents(bandit, control, 0)(runs, 0)(now.round).mean(axis=0))
+        unknown_means = np.zeros((_draws_to_explain(bandit), bandit.arms))
+        agent = _planning_agent(bandit, position.as_runs(seed=0, means=unknown_means), control)
+        return Explanation(agent(bandit.schedule.round_after(position.pulls)).mean(axis=0))
 
-    def explaining_seconds(self, bandit: Bandit, position: Position) -> float:
-        return self._draws(bandit) * self.cost(bandit).per_choice
+    def explaining_work(self, bandit: Bandit, position: Position) -> Work:
+        return _one_plan(bandit) * _draws_to_explain(bandit)
 
-    def _draws(self, bandit: Bandit) -> int:
-        affordable = int(_SECONDS_TO_EXPLAIN / self.cost(bandit).per_choice)
-        return min(_DRAWS_TO_EXPLAIN, max(_FEWEST_DRAWS, affordable))
+
+def _planning_agent(bandit: Bandit, runs: RunStates, control: Control) -> Agent:
+    knapsack = Knapsack.of(bandit)
+    at_once = 1 + int(_SECONDS_BETWEEN_CHECKS / _one_plan(bandit).seconds())
+
+    def chances(round_: int) -> np.ndarray:
+        pulls = runs.pulls.T.copy()
+        beliefs = np.ascontiguousarray(bandit.beliefs(pulls, runs.totals.T))
+        means = outcomes.draw_means(runs.keys, round_, beliefs)
+        remaining = bandit.schedule.remaining(round_)
+        shares = []
+        for first in range(0, len(pulls), at_once):
+            control.check()
+            part = slice(first, first + at_once)
+            shares.append(allocation.shares_ahead(knapsack, means[part], pulls[part], remaining))
+        return split_ties(np.concatenate(shares))
+
+    return chances
+
+
+def _one_plan(bandit: Bandit) -> Work:
+    draws = rates.POSTERIOR_DRAW_FOR_A_PLAN * bandit.arms
+    return draws + rates.ALLOCATION_STEP * Knapsack.of(bandit).steps_ahead
+
+
+def _draws_to_explain(bandit: Bandit) -> int:
+    affordable = int(_SECONDS_TO_EXPLAIN / _one_plan(bandit).seconds())
+    return min(_MOST_DRAWS, max(_FEWEST_DRAWS, affordable))
 
 
 THOMPSON = Thompson(
@@ -121,13 +129,16 @@ THOMPSON = Thompson(
     basis=Basis("chance of having the best mean", "P(best)"),
     parameters=(
         Parameter(
-            "parallel", "parallel", "Draws by run, for a GPU (0 or 1)", 0, 0, 1, (0, 1), True
+            "parallel",
+            symbol="parallel",
+            label="Draws by run, for a GPU (0 or 1)",
+            value=0,
+            low=0,
+            high=1,
+            usual=(0, 1),
+            whole=True,
         ),
     ),
-    define=lambda policy, _: Formula(
-        formulas.DRAW if policy.setting("parallel") else formulas.SERIAL_DRAW
-    ),
-    reach=0.7,
 )
 PLANNING_THOMPSON = PlanningThompson(
     "planning-thompson",

@@ -19,3 +19,9 @@ MAX_SWEEP_POINTS = 2_500
 MAX_SCENARIO_BYTES = 20_000_000
 MAX_LINKED_BYTES = 2_000_000  # of a link, once it is inflated
 MAX_LINK_LENGTH = 16_000
+
+
+def require_reach(reason: str) -> None:
+    """Raise ValueError if there is a reason why the horizon is too long."""
+    if reason:
+        raise ValueError(f"horizon: {reason}; shorten the horizon")

@@ -1,12 +1,14 @@
 """A scenario's curves."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from threading import Event
 from typing import TYPE_CHECKING
 
-from trendbandits.evaluation.evaluate import evaluate
+from trendbandits.evaluation.evaluate import answer
+from trendbandits.evaluation.request import Request
 from trendbandits.policies import AnyPolicy
-from trendbandits.runtime.control import Progress
+from trendbandits.runtime.control import Control, Progress
 from trendbandits.scenario.model import Scenario
 
 if TYPE_CHECKING:
@@ -22,16 +24,23 @@ def run(
     cancel: Event | None = None,
 ) -> "xr.Dataset":
     """`evaluate` with the scenario's settings, for its policies unless others are given."""
-    return evaluate(
-        scenario.problem,
-        scenario.policies if policies is None else policies,
-        scenario.means,
-        scenario.method,
-        runs=scenario.runs,
-        seed=scenario.seed,
-        backend=scenario.backend,
-        true_trends=scenario.true_trends,
-        spread=scenario.spread.shown if spread is None else spread,
-        progress=progress,
-        cancel=cancel,
-    )
+    request = request_of(scenario, spread=spread)
+    chosen = scenario.policies if policies is None else policies
+    return answer(request, chosen, Control(progress, cancel))
+
+
+def request_of(scenario: Scenario, *, spread: bool | None = None) -> Request:
+    """All of a scenario that its curves depend on, which makes it the key for a cache of them.
+
+    Each field of the request is read from the scenario's field of that name, so none is left out.
+    """
+    scenario = checked_scenario(scenario)
+    settings = {field.name: getattr(scenario, field.name) for field in fields(Request)}
+    settings["spread"] = scenario.spread.shown if spread is None else spread
+    return Request(**settings)
+
+
+def checked_scenario(scenario: Scenario) -> Scenario:
+    if not isinstance(scenario, Scenario):
+        raise ValueError("scenario: should be a Scenario, such as load_scenario(path) returns")
+    return scenario

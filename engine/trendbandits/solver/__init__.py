@@ -1,1 +1,1 @@
-"""The Bayes-optimal policy and the FH-Gittins index."""
+"""The optimal policy, its Q values and the FH-Gittins index, as users and policies ask for them."""

@@ -1,34 +1,49 @@
-"""The exact Q of each arm in chosen states, without keeping the policy."""
+"""The exact Q of each arm in chosen states, on the CPU and without keeping the policy."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from trendbandits.backends.cpu import CPU
-from trendbandits.kernels import arms, blocks
-from trendbandits.kernels.arms import ArmTables
+from trendbandits.backends import induction
+from trendbandits.backends.cpu.device import HOST
+from trendbandits.backends.cpu.needs import by_stages
+from trendbandits.backends.jobs import Needs, Solving
+from trendbandits.kernels import blocks, outcomes
+from trendbandits.kernels.outcomes import ArmTables
 from trendbandits.model.bandit import Bandit
-from trendbandits.runtime import memory
 from trendbandits.runtime.control import Control
-from trendbandits.solver import cost, induction
+from trendbandits.runtime.work import Work
 
 
-def seconds(bandit: Bandit) -> float:
-    """Raises ValueError, with the reason, if the values are out of reach."""
-    needs = cost.by_stages(bandit, keep_policy=False)
-    memory.require(needs.bytes, induction.JOB)
-    return needs.seconds
+def needs(bandit: Bandit) -> Needs:
+    """What one call of `along` takes at most."""
+    return by_stages(Solving(bandit, keep_policy=False))
+
+
+def work(bandit: Bandit) -> Work:
+    """The same. Raises ValueError, with the reason, if the values are out of reach."""
+    found = needs(bandit)
+    found.require_on_host()
+    return found.work
+
+
+def seconds(bandit: Bandit) -> float:  # TEMPORARY
+    return work(bandit).seconds()
 
 
 def along(bandit: Bandit, pulls: np.ndarray, successes: np.ndarray, control: Control) -> np.ndarray:
     """[state, arm]: Q in these states, all from one backward induction."""
-    played, q, tables = pulls.sum(axis=1), np.empty(pulls.shape), arms.believed(bandit)
-    rounds = range(int(played.min()), bandit.horizon)
-    with CPU.reserve(cost.by_stages(bandit, keep_policy=False).bytes, induction.JOB, control):
-        for solved in induction.stages(bandit, CPU, control, rounds):
-            states = np.flatnonzero(played == solved.pulls)
-            for counts in {*map(tuple, pulls[states].tolist())}:
-                block = in_block(bandit, tables, counts, solved.next_values.__getitem__)
+    stage_of = pulls.sum(axis=1)
+    needed = range(int(stage_of.min()), bandit.horizon)
+    q = np.empty(pulls.shape)
+    with HOST.reserve(needs(bandit).bytes, Solving.name, control):
+        for stage in induction.stages(bandit, HOST, control, needed):
+            HOST.induct(stage)
+            states = np.flatnonzero(stage_of == stage.pulls)
+            for counts in {tuple(row) for row in pulls[states].tolist()}:
+                block = in_block(
+                    stage.tables.on_host, bandit, counts, stage.next_values.__getitem__
+                )
                 inside = states[(pulls[states] == counts).all(axis=1)]
                 q[inside] = block[tuple(successes[inside].T)]
     return q
@@ -37,23 +52,27 @@ def along(bandit: Bandit, pulls: np.ndarray, successes: np.ndarray, control: Con
 def at_start(bandit: Bandit, control: Control) -> np.ndarray:
     """[arm]: Q of the first pull."""
     untried = np.zeros((1, bandit.arms), np.int32)
-    return along(bandit, untried, untried, control)[0]
+    return along(bandit, pulls=untried, successes=untried, control=control)[0]
 
 
 def in_block(
-    bandit: Bandit,
     tables: ArmTables,
+    bandit: Bandit,
     pulls: Sequence[int],
     next_values: Callable[[slice], np.ndarray],
 ) -> np.ndarray:
-    """Q by each arm's successes and the arm pulled, from places of the next stage's values."""
+    """Q by each arm's successes and the arm pulled. `next_values` reads the next stage's array."""
     q = np.empty((*np.add(pulls, 1), bandit.arms))
     for arm, n in enumerate(pulls):
-        following = [count + (k == arm) for k, count in enumerate(pulls)]
-        lost = won = 0.0
+        following = list(pulls)
+        following[arm] += 1
+        # With the pulled arm's axis last, its chances broadcast along it.
         if sum(following) < bandit.horizon:
             ahead = np.moveaxis(blocks.read_block(bandit.kinds, following, next_values), arm, -1)
-            lost, won = ahead[..., :-1], ahead[..., 1:]  # type: ignore[assignment]
-        gain = arms.payout.py_func(tables, arm, n) + won - lost
-        np.moveaxis(q[..., arm], arm, -1)[...] = lost + arms.chances(tables, arm, n) * gain
+        else:
+            ahead = np.zeros(n + 2)
+        lost = ahead[..., :-1]
+        won = ahead[..., 1:]
+        gain = outcomes.payout.py_func(tables, arm, n) + won - lost
+        np.moveaxis(q[..., arm], arm, -1)[...] = lost + outcomes.chances(tables, arm, n) * gain
     return q

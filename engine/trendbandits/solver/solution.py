@@ -1,38 +1,18 @@
 """`solve` and what it returns."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from threading import Event
 
 import numpy as np
 
-from trendbandits import backends
-from trendbandits.backends import rates
-from trendbandits.backends.base import Backend
-from trendbandits.backends.cpu import CPU
-from trendbandits.backends.gpu import Gpu
-from trendbandits.kernels import blocks, counting
+from trendbandits.backends import choice
+from trendbandits.backends.jobs import Solving
+from trendbandits.kernels import blocks
 from trendbandits.kernels.run_lengths import RunLengths, optimal_chances
 from trendbandits.model.bandit import Bandit, one_state
 from trendbandits.model.problem import Problem
-from trendbandits.runtime import memory
 from trendbandits.runtime.control import Control, Progress
-from trendbandits.solver import cost, induction, sliding, two_arms
-
-_WITH_MASKS = 18 / 16  # a state of two stages has two doubles and two masks
-
-
-@dataclass(frozen=True)
-class PolicyTable:
-    """The best arms in every state."""
-
-    bandit: Bandit
-    rounds: list[RunLengths]
-
-    @property
-    def nbytes(self) -> int:
-        return sum(runs.nbytes for runs in self.rounds)
 
 
 @dataclass(frozen=True)
@@ -45,11 +25,12 @@ class Solution:
     value: float  # the expected total reward of the optimal policy under the priors
     device: str
     device_note: str  # why the GPU did not run
-    _policy: PolicyTable = field(compare=False)
+    _bandit: Bandit = field(compare=False)
+    _policy: list[RunLengths] = field(compare=False)  # by stage
 
     @property
     def exact(self) -> bool:
-        return self._policy.bandit.counts_suffice
+        return self._bandit.counts_suffice
 
     def __repr__(self) -> str:
         value = "value" if self.exact else "exact=False, estimated value"
@@ -58,12 +39,18 @@ class Solution:
 
     def best_arms(self, successes: Sequence[int], failures: Sequence[int]) -> tuple[int, ...]:
         """The arms, from 0, that are optimal to pull after these outcomes."""
-        bandit, rounds = self._policy.bandit, self._policy.rounds
-        if not rounds:
+        if not self._policy:
             raise ValueError("keep_policy: the policy was not kept; solve with keep_policy=True")
-        round_, pulls, won = one_state(bandit, successes, failures)
-        stage = blocks.stage(bandit.kinds, round_ - 1)
-        chances = optimal_chances(stage, rounds[round_ - 1], np.array(bandit.kinds), pulls, won)
+        bandit = self._bandit
+        state = one_state(bandit, successes, failures)
+        played = bandit.schedule.pulls_before(state.round)
+        chances = optimal_chances(
+            stage=blocks.stage(bandit.kinds, played),
+            policy=self._policy[played],
+            kinds=np.array(bandit.kinds),
+            pulls=state.pulls,
+            successes=state.successes,
+        )
         return tuple(np.flatnonzero(chances).tolist())
 
 
@@ -79,29 +66,7 @@ def solve(
 
     `progress` is called with the share done. Setting `cancel` raises `Cancelled`.
     """
-    bandit, control = Bandit.of(problem), Control(progress, cancel)
-    needs = cost.solving(bandit, keep_policy)
-    (value, policy), device, note = backends.run_on(
-        backend,
-        lambda device: solve_on(device, bandit, bool(keep_policy), control),
-        needs.seconds if needs.bytes <= memory.budget() else math.inf,
-        rates.solving(bandit.horizon, needs.states * bandit.arms, copied_out=bool(keep_policy)),
-    )
-    return Solution(value, device, note, policy)
-
-
-def solve_on(
-    backend: Backend, bandit: Bandit, keep_policy: bool, control: Control
-) -> tuple[float, PolicyTable]:
-    size = cost.solving(bandit, keep_policy).bytes
-    if isinstance(backend, Gpu):
-        size = counting.two_stages_bytes(bandit.kinds, bandit.horizon - 1)
-        size *= _WITH_MASKS if keep_policy else 1
-        if size > backend.capacity and bandit.arms == 2 and not keep_policy:
-            return sliding.value(bandit, backend, control), PolicyTable(bandit, [])
-    with backend.reserve(size, induction.JOB, control):
-        if backend is CPU and bandit.arms == 2:
-            value, rounds = two_arms.induct(bandit, keep_policy, control)
-        else:
-            value, rounds = induction.induct(bandit, backend, keep_policy, control)
-    return value, PolicyTable(bandit, rounds)
+    job = Solving(Bandit.of(problem), keep_policy=bool(keep_policy))
+    control = Control(progress, cancel)
+    optimum, device, note = choice.place(job, backend).run(lambda on: on.solve(job, control))
+    return Solution(optimum.value, device, note, _bandit=job.bandit, _policy=optimum.policy)

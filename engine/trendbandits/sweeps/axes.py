@@ -2,14 +2,14 @@
 
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from trendbandits import policies
 from trendbandits.model.problem import Arm
-from trendbandits.model.trend import FAMILIES
+from trendbandits.model.trend import FAMILIES, Knob
 from trendbandits.model.validation import fault, plain_errors
 from trendbandits.runtime import limits
 from trendbandits.scenario.model import Scenario
@@ -20,65 +20,88 @@ _PRIOR = ("alpha", "beta")
 _TYPED = re.compile(r"(?P<parameter>\w+)(@(?P<arm>[1-9]\d{0,5}))?=(?P<numbers>[^:]+(:[^:]+){1,2})")
 
 
-class Parameter(NamedTuple):
+class AxisRange(NamedTuple):
+    """How an axis is labelled, and a range worth looking at."""
+
     label: str
-    first: float  # a range worth looking at
+    first: float
     last: float
     whole: bool = False
 
 
-def parameters(scenario: Scenario, arm: int | None = None) -> dict[str, Parameter]:
+def parameters(scenario: Scenario, arm: int | None = None) -> dict[str, AxisRange]:
     """What can be varied for one arm, or for all the arms that have it."""
-    horizon, arms = scenario.problem.horizon, scenario.problem.arms
-    found: dict[str, Parameter] = {}
-    for trend in dict.fromkeys(a.trend for a in (arms if arm is None else arms[arm : arm + 1])):
+    horizon = scenario.problem.horizon
+    arms = scenario.problem.arms if arm is None else scenario.problem.arms[arm : arm + 1]
+    found: dict[str, AxisRange] = {}
+    for trend in dict.fromkeys(each.trend for each in arms):
         for name, knob in trend.knobs().items():
             whole = isinstance(getattr(trend, name), int)
-            low, high = (float(f"{e * knob.stretch(horizon):.3g}") for e in (knob.low, knob.high))
-            if whole:
-                low, high = max(round(low), 1), max(round(high), 2)
-            found.setdefault(name, Parameter(knob.label, low, high, whole))
+            found.setdefault(name, _knob_range(knob, horizon, whole))
     if arm is None:
-        found["horizon"] = Parameter("Horizon", max(horizon // 10, 1), max(horizon, 2), whole=True)
-        for policy in map(policies.find, scenario.policies):
-            for own in (own for own in policy.parameters if own.name != "parallel"):
-                label = f"{policy.title.partition(',')[0]}: {own.symbol}"
-                found.setdefault(own.name, Parameter(label, *own.usual, own.whole))
+        found["horizon"] = AxisRange("Horizon", max(horizon // 10, 1), max(horizon, 2), whole=True)
+        for name, axis_range in _policy_ranges(scenario):
+            found.setdefault(name, axis_range)
     if scenario.means is not None:
-        found["mean"] = Parameter("Mean", *_means_worth_seeing(max(scenario.means)))
-    return found | {"alpha": Parameter("Prior α", 1, 9), "beta": Parameter("Prior β", 1, 9)}
+        found["mean"] = _mean_range(highest=max(scenario.means))
+    found["alpha"] = AxisRange("Prior α", 1, 9)
+    found["beta"] = AxisRange("Prior β", 1, 9)
+    return found
 
 
-def _means_worth_seeing(highest: float) -> tuple[float, float]:
-    scale = 1.0 if highest >= 0.1 or not highest else float(f"{2 * highest:.1g}")  # click rates
-    return float(f"{0.1 * scale:.2g}"), float(f"{0.9 * scale:.2g}")
+def _knob_range(knob: Knob, horizon: int, whole: bool) -> AxisRange:
+    low = float(f"{knob.low * knob.stretch(horizon):.3g}")
+    high = float(f"{knob.high * knob.stretch(horizon):.3g}")
+    if whole:
+        return AxisRange(knob.label, max(round(low), 1), max(round(high), 2), whole=True)
+    return AxisRange(knob.label, low, high)
 
 
-def describe(scenario: Scenario, axis: Axis) -> Parameter:
-    """The axis's parameter, or a ValueError if this scenario does not have it."""
-    arms, known = len(scenario.problem.arms), parameters(scenario, axis.arm)
+def _policy_ranges(scenario: Scenario) -> Iterator[tuple[str, AxisRange]]:
+    for name in scenario.policies:
+        policy = policies.find(name)
+        title = policies.POLICIES[policy.family].title.partition(",")[0]
+        for own in policy.parameters:
+            if own.name != "parallel":  # it changes the draws, and not the policy
+                first, last = own.usual
+                yield own.name, AxisRange(f"{title}: {own.symbol}", first, last, own.whole)
+
+
+def _mean_range(highest: float) -> AxisRange:
+    scale = 1.0
+    if 0 < highest < 0.1:  # as click rates are
+        scale = float(f"{2 * highest:.1g}")
+    return AxisRange("Mean", first=float(f"{0.1 * scale:.2g}"), last=float(f"{0.9 * scale:.2g}"))
+
+
+def describe(scenario: Scenario, axis: Axis) -> AxisRange:
+    """The axis's label and range, or a ValueError if this scenario does not have its parameter."""
+    arms = len(scenario.problem.arms)
+    known = parameters(scenario, axis.arm)
     if axis.arm is not None and axis.arm >= arms:
         raise ValueError(f"there is no arm {axis.arm + 1} to vary, only {counted(arms, 'arm')}")
     if axis.parameter == "mean" and scenario.means is None:
         raise ValueError("the means are drawn from the priors; fix them to vary one")
     if axis.parameter not in known:
         where = "this scenario" if axis.arm is None else f"arm {axis.arm + 1}"
+        choices = [f"“{each.label}” ({name})" for name, each in known.items()]
         raise ValueError(
             f"{where} has no {_spelled_out(axis.parameter)} to vary; "
-            f"choose {listing([f'“{p.label}” ({name})' for name, p in known.items()], 'or')}"
+            f"choose {listing(choices, last='or')}"
         )
-    parameter = known[axis.parameter]
+    found = known[axis.parameter]
     if axis.arm is None:
-        return parameter
+        return found
     whose = arm_called(scenario.problem.names, axis.arm)
-    return parameter._replace(label=f"{parameter.label}, {whose}")
+    return found._replace(label=f"{found.label}, {whose}")
 
 
 def _spelled_out(parameter: str) -> str:
-    """As a slider is labelled, and as a command spells it."""
-    knobs = (family.knobs().get(parameter) for family in FAMILIES.values())
-    knob = next(filter(None, knobs), None)
-    return f"“{knob.label}” ({parameter})" if knob else f"“{parameter}”"
+    """A parameter as a slider is labelled, and as a command spells it."""
+    for family in FAMILIES.values():
+        if knob := family.knobs().get(parameter):
+            return f"“{knob.label}” ({parameter})"
+    return f"“{parameter}”"
 
 
 def values(scenario: Scenario, axis: Axis) -> tuple[float, ...]:
@@ -91,7 +114,8 @@ def values(scenario: Scenario, axis: Axis) -> tuple[float, ...]:
 
 
 def vary(scenario: Scenario, axis: Axis, value: float) -> Scenario:
-    problem, arms = scenario.problem, scenario.problem.arms
+    problem = scenario.problem
+    arms = scenario.problem.arms
     chosen = range(len(arms)) if axis.arm is None else [axis.arm]
     try:
         if axis.parameter == "horizon":
@@ -117,7 +141,7 @@ def _arm(arm: Arm, parameter: str, value: float) -> Arm:
         alpha, beta = arm.prior
         prior = (value, beta) if parameter == "alpha" else (alpha, value)
         return dataclasses.replace(arm, prior=prior)
-    if parameter not in arm.trend.__dataclass_fields__:
+    if all(field.name != parameter for field in dataclasses.fields(arm.trend)):
         return arm
     return dataclasses.replace(arm, trend=dataclasses.replace(arm.trend, **{parameter: value}))
 
@@ -130,7 +154,9 @@ def with_axes(scenario: Scenario, typed: Sequence[str]) -> Scenario:
 
 
 def spell(axis: Axis) -> str:
-    first, last = (repr(end).removesuffix(".0") for end in (axis.first, axis.last))
+    """The axis as it is typed."""
+    first = repr(axis.first).removesuffix(".0")
+    last = repr(axis.last).removesuffix(".0")
     return f"{axis.name}={first}:{last}:{axis.steps}"
 
 

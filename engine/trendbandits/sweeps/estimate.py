@@ -8,79 +8,79 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits.evaluation.plan import plan
+from trendbandits.evaluation.plan import plan_of
+from trendbandits.evaluation.request import Request
 from trendbandits.policies import AnyPolicy
-from trendbandits.scenario.model import Scenario
 
-_CLOSE = 1.15  # horizons within this ratio cost much the same, whatever changes between them
+# Two points that are planned may have horizons so many times apart.
+_GAP_AT_A_CHANGE = 1.15  # such horizons cost much the same, whatever changes between them
+_GAP_ON_A_POWER_LAW = 4
 
 
-class _Cost(NamedTuple):
+class _Planned(NamedTuple):
     method: str = ""  # empty where the policy is out of reach
     seconds: float = 0.0
     oracle_seconds: float = 0.0
 
 
 def line_seconds(
-    at: Callable[[int], Scenario],
-    sizes: Sequence[float],
-    policies: Sequence[AnyPolicy],
-    spread: bool = False,
+    request_at: Callable[[int], Request], horizons: Sequence[float], policies: Sequence[AnyPolicy]
 ) -> float:
-    """For the points `at(0)`, `at(1)`, … whose horizons are `sizes`, which never fall.
+    """Nominal seconds for the points 0, 1, … of a line, whose `horizons` never fall.
 
     Time grows like a power of the horizon, but drops where a policy goes from exact to simulated
     or out of reach, and is highest just before. So those places are found first, by bisection.
     """
-    point, total, oracle = cache(at), 0.0, np.zeros(len(sizes))
+    request_at = cache(request_at)
+    total = 0.0
+    oracle = np.zeros(len(horizons))  # one serves all of a point's policies
     for policy in policies:
-        costs = _sample(partial(_cost, point, policy, spread), sizes)
-        total += _between(costs, "seconds", sizes).sum()
-        oracle = np.maximum(oracle, _between(costs, "oracle_seconds", sizes))  # one serves all
+        planned = _sample(partial(_plan, request_at, policy), horizons)
+        total += _between(planned, "seconds", horizons).sum()
+        oracle = np.maximum(oracle, _between(planned, "oracle_seconds", horizons))
     return float(total + oracle.sum())
 
 
-def _cost(point: Callable[[int], Scenario], policy: AnyPolicy, spread: bool, place: int) -> _Cost:
+def _plan(request_at: Callable[[int], Request], policy: AnyPolicy, place: int) -> _Planned:
     try:
-        s = point(place)
-        found = plan(
-            s.problem,
-            policy,
-            s.means,
-            s.method,
-            runs=s.runs,
-            true_trends=s.true_trends,
-            backend=s.backend,
-            spread=spread,
-        )
+        found = plan_of(request_at(place), policy)
     except ValueError:
-        return _Cost()
-    return _Cost(found.method, found.seconds, found.oracle_seconds)
+        return _Planned()
+    return _Planned(found.method, found.seconds, found.oracle_seconds)
 
 
-def _sample(cost: Callable[[int], _Cost], sizes: Sequence[float]) -> dict[int, _Cost]:
-    last = len(sizes) - 1
-    costs = {place: cost(place) for place in {0, last // 2, last}}
-    pending = list(pairwise(sorted(costs)))
+def _sample(plan: Callable[[int], _Planned], horizons: Sequence[float]) -> dict[int, _Planned]:
+    last = len(horizons) - 1
+    planned = {place: plan(place) for place in {0, last // 2, last}}
+    pending = list(pairwise(sorted(planned)))
     while pending:
         low, high = pending.pop()
-        before, after = costs[low], costs[high]
-        ratio = _CLOSE if before.method != after.method else 4 if before.method else np.inf
-        if high - low > 1 and sizes[high] > ratio * sizes[low]:
-            middle = bisect(sizes, np.sqrt(sizes[low] * sizes[high]), low + 1, high - 1)
-            costs[middle] = cost(middle)
+        widest = _widest_gap(planned[low], planned[high])
+        if high - low > 1 and horizons[high] > widest * horizons[low]:
+            halfway = np.sqrt(horizons[low] * horizons[high])
+            middle = bisect(horizons, halfway, lo=low + 1, hi=high - 1)
+            planned[middle] = plan(middle)
             pending += [(low, middle), (middle, high)]
-    return costs
+    return planned
 
 
-def _between(costs: dict[int, _Cost], field: str, sizes: Sequence[float]) -> np.ndarray:
-    """Every point's seconds: a power law between like samples, else the dearer of the two."""
-    seconds = np.zeros(len(sizes))
-    for low, high in pairwise(sorted(costs)):
-        ends = [getattr(costs[place], field) for place in (low, high)]
-        seconds[low:high] = max(ends)
-        if costs[low].method == costs[high].method and min(ends) and sizes[low] < sizes[high]:
-            logs = np.log(sizes[low : high + 1])
+def _widest_gap(before: _Planned, after: _Planned) -> float:
+    if before.method != after.method:
+        return _GAP_AT_A_CHANGE
+    return _GAP_ON_A_POWER_LAW if before.method else np.inf
+
+
+def _between(planned: dict[int, _Planned], field: str, horizons: Sequence[float]) -> np.ndarray:
+    """Every point's seconds: a power law between like samples, and else the dearer of the two."""
+    seconds = np.zeros(len(horizons))
+    for low, high in pairwise(sorted(planned)):
+        ends = [getattr(planned[low], field), getattr(planned[high], field)]
+        alike = planned[low].method == planned[high].method
+        if alike and min(ends) > 0 and horizons[low] < horizons[high]:
+            logs = np.log(horizons[low : high + 1])
             seconds[low:high] = np.exp(np.interp(logs[:-1], logs[[0, -1]], np.log(ends)))
-    seconds[list(costs)] = [getattr(cost, field) for cost in costs.values()]
+        else:
+            seconds[low:high] = max(ends)
+    for place, each in planned.items():
+        seconds[place] = getattr(each, field)
     return seconds

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
+from trendbandits.evaluation.request import Request
 from trendbandits.evaluation.spread import MEASURES
 from trendbandits.model.bandit import Bandit
 from trendbandits.policies import AnyPolicy, find, listed_once
 from trendbandits.scenario.model import Scenario
+from trendbandits.scenario.run import request_of
 from trendbandits.sweeps import axes
 from trendbandits.sweeps.estimate import line_seconds
 
@@ -28,10 +31,10 @@ class Grid:
         self._given: dict[str, AnyPolicy] = {}
         if policies is not None:
             self._given = {find(policy).name: policy for policy in listed_once(policies)}
-            scenario = scenario.replace(
-                policies=[p for p in self._given.values() if isinstance(p, str)]
-            )
-        self.scenario, self.axes = scenario, scenario.sweep.axes
+            built_in = [policy for policy in self._given.values() if isinstance(policy, str)]
+            scenario = scenario.replace(policies=built_in)
+        self.scenario = scenario
+        self.axes = scenario.sweep.axes
         if not self.axes:
             raise ValueError("axes: nothing to vary; give one or two, such as horizon=10:100:10")
         # The measures of the spread, which take a second pass.
@@ -41,10 +44,11 @@ class Grid:
         if not self.policies:
             raise ValueError("policies: choose at least one")
         self.values = tuple(axes.values(scenario, axis) for axis in self.axes)
-        self.shape = tuple(map(len, self.values))
+        self.shape = tuple(len(values) for values in self.values)
         self.size = math.prod(self.shape)
+        # A range that leaves its parameter's limits does so at an end.
         self._first = self.at(0)
-        self.at(self.size - 1)  # a range that leaves the parameter's limits does so at an end
+        self._last = self.at(self.size - 1)
         for end in (0, self.size - 1):
             self.policies_at(end)
 
@@ -59,7 +63,7 @@ class Grid:
         return scenario
 
     def policies_at(self, number: int) -> dict[str, AnyPolicy]:
-        """By the names that results give them, which stay the same as their settings vary."""
+        """A point's policies, by their names in the results, which stay as their settings vary."""
         found = {name: self._given.get(name, name) for name in self.policies}
         for axis, value in zip(self.axes, self.coordinates(number), strict=True):
             for name, policy in found.items():
@@ -70,31 +74,37 @@ class Grid:
     @cached_property
     def caveats(self) -> dict[str, str]:
         """By policy, as `evaluate` gives them at either end of the grid."""
-        ends = [Bandit.of(self.at(number).problem) for number in (0, self.size - 1)]
+        first = Bandit.of(self._first.problem)
+        last = Bandit.of(self._last.problem)
         given = {name: find(policy) for name, policy in self.policies_at(0).items()}
-        return {name: max(map(policy.caveat, ends)) for name, policy in given.items()}
+        return {name: policy.caveat(first) or policy.caveat(last) for name, policy in given.items()}
 
     @property
     def key(self) -> Hashable:
-        """Everything that the numbers depend on."""
-        s = self._first
-        setting = s.problem, s.means, s.true_trends, s.method, s.runs, s.seed
-        return self.axes, self.policies, self.spread, *setting
+        """Everything that the numbers depend on. A sweep may go on with another back end."""
+        request = request_of(self._first, spread=bool(self.spread))
+        return self.axes, self.policies, replace(request, backend="auto")
+
+    def request_at(self, number: int) -> Request:
+        return request_of(self.at(number), spread=bool(self.spread))
 
     def seconds(self) -> float:
-        """Nominal seconds. Of all that can vary, the horizon changes them most."""
+        """Nominal seconds, from the dearer of the grid's first and last line along the horizon.
+
+        Of all that can vary, the horizon changes them most.
+        """
         names = [axis.parameter for axis in self.axes]
-        along = names.index("horizon") if "horizon" in names else 0
-        lines = np.moveaxis(np.arange(self.size).reshape(self.shape), along, -1)
-        lines = lines.reshape(-1, self.shape[along])
-        horizons = [self.scenario.problem.horizon] * self.shape[along]
-        sizes = self.values[along] if "horizon" in names else horizons
-
-        def at(line: int, place: int) -> Scenario:
-            return self.at(int(lines[line, place]))
-
-        ends = {0, len(lines) - 1}
+        if "horizon" in names:
+            along = names.index("horizon")
+            horizons = self.values[along]
+        else:
+            along = 0
+            horizons = (self.scenario.problem.horizon,) * self.shape[along]
+        numbers = np.arange(self.size).reshape(self.shape)
+        lines = np.moveaxis(numbers, along, -1).reshape(-1, self.shape[along])
         policies = list(self.policies_at(0).values())
-        return len(lines) * max(
-            line_seconds(partial(at, k), sizes, policies, bool(self.spread)) for k in ends
-        )
+
+        def seconds_of(line: np.ndarray) -> float:
+            return line_seconds(lambda place: self.request_at(int(line[place])), horizons, policies)
+
+        return len(lines) * max(seconds_of(lines[end]) for end in {0, len(lines) - 1})

@@ -16,19 +16,32 @@ _VERSIONS_WITH_THESE_NUMBERS = {"0.1.0"}
 
 
 def head(grid: Grid) -> list[str]:
-    place, numbers = ["point", *(axis.name for axis in grid.axes)], [*_NUMBERS, "loss", "loss_se"]
-    caveat = ["caveat"] * any(grid.caveats.values())
-    return [*place, "policy", *numbers, *grid.spread, "wins", "method", "note", *caveat]
+    columns = ["point", *(axis.name for axis in grid.axes), "policy"]
+    columns += ["regret", "regret_se", "reward", "loss", "loss_se", *grid.spread]
+    columns += ["wins", "method", "note"]
+    if any(grid.caveats.values()):
+        columns.append("caveat")
+    return columns
 
 
 def rows(grid: Grid, points: Iterable[Point]) -> Iterator[list[Any]]:
+    columns = head(grid)
+    axis_names = [axis.name for axis in grid.axes]
     for point in sorted(points, key=lambda point: point.number):
-        place, winners = [point.number, *grid.coordinates(point.number)], point.winners
-        for name, s in point.scores.items():
-            numbers = s.regret, s.regret_se, s.reward, point.loss(name), point.loss_se(name)
-            spread = (getattr(s, measure) for measure in grid.spread)
-            caveat = [grid.caveats[name]] * any(grid.caveats.values())
-            yield [*place, name, *numbers, *spread, int(name in winners), s.method, s.note, *caveat]
+        place = dict(zip(axis_names, grid.coordinates(point.number), strict=True))
+        winners = point.winners
+        for name, summary in point.scores.items():
+            cells = {
+                **place,
+                **vars(summary),
+                "point": point.number,
+                "policy": name,
+                "loss": point.loss(name),
+                "loss_se": point.loss_se(name),
+                "wins": int(name in winners),
+                "caveat": grid.caveats[name],
+            }
+            yield [cells[column] for column in columns]
 
 
 def sweep_csv(grid: Grid, points: Mapping[int, Point]) -> str:
@@ -38,7 +51,8 @@ def sweep_csv(grid: Grid, points: Mapping[int, Point]) -> str:
 class Journal:
     def __init__(self, path: Path, grid: Grid, *, restart: bool = False) -> None:
         """Raises ValueError, and leaves the file alone, if it holds anything but this sweep."""
-        self.path, self.grid = path, grid
+        self.path = path
+        self.grid = grid
         self.points: dict[int, Point] = {}
         self.resumable = not saving.is_stream(path)  # a pipe gets everything at the end
         if not restart and path.is_file() and (content := path.read_bytes()):
@@ -79,11 +93,11 @@ class Journal:
             raise ValueError
         scores: dict[int, dict[str, Summary]] = {}
         for row in table.to_dict("records"):
-            regret, error_bar, reward = (float(row[name] or "nan") for name in _NUMBERS)
-            spread = {measure: float(row[measure] or "nan") for measure in self.grid.spread}
-            score = Summary(regret, error_bar, reward, row["method"], row["note"], **spread)
-            scores.setdefault(int(row["point"]), {})[row["policy"]] = score
+            numbers = {name: float(row[name] or "nan") for name in (*_NUMBERS, *self.grid.spread)}
+            summary = Summary(method=row["method"], note=row["note"], **numbers)
+            scores.setdefault(int(row["point"]), {})[row["policy"]] = summary
         for number, found in scores.items():
             # A point with no numbers at all cost nothing, and may be within reach by now.
-            if tuple(found) == self.grid.policies and any(s.method for s in found.values()):
+            has_numbers = any(summary.method for summary in found.values())
+            if has_numbers and tuple(found) == self.grid.policies:
                 self.points[number] = Point(number, found)

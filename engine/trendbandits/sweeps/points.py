@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from threading import Event
 
+from trendbandits.evaluation.evaluate import answer
 from trendbandits.model.rounding import only_rounding
-from trendbandits.scenario.run import run
+from trendbandits.runtime.control import Control
 from trendbandits.sweeps.grid import Grid
 
 
@@ -43,10 +44,14 @@ class Point:
         return 0.0 if only_rounding(loss, own.reward) else loss
 
     def loss_se(self, policy: str) -> float:
-        """As if two simulations were independent. They share their luck, so it errs high."""
-        own, optimal = self.scores[policy], self.scores.get("optimal", Summary())
+        """The standard error of `loss`, as if the two simulations were independent.
+
+        They share their luck, so it errs high.
+        """
+        own = self.scores[policy]
+        optimal = self.scores.get("optimal", Summary())
         if policy == "optimal":
-            return 0 * own.regret_se  # NaN where it did not run
+            return math.nan if math.isnan(own.regret_se) else 0.0
         return math.hypot(own.regret_se, optimal.regret_se)
 
     @property
@@ -54,7 +59,9 @@ class Point:
         """The policies with the least regret, among those that ran."""
         ran = {name: score for name, score in self.scores.items() if not score.note}
         least = min((score.regret for score in ran.values()), default=0.0)
-        return tuple(name for name, s in ran.items() if only_rounding(s.regret - least, s.reward))
+        return tuple(
+            name for name, score in ran.items() if only_rounding(score.regret - least, score.reward)
+        )
 
 
 def filled_up(grid: Grid, found: Mapping[int, Point]) -> list[Point]:
@@ -64,20 +71,21 @@ def filled_up(grid: Grid, found: Mapping[int, Point]) -> list[Point]:
 
 def run_point(grid: Grid, number: int, cancel: Event | None = None) -> Point:
     try:
-        scenario = grid.at(number)
+        request = grid.request_at(number)
     except ValueError as error:
         return Point.failed(grid, number, str(error))
     scores = {}
     for name, policy in grid.policies_at(number).items():
         try:
-            curves = run(scenario, [policy], spread=bool(grid.spread), cancel=cancel)
+            curves = answer(request, [policy], Control(cancel=cancel))
         except ValueError as error:
             scores[name] = Summary(note=str(error))
             continue
-        last = {key: float(curves[key].values[0, -1]) for key in ("regret", "reward")}
-        error_bar = float(curves["regret_se"].values[0, -1]) if "regret_se" in curves else 0.0
-        spread = {measure: curves[measure].item() for measure in grid.spread}
         scores[name] = Summary(
-            last["regret"], error_bar, last["reward"], curves["method"].item(), **spread
+            regret=float(curves["regret"].values[0, -1]),
+            regret_se=float(curves["regret_se"].values[0, -1]) if "regret_se" in curves else 0.0,
+            reward=float(curves["reward"].values[0, -1]),
+            method=curves["method"].item(),
+            **{measure: curves[measure].item() for measure in grid.spread},
         )
     return Point(number, scores)

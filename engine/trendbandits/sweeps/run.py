@@ -1,6 +1,6 @@
 """Running a sweep, here or on a cluster."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from trendbandits.policies import AnyPolicy
 from trendbandits.runtime.control import Control, Progress
 from trendbandits.scenario.model import Scenario
+from trendbandits.scenario.run import checked_scenario
 from trendbandits.sweeps import cluster
 from trendbandits.sweeps.axes import describe, with_axes
 from trendbandits.sweeps.grid import Grid
@@ -34,7 +35,7 @@ def sweep(
     `policies`, as for `evaluate`, stand in place of the scenario's. `scheduler` is the address
     of a Dask scheduler.
     """
-    grid = Grid(with_axes(scenario, axes), policies, spread=spread)
+    grid = Grid(with_axes(checked_scenario(scenario), axes), policies, spread=spread)
     points = stream(grid, scheduler=scheduler, control=Control(progress, cancel))
     return dataset(grid, {point.number: point for point in points})
 
@@ -57,22 +58,23 @@ def dataset(grid: Grid, found: Mapping[int, Point]) -> "xr.Dataset":
     """What `sweep` returns. Points that are not in `found` are NaN, with the note "not run"."""
     import xarray as xr
 
-    points, names = filled_up(grid, found), [a.name for a in grid.axes]
+    points = filled_up(grid, found)
+    names = [axis.name for axis in grid.axes]
 
-    def by_policy(table: list[list[Any]]) -> tuple[list[str], np.ndarray]:
+    def by_policy(figure: Callable[[Point, str], Any]) -> tuple[list[str], np.ndarray]:
+        table = [[figure(point, policy) for point in points] for policy in grid.policies]
         return ["policy", *names], np.reshape(table, (-1, *grid.shape))
 
-    variables = {
-        field: by_policy(
-            [[getattr(p.scores[name], field) for p in points] for name in grid.policies]
-        )
-        for field in ("regret", "regret_se", "reward", "method", "note", *grid.spread)
-    }
+    def of_summaries(field: str) -> tuple[list[str], np.ndarray]:
+        return by_policy(lambda point, policy: getattr(point.scores[policy], field))
+
+    fields = ("regret", "regret_se", "reward", "method", "note", *grid.spread)
+    variables = {field: of_summaries(field) for field in fields}
     if "optimal" in grid.policies:
-        variables["loss"] = by_policy([[p.loss(name) for p in points] for name in grid.policies])
-        errors = [[p.loss_se(name) for p in points] for name in grid.policies]
-        variables["loss_se"] = by_policy(errors)
-    variables["winner"] = names, np.reshape([" = ".join(p.winners) for p in points], grid.shape)
+        variables["loss"] = by_policy(Point.loss)
+        variables["loss_se"] = by_policy(Point.loss_se)
+    winners = [" = ".join(point.winners) for point in points]
+    variables["winner"] = (names, np.reshape(winners, grid.shape))
     coordinates = {
         axis.name: (axis.name, list(values), {"long_name": describe(grid.scenario, axis).label})
         for axis, values in zip(grid.axes, grid.values, strict=True)

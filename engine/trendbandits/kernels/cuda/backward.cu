@@ -8,7 +8,7 @@ constexpr int IN_FLIGHT = ARMS <= 2 ? 4 : ARMS <= 4 ? 2 : 1;
 INLINE void order_axes(IN(int) counts, int (&axes)[ARMS]) {
   EACH(arm) {
     int rank = 0;
-    EACH(other) rank += counts[other] + (other < arm) > counts[arm];
+    EACH(other) if (comes_before(counts, other, arm)) ++rank;
     EACH(axis) if (axis == rank) axes[axis] = arm;
   }
 }
@@ -21,16 +21,19 @@ struct Odometer {
   INLINE Odometer(IN(int) counts, const int (&axes)[ARMS], unsigned place) {
     unsigned step = THREADS;
     EACH(axis) {
-      const unsigned size = sizes[axis] = counts[axes[axis]] + 1;
-      digits[axis] = place % size, place /= size;
-      steps[axis] = step % size, step /= size;
+      const unsigned size = counts[axes[axis]] + 1;
+      sizes[axis] = size;
+      digits[axis] = place % size;
+      place /= size;
+      steps[axis] = step % size;
+      step /= size;
     }
   }
 
   INLINE void move_on() {
     bool carry = false;
     EACH(axis) {
-      digits[axis] += steps[axis] + carry;
+      digits[axis] += steps[axis] + (carry ? 1 : 0);
       carry = digits[axis] >= sizes[axis];
       digits[axis] -= carry ? sizes[axis] : 0;
     }
@@ -38,29 +41,34 @@ struct Odometer {
 };
 
 template <bool keep_policy, bool tabled>
-INLINE void induct_tile(TILING, STEP, IN(double) believed, IN(double) next_values,
-                        OUT(double) values, OUT(Mask) masks) {
-  const Tile tile = own_tile(first_block, tiles, tile_size, offsets, blockIdx.x);
+INLINE void induct_tile(const Tiling& tiling, const Transition& transition, IN(double) believed,
+                        IN(double) next_values, OUT(double) values, OUT(Mask) masks) {
+  const Tile tile = find_tile(tiling, transition.offsets, blockIdx.x);
   int place = tile.begin + threadIdx.x;
   if (place >= tile.end) return;
-  const i64 row = tile.block * ARMS, offset = offsets[tile.block];
+  const i64 offset = transition.offsets[tile.block];
+  const int* counts = transition.counts + tile.block * ARMS;
+  const int* successors = transition.successors + tile.block * ARMS;
+  const signed char* twins = transition.twins + tile.block * ARMS;
 
   int axes[ARMS] = {};
-  order_axes(counts + row, axes);
-  Odometer successes(counts + row, axes, place);
-  const double* successor[ARMS];  // all of these by pulled axis
+  order_axes(counts, axes);
+  Odometer successes(counts, axes, place);
   const ArmTables tables(believed);
+  const double* successor[ARMS];  // these three are by pulled axis
   Chances<tabled> chances[ARMS];
   double payout[ARMS];
-  EACH(k) {
-    const int arm = axes[k], n = counts[row + arm];
-    successor[k] = next_values + next_offsets[successors[row + arm]];
-    chances[k].start(tables, arm, n), payout[k] = tables.payout(arm, n);
+  EACH(pulled) {
+    const int arm = axes[pulled];
+    successor[pulled] = next_values + transition.next_offsets[successors[arm]];
+    chances[pulled].start(tables, arm, counts[arm]);
+    payout[pulled] = tables.payout(arm, counts[arm]);
   }
   // The successor's stride along an axis of ours. With few arms the compiler loads each once.
   const auto move = [&](int pulled, int axis) {
-    const i64* next = next_strides + (i64)successors[row + axes[pulled]] * ARMS;
-    return (unsigned)next[swapped(axes[axis], axes[pulled], twins[row + axes[pulled]])];
+    const int arm = axes[pulled];
+    const i64* next_strides = transition.next_strides + (i64)successors[arm] * ARMS;
+    return (unsigned)next_strides[swapped(axes[axis], arm, twins[arm])];
   };
 
   // Each turn starts the loads for the next. Left to itself the compiler would put each load just
@@ -68,49 +76,58 @@ INLINE void induct_tile(TILING, STEP, IN(double) believed, IN(double) next_value
   double lost[IN_FLIGHT][ARMS], won[IN_FLIGHT][ARMS];
   int loaded_at[IN_FLIGHT][ARMS];
   const auto load = [&](int i) {
-    EACH(k) {
+    EACH(pulled) {
       unsigned there = 0;
-      EACH(axis) there += successes.digits[axis] * move(k, axis);
-      lost[i][k] = successor[k][there], won[i][k] = successor[k][there + move(k, k)];
-      loaded_at[i][k] = successes.digits[k];
+      EACH(axis) there += successes.digits[axis] * move(pulled, axis);
+      lost[i][pulled] = successor[pulled][there];
+      won[i][pulled] = successor[pulled][there + move(pulled, pulled)];
+      loaded_at[i][pulled] = successes.digits[pulled];
     }
     successes.move_on();
   };
   const auto store = [&](int i) {
-    double q[ARMS], best = 0;
-    EACH(k) {
-      q[k] = expected(chances[k](loaded_at[i][k]), payout[k], won[i][k], lost[i][k]);
-      best = k == 0 || q[k] > best ? q[k] : best;
+    double q[ARMS];
+    double best = 0;
+    EACH(pulled) {
+      const double chance = chances[pulled](loaded_at[i][pulled]);
+      q[pulled] = expected(chance, payout[pulled], won[i][pulled], lost[i][pulled]);
+      best = pulled == 0 || q[pulled] > best ? q[pulled] : best;
     }
     Mask mask = 0;
-    EACH(k) mask |= (Mask)(q[k] >= best * (1 - TIE)) << axes[k];
+    EACH(pulled) mask |= (Mask)(q[pulled] >= best * (1 - TIE) ? 1 : 0) << axes[pulled];
     if (place < tile.end) values[offset + place] = best;
     if (keep_policy && place < tile.end) masks[offset + place] = mask;
     place += THREADS;
   };
   UNROLLED(i, IN_FLIGHT) load(i);
 #pragma unroll 1
-  while (place + IN_FLIGHT * THREADS < tile.end) UNROLLED(i, IN_FLIGHT) store(i), load(i);
+  while (place + IN_FLIGHT * THREADS < tile.end) {
+    UNROLLED(i, IN_FLIGHT) {
+      store(i);
+      load(i);
+    }
+  }
   UNROLLED(i, IN_FLIGHT) store(i);
 }
 
 // A kernel for each case, so that none pays for another's registers.
-#define INDUCT TILING, STEP, IN(double) believed, IN(double) next_values, OUT(double) values
-#define INDUCT_ARGUMENTS \
-  first_block, tiles, tile_size, STEP_ARGUMENTS, believed, next_values, values
 
-KERNEL induct(INDUCT) {
-  induct_tile<false, false>(INDUCT_ARGUMENTS, nullptr);
+KERNEL induct(TILING, TRANSITION, IN(double) believed, IN(double) next_values,
+              OUT(double) values) {
+  induct_tile<false, false>(GIVEN_TILING, GIVEN_TRANSITION, believed, next_values, values, nullptr);
 }
 
-KERNEL induct_and_keep(INDUCT, OUT(Mask) masks) {
-  induct_tile<true, false>(INDUCT_ARGUMENTS, masks);
+KERNEL induct_and_keep(TILING, TRANSITION, IN(double) believed, IN(double) next_values,
+                       OUT(double) values, OUT(Mask) masks) {
+  induct_tile<true, false>(GIVEN_TILING, GIVEN_TRANSITION, believed, next_values, values, masks);
 }
 
-KERNEL induct_tabled(INDUCT) {
-  induct_tile<false, true>(INDUCT_ARGUMENTS, nullptr);
+KERNEL induct_tabled(TILING, TRANSITION, IN(double) believed, IN(double) next_values,
+                     OUT(double) values) {
+  induct_tile<false, true>(GIVEN_TILING, GIVEN_TRANSITION, believed, next_values, values, nullptr);
 }
 
-KERNEL induct_and_keep_tabled(INDUCT, OUT(Mask) masks) {
-  induct_tile<true, true>(INDUCT_ARGUMENTS, masks);
+KERNEL induct_and_keep_tabled(TILING, TRANSITION, IN(double) believed, IN(double) next_values,
+                              OUT(double) values, OUT(Mask) masks) {
+  induct_tile<true, true>(GIVEN_TILING, GIVEN_TRANSITION, believed, next_values, values, masks);
 }

@@ -1,6 +1,10 @@
 // What all the kernels share. Each computes what the CPU kernel of the same name does, from the
 // tables of blocks.py. Offsets into a stage have 64 bits; places within one block fit in 32.
 // Every scalar argument is an i64 or a double, which is how CuPy passes Python's numbers.
+//
+// A kernel takes a record as its separate fields, so that each pointer keeps its __restrict__.
+// A macro such as TILING declares those parameters, Python passes them as one record of that name,
+// and GIVEN_TILING gathers them into a struct again.
 
 typedef long long i64;
 typedef unsigned long long u64;
@@ -23,11 +27,42 @@ typedef u64 Mask;
 #define EACH(arm) _Pragma("unroll 1") for (int arm = 0; arm < ARMS; ++arm)
 #endif
 
-// The fields of the named tuples of the same names, and the sizes that go with them.
+// See blocks.py.
 #define STAGE IN(int) counts, IN(i64) strides, IN(i64) offsets
-#define STEP \
-  STAGE, IN(signed char) twins, IN(int) successors, IN(i64) next_strides, IN(i64) next_offsets
+#define TRANSITION                                                              \
+  IN(int) counts, IN(i64) strides, IN(i64) offsets, IN(signed char) twins,      \
+      IN(int) successors, IN(i64) next_strides, IN(i64) next_offsets
+#define GIVEN_TRANSITION \
+  Transition { counts, strides, offsets, twins, successors, next_strides, next_offsets }
+
+struct Transition {
+  const int* counts;
+  const i64 *strides, *offsets;
+  const signed char* twins;
+  const int* successors;
+  const i64 *next_strides, *next_offsets;
+};
+
+// Every block of states has as many tiles as the largest needs, so finding one takes a division.
 #define TILING i64 first_block, i64 tiles, i64 tile_size
+#define GIVEN_TILING Tiling { first_block, tiles, tile_size }
+
+struct Tiling {
+  i64 first_block, tiles, tile_size;
+};
+
+// The places that one thread block works on. A tile past the end of its block is empty.
+struct Tile {
+  i64 block;
+  int begin, end;
+};
+
+INLINE Tile find_tile(const Tiling& tiling, IN(i64) offsets, unsigned number) {
+  const i64 block = tiling.first_block + number / (unsigned)tiling.tiles;
+  const int begin = number % (unsigned)tiling.tiles * (int)tiling.tile_size;
+  const int size = (int)(offsets[block + 1] - offsets[block]) - PADDING;
+  return {block, begin, min(size, begin + (int)tiling.tile_size)};
+}
 
 INLINE i64 thread_number() { return (i64)blockIdx.x * blockDim.x + threadIdx.x; }
 
@@ -40,18 +75,9 @@ INLINE int swapped(int axis, int arm, int twin) {
   return axis == arm ? twin : axis == twin ? arm : axis;
 }
 
-// The places that this thread block works on. Every block of states has as many tiles as the
-// largest needs, so finding one takes a division; tiles past the end of their block are empty.
-struct Tile {
-  i64 block;
-  int begin, end;
-};
-
-INLINE Tile own_tile(TILING, IN(i64) offsets, unsigned number) {
-  const i64 block = first_block + number / (unsigned)tiles;
-  const int begin = number % (unsigned)tiles * (int)tile_size;
-  const int size = (int)(offsets[block + 1] - offsets[block]) - PADDING;
-  return {block, begin, min(size, begin + (int)tile_size)};
+// Whether `other` comes before `arm` by falling count, and then by number.
+INLINE bool comes_before(const int* counts, int other, int arm) {
+  return other < arm ? counts[other] >= counts[arm] : counts[other] > counts[arm];
 }
 
 INLINE void successes_at(int place, IN(int) counts, IN(i64) strides, int (&successes)[ARMS]) {
@@ -62,14 +88,15 @@ INLINE void successes_at(int place, IN(int) counts, IN(i64) strides, int (&succe
 struct Move {
   i64 lost, to_won;
 
-  INLINE Move(STEP, i64 block, int arm, const int (&successes)[ARMS]) {
-    const i64 successor = successors[block * ARMS + arm], *moves = next_strides + successor * ARMS;
-    const int twin = twins[block * ARMS + arm];
-    lost = next_offsets[successor], to_won = moves[twin];
+  INLINE Move(const Transition& transition, i64 block, int arm, const int (&successes)[ARMS]) {
+    const i64 successor = transition.successors[block * ARMS + arm];
+    const i64* moves = transition.next_strides + successor * ARMS;
+    const int twin = transition.twins[block * ARMS + arm];
+    to_won = moves[twin];
+    lost = transition.next_offsets[successor];
     EACH(axis) lost += successes[axis] * moves[swapped(axis, arm, twin)];
   }
 };
-#define STEP_ARGUMENTS counts, strides, offsets, twins, successors, next_strides, next_offsets
 
 // Every thread of a warp must call this. One atomic addition then stands for all of them.
 INLINE void add_up(double* total, double own) {

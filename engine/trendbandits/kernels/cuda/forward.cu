@@ -2,12 +2,15 @@
 
 // The masses are [policy, length]. `sums` is [policy, column]: the chance of each pull, the reward,
 // and this stage's greedy gain. `clear` leaves zeros behind. From the `last` stage nothing moves.
-KERNEL push(TILING, STEP, IN(double) packed_truth, CHOOSERS, i64 policies, OUT(double) mass,
-            double* next_mass, i64 length, i64 clear, i64 last, double* sums) {
-  const unsigned policy = blockIdx.x % (unsigned)policies, number = blockIdx.x / (unsigned)policies;
-  const Tile tile = own_tile(first_block, tiles, tile_size, offsets, number);
-  mass += policy * length + offsets[tile.block], next_mass += policy * length;
-  double pulled[ARMS] = {}, reward = 0, gain = 0;
+KERNEL push(TILING, TRANSITION, IN(double) packed_truth, ROUND_TABLES, i64 policy_count,
+            OUT(double) mass, double* next_mass, i64 length, i64 clear, i64 last, double* sums) {
+  const unsigned policy = blockIdx.x % (unsigned)policy_count;
+  const Tile tile = find_tile(GIVEN_TILING, offsets, blockIdx.x / (unsigned)policy_count);
+  mass += policy * length + offsets[tile.block];
+  next_mass += policy * length;
+  double pulled[ARMS] = {};
+  double reward = 0;
+  double gain = 0;
 
   // Most states have no mass, so most threads need nothing but this loop.
   int place = tile.begin + threadIdx.x;
@@ -16,7 +19,7 @@ KERNEL push(TILING, STEP, IN(double) packed_truth, CHOOSERS, i64 policies, OUT(d
     const ArmTables truth(packed_truth);
     int pulls[ARMS], successes[ARMS];
     EACH(arm) pulls[arm] = counts[tile.block * ARMS + arm];
-    const Chooser chooser(CHOOSERS_ARGUMENTS, policy, pulls);
+    const BlockRule rule(GIVEN_ROUND_TABLES, policy, pulls);
     for (; place < tile.end; place += THREADS) {
       const double own = mass[place];
       if (own != 0 && clear) mass[place] = 0;
@@ -26,19 +29,21 @@ KERNEL push(TILING, STEP, IN(double) packed_truth, CHOOSERS, i64 policies, OUT(d
       EACH(arm) means[arm] = truth.mean(arm, pulls[arm], successes[arm]);
       gain += own * truth.greedy_mean(pulls, successes, [&](int arm) { return means[arm]; });
       if (last) continue;
-      chooser.choose(successes, chances);
+      rule.choose(successes, chances);
       EACH(arm) {
         const double flow = own * chances[arm];
         if (flow == 0) continue;
-        const Move move(STEP_ARGUMENTS, tile.block, arm, successes);
+        const Move move(GIVEN_TRANSITION, tile.block, arm, successes);
         const double won = flow * (truth.scale(arm, pulls[arm]) * means[arm]);
         atomicAdd(next_mass + move.lost, flow - won);
         atomicAdd(next_mass + move.lost + move.to_won, won);
-        pulled[arm] += flow, reward += won * truth.payout(arm, pulls[arm]);
+        pulled[arm] += flow;
+        reward += won * truth.payout(arm, pulls[arm]);
       }
     }
   }
   sums += policy * (ARMS + 2);
   EACH(arm) add_up(sums + arm, pulled[arm]);
-  add_up(sums + ARMS, reward), add_up(sums + ARMS + 1, gain);
+  add_up(sums + ARMS, reward);
+  add_up(sums + ARMS + 1, gain);
 }

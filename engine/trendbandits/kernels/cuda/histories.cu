@@ -11,14 +11,15 @@ struct History {
     return rows[row * HISTORY_COLUMNS + column];
   }
 
-  // Its n-th pull, which `pulls` already counts.
+  // Adds its n-th pull, which `pulls` already counts.
   INLINE void remember(int n, const int (&pulls)[ARMS], int round, double reward) const {
     if (n % PAGE == 0) {
       int taken = ARMS;
       EACH(other) taken += pulls[other] / PAGE;
       pages[n / PAGE] = taken - 1 - arm;
     }
-    at(n, TOTAL) = at(n - 1, TOTAL) + reward, at(n, MOMENT) = at(n - 1, MOMENT) + n * reward;
+    at(n, TOTAL) = at(n - 1, TOTAL) + reward;
+    at(n, MOMENT) = at(n - 1, MOMENT) + n * reward;
     at(n, ROUND) = round;
   }
 
@@ -39,9 +40,12 @@ struct History {
   }
 
   INLINE double rising_bound(int n, int round, double share, double level) const {
-    const int size = share * n, middle = n - size, start = n - 2 * size;
+    const int size = share * n;
     if (size == 0) return infinity();
-    const double late = at(n, TOTAL) - at(middle, TOTAL), each = 1.0 / size;
+    const int middle = n - size;
+    const int start = n - 2 * size;
+    const double each = 1.0 / size;
+    const double late = at(n, TOTAL) - at(middle, TOTAL);
     const double early = at(middle, TOTAL) - at(start, TOTAL);
     const double moments = at(n, MOMENT) - 2 * at(middle, MOMENT) + at(start, MOMENT);
     const double rise = (round * (late - early) - moments + size * early) * each;
@@ -49,12 +53,13 @@ struct History {
   }
 };
 
-__device__ __noinline__ double score_by_history(Formula formula, History history, int n,
+// `forgotten` counts the arm's pulls before a sliding window.
+__device__ __noinline__ double score_by_history(RoundScore score, History history, int n,
                                                 int* forgotten) {
-  if (formula.code == RAW) return history.least_bound(n, formula.level);
-  if (formula.code == RISING)
-    return history.rising_bound(n, formula.round, formula.length, formula.level);
-  while (*forgotten < n && history.at(*forgotten + 1, ROUND) < formula.round - formula.length)
-    ++*forgotten;
-  return history.window_bound(n, *forgotten, formula.level);
+  if (score.code == RAW) return history.least_bound(n, score.level);
+  if (score.code == RISING)
+    return history.rising_bound(n, score.round, score.window_share, score.level);
+  const double first_round = score.round - score.window_rounds;
+  while (*forgotten < n && history.at(*forgotten + 1, ROUND) < first_round) ++*forgotten;
+  return history.window_bound(n, *forgotten, score.level);
 }

@@ -1,41 +1,57 @@
 // Tallying a policy's errors by block. See shortfalls.py.
 
-// Steps through the distinct orders of the successes among twins, as an odometer does.
+INLINE void exchange(int& first, int& second) {
+  const int held = first;
+  first = second;
+  second = held;
+}
+
+// Goes on to the next distinct order of the successes among twins, or from the last to the first.
 INLINE void next_arrangement(IN(signed char) twins, int* successes) {
-  const auto swap = [&](int a, int b) {
-    const int held = successes[a];
-    successes[a] = successes[b], successes[b] = held;
-  };
   for (int group = 0; group < ARMS; ++group) {
-    int later = -1, rise = -1;
+    int rise = -1;  // the last of the group that has fewer successes than the one after it
+    int later = -1;
     for (int arm = ARMS - 1; arm >= group && rise < 0; --arm) {
       if (twins[arm] != group) continue;
       if (later >= 0 && successes[arm] < successes[later]) rise = arm;
       later = arm;
     }
-    for (int arm = ARMS - 1; rise >= 0; --arm) {
-      if (twins[arm] != group || successes[arm] <= successes[rise]) continue;
-      swap(arm, rise);
-      break;
+    if (rise >= 0) {
+      int larger = ARMS - 1;
+      while (twins[larger] != group || successes[larger] <= successes[rise]) --larger;
+      exchange(successes[larger], successes[rise]);
     }
-    for (int low = rise + 1, high = ARMS - 1; low < high;) {
-      if (twins[low] != group) ++low;
-      else if (twins[high] != group) --high;
-      else swap(low++, high--);
+    // Reverse the group after the rise.
+    int low = rise + 1;
+    int high = ARMS - 1;
+    while (low < high) {
+      if (twins[low] != group) {
+        ++low;
+      } else if (twins[high] != group) {
+        --high;
+      } else {
+        exchange(successes[low], successes[high]);
+        ++low;
+        --high;
+      }
     }
     if (rise >= 0) return;
   }
 }
 
-// The mean over the mirror images within a block, among which the walk does not spread it.
+// The mean mass of a state's mirror images in its block, which the walk fills unevenly.
 __device__ __noinline__ double shared_mass(IN(int) counts, IN(i64) strides, IN(signed char) twins,
                                            IN(double) mass, int start) {
-  int successes[ARMS], place = start, images = 0;
-  double total = 0;
+  int successes[ARMS];
   successes_at(start, counts, strides, successes);
+  int place = start;
+  int images = 0;
+  double total = 0;
   do {
-    total += mass[place], ++images, place = 0;
+    total += mass[place];
+    ++images;
     next_arrangement(twins, successes);
+    place = 0;
     EACH(arm) place += successes[arm] * (int)strides[arm];
   } while (place != start);
   return total / images;
@@ -47,41 +63,56 @@ INLINE void raise_to(double* highest, double own) {
 }
 
 // `out` is [block, column]. States that cannot occur are left out.
-KERNEL tally(TILING, STEP, IN(double) believed, IN(int) most_successes, CHOOSERS, IN(double) mass,
-             IN(double) values, IN(double) next_values, double* out) {
-  const Tile tile = own_tile(first_block, tiles, tile_size, offsets, blockIdx.x);
+KERNEL tally(TILING, TRANSITION, IN(double) believed, IN(int) most_successes, ROUND_TABLES,
+             IN(double) mass, IN(double) values, IN(double) next_values, double* out) {
+  const Tile tile = find_tile(GIVEN_TILING, offsets, blockIdx.x);
   if (tile.begin >= tile.end) return;
-  const i64 row = tile.block * ARMS;
+  const int* pulls = counts + tile.block * ARMS;
+  const i64* own_strides = strides + tile.block * ARMS;
+  const signed char* own_twins = twins + tile.block * ARMS;
   const ArmTables tables(believed);
-  const Chooser chooser(CHOOSERS_ARGUMENTS, 0, counts + row);
-  mass += offsets[tile.block], values += offsets[tile.block], out += tile.block * TALLY_COLUMNS;
+  const BlockRule rule(GIVEN_ROUND_TABLES, 0, pulls);
+  mass += offsets[tile.block];
+  values += offsets[tile.block];
+  out += tile.block * TALLY_COLUMNS;
+
   double sums[TALLY_COLUMNS] = {};
   for (int place = tile.begin + threadIdx.x; place < tile.end; place += THREADS) {
     int successes[ARMS];
-    successes_at(place, counts + row, strides + row, successes);
+    successes_at(place, pulls, own_strides, successes);
     bool possible = true;
-    EACH(arm)
-      possible &= successes[arm] <= most_successes[arm * (tables.horizon + 1) + counts[row + arm]];
+    EACH(arm) possible &= successes[arm] <= most_successes[arm * (tables.horizon + 1) + pulls[arm]];
     if (!possible) continue;
+
     const double best = values[place];
-    double chances[ARMS], wrong = 0, shortfall = 0;
-    chooser.choose(successes, chances);
+    double chances[ARMS];
+    rule.choose(successes, chances);
+    double wrong = 0;
+    double shortfall = 0;
     EACH(arm) {
       if (chances[arm] == 0) continue;
-      const Move move(STEP_ARGUMENTS, tile.block, arm, successes);
-      const int n = counts[row + arm];
-      const double q = expected(tables.chance(arm, n, successes[arm]), tables.payout(arm, n),
+      const Move move(GIVEN_TRANSITION, tile.block, arm, successes);
+      const double chance = tables.chance(arm, pulls[arm], successes[arm]);
+      const double q = expected(chance, tables.payout(arm, pulls[arm]),
                                 next_values[move.lost + move.to_won], next_values[move.lost]);
-      if (q < lowest_tied(best)) wrong += chances[arm], shortfall += chances[arm] * (best - q);
+      if (q < lowest_tied(best)) {
+        wrong += chances[arm];
+        shortfall += chances[arm] * (best - q);
+      }
     }
     if (wrong == 0) continue;
+
     const double own = mass[place];
-    sums[WRONG_STATES] += wrong, sums[WRONG_VISITS] += own * wrong;
+    const double shared = shared_mass(pulls, own_strides, own_twins, mass, place);
+    sums[WRONG_STATES] += wrong;
+    sums[WRONG_VISITS] += own * wrong;
     sums[VALUE_LOST] += own * shortfall;
-    const double shared = shared_mass(counts + row, strides + row, twins + row, mass, place);
     sums[MOST_LOST] = fmax(sums[MOST_LOST], shared * shortfall);
     sums[MOST_SHORTFALL] = fmax(sums[MOST_SHORTFALL], shortfall);
   }
-  UNROLLED(column, MOST_LOST) add_up(out + column, sums[column]);
-  raise_to(out + MOST_LOST, sums[MOST_LOST]), raise_to(out + MOST_SHORTFALL, sums[MOST_SHORTFALL]);
+  add_up(out + WRONG_STATES, sums[WRONG_STATES]);
+  add_up(out + WRONG_VISITS, sums[WRONG_VISITS]);
+  add_up(out + VALUE_LOST, sums[VALUE_LOST]);
+  raise_to(out + MOST_LOST, sums[MOST_LOST]);
+  raise_to(out + MOST_SHORTFALL, sums[MOST_SHORTFALL]);
 }

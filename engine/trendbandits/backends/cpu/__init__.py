@@ -1,0 +1,1 @@
+"""The CPU back end, which splits the work of the Numba kernels among threads."""

@@ -1,0 +1,50 @@
+"""The CPU's side of `Backend`."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from trendbandits.backends import jobs
+from trendbandits.backends.base import Examiner, Optimum, OracleRewards, Sums
+from trendbandits.backends.cpu import indices, needs, simulation, solving, walks
+from trendbandits.backends.cpu.examiner import CpuExaminer
+from trendbandits.kernels.runs import Moments
+from trendbandits.runtime.control import Control
+from trendbandits.runtime.work import Work
+
+
+class Cpu:
+    name = "cpu"
+
+    def can_do(self, job: jobs.DeviceJob) -> bool:
+        return True
+
+    def needs(self, job: jobs.DeviceJob) -> jobs.Needs:
+        return needs.of(job)
+
+    def seconds(self, work: Work) -> float:
+        return work.seconds()
+
+    def solve(self, job: jobs.Solving, control: Control) -> Optimum:
+        return solving.solve(job, control)
+
+    def bracket(self, job: jobs.Bracketing, control: Control) -> np.ndarray:
+        return indices.brackets(job.bandit, control)
+
+    def settle(self, job: jobs.Settling, bounds: np.ndarray, control: Control) -> np.ndarray:
+        return indices.settle(job, bounds, control)
+
+    def walk(self, walkings: Sequence[jobs.Walking], control: Control) -> list[Sums]:
+        parts = control.side_by_side([1] * len(walkings))
+        return [walks.sums(job, part) for job, part in zip(walkings, parts, strict=True)]
+
+    def examiner(self, job: jobs.Surveying, preparing: Control, control: Control) -> Examiner:
+        return CpuExaminer(job, preparing, control)
+
+    def simulate(
+        self, job: jobs.Simulating, oracle: OracleRewards, control: Control
+    ) -> Iterator[Moments]:
+        return (session.moments for session in simulation.play(job, oracle, control))
+
+
+CPU = Cpu()

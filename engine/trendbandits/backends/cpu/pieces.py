@@ -1,0 +1,41 @@
+"""How the CPU cuts a simulation's cohorts into the pieces that its threads play."""
+
+from typing import NamedTuple
+
+from trendbandits.backends import cohorts
+from trendbandits.backends.jobs import Simulating
+from trendbandits.choosers import ByScore
+from trendbandits.kernels import scores
+
+_HISTORY_BYTES = 64e6  # of the runs that one thread plays
+_SCORES_A_PIECE = 4e6  # fewer do not repay a thread
+_MOST_PIECES = 16
+_FEWEST_RUNS = 128
+_FEWEST_RUNS_WITH_A_MEMO = 8192  # since only a piece's own runs share their KL bounds
+
+
+class Piece(NamedTuple):
+    """The runs that one thread plays."""
+
+    runs: range
+    cohort: range
+
+
+def pieces(job: Simulating) -> list[Piece]:
+    """The cuts ignore the number of threads, so that sums round alike on every machine."""
+    whole = cohorts.cohorts(job)
+    number = _pieces_a_cohort(job, whole)
+    return [Piece(runs, cohort) for cohort in whole for runs in cohorts.split(cohort, number)]
+
+
+def _pieces_a_cohort(job: Simulating, whole: list[range]) -> int:
+    chooser = job.chooser
+    if not isinstance(chooser, ByScore) or chooser.score.code == scores.SERIAL_DRAW:
+        return 1  # the draws of such policies may run through the whole cohort
+    runs = len(whole[-1])
+    fewest = _FEWEST_RUNS_WITH_A_MEMO if chooser.score.code == scores.KL else _FEWEST_RUNS
+    most_in_all = max(2, min(_MOST_PIECES, job.runs // fewest))
+    worthwhile = runs * job.bandit.arms * job.bandit.horizon / _SCORES_A_PIECE
+    for_speed = int(min(worthwhile, most_in_all / len(whole)))
+    for_memory = int(runs * cohorts.history_bytes(job) / _HISTORY_BYTES)
+    return max(1, for_speed, for_memory)

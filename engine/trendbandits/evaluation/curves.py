@@ -1,0 +1,60 @@
+"""One policy's results by round, from what a back end returns."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from trendbandits.backends.base import Sums
+from trendbandits.backends.jobs import Simulating, Walking
+from trendbandits.evaluation.oracle import Oracle
+from trendbandits.kernels import runs
+from trendbandits.kernels.runs import Moments
+from trendbandits.model.bandit import even_out
+
+_COLUMNS = {"regret": runs.REGRET, "reward": runs.REWARD, "greedy_gain": runs.GREEDY_GAIN}
+
+
+@dataclass(frozen=True)
+class Curves:
+    method: str
+    oracle: str  # how the oracle term was found
+    values: dict[str, np.ndarray]
+    standard_errors: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+def of_walk(job: Walking, sums: Sums, best: Oracle) -> Curves:
+    """A round's pull is made in the stage before it, and its μ_g is that of the stage after."""
+    reward = sums.reward[:-1].cumsum()
+    values = {
+        "regret": np.maximum(0, best.reward - reward),
+        "reward": reward,
+        "greedy_gain": sums.greedy_gain[1:],
+        "pulls": even_out(sums.pulled[:-1].cumsum(axis=0), job.kinds),
+    }
+    return Curves("exact", oracle=best.method, values=values)
+
+
+def of_runs(job: Simulating, groups: Iterable[Moments], best: Oracle) -> Curves:
+    """The groups are merged as they come, by Chan's formula for means and squared deviations."""
+    count = 0
+    pulled = np.zeros((job.bandit.horizon, job.bandit.arms))
+    mean = np.zeros((job.bandit.horizon, runs.MEASURE_COUNT))
+    deviations = np.zeros_like(mean)
+    for group in groups:
+        away = group.origins + group.sums / group.runs - mean
+        deviations += np.maximum(group.squares - group.sums**2 / group.runs, 0)
+        deviations += away**2 * (count * group.runs / (count + group.runs))
+        count += group.runs
+        mean += away * (group.runs / count)
+        pulled += group.pulled
+
+    values = {name: np.maximum(0, mean[:, column]) for name, column in _COLUMNS.items()}
+    values["pulls"] = np.cumsum(pulled, axis=0) / count
+    errors = np.sqrt(deviations / (count * (count - 1)))
+    return Curves(
+        "simulate",
+        oracle="per-run" if job.environment.means_are_drawn else best.method,
+        values=values,
+        standard_errors={name: errors[:, column] for name, column in _COLUMNS.items()},
+    )

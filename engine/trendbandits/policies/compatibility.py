@@ -1,0 +1,73 @@
+"""Whether a policy, an outcome model, a schedule and a method go together, and if not, why."""
+
+from typing import Literal, NamedTuple
+
+from trendbandits.choosers import Chooser
+from trendbandits.model.bandit import Bandit
+from trendbandits.model.environment import Environment
+from trendbandits.policies.base import ChoosesByState, PlaysRuns, Policy
+
+# Exact curves, simulated curves and games, or a map of errors.
+Use = Literal["exact", "simulate", "errors"]
+
+
+class Refusal(NamedTuple):
+    field: str  # the argument to change
+    reason: str
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.reason}; {self.remedy}"
+
+
+def why_not(policy: Policy, environment: Environment, use: Use) -> Refusal | None:
+    """The obstacle to this use of the policy on any machine, or None.
+
+    The environment's bandits carry the outcome model and the schedule. Whether a job fits this
+    machine's memory is for `backends.choice` to say.
+    """
+    if use == "errors" and (reason := _why_no_errors(policy, environment)):
+        return Refusal("policy", reason, "examine another policy")
+    if reason := policy.out_of_reach(environment.assumed):
+        return Refusal("horizon", reason, "shorten the horizon")
+    if use == "exact" and (reason := _why_not_exact(policy, environment)):
+        return Refusal("method", reason, "choose 'simulate'")
+    if use == "simulate" and not isinstance(policy, PlaysRuns):
+        return Refusal("method", f"{policy.title} does not play runs", "choose 'exact'")
+    return None
+
+
+def require(policy: Policy, environment: Environment, use: Use) -> None:
+    """Raise the obstacle as a ValueError, if there is one."""
+    refusal = why_not(policy, environment, use)
+    if refusal is not None:
+        raise ValueError(str(refusal))
+
+
+def _why_not_exact(policy: Policy, environment: Environment) -> str:
+    paying = environment.paying
+    reason = ""
+    if environment.means_are_drawn:
+        reason = paying.outcome.why_no_walk_under_priors(paying.trends)
+    return reason or policy.why_not_by_state(environment.assumed)
+
+
+def _why_no_errors(policy: Policy, environment: Environment) -> str:
+    """Errors are counted over folded states, so the policy must treat alike arms alike."""
+    if reason := policy.why_not_by_state(environment.assumed):
+        return reason
+    if not by_state(policy, environment.assumed).symmetric:
+        return f"{policy.title} does not choose by the state"
+    return ""
+
+
+def by_state(policy: Policy, bandit: Bandit) -> Chooser:
+    """The chooser of a policy that `why_not` has passed for exact curves or errors."""
+    assert isinstance(policy, ChoosesByState)
+    return policy.by_state(bandit)
+
+
+def in_runs(policy: Policy, bandit: Bandit) -> Chooser:
+    """The chooser of a policy that `why_not` has passed for simulation."""
+    assert isinstance(policy, PlaysRuns)
+    return policy.in_runs(bandit)

@@ -1,0 +1,101 @@
+"""The planning policies' rule for each round. `planning.py` has the definitions."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trendbandits.choosers import Rule, Rules, arm_states
+from trendbandits.kernels import outcomes, planning, stopping
+from trendbandits.kernels.jit import triangle_size
+from trendbandits.kernels.outcomes import ArmTables
+from trendbandits.kernels.ties import split_ties
+from trendbandits.kernels.tolerances import TIE
+from trendbandits.model.bandit import Bandit, States
+from trendbandits.runtime import cache
+from trendbandits.runtime.control import Control
+
+_SECONDS_BETWEEN_CHECKS = 0.1
+_KEPT_BYTES = 16e6
+
+
+class _OptimisticMeans(NamedTuple):
+    by_round: dict[int, np.ndarray]  # [kind, triangle], NaN until found
+    nbytes: int
+
+
+def rules(bandit: Bandit, margin: float, control: Control) -> Rules:
+    """With a `margin` of 1 no arm is ruled out."""
+    if bandit.arms == 1:
+        return lambda _round: Rule(lambda states: np.ones(states.pulls.shape))
+    tables = outcomes.believed(bandit)
+    kinds = np.array(bandit.kinds)
+    # Where beliefs ignore the trend so do optimistic means, which then outlast a redrawn payout.
+    learning = bandit.without_trends if bandit.outcome.conjugate else bandit
+    learning_kinds = np.array(learning.kinds)
+    kept = _kept_optimistic_means(learning, control)
+    flat = flat_arm(bandit.horizon, prior=np.ones(2))
+
+    def rule_of(round_: int) -> Rule:
+        remaining = bandit.schedule.remaining(round_)
+        known_means = kept.by_round[round_] if kept else _unknown(learning, round_)
+        known_indices = _unknown(bandit, round_) if bandit.arms == 2 else None
+        one_choice = stopping.work(bandit.arms, remaining)
+        at_once = 1 + int(_SECONDS_BETWEEN_CHECKS / one_choice.seconds())
+
+        def indices(pulls: np.ndarray, successes: np.ndarray) -> np.ndarray:
+            own_flat = flat._replace(priors=np.ones((1, 2)))  # the kernel overwrites them
+            hopes = planning.optimistic_means(
+                tables, own_flat, learning_kinds, pulls, successes, remaining, known_means
+            )
+            allowed = _allowed(tables, pulls, successes, remaining, margin)
+            if known_indices is None:
+                return planning.leading_indices(tables, pulls, successes, hopes, remaining, allowed)
+            found = planning.two_arm_indices(
+                tables, pulls, successes, hopes, remaining, kinds, known_indices
+            )
+            return np.where(allowed, found, planning.RULED_OUT)
+
+        def choose(states: States) -> np.ndarray:
+            found = np.empty(states.pulls.shape)
+            for first in range(0, len(found), at_once):
+                control.check()
+                part = slice(first, first + at_once)
+                found[part] = indices(states.pulls[part], states.successes[part])
+            return split_ties(found)
+
+        return Rule(choose)
+
+    return rule_of
+
+
+def flat_arm(rounds: int, prior: np.ndarray) -> ArmTables:
+    """One arm that always pays 1."""
+    return outcomes.known(Bandit(trends=np.ones((1, rounds)), priors=np.array([prior], float)))
+
+
+def _unknown(bandit: Bandit, round_: int) -> np.ndarray:
+    """[kind, triangle]: room for a number in each state that one arm can be in."""
+    return np.full((bandit.one_of_each_kind.arms, triangle_size(round_)), np.nan)
+
+
+def _kept_optimistic_means(bandit: Bandit, control: Control) -> _OptimisticMeans | None:
+    """Those that earlier jobs have found, unless they would be too many to keep."""
+    size = 8 * arm_states(bandit)
+    if size > _KEPT_BYTES:
+        return None
+
+    def none_found() -> _OptimisticMeans:
+        by_round = {round_: _unknown(bandit, round_) for round_ in bandit.schedule.rounds}
+        return _OptimisticMeans(by_round, nbytes=size)
+
+    return cache.shared(("optimistic means", bandit.key), none_found, control)
+
+
+def _allowed(
+    tables: ArmTables, pulls: np.ndarray, successes: np.ndarray, remaining: int, margin: float
+) -> np.ndarray:
+    """[state, arm]: whether its sure value is within the margin of the highest."""
+    if margin >= 1:
+        return np.ones(pulls.shape, bool)
+    sure = planning.sure_values(tables, pulls, successes, remaining)
+    return sure >= (1 - margin) * (1 - TIE) * sure.max(axis=1, keepdims=True)

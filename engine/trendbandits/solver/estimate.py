@@ -1,0 +1,31 @@
+"""What solving a problem will take, as users are told."""
+
+from dataclasses import dataclass
+
+from trendbandits.backends.cpu.backend import CPU
+from trendbandits.backends.jobs import Solving
+from trendbandits.model.bandit import Bandit
+from trendbandits.model.problem import Problem
+from trendbandits.runtime import pace
+from trendbandits.runtime.work import Work
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Each figure is infinite where it is too large to count."""
+
+    states: float  # stored, over all rounds
+    bytes: float
+    seconds: float  # on this machine's CPU threads
+
+
+def estimate(problem: Problem, keep_policy: bool = True) -> Estimate:
+    """The size of `solve`'s work, found in milliseconds."""
+    job = Solving(Bandit.of(problem), keep_policy=bool(keep_policy))
+    needs = CPU.needs(job)
+    return Estimate(job.states, needs.bytes, seconds=needs.work.seconds() * pace.slowness())
+
+
+def value_work(bandit: Bandit) -> Work:
+    """The CPU's work for the Bayes value alone."""
+    return CPU.needs(Solving(bandit, keep_policy=False)).work
