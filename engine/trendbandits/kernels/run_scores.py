@@ -15,7 +15,7 @@ from trendbandits.kernels.scores import Score
 # A KL bound is dear, and many runs are in one state. So a memo keeps the latest bound at each hash,
 # beside the whole state that it belongs to.
 _MEMO_BITS = 15
-_WHEN_AND_ARM, _PULLS, _TOTAL, _BOUND = range(4)
+_WHEN_AND_ARM, _COUNTS = range(2)
 
 
 class Tile(NamedTuple):
@@ -32,13 +32,15 @@ class Scorer(NamedTuple):
     score: Score
     assumed: ArmTables
     generator: np.ndarray
-    memo: np.ndarray  # [slot, column]
+    memo_states: np.ndarray  # [slot, column], int64
+    memo_bounds: np.ndarray  # [slot]
 
 
 def new_scorer(score: Score, assumed: ArmTables) -> Scorer:
     slots = 1 << _MEMO_BITS if score.code == scores.KL else 0
     generator = np.empty(draws.GENERATOR_WORDS, np.uint64)
-    return Scorer(score, assumed, generator, memo=np.zeros((slots, 4)))
+    memo_states = np.zeros((slots, 2), np.int64)
+    return Scorer(score, assumed, generator, memo_states, memo_bounds=np.empty(slots))
 
 
 @subroutine
@@ -75,35 +77,33 @@ def _by_counts(scorer: Scorer, runs: RunStates, tile: Tile, out: np.ndarray) -> 
             if is_weighted:
                 for i in range(size):
                     own[i] = scores.weighted(score, tables, round_, arm, signed(pulls[i]), own[i])
-        elif scorer.memo.size:
-            for i in range(size):
-                own[i] = _from_memo(scorer, round_, arm, signed(pulls[i]), totals[i])
+        elif score.code == scores.KL:
+            _from_memo(scorer, round_, arm, pulls[: tile.size], totals, own)
         else:
             for i in range(size):
                 own[i] = scores.by_counts(score, tables, round_, arm, signed(pulls[i]), totals[i])
 
 
-@inline
-def _from_memo(scorer: Scorer, round_: int, arm: int, n: int, total: float) -> float:
-    score = scorer.score
-    memo = scorer.memo
-    # Without a weight the arms share their bounds. This is never 0, as an unused slot's is.
-    when_and_arm = round_ * len(scorer.assumed.priors)
-    if score.weight != scores.UNWEIGHTED:
-        when_and_arm += arm
-    mixed = unsigned((when_and_arm << 40) + (n << 20) + signed(total)) * unsigned(draws.GOLDEN)
-    slot = mixed >> unsigned(64 - _MEMO_BITS)
-    is_known = (
-        memo[slot, _WHEN_AND_ARM] == when_and_arm
-        and memo[slot, _PULLS] == n
-        and memo[slot, _TOTAL] == total
-    )
-    if not is_known:
-        memo[slot, _WHEN_AND_ARM] = when_and_arm
-        memo[slot, _PULLS] = n
-        memo[slot, _TOTAL] = total
-        memo[slot, _BOUND] = scores.by_counts(score, scorer.assumed, round_, arm, n, total)
-    return memo[slot, _BOUND]
+@subroutine
+def _from_memo(
+    scorer: Scorer, round_: int, arm: int, pulls: np.ndarray, totals: np.ndarray, out: np.ndarray
+) -> None:
+    """One arm's KL scores in some runs."""
+    score, tables, _, states, bounds = scorer
+    whose = 0 if score.weight == scores.UNWEIGHTED else arm  # without a weight, arms share bounds
+    when_and_arm = round_ * len(tables.priors) + whose  # never 0, as in an unused slot
+    for i in range(unsigned(pulls.size)):
+        n = signed(pulls[i])
+        s = signed(totals[i])  # a KL bound is for outcomes of 0 or 1
+        counts = n << 32 | s  # which loses nothing, since pulls are counted in 32 bits
+        # A state has the same slot in every round, where the processor's cache still holds it.
+        mixed = unsigned((whose << 36) + (n << 18) + s) * unsigned(draws.GOLDEN)
+        slot = mixed >> unsigned(64 - _MEMO_BITS)
+        if states[slot, _WHEN_AND_ARM] != when_and_arm or states[slot, _COUNTS] != counts:
+            states[slot, _WHEN_AND_ARM] = when_and_arm
+            states[slot, _COUNTS] = counts
+            bounds[slot] = scores.by_counts(score, tables, round_, arm, n, totals[i])
+        out[i] = bounds[slot]
 
 
 @inline

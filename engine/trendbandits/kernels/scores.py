@@ -53,7 +53,7 @@ def exploration(score: Score, round_: int, arms: int) -> float:
     return min(1.0, score.epsilon + score.decay * arms / round_)
 
 
-@subroutine
+@inline
 def by_counts(
     score: Score, tables: ArmTables, round_: int, arm: int, n: int, total: float
 ) -> float:
@@ -62,7 +62,8 @@ def by_counts(
     if code == EQUAL:
         return 0.0
     if code == IN_TURN:
-        return 1.0 if arm == (round_ - 1) % len(tables.priors) else 0.0
+        turn = unsigned(round_ - 1) % unsigned(len(tables.priors))
+        return 1.0 if unsigned(arm) == turn else 0.0
     if code == COMMIT and n != score.trial_pulls:
         # These beat every rate. An arm with more pulls than the trial is the one committed to.
         return 2 + max(score.trial_pulls - n, 0.0)
@@ -106,7 +107,7 @@ def weighted(score: Score, tables: ArmTables, round_: int, arm: int, n: int, bou
     return bound * weight if weight > 0 else 0.0
 
 
-@inline
+@subroutine
 def kl_bound(p: float, slack: float) -> float:
     """The largest q with kl(p, q) ≤ slack."""
     if p == 0:

@@ -9,7 +9,7 @@ import numpy as np
 
 from trendbandits.kernels import draws, greedy, histories, outcomes, scores
 from trendbandits.kernels.histories import History
-from trendbandits.kernels.jit import inline, kernel, signed, subroutine, summing, unsigned
+from trendbandits.kernels.jit import inline, kernel, signed, summing, unsigned
 from trendbandits.kernels.outcomes import ArmTables
 from trendbandits.kernels.run_scores import Scorer, Tile, score_tile
 from trendbandits.kernels.runs import GREEDY_GAIN, REGRET, REWARD, Moments, RunStates, new_moments
@@ -22,7 +22,7 @@ class Workspace(NamedTuple):
     """What the steps of a round hand to each other, by run of the tile."""
 
     chances: np.ndarray  # [arm, run]: first the scores, and then the chance of each pull
-    earlier: np.ndarray  # [run], int32: the chosen arm's pulls before this one
+    earlier: np.ndarray  # [run], int32: the pulled arm's pulls before this one
     outcomes: np.ndarray  # [run]
     samples: np.ndarray  # [run]: of the measure that is being summed
     scratch: np.ndarray  # [row, run]: each step's own
@@ -54,6 +54,12 @@ def new_session(truth: ArmTables, runs: RunStates, oracle: np.ndarray) -> Sessio
 @kernel
 def play(session: Session, scorer: Scorer, first_round: int, stop: int) -> None:
     """Play these rounds of every run, by a score."""
+    _play(session, scorer, first_round, stop)
+
+
+@inline
+def _play(session: Session, scorer: Scorer, first_round: int, stop: int) -> None:
+    """In a `kernel` itself, every use of the session's arrays would count references to them."""
     arms, runs = session.runs.pulls.shape
     for round_ in range(first_round, stop):
         exploration = scores.exploration(scorer.score, round_, arms)
@@ -112,7 +118,7 @@ def _share_among_best(workspace: Workspace, tile: Tile, exploration: float) -> N
             chances[arm, i] = (share[i] if chances[arm, i] >= floor[i] else 0.0) + anyway
 
 
-@subroutine
+@inline
 def _play_round(session: Session, tile: Tile) -> None:
     """The schedule is here: an outcome is seen as soon as its pull is made."""
     truth, runs, oracle, moments, workspace = session
@@ -133,25 +139,19 @@ def _choose(runs: RunStates, tile: Tile, workspace: Workspace) -> None:
     """Draw each run's arm by the chances, into `runs.pulled`."""
     keys = runs.keys[tile.first :]
     chosen = runs.pulled[tile.first :]
-    earlier = workspace.earlier
     draw = workspace.scratch[0]
     below = workspace.scratch[1]  # the chances of the arms before this one
     size = unsigned(tile.size)
     for i in range(size):
         draw[i] = draws.uniform(keys[i], draws.CHOICE_STREAM, tile.round)
         below[i] = 0
+        chosen[i] = 0
     for arm in range(len(workspace.chances)):
         chances = workspace.chances[arm]
-        pulls = runs.pulls[arm, tile.first :]
         for i in range(size):
-            # The last arm with a chance takes what rounding leaves over. Every value is read and
-            # written whoever takes the pull, since vector stores under a mask are slow.
-            takes = (chances[i] > 0) & (below[i] <= draw[i])
-            chosen_so_far = chosen[i]
-            earlier_so_far = earlier[i]
-            own_pulls = pulls[i]
-            chosen[i] = np.int32(arm) if takes else chosen_so_far
-            earlier[i] = own_pulls if takes else earlier_so_far
+            # The last arm that could take the draw does, so rounding leaves no run without one.
+            could_take = (chances[i] > 0) & (below[i] <= draw[i])
+            chosen[i] = max(chosen[i], np.int32(arm if could_take else 0))
             below[i] += chances[i]
 
 
@@ -171,8 +171,11 @@ def _pull(
     # The look-ups have a loop of their own, so that the draws work on vectors.
     for i in range(size):
         arm = signed(chosen[i])
-        n = signed(earlier[i])
-        mean = runs.means[unsigned(arm), unsigned(tile.first) + i]
+        run = unsigned(tile.first) + i
+        n = signed(runs.pulls[unsigned(arm), run])
+        runs.pulls[unsigned(arm), run] = n + 1
+        earlier[i] = n
+        mean = runs.means[unsigned(arm), run]
         expected[i] = mean * outcomes.scale(truth, arm, n)
         paid[i] = outcomes.payout(truth, arm, n)
         reward[i] += mean * truth.trends[unsigned(arm), unsigned(n)]
@@ -183,12 +186,9 @@ def _pull(
         for i in range(tile.size):
             runs.received[tile.first + i] += paid[i]
     for arm in range(len(counted)):
-        pulls = runs.pulls[arm, tile.first :]
         count = 0
         for i in range(size):
-            added = 1 if chosen[i] == arm else 0
-            pulls[i] += added
-            count += added
+            count += 1 if chosen[i] == arm else 0
         counted[arm] += count
 
 
@@ -196,11 +196,8 @@ def _pull(
 def _observe(runs: RunStates, tile: Tile, workspace: Workspace) -> None:
     """Let the policy see the outcomes of the last pulls."""
     chosen = runs.pulled[tile.first :]
-    for arm in range(len(runs.totals)):
-        totals = runs.totals[arm, tile.first :]
-        for i in range(unsigned(tile.size)):
-            outcome = workspace.outcomes[i]
-            totals[i] += outcome if chosen[i] == arm else 0.0
+    for i in range(unsigned(tile.size)):
+        runs.totals[unsigned(chosen[i]), unsigned(tile.first) + i] += workspace.outcomes[i]
     if runs.histories.rows.size:
         for run in range(tile.first, tile.first + tile.size):
             history = History(runs.histories, run, signed(runs.pulled[run]))

@@ -21,7 +21,8 @@ class Schedule:
 
     def round_after(self, pulls: int | np.ndarray) -> int:
         """The round that chooses next, after so many pulls in all or by arm."""
-        return int(np.sum(pulls)) + 1
+        made = pulls.sum() if isinstance(pulls, np.ndarray) else pulls
+        return int(made) + 1
 
     def pulls_before(self, round_: int) -> int:
         return round_ - 1

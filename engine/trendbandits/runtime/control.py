@@ -37,7 +37,7 @@ class Control:
 
     def part(self, start: float, stop: float) -> "Control":
         """The control of a step that takes the job from one share done to another."""
-        return Control(lambda share: self.report(start + share * (stop - start)), self.cancel)
+        return _Part(lambda share: self.report(start + share * (stop - start)), self.cancel)
 
     def split(self, share: float) -> tuple["Control", "Control"]:
         """The controls of two steps in a row, of which the first is this share of the job."""
@@ -53,11 +53,16 @@ class Control:
                 done[step] = max(done[step], share * weights[step])
                 self.report(min(1.0, sum(done) / sum(weights)))
 
-        return [Control(partial(report, step), self.cancel) for step in range(len(weights))]
+        return [_Part(partial(report, step), self.cancel) for step in range(len(weights))]
 
     def silent(self) -> "Control":
         """The control of a step that can be cancelled, but whose progress does not count."""
         return Control(cancel=self.cancel)
+
+
+class _Part(Control):
+    def __post_init__(self) -> None:
+        """Its function is our own, and checking one takes as long as a small stage does."""
 
 
 def _takes_one_argument(function: Progress) -> bool:

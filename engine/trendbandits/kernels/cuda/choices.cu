@@ -43,7 +43,7 @@ struct BlockRule {
 
   INLINE BlockRule(const RoundTables& tables, i64 policy, const int* pulls) {
     const RoundScore score(tables.policies, policy, tables.round);
-    by_masks = score.source == FROM_MASKS;
+    by_masks = score.source() == FROM_MASKS;
     exploration = score.exploration;
     if (!by_masks) {
       EACH(arm) {

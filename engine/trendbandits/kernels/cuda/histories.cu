@@ -58,8 +58,8 @@ __device__ __noinline__ double score_by_history(RoundScore score, History histor
                                                 int* forgotten) {
   if (score.code == RAW) return history.least_bound(n, score.level);
   if (score.code == RISING)
-    return history.rising_bound(n, score.round, score.window_share, score.level);
-  const double first_round = score.round - score.window_rounds;
+    return history.rising_bound(n, score.round, score.window_share(), score.level);
+  const double first_round = score.round - score.window_rounds();
   while (*forgotten < n && history.at(*forgotten + 1, ROUND) < first_round) ++*forgotten;
   return history.window_bound(n, *forgotten, score.level);
 }

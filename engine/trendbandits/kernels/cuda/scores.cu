@@ -4,23 +4,26 @@ INLINE double infinity() { return __longlong_as_double(0x7FF0000000000000ll); }
 
 // A row of `policies` [policy, POLICY_COLUMNS], as it applies in one round.
 struct RoundScore {
-  int source, code, weight, round;
-  double level, trial_pulls, window_rounds, window_share, exploration;
+  const double* own;
+  int code, round;
+  double level, exploration;
 
-  INLINE RoundScore(IN(double) policies, i64 policy, int round) : round(round) {
-    const double* own = policies + POLICY_COLUMNS * policy;
-    source = own[POLICY_SOURCE];
+  INLINE RoundScore(IN(double) policies, i64 policy, int round)
+      : own(policies + POLICY_COLUMNS * policy), round(round) {
     code = own[POLICY_CODE];
-    weight = own[POLICY_WEIGHT];
-    trial_pulls = own[POLICY_TRIAL_PULLS];
-    window_rounds = own[POLICY_WINDOW_ROUNDS];
-    window_share = own[POLICY_WINDOW_SHARE];
     // A logarithm and a division are dear, so those that would be multiplied by 0 are left out.
-    const double rounds_seen = code == WINDOW ? fmin((double)round, window_rounds) : round;
+    const double rounds_seen = code == WINDOW ? fmin((double)round, window_rounds()) : round;
     level = own[POLICY_WIDTH] ? own[POLICY_WIDTH] * log(rounds_seen) : 0;
     const double decaying = own[POLICY_DECAY] ? own[POLICY_DECAY] * ARMS / round : 0;
     exploration = fmin(1.0, own[POLICY_EPSILON] + decaying);
   }
+
+  // These are read when they are needed, which spares registers.
+  INLINE int source() const { return own[POLICY_SOURCE]; }
+  INLINE int weight() const { return own[POLICY_WEIGHT]; }
+  INLINE double trial_pulls() const { return own[POLICY_TRIAL_PULLS]; }
+  INLINE double window_rounds() const { return own[POLICY_WINDOW_ROUNDS]; }
+  INLINE double window_share() const { return own[POLICY_WINDOW_SHARE]; }
 
   INLINE bool by_draws() const { return code == DRAW; }
   INLINE bool by_history() const { return code == WINDOW || code == RAW || code == RISING; }
@@ -45,9 +48,9 @@ __device__ __noinline__ double kl_bound(double p, double slack) {
 
 INLINE double weighted(const RoundScore& score, const ArmTables& tables, int arm, int n,
                        double bound) {
-  if (score.weight == UNWEIGHTED) return bound;
+  if (score.weight() == UNWEIGHTED) return bound;
   double weight = tables.trend(arm, n);
-  if (score.weight == PAYOUT_AHEAD) {
+  if (score.weight() == PAYOUT_AHEAD) {
     const i64 now = arm * (tables.horizon + 1) + n;
     const i64 end = now + tables.horizon - score.round + 1;
     weight = tables.cumulative[end] - tables.cumulative[now];
@@ -60,11 +63,11 @@ INLINE double by_counts(const RoundScore& score, const ArmTables& tables, int ar
   const int code = score.code;
   if (code == EQUAL) return 0;
   if (code == IN_TURN) return arm == (score.round - 1) % ARMS ? 1 : 0;
-  if (code == COMMIT && n != score.trial_pulls) return 2 + fmax(score.trial_pulls - n, 0.0);
+  if (code == COMMIT && n != score.trial_pulls()) return 2 + fmax(score.trial_pulls() - n, 0.0);
   if (n == 0) return infinity();
   if (code == RATE || code == COMMIT) return (double)s / n;
 
-  const double seen = score.weight == UNWEIGHTED ? n : tables.evidence(arm, n);
+  const double seen = score.weight() == UNWEIGHTED ? n : tables.evidence(arm, n);
   const double rate = s / seen;
   const double slack = score.level / seen;
   double bound = 0;
@@ -87,6 +90,6 @@ KERNEL score_tables(IN(double) policies, i64 policy_count, IN(double) assumed, i
   const int s = own % round;
   if (row >= policy_count * ARMS || s > n) return;
   const RoundScore score(policies, row / ARMS, round);
-  if (score.source != FROM_SCORE) return;
+  if (score.source() != FROM_SCORE) return;
   scores[row * entries + triangle(n, s)] = by_counts(score, ArmTables(assumed), row % ARMS, n, s);
 }

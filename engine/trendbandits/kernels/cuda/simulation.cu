@@ -28,7 +28,7 @@ KERNEL play(CARD_RUNS, RUN_COUNTS, IN(double) packed_assumed, IN(double) packed_
   for (int t = round; t < stop; ++t) {
     const RoundScore score(policies, 0, t);
     double chances[ARMS];
-    if (score.source != FROM_SCORE) {
+    if (score.source() != FROM_SCORE) {
       BlockRule(GIVEN_ROUND_TABLES, 0, own.pulls).choose(own.successes, chances);
     } else {
       if (score.by_draws()) {
@@ -65,10 +65,10 @@ KERNEL play(CARD_RUNS, RUN_COUNTS, IN(double) packed_assumed, IN(double) packed_
     }
 
     const int outcome = uniform(key, chosen, n) < mean * truth.scale(chosen, n) ? 1 : 0;
+    // Every arm is added to. An index that is not a constant would take them out of the registers.
     EACH(arm) {
-      if (arm != chosen) continue;
-      ++own.pulls[arm];
-      own.successes[arm] += outcome;
+      own.pulls[arm] += arm == chosen ? 1 : 0;
+      own.successes[arm] += arm == chosen ? outcome : 0;
     }
     if (score.by_history())
       history_of(chosen).remember(n + 1, own.pulls, t, outcome * truth.payout(chosen, n));
@@ -115,7 +115,7 @@ KERNEL sum_runs(IN(double) rewards, IN(double) gains, IN(unsigned char) arms_pul
       sums[i] += away;
       squares[i] += away * away;
     }
-    EACH(arm) if (arms_pulled[run] == arm) ++pulled[arm];
+    EACH(arm) pulled[arm] += arms_pulled[run] == arm ? 1 : 0;
   }
 
   double* out_pulled = out + round * (ARMS + 3 * MEASURE_COUNT);
