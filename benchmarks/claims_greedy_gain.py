@@ -34,8 +34,8 @@ def size(error: float) -> str:
     return f"1e{ceil(np.log10(max(error, 1e-14)))}"
 
 
-def curves(table: int, schedule: exact.NextArm) -> list[Curve]:
-    return [follow(arms, schedule, ROUNDS[table]) for arms in TABLES[table]]
+def curves(table: int, next_arm: exact.NextArm) -> list[Curve]:
+    return [follow(arms, next_arm, ROUNDS[table]) for arms in TABLES[table]]
 
 
 def theorems() -> Iterator[Claim]:
@@ -225,7 +225,8 @@ def property_3(stage: int) -> bool:
     for i, row in enumerate(code(stage)):
         start = stage - 2 * i
         skip = ceil(start / 2) + 1
-        if row != [start - (j - 1) - (j >= skip) for j in range(1, len(row) + 1)]:
+        falls = [j - 1 if j < skip else j for j in range(1, len(row) + 1)]
+        if row != [start - fall for fall in falls]:
             return False
     return True
 

@@ -2,7 +2,6 @@
 
 import ctypes
 import platform
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -11,9 +10,7 @@ from typing import NamedTuple
 import psutil
 
 import trendbandits as tb
-
-# Other checkouts are timed too, and the first release has it in another place.
-cache = sys.modules.get("trendbandits.runtime.cache") or sys.modules["trendbandits.cache"]
+from trendbandits.runtime import cache
 
 
 class Measured(NamedTuple):
@@ -48,4 +45,4 @@ def measure(work: Callable[[], object]) -> Measured:
     finally:
         done.set()
         watcher.join()
-    return Measured(seconds, max(samples), max(samples) - samples[0])
+    return Measured(seconds, peak_bytes=max(samples), added_bytes=max(samples) - samples[0])

@@ -37,30 +37,43 @@ def drawn(rng: np.random.Generator, horizon: int) -> tb.trends.Drawn:
     return tb.trends.Drawn(np.column_stack([np.linspace(1, horizon, 6), rng.random(6) ** 2]))
 
 
-def row(*cells: str) -> None:
+def print_row(cells: list[str]) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
 
-def head(*cells: str) -> None:
-    row(*cells)
+def print_head(cells: list[str]) -> None:
+    print_row(cells)
     print("|---" * len(cells) + "|")
 
 
-def main() -> None:
-    head("Trends", *(f"{name}, {size}" for size in ("2 × 80", "3 × 45") for name in POLICIES))
+def named_trends() -> None:
+    columns = [f"{name}, {size}" for size in ("2 × 80", "3 × 45") for name in POLICIES]
+    print_head(["Trends", *columns])
     for name, trends in NAMED.items():
         squeezed = [tb.trends.Table(t.payouts(80)[np.arange(45) * 80 // 45]) for t in trends]
-        row(name, *(f"{loss:.3f}%" for loss in (*losses(trends, 2, 80), *losses(squeezed, 3, 45))))
+        lost = np.append(losses(trends, arms=2, horizon=80), losses(squeezed, arms=3, horizon=45))
+        print_row([name] + [f"{loss:.3f}%" for loss in lost])
 
-    print()
-    head("Random curves", *(f"{name}: mean, worst" for name in POLICIES), "Guarded, flat trend")
+
+def random_curves() -> None:
+    columns = [f"{name}: mean, worst" for name in POLICIES]
+    print_head(["Random curves", *columns, "Guarded, flat trend"])
     rng = np.random.default_rng(SEED)
     for arms, horizon, cases in (2, 50, 400), (3, 24, 200), (4, 20, 100):
-        curves = [[drawn(rng, horizon) for _ in range(arms if i % 2 else 1)] for i in range(cases)]
-        by_policy = np.transpose([losses(trends, arms, horizon) for trends in curves])
-        cells = (f"{lost.mean():.3f}%, {lost.max():.2f}%" for lost in by_policy)
+        by_case = []
+        for case in range(cases):
+            distinct = arms if case % 2 else 1  # in every second case the arms share a curve
+            trends = [drawn(rng, horizon) for _ in range(distinct)]
+            by_case.append(losses(trends, arms, horizon))
+        cells = [f"{lost.mean():.3f}%, {lost.max():.2f}%" for lost in np.transpose(by_case)]
         flat = losses([Constant()], arms, horizon)[-1]
-        row(f"{cases} of {arms} × {horizon}", *cells, f"{flat:.3f}%")
+        print_row([f"{cases} of {arms} × {horizon}", *cells, f"{flat:.3f}%"])
+
+
+def main() -> None:
+    named_trends()
+    print()
+    random_curves()
 
 
 if __name__ == "__main__":

@@ -1,50 +1,64 @@
 """The engine's speed on the CPU, warm, beside that of another checkout if one is given.
 
 Give words to run only the rows that contain one. Each version runs in a process of its own, and
-they take turns, since a shared machine's speed drifts.
+they take turns, since a shared machine's speed drifts. Exits with 1 if a row is over 10% slower
+than the other checkout's.
 """
 
+import argparse
+import os
 import statistics
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 import trendbandits as tb
 from measuring import alike, measure
-from serving import arguments, pythons
 
 PAPER = ["optimal", "fh-gittins", "ucb1", "kl-ucb", "a-ucb", "modified-ucb", "modified-kl-ucb"]
-_LONG_SECONDS = 5
+MEANS = (0.45, 0.6)
+_LONG_SECONDS = 5  # a longer row has one turn
+_TURNS = 9
+_MOST_SLOWDOWN = 1.1
 
 
 class Row(NamedTuple):
     name: str
-    work: Callable[[], object]
-    speed_up: float | None = None  # the target, over commit 17887f4
-    seconds: float | None = None  # the target of a row which that commit cannot run
+    run: Callable[[], object]
 
 
-def solving(arms: int, horizon: int, keep: bool, speed_up: float | None = None) -> Row:
-    name = f"{'policy kept' if keep else 'value'}, {arms} × {horizon:,}"
-    return Row(name, partial(tb.solve, alike(arms, horizon), "cpu", keep), speed_up)
+class Timing(NamedTuple):
+    seconds: float
+    added_bytes: float
+
+
+def solving(arms: int, horizon: int, *, keep_policy: bool) -> Row:
+    name = f"{'policy kept' if keep_policy else 'value'}, {arms} × {horizon:,}"
+    return Row(name, partial(tb.solve, alike(arms, horizon), "cpu", keep_policy))
 
 
 def exact(horizon: int, shape: type[tb.trends.Trend]) -> Row:
-    given = alike(2, horizon, shape.for_horizon(horizon)), PAPER, (0.45, 0.6), "exact"
+    problem = alike(2, horizon, shape.for_horizon(horizon))
     name = f"exact, seven policies, 2 × {horizon}, {shape.family}"
-    return Row(name, partial(tb.evaluate, *given, backend="cpu"))
+    return Row(name, partial(tb.evaluate, problem, PAPER, MEANS, "exact", backend="cpu"))
 
 
-def simulated(
-    policy: str, arms: int, horizon: int, runs: int, speed_up: float | None = None
-) -> Row:
-    given = alike(arms, horizon), [policy], np.linspace(0.45, 0.6, arms).tolist(), "simulate"
-    name = f"simulated {policy}, {arms} × {horizon:,}, {runs:,} runs"
-    return Row(name, partial(tb.evaluate, *given, runs=runs, backend="cpu"), speed_up)
+def errors(arms: int, horizon: int) -> Row:
+    run = partial(tb.gittins_errors, alike(arms, horizon), backend="cpu")
+    return Row(f"gittins_errors, {arms} × {horizon}", run)
+
+
+def simulated(policy: str, arms: int, horizon: int, runs: int) -> Row:
+    problem = alike(arms, horizon)
+    means = np.linspace(0.45, 0.6, arms).tolist()
+    run = partial(tb.evaluate, problem, [policy], means, "simulate", runs=runs, backend="cpu")
+    return Row(f"simulated {policy}, {arms} × {horizon:,}, {runs:,} runs", run)
 
 
 def rising_arms() -> object:
@@ -56,78 +70,119 @@ def rows() -> list[Row]:
     gears = alike(10, 200, tb.trends.Gear(20, 20))
     learning = alike(2, 120, tb.trends.Learning())
     return [
-        *(solving(*size, False) for size in ((2, 400), (3, 100), (4, 50), (2, 1000))),
-        solving(2, 400, True, speed_up=2),
-        solving(4, 50, True),
-        solving(2, 1000, True),
-        *(exact(200, shape) for shape in (tb.trends.Learning, tb.trends.Hump, tb.trends.Gear)),
+        solving(2, 400, keep_policy=False),
+        solving(3, 100, keep_policy=False),
+        solving(4, 50, keep_policy=False),
+        solving(2, 1000, keep_policy=False),
+        solving(2, 400, keep_policy=True),
+        solving(4, 50, keep_policy=True),
+        solving(2, 1000, keep_policy=True),
+        exact(200, tb.trends.Learning),
+        exact(200, tb.trends.Hump),
+        exact(200, tb.trends.Gear),
         Row(
             "exact planning-gittins, 2 × 120, learning",
-            partial(tb.evaluate, learning, ["planning-gittins"], (0.45, 0.6), backend="cpu"),
+            partial(tb.evaluate, learning, ["planning-gittins"], MEANS, backend="cpu"),
         ),
-        Row("gittins_errors, 2 × 200", partial(tb.gittins_errors, alike(2, 200)), 2.5),
-        Row("gittins_errors, 4 × 32", partial(tb.gittins_errors, alike(4, 32))),
-        simulated("ucb1", 15, 10_000, 100, speed_up=10),
-        simulated("ucb1", 2, 200, 100_000, speed_up=2),
-        simulated("kl-ucb", 2, 200, 100_000),
-        simulated("thompson", 2, 200, 100_000),
+        errors(2, 200),
+        errors(4, 32),
+        simulated("ucb1", 15, 10_000, runs=100),
+        simulated("ucb1", 2, 200, runs=100_000),
+        simulated("kl-ucb", 2, 200, runs=100_000),
+        simulated("thompson", 2, 200, runs=100_000),
         Row(
             "simulated planning-gittins, 10 × 200, 1,000 runs, gear",
-            partial(tb.evaluate, gears, ["planning-gittins"], None, "simulate", backend="cpu"),
+            partial(tb.evaluate, gears, ["planning-gittins"], method="simulate", backend="cpu"),
         ),
-        Row("simulated r-ed-ucb, 15 × 50,000, 100 runs", rising_arms, seconds=1.1),
+        Row("simulated r-ed-ucb, 15 × 50,000, 100 runs", rising_arms),
     ]
 
 
 def serve() -> None:
     """Time the row whose number comes on each line."""
     for line in sys.stdin:
-        taken = measure(rows()[int(line)].work)
+        taken = measure(rows()[int(line)].run)
         print(taken.seconds, taken.added_bytes, flush=True)
 
 
-def ask(worker: subprocess.Popen[str], number: int) -> tuple[float, float]:
+def start_worker(variables: dict[str, str]) -> subprocess.Popen[str]:
+    return subprocess.Popen(
+        [sys.executable, __file__, "--serve"],
+        env=os.environ | variables,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+
+
+def ask(worker: subprocess.Popen[str], number: int) -> Timing:
     print(number, file=worker.stdin, flush=True)
-    seconds, size = map(float, worker.stdout.readline().split())
-    return seconds, size
+    seconds, size = worker.stdout.readline().split()
+    return Timing(float(seconds), float(size))
 
 
-def main() -> None:
-    parser = arguments(__doc__)
+def time_row(workers: list[subprocess.Popen[str]], number: int) -> list[Timing]:
+    """Each worker's medians, after a first turn that may compile."""
+    for worker in workers:
+        ask(worker, number)
+    turns = [[ask(worker, number)] for worker in workers]
+    if turns[0][0].seconds < _LONG_SECONDS:
+        for _ in range(_TURNS - 1):
+            for own, worker in zip(turns, workers, strict=True):
+                own.append(ask(worker, number))
+    return [
+        Timing(
+            seconds=statistics.median(turn.seconds for turn in own),
+            added_bytes=statistics.median(turn.added_bytes for turn in own),
+        )
+        for own in turns
+    ]
+
+
+def report(workers: list[subprocess.Popen[str]], words: list[str]) -> bool:
+    """Print the table. Returns whether no row is too slow."""
+    head = ["Work", "Seconds", "MB"]
+    if len(workers) == 2:
+        head += ["Other: seconds", "MB", "Times as fast"]
+    print(f"| {' | '.join(head)} |\n{'|---' * len(head)}|")
+    kept_up = True
+    for number, row in enumerate(rows()):
+        if words and not any(word in row.name for word in words):
+            continue
+        timings = time_row(workers, number)
+        cells = [row.name]
+        for timing in timings:
+            cells += [f"{timing.seconds:.3g}", f"{timing.added_bytes / 1e6:.0f}"]
+        if len(timings) == 2:
+            ours, other = timings
+            cells.append(f"{other.seconds / ours.seconds:.2f}")
+            if ours.seconds > _MOST_SLOWDOWN * other.seconds:
+                cells[-1] += ", **too slow**"
+                kept_up = False
+        print(f"| {' | '.join(cells)} |", flush=True)
+    return kept_up
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against", type=Path, help="another checkout, run on this Python")
     parser.add_argument("words", nargs="*")
     options = parser.parse_args()
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    commands = ([python, __file__, "--serve"] for python in pythons(options.against).values())
-    workers = [subprocess.Popen(command, text=True, **pipes) for command in commands]
-    print(
-        "| Work | Seconds | MB | Other: seconds | MB | Times as fast | Target |\n"
-        + "|---" * 7
-        + "|"
-    )
-    for number, row in enumerate(rows()):
-        if options.words and not any(word in row.name for word in options.words):
-            continue
-        able = workers[:1] if row.seconds else workers
-        warming = [ask(worker, number) for worker in able]
-        repeats = 9 if warming[0][0] < _LONG_SECONDS else 1
-        turns = [[ask(worker, number) for worker in able] for _ in range(repeats)]
-        found = [
-            [*map(statistics.median, zip(*own, strict=True))] for own in zip(*turns, strict=True)
-        ]
-        cells = [
-            text for seconds, size in found for text in (f"{seconds:.3g}", f"{size / 1e6:.0f}")
-        ]
-        ratio = found[-1][0] / found[0][0]
-        target = ""
-        cells += [f"{ratio:.2f}"] if found[1:] else ["", "", ""]
-        if row.seconds:
-            target = f"{row.seconds} s, {'met' if found[0][0] <= row.seconds else '**missed**'}"
-        elif row.speed_up and found[1:]:
-            target = f"{row.speed_up}, {'met' if ratio >= row.speed_up else '**missed**'}"
-        print("|", " | ".join([row.name, *cells, target]), "|", flush=True)
-    for worker in workers:
-        worker.communicate()
+    if options.against and not (options.against / "engine/trendbandits").is_dir():
+        parser.error(f"{options.against} is no checkout of trendbandits")
+    with tempfile.TemporaryDirectory() as kernels:  # so that nothing is written to the other one
+        workers = [start_worker({})]
+        if options.against:
+            other = {"PYTHONPATH": str(options.against / "engine"), "NUMBA_CACHE_DIR": kernels}
+            workers.append(start_worker(other))
+        kept_up = report(workers, options.words)
+        for worker in workers:
+            worker.communicate()
+    return 0 if kept_up else 1
 
 
 if __name__ == "__main__":
-    (serve if sys.argv[1:] == ["--serve"] else main)()
+    if sys.argv[1:] == ["--serve"]:
+        serve()
+    else:
+        sys.exit(main())

@@ -87,4 +87,15 @@ def chance_case(seed, *, two_levels=False):
 
 
 def counts(state):
+    """The successes and the failures by arm, of a state of the literal reference."""
     return tuple(s for _, s in state), tuple(n - s for n, s in state)
+
+
+def best_arms_in(solution, state):
+    successes, failures = counts(state)
+    return solution.best_arms(successes, failures)
+
+
+def advice_in(problem, state):
+    successes, failures = counts(state)
+    return tb.advise(problem, successes, failures)

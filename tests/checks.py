@@ -30,7 +30,8 @@ def check_runs(problem, slow, names, means, backend, runs=3, seed=5):
     result = tb.evaluate(problem, names, means, "simulate", runs=runs, seed=seed, backend=backend)
     for name in names:
         games = [literal_runs.play(slow, name, means, seed, run) for run in range(runs)]
-        pulls, rewards = map(np.array, zip(*games, strict=True))
+        pulls = np.array([own_pulls for own_pulls, _ in games])
+        rewards = np.array([own_rewards for _, own_rewards in games])
         close(result["pulls"].sel(policy=name), pulls.mean(axis=0))
         close(result["reward"].sel(policy=name), rewards.mean(axis=0))
         close(result["reward_se"].sel(policy=name), rewards.std(axis=0, ddof=1) / runs**0.5)

@@ -1,8 +1,14 @@
-"""How the tests share several processes (`pytest -n 2`)."""
+"""Which tests are quick (`pytest -m quick`), and how they share processes (`pytest -n 2`)."""
 
 import gc
 
 import pytest
+
+# The quick tier needs no browser, compiler or server. It takes these places, less those that draw,
+# fit or run whole presets, the tests marked `slow`, and all but the first seeds of random cases.
+_QUICK = ("engine/*", "formats/*", "dashboard/test_store.py")
+_NOT_QUICK = ("*/test_plots*.py", "*/test_*_presets.py", "*/test_*_fit.py")
+_QUICK_SEEDS = (0, 1, 2)
 
 # With the first visit, these show that the wheel holds the page's scripts and the CUDA sources.
 _FROM_THE_WHEEL = (
@@ -33,6 +39,27 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.name == "test_first_visit.py" or item.name.startswith(_FROM_THE_WHEEL):
             item.add_marker("wheel")
+        if _is_quick(item):
+            item.add_marker("quick")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Merely importing the other files would take a quarter of the quick tier's time."""
+    only_quick = config.option.markexpr == "quick"
+    if only_quick and collection_path.is_file() and not _has_quick_tests(collection_path):
+        return True
+    return None  # which leaves it to pytest's own options
+
+
+def _has_quick_tests(path):
+    return any(map(path.match, _QUICK)) and not any(map(path.match, _NOT_QUICK))
+
+
+def _is_quick(item):
+    if not _has_quick_tests(item.path):
+        return False
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    return parameters.get("seed", 0) in _QUICK_SEEDS and not item.get_closest_marker("slow")
 
 
 def pytest_collection_finish():

@@ -97,7 +97,7 @@ def kl_bound(n, s, level):
 def chance_highest(posteriors, arm):
     def integrand(x):
         a, b = posteriors[arm]
-        others = [special.betainc(*p, x) for k, p in enumerate(posteriors) if k != arm]
+        others = [special.betainc(c, d, x) for k, (c, d) in enumerate(posteriors) if k != arm]
         return x ** (a - 1) * (1 - x) ** (b - 1) / special.beta(a, b) * math.prod(others)
 
     return integrate.quad(integrand, 0, 1, epsabs=1e-13)[0]
@@ -137,20 +137,22 @@ class Bandit:
         return (self.priors[arm][0] + s) / (sum(self.priors[arm]) + n)
 
     def mean(self, state, arm):
-        return self.mean_after(arm, *state[arm])
+        n, s = state[arm]
+        return self.mean_after(arm, n, s)
 
     def scale_and_payout(self, f):
         return (f, 1.0) if self.on_chance else (1.0, f)
 
     def future(self, arm, n, s, pulls):
         """The chance of success by further pulls and successes, and the payouts."""
-        scales, payouts = zip(
-            *map(self.scale_and_payout, self.trends[arm][n:][:pulls]), strict=True
-        )
+        pairs = [self.scale_and_payout(f) for f in self.trends[arm][n:][:pulls]]
+        scales = tuple(scale for scale, _ in pairs)
+        payouts = tuple(payout for _, payout in pairs)
         return lambda j, i: scales[j] * self.mean_after(arm, n + j, s + i), payouts
 
     def price(self, arm, n, s, costs):
-        return best_price(*self.future(arm, n, s, len(costs)), costs)
+        chance, payouts = self.future(arm, n, s, len(costs))
+        return best_price(chance, payouts, costs)
 
     def possible(self, state):
         live = (sum(f > 0 for f in self.trends[a][:n]) for a, (n, _) in enumerate(state))
@@ -187,7 +189,8 @@ class Bandit:
         if policy == "fh-gittins":
             return self.price(arm, n, s, (1,) * len(ahead))
         if policy == "blind-gittins":
-            return index((1.0,) * len(ahead), *self.posterior(state, arm))
+            alpha, beta = self.posterior(state, arm)
+            return index((1.0,) * len(ahead), alpha, beta)
         if policy == "guarded-gittins":
             sure = [self.sure_value(state, a) for a in range(self.arms)]
             if sure[arm] < (1 - settings.get("margin", 0.02)) * (1 - 1e-12) * max(sure):
@@ -237,7 +240,9 @@ class Bandit:
 
     def sure_value(self, state, arm):
         costs = self.displaced(state, arm, self.mean)
-        return sum(costs) + advantage(*self.future(arm, *state[arm], len(costs)), costs, 1)
+        n, s = state[arm]
+        chance, payouts = self.future(arm, n, s, len(costs))
+        return sum(costs) + advantage(chance, payouts, costs, 1)
 
     def chances(self, policy, state):
         arms = range(self.arms)

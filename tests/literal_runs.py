@@ -70,7 +70,8 @@ def scores(bandit, policy, state, history, key):
         return [BY_HISTORY[family](history, arm, bandit.horizon, **settings) for arm in arms]
     rng = generator(key, len(history) + 1)
     if family == "thompson":
-        return [rng.beta(*bandit.posterior(state, arm)) for arm in arms]
+        posteriors = [bandit.posterior(state, arm) for arm in arms]
+        return [rng.beta(alpha, beta) for alpha, beta in posteriors]
     drawn = [
         rng.beta(alpha + s, beta + max(bandit.evidence(arm, n) - s, 0))
         for arm, ((n, s), (alpha, beta)) in enumerate(zip(state, bandit.priors, strict=True))

@@ -9,7 +9,7 @@ from scipy import integrate, special
 
 import literal
 import trendbandits as tb
-from cases import BY_COUNTS, REFERENCE, chance_case, counts, problem_of
+from cases import BY_COUNTS, REFERENCE, advice_in, best_arms_in, chance_case, problem_of
 from checks import check_curves, close
 from trendbandits import policies
 from trendbandits.kernels import posteriors
@@ -85,6 +85,7 @@ def test_nothing_can_be_learnt_in_time_in_the_papers_example():
 
 
 @pytest.mark.parametrize("number", range(4))
+@pytest.mark.slow
 def test_against_full_histories_the_plan_is_optimal_or_loses_little(number):
     case, problem = reference_problem(number)
     if number >= 2:  # where no two histories are alike, there are too many of 14 rounds
@@ -103,10 +104,11 @@ def test_values_choices_and_curves_match_the_literal_reference(seed):
     close(solution.value, slow.value(slow.start))
     for pulls in range(slow.horizon):
         for state in filter(slow.possible, literal.states_after(pulls, slow.arms)):
-            assert solution.best_arms(*counts(state)) == slow.best_arms(state)
-    names = BY_COUNTS + ["planning-gittins", "guarded-gittins"] * (seed in (1, 3))
+            assert best_arms_in(solution, state) == slow.best_arms(state)
+    names = [*BY_COUNTS, "planning-gittins", "guarded-gittins"] if seed in (1, 3) else BY_COUNTS
     check_curves(problem, slow, names, (0.55, 0.3, 0.55, 1)[: slow.arms], "cpu")
-    check_curves(*chance_case(seed, two_levels=True), BY_COUNTS, None, "cpu")
+    problem, slow = chance_case(seed, two_levels=True)
+    check_curves(problem, slow, BY_COUNTS, None, "cpu")
 
 
 def test_under_the_priors_other_trends_are_simulated():
@@ -124,7 +126,7 @@ def test_a_wrong_trend(means):
     problem, slow = chance_case(1)
     paying = [[0, 0.5, 0.5, 0, 0, 0.5, 0.5, 0.5], [1] * 8, [1] * 8]
     names = ["optimal", "fh-gittins", "a-ucb"]
-    trends = [*map(tb.trends.Table, paying)]
+    trends = [tb.trends.Table(trend) for trend in paying]
     result = tb.evaluate(problem, names, means, "exact", true_trends=trends)
     for name in names:
         for variable in "reward", "greedy_gain":
@@ -170,12 +172,13 @@ def test_refusals():
 
 def test_advice_counts_fatigue_once():
     problem = tb.Problem([tb.Arm(FATIGUE)] * 2, 22_100, "chance")
-    past = ((377, 21), (19_623, 1979))
-    advice = tb.advise(problem, *past)
+    successes = (377, 21)
+    failures = (19_623, 1979)
+    advice = tb.advise(problem, successes, failures)
     assert (advice.arm, advice.method, advice.remaining) == (0, "near-optimal", 100)
     means = np.array([alpha / (alpha + beta) for alpha, beta in advice.posteriors])
     close(means * FATIGUE.values_at(np.array([20_001.0, 2001])), [0.0125, 0.0096], 1e-4)
-    assert tb.advise(replace(problem, trend_scales="payout"), *past).arm == 1
+    assert tb.advise(replace(problem, trend_scales="payout"), successes, failures).arm == 1
     huge = tb.advise(problem, (6 * 10**6, 5 * 10**6), (10**9, 10**9), remaining=5000)
     assert (huge.arm, huge.method) == (0, "guarded-gittins")
 
@@ -184,7 +187,7 @@ def test_advice_counts_fatigue_once():
 def test_advice_on_a_short_past_is_the_plans_own(seed):
     problem, slow = chance_case(seed, two_levels=seed % 2)
     for state in list(filter(slow.possible, literal.states_after(3, slow.arms)))[::5]:
-        advice = tb.advise(problem, *counts(state))
+        advice = advice_in(problem, state)
         arms = range(slow.arms)
         close(advice.cost, [slow.value(state) - slow.q(state, a) for a in arms])
         assert advice.method == ["near-optimal", "exact"][seed % 2]

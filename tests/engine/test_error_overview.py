@@ -23,7 +23,7 @@ def test_every_cell_matches_the_literal_reference(seed):
         fixed = np.delete(pulls, pair).sum()
         assert list(cells.rounds) == list(range(fixed + 1, problem.horizon + 1))
         expected = np.full((3, *cells.value_lost.shape), np.nan)
-        for shared, first in zip(*np.tril_indices(cells.rounds.size), strict=True):
+        for shared, first in np.transpose(np.tril_indices(cells.rounds.size)):
             pulls[pair] = first, shared - first
             states = list(product(*([(n, s) for s in range(n + 1)] for n in pulls.tolist())))
             wrong, lost = np.transpose([slow.shortfall("a-ucb", state) for state in states])

@@ -25,7 +25,8 @@ def test_reference_errors(case):
 @pytest.mark.parametrize("case", [random_case, chance_case])
 def test_every_measure_and_block_matches_the_literal_reference(case, seed, policy, monkeypatch):
     monkeypatch.setattr(segments, "_SMALLEST_SEGMENT", 1e6 if seed % 2 else 1)
-    check_errors(*case(seed), policy, "cpu")
+    problem, slow = case(seed)
+    check_errors(problem, slow, policy, "cpu")
 
 
 def test_a_block_opens_from_the_checkpoints_of_its_survey(monkeypatch):

@@ -42,8 +42,9 @@ def test_running_sums_give_what_the_kept_samples_give_and_optik_chooses_by_them(
         for run, arm, z in zip(kept, chosen, twin.standard_normal(runs), strict=True):
             counts = np.array([len(x) for x in run])
             if t >= 3:
-                seen = [np.mean(x) for x in run], [np.std(x, ddof=1) for x in run]
-                gains = [tb.greedy_gain(*seen, counts + more) for more in np.eye(3)]
+                means = [np.mean(x) for x in run]
+                sds = [np.std(x, ddof=1) for x in run]
+                gains = [tb.greedy_gain(means, sds, counts + more) for more in np.eye(3)]
                 assert gains[arm] == pytest.approx(max(gains), abs=1e-9)
             run[arm].append(MEANS[arm] + SDS[arm] * z)
         samples.draw(chosen)
@@ -51,19 +52,21 @@ def test_running_sums_give_what_the_kept_samples_give_and_optik_chooses_by_them(
         assert values + 1 == pytest.approx([literal(run)[name] for run in kept], abs=1e-9)
 
 
+@pytest.mark.slow
 def test_samples_from_before_the_start_are_drawn_as_if_one_by_one():
     counts = (2, 5, 8)
     runs = 4000
     random = np.random.default_rng(0)
     found = estimates_of(lab_of(counts, rounds=1, runs=10_000), "round-robin")
     arms = list(zip(MEANS, SDS, counts, strict=True))
-    slow = [literal([random.normal(*arm) for arm in arms]) for _ in range(runs)]
+    slow = [literal([random.normal(mean, sd, n) for mean, sd, n in arms]) for _ in range(runs)]
     for name in found.means:
         values = [each[name] for each in slow]
         assert found.means[name][0] == pytest.approx(np.mean(values), abs=0.07)
         assert found.sds[name][0] == pytest.approx(np.std(values), rel=0.06)
 
 
+@pytest.mark.slow
 def test_the_highest_mean_is_cursed_and_the_split_is_unbiased_for_half_the_samples():
     lab = lab_of((1, 1, 1), rounds=15, runs=10_000)
     found = estimates_of(lab, "round-robin")

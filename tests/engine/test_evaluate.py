@@ -55,7 +55,7 @@ def test_kl_bound():
 def test_exact_curves_match_the_literal_reference(seed):
     problem, slow = random_case(seed)
     fixed = np.random.default_rng(seed).choice([0, 0.3, 0.55, 0.55, 1], slow.arms).tolist()
-    names = BY_COUNTS + ["thompson"] * (seed in (1, 3, 9))
+    names = [*BY_COUNTS, "thompson"] if seed in (1, 3, 9) else BY_COUNTS
     for means in None, fixed:
         result = tb.evaluate(problem, names, means, "exact")
         for name in names:
@@ -118,6 +118,7 @@ def test_a_score_function_gives_the_curves_of_its_built_in_twin():
 
 
 @pytest.mark.parametrize("means", [None, (0.4, 0.6)])
+@pytest.mark.slow
 def test_simulation_agrees_with_exact_within_its_standard_errors(means):
     names = [*BY_COUNTS, "planning-gittins", "guarded-gittins", "thompson", "thompson:parallel=1"]
     exact = tb.evaluate(GEAR, names, means, "exact")

@@ -139,5 +139,5 @@ def test_a_log_loads_to_the_same_posteriors_and_payouts_ahead():
     game = whole.with_moves(whole.moves[:9])
     log = Logged.of(tb.read_log(game.log().encode()))
     advice, trends = outlook(GEAR, with_log(tb.Scenario(problem=GEAR), log).scenario.advice)
-    assert [*map(list, advice.posteriors)] == game.ahead.priors.tolist()
+    assert [list(each) for each in advice.posteriors] == game.ahead.priors.tolist()
     assert trends.tolist() == game.ahead.trends.tolist()

@@ -30,7 +30,12 @@ def cases(table):
 def random_arms(means, sds, least=2, most=6):
     arm = st.tuples(means, sds, st.integers(1, 30))
     rows = st.lists(arm, min_size=least, max_size=most)
-    return rows.map(lambda rows: Arms.checked(*zip(*rows, strict=True)))
+    return rows.map(arms_of)
+
+
+def arms_of(rows):
+    means, sds, counts = np.transpose(rows)
+    return Arms.checked(means, sds, counts)
 
 
 # Two arms far enough from certainty, and from a tie, for strict inequalities to survive rounding.

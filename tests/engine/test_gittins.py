@@ -42,6 +42,7 @@ def test_table_and_single_values_match_the_literal_index(seed):
         tb.trends.SCurve(midpoint=25, width=0.2),
     ],
 )
+@pytest.mark.slow
 def test_brackets_hold_the_index_at_any_scale(trend, prior):
     arm = tb.Arm(trend, prior)
     table = tb.GittinsTable(arm, 36)

@@ -52,18 +52,21 @@ def ask(package, **variables):
     return int(answer), "1" in hits
 
 
+@pytest.mark.slow
 def test_a_change_two_files_away_compiles_the_kernel_again(package):
     assert [ask(package), ask(package)] == [(1, False), (1, True)]
     (package / "constants.py").write_text("ANSWER = 2")
     assert ask(package) == (2, False)
 
 
+@pytest.mark.slow
 def test_kernels_run_where_no_folder_can_be_written(package):
     blocked = package / "__pycache__"
     blocked.touch()  # a file in the folder's place stops root too
     assert ask(package, HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == (1, False)
 
 
+@pytest.mark.slow
 def test_a_part_has_no_wrappers_and_counts_no_references():
     def compiled(decorate):
         part = decorate(lambda pair: pair[0][1:].sum() + pair[1][0])

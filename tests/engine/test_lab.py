@@ -29,7 +29,8 @@ def literal_game(epsilon, draw):
 
     for t in range(1, 13):
         arm = draw.randrange(3) if draw.random() < epsilon(t) else leader()
-        samples[arm].append(draw.gauss(*ARMS[arm][:2]))
+        mean, sd, _ = ARMS[arm]
+        samples[arm].append(draw.gauss(mean, sd))
     return ARMS[leader()][0]
 
 
@@ -53,7 +54,8 @@ def test_players_match_a_literal_game(player, epsilon):
 
 def test_players_start_from_the_exact_chances():
     curve = curve_of(LAB, "greedy")
-    exact = tb.selection_probabilities(*zip(*ARMS, strict=True))
+    means, sds, counts = np.transpose(ARMS)
+    exact = tb.selection_probabilities(means, sds, counts)
     assert np.all(abs(curve.chances[0] - exact) < 4 * curve.chances_se[0])
 
 

@@ -30,6 +30,7 @@ assert fits_in_another_process()
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.slow
 def test_forked_processes_keep_to_one_memory_budget(monkeypatch):
     monkeypatch.setenv("TRENDBANDITS_MEMORY_GB", "1")
     subprocess.run([sys.executable, "-c", CODE], check=True)

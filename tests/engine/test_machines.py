@@ -88,6 +88,7 @@ def test_a_setting_that_cannot_be_read_is_named(monkeypatch, name, text):
         variables.check()
 
 
+@pytest.mark.slow
 def test_a_command_names_a_bad_setting_in_one_line():
     line = [sys.executable, "-m", "trendbandits", "solve", "--horizon", "2"]
     bad = os.environ | {"TRENDBANDITS_MEMORY_GB": "plenty"}

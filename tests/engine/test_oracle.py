@@ -36,7 +36,8 @@ def test_two_arms_under_the_prior_match_a_fine_grid(seed, uniform):
     priors = [(1, 1)] * 2 if uniform else [(2, 3), (1, 2)]
     reward, pulls, method = oracle_of(problem_of(slow.trends, priors, slow.horizon))
     x = (np.arange(600) + 0.5) / 600
-    weights = np.outer(*(x ** (a - 1) * (1 - x) ** (b - 1) for a, b in priors))
+    densities = [x ** (a - 1) * (1 - x) ** (b - 1) for a, b in priors]
+    weights = np.outer(densities[0], densities[1])
     for t in 1, slow.horizon // 2, slow.horizon:
         options = np.array([slow.earned((x[:, None], x), m) for m in literal.splits(t, 2)])
         assert reward[t - 1] == pytest.approx(np.average(options.max(0), weights=weights), abs=1e-4)

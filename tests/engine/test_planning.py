@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 import literal
 import trendbandits as tb
-from cases import chance_case, counts, flat, random_case
+from cases import advice_in, chance_case, flat, random_case
 from trendbandits import advice
 
 
@@ -24,6 +24,7 @@ def test_on_a_flat_trend_it_is_fh_gittins(problem):
     assert_allclose(reward[0], reward[1], atol=1e-11)
 
 
+@pytest.mark.slow
 def test_the_veto_keeps_a_plan_that_is_sure_to_pay():
     trend = tb.trends.Table(tb.trends.Gear(20, 20).payouts(80)[np.arange(30) * 80 // 30])
     problem = tb.Problem([tb.Arm(trend)] * 3, 30)
@@ -33,6 +34,7 @@ def test_the_veto_keeps_a_plan_that_is_sure_to_pay():
     assert unguarded == pytest.approx(plain)
 
 
+@pytest.mark.slow
 def test_it_survives_the_gear():
     problem = tb.Problem([tb.Arm(tb.trends.Gear(27, 27))] * 2, 80)
     assert tb.gittins_errors(problem)["share_lost"].item() == pytest.approx(0.09708, abs=1e-5)
@@ -45,14 +47,14 @@ def test_advice_matches_the_literal_state(seed, monkeypatch):
     states = list(literal.states_after(3, slow.arms))
     arms = range(slow.arms)
     state = states[np.random.default_rng(seed).integers(len(states))]
-    exact = tb.advise(problem, *counts(state))
+    exact = advice_in(problem, state)
     assert (exact.method, exact.reason) == ("exact", "")
     assert exact.best_arms == slow.best_arms(state)
     assert_allclose(exact.cost, [slow.value(state) - slow.q(state, a) for a in arms], atol=1e-12)
     assert_allclose(exact.posteriors, [slow.posterior(state, a) for a in arms])
 
     monkeypatch.setattr(advice, "_MOST_STATES", 0)
-    rough = tb.advise(problem, *counts(state))
+    rough = advice_in(problem, state)
     assert rough.method == "guarded-gittins"
     assert rough.best_arms == tuple(np.flatnonzero(slow.chances("guarded-gittins", state)))
 

@@ -47,7 +47,8 @@ def test_every_run_is_the_literal_one(case, seed):
 @pytest.mark.parametrize("scales", ["payout", "chance"])
 def test_policies_with_a_memory_or_draws_match_their_literal_versions(scales, monkeypatch):
     monkeypatch.setattr(pieces, "_HISTORY_BYTES", 1e4)
-    check_runs(*long_case(scales), [*WITH_MEMORY, "thompson:parallel=1"], MEANS[:3], "cpu", runs=2)
+    problem, slow = long_case(scales)
+    check_runs(problem, slow, [*WITH_MEMORY, "thompson:parallel=1"], MEANS[:3], "cpu", runs=2)
 
 
 @pytest.mark.parametrize("shape", ["any", "rising", "falling"])
@@ -131,7 +132,7 @@ def test_a_users_policy_with_a_memory_gives_the_curves_of_its_built_in_twin():
     result = tb.evaluate(GEAR, [SlidingWindow(6), "sliding-window-ucb:window=6"], runs=1500)
     assert result["policy"].values.tolist() == ["window 6", "sliding-window-ucb:window=6"]
     assert result["method"].values.tolist() == ["simulate"] * 2
-    close(*result["regret"])
+    close(result["regret"][0], result["regret"][1])
 
 
 def seeded(arms):
@@ -143,6 +144,7 @@ def unseeded(arms, rng=np.random.default_rng(0)):  # noqa: B008
 
 
 @pytest.mark.parametrize("score", [seeded, unseeded])
+@pytest.mark.slow
 def test_a_random_score_is_simulated_with_honest_errors(score):
     results = [tb.evaluate(GEAR, [score], (0.4, 0.6), runs=400, seed=s) for s in range(60)]
     assert {result["method"].item() for result in results} == {"simulate"}
@@ -199,6 +201,7 @@ def test_autoplay_can_take_over_anywhere_and_hints_agree_with_it(name, scales):
         assert chances[whole.moves[played]] > 0
 
 
+@pytest.mark.slow
 def test_the_longest_horizon_needs_no_memory_for_runs_times_rounds():
     problem = tb.Problem([tb.Arm(tb.trends.Learning(0.2, 1, 9000))] * 2, 200_000)
     tb.evaluate(flat(2, 3), ["ucb1"], (0.4, 0.6), "simulate")

@@ -6,13 +6,14 @@ import pytest
 
 import literal
 import trendbandits as tb
-from cases import REFERENCE, counts, flat, problem_of, random_case
+from cases import REFERENCE, best_arms_in, flat, problem_of, random_case
 from trendbandits.kernels import blocks, counting
 
 VALUES = {"value_2x60": REFERENCE["published"]["value_2x60"], **REFERENCE["peer_runs"]}
 
 
 @pytest.mark.parametrize("name", [name for name in VALUES if name.startswith("value")])
+@pytest.mark.slow
 def test_value_matches_peers(name):
     arms, horizon = map(int, name.removeprefix("value_").split("x"))
     assert tb.solve(flat(arms, horizon), keep_policy=False).value == pytest.approx(
@@ -35,19 +36,19 @@ def test_value_and_every_choice_match_the_literal_recursion(seed):
     assert tb.solve(problem, keep_policy=False).value == pytest.approx(solution.value, abs=1e-12)
     for pulls in range(slow.horizon):
         for state in literal.states_after(pulls, slow.arms):
-            assert solution.best_arms(*counts(state)) == slow.best_arms(state)
+            assert best_arms_in(solution, state) == slow.best_arms(state)
 
 
 @pytest.mark.parametrize(("arms", "horizon"), [(1, 9), (6, 4), (10, 3), (50, 2)])
 def test_any_number_of_arms(arms, horizon):
-    trends = [[1 + (arm == arms - 1), 0.5, 1, 1, 0, 2, 1, 1, 1] for arm in range(arms)]
+    trends = [[2 if arm == arms - 1 else 1, 0.5, 1, 1, 0, 2, 1, 1, 1] for arm in range(arms)]
     priors = [(1, 1 + arm % 2) for arm in range(arms)]
     solution = tb.solve(problem_of(trends, priors, horizon))
     slow = literal.Bandit(trends, priors, horizon)
     assert solution.value == pytest.approx(slow.value(slow.start), abs=1e-12)
     for arm in range(arms):
         state = literal.after(slow.start, arm, arm % 2)
-        assert solution.best_arms(*counts(state)) == slow.best_arms(state)
+        assert best_arms_in(solution, state) == slow.best_arms(state)
 
 
 @pytest.mark.parametrize("kinds", [(0,), (0, 0), (0, 1), (0, 1, 0), (0, 0, 0, 0), (0, 1, 1, 0, 2)])

@@ -76,8 +76,10 @@ def test_the_spread_matches_the_literal_reference(case, seed):
     for state, p in mass.items():
         rates = [s / e if (e := slow.evidence(a, n)) else -1 for a, (n, s) in enumerate(state)]
         for a in (picks := literal.tied_for_best(rates)):
-            wrong += p / len(picks) * (means[a] < max(means))
-            bias += p / len(picks) * (rates[a] - means[a]) * (rates[a] >= 0)
+            if means[a] < max(means):
+                wrong += p / len(picks)
+            if rates[a] >= 0:
+                bias += p / len(picks) * (rates[a] - means[a])
     expected = slow.reward_sd(policy, means), quantile(law, 0.95), wrong, bias
     close([found[name] for name in MEASURES], expected, 1e-9)
     counts = range(slow.horizon + 1)
@@ -91,6 +93,7 @@ def test_the_spread_matches_the_literal_reference(case, seed):
 
 
 @pytest.mark.parametrize("scales", ["payout", "chance"])
+@pytest.mark.slow
 def test_simulation_agrees_with_the_exact_law(scales):
     problem = tb.Problem([tb.Arm(tb.trends.Hump(6))] * 2, 20, scales)
     names = ["optimal", "ucb1"]

@@ -143,6 +143,7 @@ def test_a_sweep_reports_progress_and_can_be_cancelled():
     assert shares == [0, 0.25, 0.5]
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_points_though_a_worker_is_killed():
     dask = pytest.importorskip("dask")
     distributed = pytest.importorskip("distributed")
@@ -179,6 +180,7 @@ def test_a_cluster_gives_the_same_points_though_a_worker_is_killed():
     assert sorted(found, key=lambda point: point.number) == expected
 
 
+@pytest.mark.slow
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     pytest.importorskip("distributed")
     monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)

@@ -235,7 +235,7 @@ def test_a_policy_that_does_not_fit_the_card_runs_on_the_cpu_and_says_so(card):
 def test_walks_that_do_not_fit_together_take_turns(card):
     together = tb.evaluate(PROBLEM, PAPER[2:], backend="gpu")
     pushes = sum(what == "push" for _, what in card.log)
-    one_walk = plan(PROBLEM, "ucb1", backend="gpu").placement.needs.bytes
+    one_walk = plan(PROBLEM, "ucb1", backend="gpu").bytes
     choice.open_gpu().device.capacity = 2.5 * one_walk
     card.log.clear()
     in_pairs = tb.evaluate(PROBLEM, PAPER[2:], backend="gpu")

@@ -6,7 +6,16 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import literal
 import trendbandits as tb
-from cases import BY_COUNTS, WITH_MEMORY, chance_case, counts, flat, problem_of, random_case
+from cases import (
+    BY_COUNTS,
+    WITH_MEMORY,
+    best_arms_in,
+    chance_case,
+    flat,
+    plan,
+    problem_of,
+    random_case,
+)
 from checks import check_curves, check_errors, check_runs, close
 from gpu import stand_in
 from trendbandits.backends import choice, cohorts, induction, segments
@@ -25,15 +34,19 @@ from trendbandits.runtime.control import Control
 
 pytestmark = pytest.mark.usefixtures("card")
 
-SIMULATED = [*BY_COUNTS, *WITH_MEMORY, "thompson:parallel=1"]
+# A new score may come before its CUDA version.
+WALKED = [name for name in BY_COUNTS if choice.has_gpu_version(plan(flat(2, 2), name).job)]
+SIMULATED = [*WALKED, *WITH_MEMORY, "thompson:parallel=1"]
 UNLIKE = tb.Arm(tb.trends.Gear(5, 5), (2, 1.5))
 
 
-def same_on_both(*arguments, **options):
-    result = tb.evaluate(*arguments, **options, backend="gpu")
+def same_on_both(problem, policies, means, method="auto", **options):
+    result = tb.evaluate(problem, policies, means, method, **options, backend="gpu")
     assert set(result["device"].values) == {stand_in.NAME}
     cache.clear()
-    for name, expected in tb.evaluate(*arguments, **options, backend="cpu").items():
+    for name, expected in tb.evaluate(
+        problem, policies, means, method, **options, backend="cpu"
+    ).items():
         close(result[name], expected)
 
 
@@ -46,19 +59,20 @@ def test_value_and_every_choice_match_the_literal_recursion(case, seed):
     close([solution.value, tb.solve(problem, "gpu", False).value], slow.value(slow.start), 1e-12)
     for pulls in range(slow.horizon):
         for state in filter(slow.possible, literal.states_after(pulls, slow.arms)):
-            assert solution.best_arms(*counts(state)) == slow.best_arms(state)
+            assert best_arms_in(solution, state) == slow.best_arms(state)
 
 
 @pytest.mark.parametrize("seed", [0, 3, 7, 8])
 def test_exact_curves_match_the_literal_reference(seed):
+    assert len(WALKED) >= 19
     means = [0.55, 0.3, 0.55, 1][: 2 + seed % 3]
-    for case, given in (
+    for (problem, slow), given in (
         (random_case(seed), None),
         (random_case(seed), means),
         (chance_case(seed), means),
         (chance_case(seed, two_levels=True), None),
     ):
-        result = check_curves(*case, BY_COUNTS, given, "gpu")
+        result = check_curves(problem, slow, WALKED, given, "gpu")
         assert set(result["device"].values) == {stand_in.NAME}
 
 
@@ -66,12 +80,14 @@ def test_exact_curves_match_the_literal_reference(seed):
 @pytest.mark.parametrize(("case", "policy"), [(random_case, "a-ucb"), (chance_case, "fh-gittins")])
 def test_errors_and_blocks_match_the_literal_reference(case, policy, seed, monkeypatch):
     monkeypatch.setattr(segments, "_SMALLEST_SEGMENT", 1)
-    assert check_errors(*case(seed), policy, "gpu").attrs["device"] == stand_in.NAME
+    problem, slow = case(seed)
+    assert check_errors(problem, slow, policy, "gpu").attrs["device"] == stand_in.NAME
 
 
 @pytest.mark.parametrize("case", [random_case, chance_case])
 def test_every_run_is_the_literal_one(case):
-    result = check_runs(*case(1), SIMULATED, (0.55, 0.3, 0.8), "gpu")
+    problem, slow = case(1)
+    result = check_runs(problem, slow, SIMULATED, (0.55, 0.3, 0.8), "gpu")
     assert set(result["device"].values) == {stand_in.NAME}
 
 
@@ -85,11 +101,11 @@ def test_two_arms_in_the_room_of_one_stage(arms, horizon):
 
 @pytest.mark.parametrize(("arms", "horizon"), [(1, 5), (35, 2)])
 def test_one_arm_and_masks_of_more_than_32_bits(arms, horizon):
-    trends = [[1 + (arm == arms - 1), 0.5, 1, 0, 2] for arm in range(arms)]
+    trends = [[2 if arm == arms - 1 else 1, 0.5, 1, 0, 2] for arm in range(arms)]
     priors = [(1, 1 + arm % 2) for arm in range(arms)]
     problem = problem_of(trends, priors, horizon)
     slow = literal.Bandit(trends, priors, horizon)
-    assert tb.solve(problem, "gpu").best_arms(*counts(slow.start)) == slow.best_arms(slow.start)
+    assert best_arms_in(tb.solve(problem, "gpu"), slow.start) == slow.best_arms(slow.start)
     result = tb.evaluate(problem, ["optimal", "fh-gittins"], None, "exact", backend="gpu")
     for name in "optimal", "fh-gittins":
         close(result["pulls"].sel(policy=name), slow.evaluate(name)["pulls"])

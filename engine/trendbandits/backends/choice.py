@@ -129,6 +129,11 @@ def place(job: DeviceJob, backend: str) -> Placement:
     return offer(backend, [job]).place(job)
 
 
+def has_gpu_version(job: DeviceJob) -> bool:
+    """Whether any card could do the job. This opens none."""
+    return Gpu.can_do(job)
+
+
 def open_gpu() -> Gpu:
     """The process's GPU back end. Raises `Unavailable`."""
     global _gpu, _failure

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from trendbandits import policies
 from trendbandits.backends import choice
 from trendbandits.backends.choice import Offer, Placement
-from trendbandits.backends.gpu.backend import Gpu
 from trendbandits.backends.jobs import Simulating, Walking
 from trendbandits.evaluation import oracle
 from trendbandits.evaluation.request import Request
@@ -35,6 +34,10 @@ class Plan:
     @property
     def method(self) -> str:
         return "exact" if isinstance(self.job, Walking) else "simulate"
+
+    @property
+    def bytes(self) -> float:
+        return self.placement.needs.bytes
 
     @property
     def on_card(self) -> bool:
@@ -88,7 +91,7 @@ class RequestPlanner:
         walking = self._walking(policy)
         if _is_affordable(walking):
             return _Options(walking)
-        if Gpu.can_do(walking) and walking.states <= _AFFORDABLE_STATES_ON_A_CARD:
+        if choice.has_gpu_version(walking) and walking.states <= _AFFORDABLE_STATES_ON_A_CARD:
             return _Options(self._simulating(policy), with_a_card=walking)
         return _Options(self._simulating(policy))
 
