@@ -1,14 +1,16 @@
 """Which tests are quick (`pytest -m quick`), and how they share processes (`pytest -n 2`)."""
 
 import gc
+from pathlib import Path
 
 import pytest
 
-# The quick tier needs no browser, compiler or server. It takes these places, less those that draw,
-# fit or run whole presets, the tests marked `slow`, and all but the first seeds of random cases.
-_QUICK = ("engine/*", "formats/*", "dashboard/test_store.py")
-_NOT_QUICK = ("*/test_plots*.py", "*/test_*_presets.py", "*/test_*_fit.py")
+# The quick tier needs no browser, compiler or server. It takes these folders, less the files that
+# draw, fit or run whole presets, the tests marked `slow`, and all but the first seeds of a case.
+_QUICK_FOLDERS = ("engine", "formats")
+_SLOW_FILES = ("test_plots*.py", "test_*_presets.py", "test_*_fit.py")
 _QUICK_SEEDS = (0, 1, 2)
+_TESTS = Path(__file__).parent
 
 # With the first visit, these show that the wheel holds the page's scripts and the CUDA sources.
 _FROM_THE_WHEEL = (
@@ -45,14 +47,14 @@ def pytest_collection_modifyitems(items):
 
 def pytest_ignore_collect(collection_path, config):
     """Merely importing the other files would take a quarter of the quick tier's time."""
-    only_quick = config.option.markexpr == "quick"
-    if only_quick and collection_path.is_file() and not _has_quick_tests(collection_path):
+    if config.option.markexpr == "quick" and not _has_quick_tests(collection_path):
         return True
     return None  # which leaves it to pytest's own options
 
 
 def _has_quick_tests(path):
-    return any(map(path.match, _QUICK)) and not any(map(path.match, _NOT_QUICK))
+    in_quick_folder = any(path.is_relative_to(_TESTS / folder) for folder in _QUICK_FOLDERS)
+    return in_quick_folder and not any(path.match(pattern) for pattern in _SLOW_FILES)
 
 
 def _is_quick(item):
