@@ -34,8 +34,8 @@ def test_a_policy_plays_run_0_of_the_simulation(name):
     game = autoplay.play_out(Game.deal(GEAR, 7, None, true), POLICIES[name], Control())
     job = plan(GEAR, name, method="simulate", runs=3, seed=7, true_trends=true).job
     no_oracle = np.zeros((GEAR.horizon, 1))
-    (session,) = simulation.play(job, lambda _cohort, _means: no_oracle, Control())
-    runs = session.runs
+    (arena,) = simulation.play(job, lambda _cohort, _means: no_oracle, Control())
+    runs = arena.runs
     assert np.array_equal(game.means, runs.means[:, 0])
     assert np.array_equal(game.pulls[-1], runs.pulls[:, 0])
     assert np.array_equal(game.successes[-1], runs.totals[:, 0])

@@ -51,6 +51,7 @@ def test_what_why_not_passes_runs_and_what_it_refuses_raises_its_words(problem, 
     ("name", "problem", "use", "field", "words"),
     [
         ("raw-ucb", flat(2, 5), "exact", "method", "order of the rewards"),
+        ("ucb1", dataclasses.replace(FADING, horizon=2001), "errors", "horizon", "2,000 rounds"),
         ("ucb1", FADING, "exact", "method", "need fixed means"),
         ("round-robin", flat(2, 5), "errors", "policy", "does not choose by the state"),
         ("fh-gittins", flat(2, 1001), "simulate", "horizon", "reaches 1,000 rounds"),

@@ -16,7 +16,7 @@ from trendbandits.model.validation import checked
 from trendbandits.runtime import memory, rates
 
 BackendName = Literal["auto", "cpu", "gpu"]
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 _TOO_SMALL = "the job is too small to gain from a GPU"
 _NO_CUPY = "CuPy is not installed (it comes with the extras cuda12 and cuda13)"
@@ -25,8 +25,8 @@ _gpu: Gpu | None = None
 _failure = ""
 
 
-class Ran(NamedTuple, Generic[Result]):
-    result: Result
+class Ran(NamedTuple, Generic[Returned]):
+    result: Returned
     device: str
     note: str  # why that was not the GPU
 
@@ -48,8 +48,8 @@ class Placement(NamedTuple):
         return (self.gpu or CPU).seconds(self.needs.work)
 
     def run(
-        self, do: Callable[[Backend], Result], instead: Callable[[], Result] | None = None
-    ) -> Ran[Result]:
+        self, do: Callable[[Backend], Returned], instead: Callable[[], Returned] | None = None
+    ) -> Ran[Returned]:
         """Do the job. If the card fails, "auto" starts over on the CPU, or calls `instead`."""
         if self.gpu is None:
             return Ran(do(CPU), CPU.name, self.note)

@@ -93,11 +93,11 @@ def simulated(
     job: Simulating, best: Oracle, control: Control, watch: simulation.Watch | None = None
 ) -> Iterator[Endings]:
     """The ending of every run, piece by piece."""
-    for session in simulation.play(job, oracle.for_runs(job, best, control), control, watch):
-        runs = session.runs
+    for arena in simulation.play(job, oracle.for_runs(job, best, control), control, watch):
+        runs = arena.runs
         yield Endings(
             probability=np.full(runs.keys.size, 1 / job.runs),
-            regret=np.maximum(session.oracle[-1] - runs.reward, 0),
+            regret=np.maximum(arena.oracle[-1] - runs.reward, 0),
             pulls=runs.pulls.T,
             totals=runs.totals.T,
             means=runs.means.T,

@@ -7,7 +7,7 @@ from trendbandits.backends.jobs import Needs
 from trendbandits.choosers import Chooser
 from trendbandits.game.game import Game
 from trendbandits.kernels import outcomes
-from trendbandits.kernels.simulation import new_session
+from trendbandits.kernels.simulation import new_arena
 from trendbandits.model.environment import Environment
 from trendbandits.policies import compatibility
 from trendbandits.policies.base import Policy
@@ -38,8 +38,8 @@ def play_out(game: Game, policy: Policy, control: Control) -> Game:
     history_rounds = bandit.horizon if chooser.remembers else 0
     run = game.position.as_runs(game.seed, game.means[None], history_rounds)
     no_oracle = np.zeros((bandit.horizon, 1))
-    session = new_session(outcomes.known(game.paying), run, oracle=no_oracle)
-    play_rounds = simulation.prepare(chooser, preparing)(session)
+    arena = new_arena(outcomes.known(game.paying), run, oracle=no_oracle)
+    play_rounds = simulation.prepare(chooser, preparing)(arena)
     moves = list(game.moves)
     for round_ in bandit.schedule.rounds[len(moves) :]:
         play_rounds(range(round_, round_ + 1))

@@ -12,7 +12,7 @@ from trendbandits.kernels.simd import LANES
 from trendbandits.kernels.tolerances import TIE
 
 
-class Part(NamedTuple):
+class StagePart(NamedTuple):
     """The blocks from `first` up to `stop` of one stage, with all that solving them needs."""
 
     transition: Transition
@@ -24,7 +24,7 @@ class Part(NamedTuple):
 
 
 @kernel
-def induct(part: Part, keep_policy: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def induct(part: StagePart, keep_policy: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Fill in the part's `values`, and return the fields of its `run_lengths.Spans`."""
     arms = len(part.tables.priors)
     # Loops over a few arms cost more than their bodies. With constants the compiler unrolls them.
@@ -38,7 +38,9 @@ def induct(part: Part, keep_policy: bool) -> tuple[np.ndarray, np.ndarray, np.nd
 
 
 @inline_with_arrays
-def _induct(part: Part, arms: int, keep_policy: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _induct(
+    part: StagePart, arms: int, keep_policy: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Axes are numbered as by `order_axes`, so axis 0 runs along the rows.
 
     This is one function because its scratch arrays stay in registers only where they are made.

@@ -24,7 +24,7 @@ class Histories(NamedTuple):
     forgotten: np.ndarray  # [run, arm], int32: the pulls before a sliding window
 
 
-class History(NamedTuple):
+class ArmHistory(NamedTuple):
     """One arm's history in one run."""
 
     of: Histories
@@ -57,26 +57,26 @@ def bytes_a_run(arms: int, horizon: int) -> int:
 
 
 @inline
-def _row(history: History, n: int) -> int:
+def _row(history: ArmHistory, n: int) -> int:
     histories, run, arm = history
     page = arm + histories.pages[unsigned(run), unsigned(arm), unsigned(n >> PAGE_BITS)]
     return (page << PAGE_BITS) + (n & (PAGE - 1))
 
 
 @inline
-def _at(history: History, n: int, column: int) -> float:
+def _at(history: ArmHistory, n: int, column: int) -> float:
     """A column's value after the arm's n-th pull."""
     return history.of.rows[unsigned(history.run), unsigned(_row(history, n)), unsigned(column)]
 
 
 @inline
-def _total(history: History, before: int, n: int) -> float:
+def _total(history: ArmHistory, before: int, n: int) -> float:
     """The rewards of the pulls after the first `before`, up to the n-th."""
     return _at(history, n, TOTAL) - _at(history, before, TOTAL)
 
 
 @inline
-def remember(history: History, pulls: np.ndarray, round_: int, reward: float) -> None:
+def remember(history: ArmHistory, pulls: np.ndarray, round_: int, reward: float) -> None:
     """Add the arm's latest pull, which `pulls` [arm] already counts."""
     histories, run, arm = history
     n = pulls[arm]
@@ -97,7 +97,7 @@ def _bound(total: float, size: int, level: float) -> float:
 
 
 @inline
-def window_bound(history: History, n: int, first_round: float, level: float) -> float:
+def window_bound(history: ArmHistory, n: int, first_round: float, level: float) -> float:
     """The mean of the pulls from `first_round` on, plus its confidence width."""
     histories, run, arm = history
     before = histories.forgotten[run, arm]
@@ -108,7 +108,7 @@ def window_bound(history: History, n: int, first_round: float, level: float) -> 
 
 
 @inline
-def least_bound(history: History, n: int, level: float) -> float:
+def least_bound(history: ArmHistory, n: int, level: float) -> float:
     """The least such bound over all windows that end now."""
     least = _bound(_at(history, n, TOTAL), n, level)
     size = 1
@@ -122,7 +122,7 @@ def least_bound(history: History, n: int, level: float) -> float:
 
 
 @inline
-def rising_bound(history: History, n: int, round_: int, share: float, level: float) -> float:
+def rising_bound(history: ArmHistory, n: int, round_: int, share: float, level: float) -> float:
     """A line through the last two windows of `share` of the pulls, carried on to this round."""
     size = int(share * n)
     if size == 0:
@@ -145,4 +145,4 @@ def replay(histories: Histories, moves: np.ndarray, rewards: np.ndarray) -> None
     pulls = np.zeros(histories.pages.shape[1], np.int32)
     for played in range(moves.size):
         pulls[moves[played]] += 1
-        remember(History(histories, 0, moves[played]), pulls, played + 1, rewards[played])
+        remember(ArmHistory(histories, 0, moves[played]), pulls, played + 1, rewards[played])

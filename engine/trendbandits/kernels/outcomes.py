@@ -38,7 +38,7 @@ def known(bandit: Bandit, means: Sequence[float] = ()) -> ArmTables:
         priors=bandit.priors,
         means=np.array(means, float),
         posteriors=_NO_TABLE,
-        on_chance=bandit.outcome is ON_CHANCE,
+        on_chance=bandit.outcome.name == ON_CHANCE.name,
     )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trendbandits.kernels import draws, histories, outcomes, scores
-from trendbandits.kernels.histories import History
+from trendbandits.kernels.histories import ArmHistory
 from trendbandits.kernels.jit import inline, signed, subroutine, unsigned
 from trendbandits.kernels.outcomes import ArmTables
 from trendbandits.kernels.runs import RunStates
@@ -130,7 +130,7 @@ def _by_history(score: Score, runs: RunStates, tile: Tile, out: np.ndarray) -> N
     for i in range(tile.size):
         run = tile.first + i
         for arm in range(len(out)):
-            history = History(runs.histories, run, arm)
+            history = ArmHistory(runs.histories, run, arm)
             n = signed(runs.pulls[unsigned(arm), unsigned(run)])
             if score.code == scores.WINDOW:
                 bound = histories.window_bound(history, n, round_ - score.window_rounds, level)

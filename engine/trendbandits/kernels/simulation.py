@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trendbandits.kernels import draws, greedy, histories, outcomes, scores
-from trendbandits.kernels.histories import History
+from trendbandits.kernels.histories import ArmHistory
 from trendbandits.kernels.jit import inline, kernel, signed, summing, unsigned
 from trendbandits.kernels.outcomes import ArmTables
 from trendbandits.kernels.run_scores import Scorer, Tile, score_tile
@@ -28,7 +28,7 @@ class Workspace(NamedTuple):
     scratch: np.ndarray  # [row, run]: each step's own
 
 
-class Session(NamedTuple):
+class Arena(NamedTuple):
     """The runs that one thread plays, with what they are played on and measured against."""
 
     truth: ArmTables
@@ -38,7 +38,7 @@ class Session(NamedTuple):
     workspace: Workspace
 
 
-def new_session(truth: ArmTables, runs: RunStates, oracle: np.ndarray) -> Session:
+def new_arena(truth: ArmTables, runs: RunStates, oracle: np.ndarray) -> Arena:
     arms, horizon = truth.trends.shape
     workspace = Workspace(
         chances=np.empty((arms, _TILE)),
@@ -48,38 +48,38 @@ def new_session(truth: ArmTables, runs: RunStates, oracle: np.ndarray) -> Sessio
         scratch=np.empty((3, _TILE)),
     )
     moments = new_moments(runs.keys.size, arms=arms, horizon=horizon)
-    return Session(truth, runs, oracle, moments, workspace)
+    return Arena(truth, runs, oracle, moments, workspace)
 
 
 @kernel
-def play(session: Session, scorer: Scorer, first_round: int, stop: int) -> None:
+def play(arena: Arena, scorer: Scorer, first_round: int, stop: int) -> None:
     """Play these rounds of every run, by a score."""
-    _play(session, scorer, first_round, stop)
+    _play(arena, scorer, first_round, stop)
 
 
 @inline
-def _play(session: Session, scorer: Scorer, first_round: int, stop: int) -> None:
-    """In a `kernel` itself, every use of the session's arrays would count references to them."""
-    arms, runs = session.runs.pulls.shape
+def _play(arena: Arena, scorer: Scorer, first_round: int, stop: int) -> None:
+    """In a `kernel` itself, every use of the arena's arrays would count references to them."""
+    arms, runs = arena.runs.pulls.shape
     for round_ in range(first_round, stop):
         exploration = scores.exploration(scorer.score, round_, arms)
         for first in range(0, runs, _TILE):
             tile = Tile(round_, first, min(_TILE, runs - first))
-            score_tile(scorer, session.runs, tile, session.workspace.chances)
-            _share_among_best(session.workspace, tile, exploration)
-            _play_round(session, tile)
+            score_tile(scorer, arena.runs, tile, arena.workspace.chances)
+            _share_among_best(arena.workspace, tile, exploration)
+            _play_round(arena, tile)
 
 
 @kernel
-def advance(session: Session, round_: int, chances: np.ndarray) -> None:
+def advance(arena: Arena, round_: int, chances: np.ndarray) -> None:
     """Play one round of every run, by chances [run, arm] that the policy has given."""
     runs, arms = chances.shape
     for first in range(0, runs, _TILE):
         tile = Tile(round_, first, min(_TILE, runs - first))
         for i in range(tile.size):
             for arm in range(arms):
-                session.workspace.chances[arm, i] = chances[first + i, arm]
-        _play_round(session, tile)
+                arena.workspace.chances[arm, i] = chances[first + i, arm]
+        _play_round(arena, tile)
 
 
 @kernel
@@ -119,9 +119,9 @@ def _share_among_best(workspace: Workspace, tile: Tile, exploration: float) -> N
 
 
 @inline
-def _play_round(session: Session, tile: Tile) -> None:
+def _play_round(arena: Arena, tile: Tile) -> None:
     """The schedule is here: an outcome is seen as soon as its pull is made."""
-    truth, runs, oracle, moments, workspace = session
+    truth, runs, oracle, moments, workspace = arena
     _choose(runs, tile, workspace)
     _pull(truth, runs, tile, workspace, counted=moments.pulled[tile.round - 1])
     _observe(runs, tile, workspace)
@@ -200,7 +200,7 @@ def _observe(runs: RunStates, tile: Tile, workspace: Workspace) -> None:
         runs.totals[unsigned(chosen[i]), unsigned(tile.first) + i] += workspace.outcomes[i]
     if runs.histories.rows.size:
         for run in range(tile.first, tile.first + tile.size):
-            history = History(runs.histories, run, signed(runs.pulled[run]))
+            history = ArmHistory(runs.histories, run, signed(runs.pulled[run]))
             histories.remember(history, runs.pulls[:, run], tile.round, runs.paid[run])
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trendbandits.model.outcomes import ON_CHANCE, ON_PAYOUT, OutcomeModel
-from trendbandits.model.problem import Problem
+from trendbandits.model.problem import Problem, outcome_of
 from trendbandits.model.schedule import Schedule
 from trendbandits.model.validation import Count, checked
 
@@ -47,7 +47,7 @@ class Bandit:
     def __post_init__(self) -> None:  # TEMPORARY
         if self.on_chance is not None:
             object.__setattr__(self, "outcome", ON_CHANCE if self.on_chance else ON_PAYOUT)
-        object.__setattr__(self, "on_chance", self.outcome is ON_CHANCE)
+        object.__setattr__(self, "on_chance", self.outcome.name == ON_CHANCE.name)
 
     @property
     def payouts(self) -> np.ndarray:  # TEMPORARY
@@ -154,7 +154,7 @@ def _tabulated(problem: Problem) -> Bandit:
     return Bandit(
         trends=np.array([values[arm.trend] for arm in problem.arms]),
         priors=np.array([arm.prior for arm in problem.arms]),
-        outcome=problem.outcome,
+        outcome=outcome_of(problem),
     )
 
 

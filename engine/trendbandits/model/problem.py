@@ -59,16 +59,16 @@ class Problem:
     def on_chance(self) -> bool:
         return self.trend_scales == "chance"
 
-    @property
-    def outcome(self) -> OutcomeModel:
-        return OUTCOME_MODELS[self.trend_scales]
-
     def values_of(self, trend: Trend, *, pulls: int | None = None, after: int = 0) -> np.ndarray:
         """f over the horizon, or over so many `pulls`. Raises ValueError if it does not suit."""
         numbers = np.arange(after + 1.0, after + (pulls or self.horizon) + 1)
-        return self.outcome.trend_values(trend, numbers)
+        return outcome_of(self).trend_values(trend, numbers)
 
     @property
     def names(self) -> tuple[str, ...]:
         """What to call each arm: its name, or "Arm 1", "Arm 2", … where it has none."""
         return tuple(arm.name or f"Arm {k}" for k, arm in enumerate(self.arms, start=1))
+
+
+def outcome_of(problem: Problem) -> OutcomeModel:
+    return OUTCOME_MODELS[problem.trend_scales]

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, overload
 
 from trendbandits.model.bandit import Bandit
-from trendbandits.model.problem import Problem
+from trendbandits.model.problem import Problem, outcome_of
 from trendbandits.policies.base import BuiltIn, Parameter, Policy
 from trendbandits.policies.bayesian import BLIND_GITTINS, FH_GITTINS, OPTIMAL
 from trendbandits.policies.classic import CLASSIC
@@ -59,7 +59,7 @@ def find(policy: AnyPolicy, problem: Problem | None = None) -> Policy:
             "start, score and observe"
         )
     found = _built_in(policy)
-    if problem is None or problem.outcome.conjugate:  # then every title holds as it is
+    if problem is None or outcome_of(problem).conjugate:  # then every title holds as it is
         return found
     return found.suited_to(Bandit.of(problem))
 

@@ -6,6 +6,7 @@ from trendbandits.choosers import Chooser
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.environment import Environment
 from trendbandits.policies.base import ChoosesByState, PlaysRuns, Policy
+from trendbandits.policies.bayesian import OPTIMAL
 
 # Exact curves, simulated curves and games, or a map of errors.
 Use = Literal["exact", "simulate", "errors"]
@@ -29,6 +30,8 @@ def why_not(policy: Policy, environment: Environment, use: Use) -> Refusal | Non
     if use == "errors" and (reason := _why_no_errors(policy, environment)):
         return Refusal("policy", reason, "examine another policy")
     if reason := policy.out_of_reach(environment.assumed):
+        return Refusal("horizon", reason, "shorten the horizon")
+    if use == "errors" and (reason := OPTIMAL.out_of_reach(environment.assumed)):
         return Refusal("horizon", reason, "shorten the horizon")
     if use == "exact" and (reason := _why_not_exact(policy, environment)):
         return Refusal("method", reason, "choose 'simulate'")

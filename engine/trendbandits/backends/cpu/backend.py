@@ -44,7 +44,7 @@ class Cpu:
     def simulate(
         self, job: jobs.Simulating, oracle: OracleRewards, control: Control
     ) -> Iterator[Moments]:
-        return (session.moments for session in simulation.play(job, oracle, control))
+        return (arena.moments for arena in simulation.play(job, oracle, control))
 
 
 CPU = Cpu()

@@ -88,7 +88,7 @@ def _induct(stage: ValueStage, *, keep_policy: bool) -> list[run_lengths.Spans]:
     transition = stage.transition.on_host
 
     def induct_part(blocks: range) -> run_lengths.Spans:
-        part = backward.Part(
+        part = backward.StagePart(
             transition=transition,
             first=blocks.start,
             stop=blocks.stop,

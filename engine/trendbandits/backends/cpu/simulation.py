@@ -18,14 +18,14 @@ from trendbandits.backends.jobs import Simulating
 from trendbandits.choosers import Agent, ByAgents, ByScore, Chooser, Rules
 from trendbandits.kernels import outcomes, run_scores, simulation
 from trendbandits.kernels.runs import RunStates, new_runs
-from trendbandits.kernels.simulation import Session
+from trendbandits.kernels.simulation import Arena
 from trendbandits.model.bandit import States
 from trendbandits.runtime import rates, threads
 from trendbandits.runtime.control import Control
 
 _SECONDS_BETWEEN_CHECKS = 0.05
 
-PlayRounds = Callable[[range], None]  # in every run of one session
+PlayRounds = Callable[[range], None]  # in every run of one arena
 
 
 class Watch(NamedTuple):
@@ -35,25 +35,25 @@ class Watch(NamedTuple):
     see: Callable[[int, np.ndarray, RunStates], None]  # a round, and some runs' regrets and states
 
 
-def prepare(chooser: Chooser, control: Control) -> Callable[[Session], PlayRounds]:
-    """Build the tables that the chooser needs. The result sets it to play a session."""
+def prepare(chooser: Chooser, control: Control) -> Callable[[Arena], PlayRounds]:
+    """Build the tables that the chooser needs. The result sets it to play an arena."""
     if isinstance(chooser, ByScore):
-        return lambda session: _in_the_kernel(chooser, session)
+        return lambda arena: _in_the_kernel(chooser, arena)
     if isinstance(chooser, ByAgents):
-        return lambda session: _round_by_round(chooser.start(session.runs, control), session)
+        return lambda arena: _round_by_round(chooser.start(arena.runs, control), arena)
     by_round = rules.prepare(chooser, control)
-    return lambda session: _round_by_round(_following(by_round, session.runs), session)
+    return lambda arena: _round_by_round(_following(by_round, arena.runs), arena)
 
 
-def _in_the_kernel(chooser: ByScore, session: Session) -> PlayRounds:
+def _in_the_kernel(chooser: ByScore, arena: Arena) -> PlayRounds:
     scorer = run_scores.new_scorer(chooser.score, chooser.tables)
-    return lambda rounds: simulation.play(session, scorer, rounds.start, rounds.stop)
+    return lambda rounds: simulation.play(arena, scorer, rounds.start, rounds.stop)
 
 
-def _round_by_round(agent: Agent, session: Session) -> PlayRounds:
+def _round_by_round(agent: Agent, arena: Arena) -> PlayRounds:
     def play_rounds(rounds: range) -> None:
         for round_ in rounds:
-            simulation.advance(session, round_, agent(round_))
+            simulation.advance(arena, round_, agent(round_))
 
     return play_rounds
 
@@ -68,24 +68,24 @@ def _following(by_round: Rules, runs: RunStates) -> Agent:
 
 def play(
     job: Simulating, oracle: OracleRewards, control: Control, watch: Watch | None = None
-) -> Iterator[Session]:
-    """Each piece's session after its last round, in order."""
+) -> Iterator[Arena]:
+    """Each piece's arena after its last round, in order."""
     preparing, running = control.split(needs.of(job).preparing_share)
     start_playing = prepare(job.chooser, preparing)
     all_pieces = pieces(job)
     watched = frozenset(watch.rounds if watch else ())
 
-    def play_piece(task: tuple[Piece, Control]) -> Session:
+    def play_piece(task: tuple[Piece, Control]) -> Arena:
         piece, own_control = task
-        session = _new_session(job, piece, means, oracle, count_received=watch is not None)
-        play_rounds = start_playing(session)
+        arena = _new_arena(job, piece, means, oracle, count_received=watch is not None)
+        play_rounds = start_playing(arena)
         for rounds in _stints(job, piece, watched):
             play_rounds(rounds)
             last = rounds[-1]
             if watch and last in watched:
-                watch.see(last, session.oracle[last - 1] - session.runs.reward, session.runs)
+                watch.see(last, arena.oracle[last - 1] - arena.runs.reward, arena.runs)
             own_control.report(last / job.bandit.horizon)
-        return session
+        return arena
 
     with HOST.reserve(needs.simulation_bytes(job), job.name, running):
         means = job.environment.means_of_runs(job.runs, job.seed)
@@ -97,9 +97,9 @@ def play(
             yield from threads.parallel(play_piece, list(zip(together, controls, strict=True)))
 
 
-def _new_session(
+def _new_arena(
     job: Simulating, piece: Piece, means: np.ndarray, oracle: OracleRewards, *, count_received: bool
-) -> Session:
+) -> Arena:
     """`means` are those of all the job's runs."""
     own, cohort = piece
     rewards = oracle(cohort, means[cohort.start : cohort.stop])
@@ -109,7 +109,7 @@ def _new_session(
     runs = new_runs(job.seed, own.start, means[own.start : own.stop], history_rounds)
     if count_received:
         runs = runs._replace(received=np.zeros(len(own)))
-    return simulation.new_session(outcomes.known(job.environment.paying), runs, oracle=rewards)
+    return simulation.new_arena(outcomes.known(job.environment.paying), runs, oracle=rewards)
 
 
 def _stints(job: Simulating, piece: Piece, watched: frozenset[int]) -> list[range]:

@@ -11,7 +11,6 @@ from trendbandits.runtime.work import Work
 
 # For each state of one arm: a score, three numbers on the list to settle, and a stamp.
 _TABLE_BYTES_AN_ENTRY = 8 + 3 * 4 + 4
-_SETTLING_LAUNCHES = 30
 _WITH_MASKS = 18 / 16  # a state of two stages has two doubles and two masks
 
 
@@ -35,7 +34,7 @@ def of(job: jobs.DeviceJob) -> Needs:
         case jobs.Bracketing():
             return _bracketing(job)
         case jobs.Settling():
-            launches = rates.CARD_LAUNCH * _SETTLING_LAUNCHES
+            launches = rates.CARD_LAUNCH * rates.CARD_SETTLING_LAUNCHES
             return Needs(launches + rates.CARD_BRACKET_PRICE * job.steps)
         case jobs.Walking():
             return _with_preparation(job, _walking(job), walk_bytes(job))

@@ -1,7 +1,7 @@
 // The scores of the policies that see only the rewards. See histories.py.
 
 // One arm's running sums, by its pulls, in the pages of its run's `rows`.
-struct History {
+struct ArmHistory {
   double* rows;
   int* pages;
   int arm;
@@ -54,7 +54,7 @@ struct History {
 };
 
 // `forgotten` counts the arm's pulls before a sliding window.
-__device__ __noinline__ double score_by_history(RoundScore score, History history, int n,
+__device__ __noinline__ double score_by_history(RoundScore score, ArmHistory history, int n,
                                                 int* forgotten) {
   if (score.code == RAW) return history.least_bound(n, score.level);
   if (score.code == RISING)

@@ -17,7 +17,7 @@ KERNEL play(CARD_RUNS, RUN_COUNTS, IN(double) packed_assumed, IN(double) packed_
     const i64 pages_an_arm = truth.horizon / PAGE + 1;
     const i64 rows_a_run = (pages_an_arm + ARMS) * PAGE;
     double* own_rows = history_rows + run * rows_a_run * HISTORY_COLUMNS;
-    return History{own_rows, history_pages + (run * ARMS + arm) * pages_an_arm, arm};
+    return ArmHistory{own_rows, history_pages + (run * ARMS + arm) * pages_an_arm, arm};
   };
   const u64 key = keys[run];
   Counts own(all_pulls, all_successes, runs, run);
