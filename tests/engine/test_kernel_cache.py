@@ -44,9 +44,9 @@ def package(tmp_path):
     return folder
 
 
-def ask(package, **variables):
+def ask(package, code=ASK, **variables):
     environment = {**os.environ, "NUMBA_CACHE_DIR": "", **variables}
-    command = [sys.executable, "-B", "-c", ASK]
+    command = [sys.executable, "-B", "-c", code]
     printed = subprocess.check_output(command, cwd=package.parents[1], env=environment, text=True)
     answer, hits = printed.split(maxsplit=1)
     return int(answer), "1" in hits
@@ -57,6 +57,20 @@ def test_a_change_two_files_away_compiles_the_kernel_again(package):
     assert [ask(package), ask(package)] == [(1, False), (1, True)]
     (package / "constants.py").write_text("ANSWER = 2")
     assert ask(package) == (2, False)
+
+
+@pytest.mark.slow
+def test_a_cache_that_names_a_type_which_is_gone_is_replaced(package):
+    def write_with_a_type_called(name):
+        (package / "asking.py").write_text(
+            f"{IMPORT}from typing import NamedTuple\nclass {name}(NamedTuple): x: int\n"
+            "@kernel\ndef first(given): return given.x\n"
+        )
+        use = f"from trendbandits.kernels import asking as a; print(a.first(a.{name}(7)))"
+        return ask(package, code=f"{use}; print(a.first.stats.cache_hits)")
+
+    assert write_with_a_type_called("Old") == (7, False)
+    assert write_with_a_type_called("New") == (7, False)
 
 
 @pytest.mark.slow

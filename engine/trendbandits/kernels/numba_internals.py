@@ -11,7 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 # Options of `njit`. A function that only other kernels call compiles sooner without its wrappers.
 WITHOUT_WRAPPERS: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
@@ -42,7 +42,20 @@ def is_on_disk(compiled: Any) -> bool:
 class _SourceCache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file._source_stamp = _digest(Path(function.__code__.co_filename))
+        self._cache_file = _Index(
+            cache_path=self._cache_path,
+            filename_base=self._impl.filename_base,
+            source_stamp=_digest(Path(function.__code__.co_filename)),
+        )
+
+
+class _Index(IndexDataCacheFile):
+    def _load_index(self) -> Any:
+        """Numba unpickles an index before it sees that it is stale, and its types may be gone."""
+        try:
+            return super()._load_index()
+        except (AttributeError, ImportError):
+            return {}
 
 
 @cache
