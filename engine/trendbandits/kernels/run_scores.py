@@ -77,6 +77,8 @@ def _by_counts(scorer: Scorer, runs: RunStates, tile: Tile, out: np.ndarray) -> 
             if is_weighted:
                 for i in range(size):
                     own[i] = scores.weighted(score, tables, round_, arm, signed(pulls[i]), own[i])
+        elif score.code in (scores.EQUAL, scores.IN_TURN):  # these are alike in all runs
+            own[: tile.size] = scores.by_counts(score, tables, round_, arm, signed(0), 0.0)
         elif score.code == scores.KL:
             _from_memo(scorer, round_, arm, pulls[: tile.size], totals, own)
         else:

@@ -101,13 +101,13 @@ def _share_among_best(workspace: Workspace, tile: Tile, exploration: float) -> N
     size = unsigned(tile.size)
     for i in range(size):
         floor[i] = chances[0, i]
-        tied[i] = 0
     for arm in range(unsigned(1), arms):
         for i in range(size):
             floor[i] = chances[arm, i] if chances[arm, i] > floor[i] else floor[i]
     for i in range(size):
         floor[i] = lowest_tied(floor[i])
-    for arm in range(arms):
+        tied[i] = 1.0 if chances[0, i] >= floor[i] else 0.0
+    for arm in range(unsigned(1), arms):
         for i in range(size):
             tied[i] += 1.0 if chances[arm, i] >= floor[i] else 0.0
     for i in range(size):
@@ -173,7 +173,6 @@ def _pull(
         arm = signed(chosen[i])
         run = unsigned(tile.first) + i
         n = signed(runs.pulls[unsigned(arm), run])
-        runs.pulls[unsigned(arm), run] = n + 1
         earlier[i] = n
         mean = runs.means[unsigned(arm), run]
         expected[i] = mean * outcomes.scale(truth, arm, n)
@@ -186,9 +185,13 @@ def _pull(
         for i in range(tile.size):
             runs.received[tile.first + i] += paid[i]
     for arm in range(len(counted)):
-        count = 0
+        pulls = runs.pulls[arm, tile.first :]
+        own = np.int32(arm)  # in 32 bits, a vector holds twice as many runs
+        count = np.int32(0)
         for i in range(size):
-            count += 1 if chosen[i] == arm else 0
+            added = np.int32(1 if chosen[i] == own else 0)
+            pulls[i] += added
+            count = np.int32(count + added)
         counted[arm] += count
 
 
@@ -196,8 +199,12 @@ def _pull(
 def _observe(runs: RunStates, tile: Tile, workspace: Workspace) -> None:
     """Let the policy see the outcomes of the last pulls."""
     chosen = runs.pulled[tile.first :]
-    for i in range(unsigned(tile.size)):
-        runs.totals[unsigned(chosen[i]), unsigned(tile.first) + i] += workspace.outcomes[i]
+    for arm in range(len(runs.totals)):
+        totals = runs.totals[arm, tile.first :]
+        own = np.int32(arm)
+        for i in range(unsigned(tile.size)):
+            outcome = workspace.outcomes[i]
+            totals[i] += outcome if chosen[i] == own else 0.0
     if runs.histories.rows.size:
         for run in range(tile.first, tile.first + tile.size):
             history = ArmHistory(runs.histories, run, signed(runs.pulled[run]))
@@ -218,19 +225,32 @@ def _find_greedy_gains(truth: ArmTables, runs: RunStates, tile: Tile, workspace:
         tied[i] = 0
     for arm in range(len(runs.pulls)):
         pulls = runs.pulls[arm, tile.first :]
-        totals = runs.totals[arm, tile.first :]
-        means = runs.means[arm, tile.first :]
         if outcomes.pulls_are_evidence(truth):
-            for i in range(size):
-                seen[i] = pulls[i]
-        else:
-            for i in range(size):
-                seen[i] = outcomes.evidence(truth, arm, signed(pulls[i]))
+            _compare_arm(runs, tile, arm, pulls, best, gains, tied)
+            continue
         for i in range(size):
-            rate = greedy.observed_rate(totals[i], seen[i])
-            best[i], gains[i], tied[i] = greedy.compare(best[i], gains[i], tied[i], rate, means[i])
+            seen[i] = outcomes.evidence(truth, arm, signed(pulls[i]))
+        _compare_arm(runs, tile, arm, seen, best, gains, tied)
     for i in range(size):
         gains[i] /= tied[i]
+
+
+@inline
+def _compare_arm(
+    runs: RunStates,
+    tile: Tile,
+    arm: int,
+    evidence: np.ndarray,
+    best: np.ndarray,
+    sums: np.ndarray,
+    tied: np.ndarray,
+) -> None:
+    """`greedy.compare` in each run."""
+    totals = runs.totals[arm, tile.first :]
+    means = runs.means[arm, tile.first :]
+    for i in range(unsigned(tile.size)):
+        rate = greedy.observed_rate(totals[i], evidence[i])
+        best[i], sums[i], tied[i] = greedy.compare(best[i], sums[i], tied[i], rate, means[i])
 
 
 @inline
