@@ -3,26 +3,34 @@
 import io
 from xml.etree import ElementTree
 
-from trendbandits.plots import paper
-from trendbandits.plots.elements import layers_of
+from trendbandits.plots import contents, paper
+from trendbandits_app.figures.feed import axis_ends
 
 
 def lines(chart):
-    """The named curves, by label."""
-    return {path["label"]: path for path in layers_of(chart)["Lines"].data if path["label"]}
+    """The named curves by label, each with its "x", "y" and "band"."""
+    return {curve.label: curve._asdict() for curve in contents.curves_of(chart)}
+
+
+def colors(chart):
+    """The colour of each named curve."""
+    named = [each for each in contents.elements_of(chart) if each.label in lines(chart)]
+    return {each.label: contents.options_of(each)["color"] for each in named}
 
 
 def cells(chart):
     """A heatmap's values by [y, x]."""
-    return layers_of(chart)["Cells"].dimension_values("value", flat=False)
+    return contents.cells_of(chart)[0].values
 
 
 def span(chart, axis):
-    return next(iter(layers_of(chart).values())).get_dimension(axis).range
+    """The ends of the "x" or "y" axis on the page."""
+    return getattr(axis_ends(chart), axis)
 
 
 def saved(chart, kind):
-    paper.write(paper.figure(chart), file := io.BytesIO(), kind)
+    file = io.BytesIO()
+    paper.write(paper.figure(chart), file, kind)
     return file.getvalue()
 
 

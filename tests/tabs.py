@@ -1,34 +1,149 @@
-"""Opening a tab without a browser, and reading its exports."""
+"""The dashboard without a browser or threads: an inline pool, a page to act on, and exports.
+
+`tests/dashboard/conftest.py` has the fixtures `inline_pool` and `open_page`.
+"""
 
 import csv
-import time
+import json
+from contextlib import contextmanager
+from unittest import mock
 
 from trendbandits_app.export.report import report as whole_report
 from trendbandits_app.export.script import script
+from trendbandits_app.forms.form import Form
+from trendbandits_app.jobs import pool as pools
+from trendbandits_app.shell import Dashboard
 from trendbandits_app.state import Store
-from trendbandits_app.views.tabs import TABS
+from trendbandits_app.tabs import TABS
 
 
-def opened(scenario, pinned=None):
-    view = TABS[scenario.tab].load()(Store(scenario))
-    view.store.pinned = pinned
-    view.refresh(scenario)
-    wait(lambda: scenario.tab != "sweep" or view.runner.jobs or view.problems())
-    view.runner.run()
-    return view
+class InlinePool(pools.Pool):
+    """Runs each job at once on the calling thread, so a view has drawn when its request returns.
+
+    Within `paused()` jobs wait, for a test to see the page meanwhile. Timers wait for `tick()`.
+    """
+
+    def __init__(self):
+        super().__init__(cache_bytes=100_000_000)
+        self.computed = []  # the jobs that have run
+        self._is_paused = False
+        self._waiting = []
+        self._timers = []
+
+    def join(self, job, listener):
+        return super().join(job, listener if self._is_paused else lambda: None)
+
+    def start(self, job, task):
+        self._waiting.append((job, task))
+        if not self._is_paused:
+            self.run_next()
+
+    def later(self, seconds, callback):
+        self._timers.append(callback)
+
+    @contextmanager
+    def paused(self):
+        self._is_paused = True
+        yield
+        self._is_paused = False
+        while self._waiting:
+            self.run_next()
+
+    def run_next(self):
+        """Run the job that has waited longest."""
+        job, task = self._waiting.pop(0)
+        if not task.cancel.is_set():
+            self.computed.append(job)
+            self.run(job, task)
+
+    def tick(self):
+        """Let the time pass for which timers have been set so far."""
+        due = self._timers
+        self._timers = []
+        for callback in due:
+            callback()
 
 
-def wait(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+def controls_of(form):
+    """A form's controls by key, as the browser gets them."""
+
+    def walk(nodes):
+        for node in nodes:
+            yield node["key"], node
+            yield from walk(node["children"])
+
+    return dict(walk(json.loads(form.tree)))
+
+
+def said(form):
+    """All of a form's text."""
+    return json.dumps(json.loads(form.tree), ensure_ascii=False)
+
+
+class Page:
+    """A whole dashboard, to use as a visitor would. A control is found by its key."""
+
+    def __init__(self, scenario, pool, sent):
+        self.pool = pool
+        self.sent = sent  # the messages of all components to the browser
+        self.dashboard = Dashboard(scenario)
+        self.store = self.dashboard.store
+
+    @property
+    def view(self):
+        return self.dashboard.view
+
+    @property
+    def designer(self):
+        return self.dashboard.designer
+
+    def forms(self):
+        hidden = [view for view in self.dashboard.views.values() if view is not self.view]
+        out_of_sight = [form for view in hidden for form in view.panel.select(Form)]
+        return [form for form in self.dashboard.panel.select(Form) if form not in out_of_sight]
+
+    def controls(self):
+        return {key: node for form in self.forms() for key, node in controls_of(form).items()}
+
+    def says(self, words):
+        return any(words in said(form) for form in self.forms())
+
+    def act(self, key, value=None):
+        """Use a control. For one with options, `value` is the label of one."""
+        form, node = self._find(key)
+        form.act(key, node["options"].index(value) if "options" in node else value)
+
+    def hold(self, key, value):
+        """Move a slider without letting go of it. `act` lets go."""
+        form, _ = self._find(key)
+        form.receive({"key": key, "value": value, "held": True})
+
+    def answers(self):
+        """The server's answers to held positions so far."""
+        return [message for message in self.sent if "drawn" in message]
+
+    def export(self, key):
+        """Press a button of the Export menu. Returns what reaches the browser, or None."""
+        before = len(self.sent)
+        self.act(key)
+        self.pool.tick()
+        return next((each for each in self.sent[before:] if "filename" in each), None)
+
+    def _find(self, key):
+        # The open tab comes first, since the lab has a Horizon of its own.
+        forms = [*self.view.panel.select(Form), *self.forms()]
+        form = next(form for form in forms if key in controls_of(form))
+        return form, controls_of(form)[key]
 
 
 def settled(scenario, pinned=None):
-    view = opened(scenario, pinned)
-    wait(lambda: not view.runner.running)
-    view.runner.stop()  # waits for a draw in progress
+    """One tab on its own, with all its work done, even what would wait for Run."""
+    pool = pools.POOL if isinstance(pools.POOL, InlinePool) else InlinePool()
+    with mock.patch.object(pools, "POOL", pool):
+        view = TABS[scenario.tab].load()(Store(scenario.replace(pin=pinned)))
+    view.store.subscribe(view.follow)
+    view.follow(view.store.scenario)
+    view.runner.run()
     return view
 
 
@@ -40,9 +155,15 @@ def report(shown):
     return whole_report(shown, lambda *_: b"")
 
 
+def variables_of(shown):
+    """What the exported script leaves behind."""
+    variables = {}
+    exec(script(shown), variables)
+    return variables
+
+
 def result_of(shown):
-    exec(script(shown), variables := {})
-    return variables["result"]
+    return variables_of(shown)["result"]
 
 
 def column(shown, name, **where):

@@ -4,8 +4,8 @@ from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.presets import DEFAULT
 from trendbandits_app.shell import Dashboard
 from trendbandits_app.state import Store
+from trendbandits_app.tabs import TABS
 from trendbandits_app.views.base import View
-from trendbandits_app.views.tabs import TABS
 
 __all__ = ["Dashboard", "tab"]
 
@@ -14,4 +14,5 @@ def tab(name: str, scenario: Scenario | Store = DEFAULT) -> View:
     """Given another tab's or a dashboard's `store`, it follows the same scenario."""
     if name not in TABS:
         raise ValueError(f"name: {name!r} is no tab; choose from {', '.join(TABS)}")
-    return TABS[name].load()(scenario if isinstance(scenario, Store) else Store(scenario))
+    store = scenario if isinstance(scenario, Store) else Store(scenario)
+    return TABS[name].load()(store)

@@ -1,5 +1,6 @@
 """The server behind `trendbandits serve`: Panel's own, with the options that suit a class."""
 
+import gc
 import os
 from functools import partial
 from typing import Any
@@ -10,6 +11,7 @@ from tornado.process import task_id
 
 from trendbandits.runtime import memory
 from trendbandits_app import startup
+from trendbandits_app.compression import RememberingGzip
 from trendbandits_app.page import TITLE, create_page
 from trendbandits_app.rooms.routes import ROUTES
 
@@ -18,7 +20,11 @@ def listen(
     address: str, port: int, origins: list[str], prefix: str = "", processes: int = 1
 ) -> Any:
     """A server that is bound to its port. With several processes, this returns in each."""
-    ledger, parent = memory.share(processes), os.getpid()
+    ledger = memory.share(processes)
+    parent = os.getpid()
+    # Panel collects garbage after every closed page. The libraries' objects, which are most of
+    # what it would walk, stay for good.
+    gc.freeze()
     server = get_server(
         create_page,
         address=address,
@@ -29,7 +35,7 @@ def listen(
         title=TITLE,
         location=False,
         extra_patterns=ROUTES,
-        compress_response=True,
+        transforms=[RememberingGzip],
         # The browser sends the token back as one header, and proxies refuse a long one.
         include_headers=[],
         include_cookies=[],

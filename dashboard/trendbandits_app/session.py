@@ -7,7 +7,7 @@ from typing import Any
 import panel as pn
 from panel.io.state import set_curdoc
 
-from trendbandits_app.frame import outputs
+from trendbandits_app import internals, outputs
 
 Post = Callable[[Callable[[], None]], object]
 
@@ -40,9 +40,7 @@ def poster() -> Post:
 
     def schedule(callback: Callable[[], None]) -> None:
         async def run() -> None:
-            # Until the page has rendered, Panel drops changes as if the browser had yet to fetch
-            # the document. It may have fetched it already, and would wait for a result for ever.
-            pn.state._connected[document] = True
+            internals.mark_connected(document)
             document.hold("combine")
             try:
                 with set_curdoc(document):

@@ -10,12 +10,12 @@ from trendbandits_app.frame.buttons import DrawerButton, ThemeButton
 from trendbandits_app.header import Header
 from trendbandits_app.rooms import opener  # noqa: F401  (for the same reason as the board below)
 from trendbandits_app.state import Store
+from trendbandits_app.tabs import TABS, open_tab
 from trendbandits_app.views.base import View
 from trendbandits_app.views.designer.view import Designer
 
 # A page knows only the components defined before it opened, so this cannot wait for its tab.
 from trendbandits_app.views.play import board  # noqa: F401
-from trendbandits_app.views.tabs import TABS
 
 
 class Dashboard(pn.viewable.Viewer):
@@ -61,32 +61,45 @@ class Dashboard(pn.viewable.Viewer):
             view.close()
 
     def _follow(self, scenario: Scenario) -> None:
-        reopened, self._opened = self._opened is not self.store.opened, self.store.opened
+        if self.store.dragging:
+            self._follow_drag(scenario)
+            return
+        reopened = self._opened is not self.store.opened
+        self._opened = self.store.opened
         for form in self.panel.select(Form):
             if reopened or not form.acting:  # what was refused there belongs to the past
                 form.forget_refusals()
-        key = scenario.tab if scenario.tab in TABS else "regret"
+        key = open_tab(scenario.tab)
         self._show_tab(scenario, key)  # first, so that its jobs run while the designer is built
         self._show_designer(scenario, TABS[key].designer)
         self.header.show()
+
+    def _follow_drag(self, scenario: Scenario) -> None:
+        """Only the curves move. The rest of the page waits for the release."""
+        if self.view:
+            self.view.follow(scenario)
+        if self.designer and self._drawer.available:
+            self.designer.show(scenario)
 
     def _show_tab(self, scenario: Scenario, key: str) -> None:
         if key not in self.views:
             self.views[key] = TABS[key].load()(self.store)
             self.views[key].param.watch(lambda _: self.header.show(), "figures")
-        previous, self.view = self.view, self.views[key]
-        if previous is not None and previous is not self.view:
+        previous = self.view
+        view = self.view = self.views[key]
+        if previous is not None and previous is not view:
             previous.panel.visible = False
             previous.hide()
-        self.view.panel.visible = True
-        self.view.refresh(scenario)
-        if self.view.panel not in self._main:
-            self._main.append(self.view.panel)
+        view.panel.visible = True
+        view.follow(scenario)
+        if view.panel not in self._main:
+            self._main.append(view.panel)
 
     def _show_designer(self, scenario: Scenario, wanted: bool) -> None:
         self._drawer.available = wanted
-        if wanted:
-            self.designer = self.designer or Designer(self.store)
-            self.designer.show(scenario)
-            if not self._side.objects:
-                self._side.objects = self.designer.panels
+        if not wanted:
+            return
+        self.designer = self.designer or Designer(self.store)
+        self.designer.show(scenario)
+        if not self._side.objects:
+            self._side.objects = self.designer.panels

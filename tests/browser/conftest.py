@@ -28,8 +28,7 @@ PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 60_000))
 
 expect.set_options(timeout=PATIENCE_MS)
 
-# The newest: the models of a rebuilt plot linger for a while.
-_NAMED = "named = name => [...Bokeh.documents[0]?.all_models ?? []].findLast(m => m.name == name)"
+_FIGURES = Path(__file__).with_name("figures.js").read_text("utf-8")
 _TWO_FRAMES = "new Promise((then) => requestAnimationFrame(() => requestAnimationFrame(then)))"
 _FAULTS = Path(__file__).with_name("layout_faults.js").read_text("utf-8").partition("\n")[2]
 
@@ -38,8 +37,9 @@ class Dashboard:
     """A browser page on the app. `page` is Playwright's."""
 
     def __init__(self, page, url):
-        self.page, self.url = page, url
-        page.add_init_script(_NAMED)
+        self.page = page
+        self.url = url
+        page.add_init_script(_FIGURES)
 
     def open(self, scenario=None):
         """A new visit, with no history."""
@@ -59,21 +59,22 @@ class Dashboard:
         return tb.load_scenario(address)
 
     def data(self, source):
-        """The columns of a plot's layer, such as "regret.lines", as lists; {} if not drawn yet."""
-        return self.page.evaluate(
-            """name => {
-                const plain = v => v?.length === undefined || typeof v === "string"
-                    ? v : Array.from(v, plain)
-                const columns = Object.entries(named(name)?.data ?? {})
-                return Object.fromEntries(columns.map(([key, column]) => [key, plain(column)]))
-            }""",
-            source,
-        )
+        """What a plot's "lines", "bands", "marks" or "cells" hold, as in "regret.lines".
+
+        See `figures.js`. It is {} until they are drawn.
+        """
+        plot, _, layer = source.partition(".")
+        return self.page.evaluate("([plot, layer]) => layerOf(plot, layer)", [plot, layer])
+
+    def ends(self, plot):
+        """The start and the end of a plot's x axis, and then those of its y axis."""
+        return self.page.evaluate("endsOf", plot)
 
     def position(self, plot, x, y):
         """Where a plot's data point is on the screen."""
         return self.page.evaluate(
             """async ([name, x, y]) => {
+                while (!named(name)) await new Promise(requestAnimationFrame)
                 for (const _ of "123") await new Promise(requestAnimationFrame)  // for the layout
                 const view = Bokeh.index.find_one(named(name))
                 view.el.scrollIntoView({block: "nearest"})
@@ -85,7 +86,12 @@ class Dashboard:
         )
 
     def click(self, plot, x, y):
-        self.page.mouse.click(*self.position(plot, x, y))
+        left, top = self.position(plot, x, y)
+        self.page.mouse.click(left, top)
+
+    def point_at(self, plot, x, y, steps=1):
+        left, top = self.position(plot, x, y)
+        self.page.mouse.move(left, top, steps=steps)
 
     def type(self, label, value):
         box = self.page.get_by_role("textbox", name=label, exact=True)
@@ -156,7 +162,8 @@ class Server(NamedTuple):
 @contextmanager
 def serving(folder, *command, path="", env=None):
     """`python -m` the command on a free port."""
-    port, log = free_port(), folder / "log"
+    port = free_port()
+    log = folder / "log"
     line = [sys.executable, "-u", "-m", *command, "--port", str(port)]
     # A shell's background job ignores interrupts, and would pass that on to the server.
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -181,7 +188,9 @@ def serving(folder, *command, path="", env=None):
 def visiting(context, server, url=None):
     """A Dashboard. Fails on a console error, an outside request or a traceback on the server."""
     url = url or server.url
-    page, faults, logged = context.new_page(), [], len(server.log.read_text())
+    page = context.new_page()
+    faults = []
+    logged = len(server.log.read_text())
     page.set_default_timeout(PATIENCE_MS)
     inside = (url.removesuffix("app"), "about:", "data:", "blob:")
     page.on("console", lambda said: said.type == "error" and faults.append(said.text))
@@ -193,6 +202,7 @@ def visiting(context, server, url=None):
     finally:
         page.close()
     assert not faults, re.sub(r"\?v=\w+", "", faults[0])
+    assert "reference already known" not in log, log
     # Panel logs these two when a page closes while it is being written to.
     hang_ups = re.findall(r"^tornado\S*\.(WebSocket|Stream)ClosedError", log, re.MULTILINE)
     assert log.count("Traceback") <= len(hang_ups), log
@@ -223,7 +233,8 @@ def new_server(chromium, tmp_path):
 def context(chromium, tmp_path_factory):
     """Shared and on disk, so that the scripts are fetched and compiled once."""
     launcher, options = chromium
-    size, profile = {"width": 1366, "height": 768}, tmp_path_factory.mktemp("profile")
+    size = {"width": 1366, "height": 768}
+    profile = tmp_path_factory.mktemp("profile")
     with launcher.launch_persistent_context(profile, viewport=size, **options) as context:
         yield context
 

@@ -11,7 +11,8 @@ FADING = tb.Scenario(
 
 def test_arrows_refusals_and_help(app):
     page = app.open(FADING)
-    horizon, refusals = page.get_by_role("textbox", name="Horizon"), page.locator(".refused")
+    horizon = page.get_by_role("textbox", name="Horizon")
+    refusals = page.locator(".refused")
     page.get_by_role("slider", name="Horizon slider").focus()
     for press in range(20):
         page.keyboard.press("ArrowRight")

@@ -1,3 +1,4 @@
+import re
 from functools import partial
 
 import numpy as np
@@ -16,7 +17,8 @@ SLOW = literal.Bandit([ARM.trend.payouts(14).tolist()] * 2, [(1, 1)] * 2, 14)
 
 def explains(app, state):
     """The table and the verdict are those of the literal reference in this state."""
-    page, left = app.page, 14 - sum(n for n, _ in state)
+    page = app.page
+    left = 14 - sum(n for n, _ in state)
     for arm, (n, won) in enumerate(state):
         cells = (
             page.get_by_role("table", name="State").get_by_role("row").nth(arm + 1).locator("td")
@@ -28,7 +30,8 @@ def explains(app, state):
         assert float(pays) == (not 4 <= n < 9)
         assert float(index) == pytest.approx(tb.gittins_index(ARM, won, n - won, left), rel=1e-3)
         assert float(q) == pytest.approx(SLOW.q(state, arm), rel=1e-3)
-    (best,), (pick,) = SLOW.best_arms(state), np.flatnonzero(SLOW.chances("fh-gittins", state))
+    (best,) = SLOW.best_arms(state)
+    (pick,) = np.flatnonzero(SLOW.chances("fh-gittins", state))
     choices = f"Bayes-optimal pulls arm {best + 1}. FH-Gittins pulls arm {pick + 1}."
     if best != pick:
         choices += f" That gives up {SLOW.shortfall('fh-gittins', state)[1]:.3g} "
@@ -56,9 +59,19 @@ def painted_by_its_own_scale(app, plot):
 
 
 def test_from_the_overview_down_to_a_state_and_back_to_the_costliest(app):
-    page, errors = app.open(GEAR), tb.gittins_errors(GEAR.problem)
+    page = app.open(GEAR)
+    errors = tb.gittins_errors(GEAR.problem)
     expect(page.get_by_text(f"FH-Gittins loses {errors['value_lost']:.3g},")).to_be_visible()
     expect(page.get_by_text(f"{100 * errors['share_lost']:.3g}% of the Bayes")).to_be_visible()
+
+    readout = page.get_by_role("tooltip")
+    app.point_at("errors_overview", 8, 3)
+    expect(readout).to_have_text(re.compile(r"Round8Pulls of arm 1 \(rest: arm 2\)3Value lost\d"))
+    canvas = page.get_by_role("figure", name="errors by round and split").locator(".bk-events")
+    expect(canvas).to_have_css("cursor", "pointer")
+    app.point_at("errors_overview", 3, 10)  # more pulls than rounds
+    expect(readout).to_be_hidden()
+    expect(canvas).not_to_have_css("cursor", "pointer")
 
     app.click("errors_overview", 8, 3)
     expect(page.get_by_text("in round 8, with 7 left")).to_be_visible()
@@ -74,7 +87,7 @@ def test_from_the_overview_down_to_a_state_and_back_to_the_costliest(app):
 
     for measure, unit in (("Share of states", "% of states"), ("Value lost", "Value lost")):
         page.get_by_role("radio", name=measure).click()
-        app.until(lambda unit=unit: app.data("errors_by_round.lines").get("label") == [unit, ""])
+        app.until(lambda unit=unit: app.data("errors_by_round.lines").get("label") == [unit])
         for plot in ("errors_overview", "errors_block"):
             app.until(partial(painted_by_its_own_scale, app, plot))
 
@@ -113,3 +126,7 @@ def test_no_errors_are_said_in_words_and_the_tab_follows_the_trend(app):
     indices = tb.GittinsTable(ARM, 14).exact(12).T.ravel()
     expected = [pytest.approx(indices, nan_ok=True)]
     app.until(lambda: app.data("gittins_index.cells").get("value") == expected)
+    expect(page.get_by_role("figure")).to_have_count(2)  # with the trend's
+    expect(page.get_by_role("figure", name="FH-Gittins index")).to_be_in_viewport(ratio=0.9)
+    page.get_by_role("radio", name="Errors").click()
+    expect(page.get_by_role("figure", name="FH-Gittins index")).to_be_hidden()

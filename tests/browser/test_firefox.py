@@ -6,6 +6,7 @@ import re
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from tornado.websocket import websocket_connect
 
@@ -14,16 +15,18 @@ import trendbandits as tb
 SMALL = tb.Scenario(problem=tb.Problem([tb.Arm()] * 2, 9), policies=["greedy"])
 PATIENCE = 90
 
+_FIGURES = Path(__file__).with_name("figures.js").read_text("utf-8")
 _FIND = """const all = (root) => [...root.querySelectorAll("*")]
     .flatMap((el) => [el, ...el.shadowRoot ? all(el.shadowRoot) : []]);
-const named = (name) => [...Bokeh.documents[0].all_models].findLast((m) => m.name == name);
 const find = (text) => all(document).find((el) => el.matches("button, p, .figure")
     && (el.ariaLabel ?? el.textContent).startsWith(text) && el.checkVisibility());"""
 
 
 class Firefox:
     def __init__(self, socket):
-        self.socket, self.context, self.errors = socket, None, []
+        self.socket = socket
+        self.context = None
+        self.errors = []
 
     async def call(self, method, **params):
         self.socket.write_message(json.dumps({"id": 0, "method": method, "params": params}))
@@ -35,7 +38,7 @@ class Firefox:
 
     async def until(self, expression):
         """The expression's value, once it has one."""
-        script = f"{{ {_FIND} JSON.stringify({expression}) }}"
+        script = f"{{ {_FIGURES}; {_FIND} JSON.stringify({expression}) }}"
         target = {"context": self.context}
         while True:
             reply = await self.call(
@@ -47,7 +50,8 @@ class Firefox:
 
     async def click(self, text):
         box = await self.until(f"find({text!r})?.getBoundingClientRect()")
-        x, y = round(box["x"] + box["width"] / 2), round(box["y"] + box["height"] / 2)
+        x = round(box["x"] + box["width"] / 2)
+        y = round(box["y"] + box["height"] / 2)
         steps = [{"type": "pointerMove", "x": x, "y": y}]
         steps += [{"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")]
         mouse = {"type": "pointer", "id": "mouse", "actions": steps}
@@ -66,7 +70,7 @@ async def visit(address, link):
         await firefox.call("browsingContext.setViewport", context=firefox.context, viewport=size)
         await firefox.call("browsingContext.navigate", context=firefox.context, url=link)
         await firefox.until("!!find('Exact curves')")
-        curves = await firefox.until("[...named('regret.lines').data.ys].map((ys) => ys.at(-1))")
+        curves = await firefox.until("layerOf('regret', 'lines').ys?.map((ys) => ys.at(-1))")
         for button in "Play", "Pull Arm 1":
             await firefox.click(button)
         await firefox.until("!!find('Round 2 of 9')")

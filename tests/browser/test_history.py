@@ -108,8 +108,22 @@ def test_the_buttons_and_the_browser_share_one_history_across_a_reload(app):
     assert page.url == "about:blank"
 
 
+def test_the_editor_stays_on_its_trend_through_a_reload_and_an_undo(app):
+    page = app.open(MINE)
+    page.get_by_label("What if the trend is wrong?").click()
+    app.press("Arm 2", "radio")
+    app.type("Length of the gap", 5)
+    app.until(lambda: (app.scenario().true_trends or [None])[-1] == tb.trends.Gear(3, 5))
+    page.reload()
+    app.press("Undo")
+    expect(page.get_by_role("textbox", name="Length of the gap")).to_have_value("3")
+    app.type("Length of the gap", 2)
+    app.holds(MINE.replace(true_trends=[tb.trends.Gear(3, 3), tb.trends.Gear(3, 2)]))
+
+
 def test_a_released_link_opens_and_a_pin_survives_a_file_and_a_reload(app):
-    page, pinned = app.page, MINE.replace(seed=1)
+    page = app.page
+    pinned = MINE.replace(seed=1)
     page.goto(f"{app.url}?s={to_link(MINE)}&pin={to_link(pinned)}", wait_until="commit")
     page.wait_for_function("history.state")
     app.holds(MINE.replace(pin=pinned))

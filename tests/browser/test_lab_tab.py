@@ -28,7 +28,8 @@ def test_editing_an_arm_redraws_the_engines_curves(app):
     expect(page.get_by_role("textbox", name="Arm 1 Mean")).to_be_in_viewport(timeout=5000)
 
     app.type("Arm 1 σ", 8)
-    means, sds = [0, 0.3, 0.6, 1], [8, 3, 0.3, 4]
+    means = [0, 0.3, 0.6, 1]
+    sds = [8, 3, 0.3, 4]
     best_only = [tb.greedy_gain(means, sds, [1, 1, 1, n]) for n in range(1, 22)]
     shows(app, "gain.lines", "Best arm only", best_only)
     lab = app.scenario().lab

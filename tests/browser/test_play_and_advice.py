@@ -62,7 +62,8 @@ def test_a_games_log_gets_advice(app, tmp_path):
         press(page, "Export the log")
     saved.value.save_as(log := tmp_path / "game.csv")
     (bad := tmp_path / "bad.csv").write_text("arm,outcome\n1,maybe\n")
-    won, lost = game.successes[-1], game.pulls[-1] - game.successes[-1]
+    won = game.successes[-1]
+    lost = game.pulls[-1] - game.successes[-1]
     advice = tb.advise(PROBLEM, won, lost)
     assert advice.posteriors == tuple(map(tuple, game.ahead.priors))
 

@@ -25,9 +25,9 @@ def test_points_are_chosen_moved_added_typed_and_removed(app):
     page = app.open(DRAWN)
     has(app, POINTS)
     point(app, 8, 1).click()
-    page.mouse.move(*app.position("trend", 4, 0))
+    app.point_at("trend", 4, 0)
     page.mouse.down()
-    page.mouse.move(*app.position("trend", 5, -0.05), steps=3)
+    app.point_at("trend", 5, -0.05, steps=3)
     page.mouse.up()
     has(app, {1: 1, 5: 0, 8: 1, 12: 1})  # the point that was clicked before stays
     page.mouse.move(900, 700)
@@ -89,20 +89,24 @@ def test_a_plot_has_a_name_a_hover_and_a_zoom_that_resets(app):
     expect(page.locator("h3 sub")).to_have_text("g")
 
     def rounds():
-        return page.evaluate("(({start, end}) => [start, end])(named('regret').x_range)")
+        return app.ends("regret")[:2]
 
     def hovered():
-        page.mouse.move(*app.position("regret", 7.2, 0.1), steps=2)
+        app.point_at("regret", 7.2, 0.1, steps=2)
         return page.get_by_text(f"{reading:.4g}", exact=True).is_visible()
 
     reading = tb.run(DRAWN)["regret"].sel(policy="ucb1", round=7).item()
     app.until(hovered)
+    app.press("Dark theme")
+    app.until(hovered)
+    expect(page.get_by_role("tooltip")).to_have_css("background-color", "rgb(21, 23, 26)")
+    app.press("Dark theme")
 
     whole = rounds()
     figure.locator(".bk-OnOffButton").click()
-    page.mouse.move(*app.position("regret", 3, 0.05))
+    app.point_at("regret", 3, 0.05)
     page.mouse.down()
-    page.mouse.move(*app.position("regret", 6, 0.2), steps=3)
+    app.point_at("regret", 6, 0.2, steps=3)
     page.mouse.up()
     app.until(lambda: 2.9 < rounds()[0] < rounds()[1] < 6.1)
     figure.locator(".bk-ClickButton").click()
@@ -111,7 +115,8 @@ def test_a_plot_has_a_name_a_hover_and_a_zoom_that_resets(app):
 
 def test_the_spread_stands_in_for_the_lower_plots_and_gives_way_again(app):
     page = app.open(DRAWN.replace(means=(0.4, 0.6)))
-    switch, gain = page.get_by_label("Spread of outcomes"), page.get_by_role("figure", name="μ_g")
+    switch = page.get_by_label("Spread of outcomes")
+    gain = page.get_by_role("figure", name="μ_g")
     expect(gain).to_be_visible()
     switch.click()
     expect(page.get_by_role("table", name="Spread")).to_contain_text("UCB1")

@@ -25,13 +25,13 @@ def shows(app, scenario, pinned=False):
         drawn = np.array([y for label, y in pairs if label and label.endswith("pinned") == pinned])
         assert drawn.shape == expected.shape
         np.testing.assert_allclose(drawn, expected, atol=1e-12)
-        assert opacity(app) == "1"
+        assert not is_faded(app)
 
     app.until(check)
 
 
-def opacity(app):
-    return app.page.evaluate("Bokeh.index.find_one(named('regret'))?.parent.el.style.opacity")
+def is_faded(app):
+    return app.page.evaluate("isFaded", "regret")
 
 
 def changed(app, act):
@@ -42,11 +42,10 @@ def changed(app, act):
 
 
 def drag(app, start, end):
-    mouse = app.page.mouse
-    mouse.move(*app.position("trend", *start))
-    mouse.down()
-    mouse.move(*app.position("trend", *end), steps=4)
-    mouse.up()
+    app.point_at("trend", start[0], start[1])
+    app.page.mouse.down()
+    app.point_at("trend", end[0], end[1], steps=4)
+    app.page.mouse.up()
 
 
 def file(name, content):
@@ -58,6 +57,7 @@ def test_dragging_a_point_redraws_the_regret_and_a_reload_loses_nothing(app):
     shows(app, DEFAULT)
     for corner in (app.position("trend", 1, 0), app.position("regret", 60, 0)):
         assert corner[0] < 1366 and corner[1] < 768
+    assert page.get_by_role("figure", name="Regret").bounding_box()["height"] > 300  # it has grown
     page.get_by_role("button", name="Pin to compare").click()
     expect(page.get_by_role("button", name="Unpin")).to_be_visible()
 
@@ -73,6 +73,47 @@ def test_dragging_a_point_redraws_the_regret_and_a_reload_loses_nothing(app):
     shows(app, DEFAULT, pinned=True)
     points = page.get_by_role("group", name="Points of the trend").get_by_role("button")
     expect(points).to_have_count(len(trend.points))
+
+
+def test_the_curves_follow_a_held_point_and_a_held_slider(app):
+    page = app.open(SMALL)
+    shows(app, SMALL)
+    ends = app.ends("regret"), app.ends("trend")
+
+    def follows(trend):
+        held = SMALL.replace(problem=tb.Problem([tb.Arm(trend)] * 2, 16))
+        shows(app, held)
+        assert (app.ends("regret"), app.ends("trend")) == ends
+        assert app.scenario() == SMALL
+        return held
+
+    app.point_at("trend", 5, 0)
+    page.mouse.down()
+    for payout in 0.3, 0.6:
+        app.point_at("trend", 6, payout, steps=5)
+        points = page.get_by_role("group", name="Points of the trend").get_by_role("button")
+        labels = points.evaluate_all("buttons => buttons.map((button) => button.ariaLabel)")
+        held = follows(tb.trends.Drawn([label.split()[1::2] for label in labels]))
+    page.mouse.up()
+    app.holds(held)
+    app.press("Undo")
+    app.holds(SMALL)
+    shows(app, SMALL)
+
+    slider = page.get_by_role("slider", name="Length of the gap slider")
+    box = slider.bounding_box()
+    share = slider.evaluate("range => (range.value - range.min) / (range.max - range.min)")
+    start = box["x"] + 8 + share * (box["width"] - 16)
+    page.mouse.move(start, box["y"] + 12)
+    page.mouse.down()
+    page.mouse.move(start - 12, box["y"] + 12, steps=3)
+    assert slider.input_value() != "4"
+    follows(tb.trends.Gear(4, int(slider.input_value())))
+    page.mouse.move(start, box["y"] + 12, steps=3)
+    page.mouse.up()  # where it began, so the browser reports no change
+    shows(app, SMALL)
+    app.press("Redo")
+    app.holds(held)
 
 
 def test_bad_input_leaves_the_result_and_the_edit_in_place(app):
@@ -92,6 +133,7 @@ def test_bad_input_leaves_the_result_and_the_edit_in_place(app):
     shows(app, mended)
 
     page.get_by_role("button", name="Choose policies").click()
+    app.until(app.is_laid_out)  # the chips cover no plot
     more = changed(app, page.get_by_label(POLICIES["greedy"].title, exact=True).click)
     assert more.policies == ("optimal", "ucb1", "greedy")
     shows(app, more)
@@ -145,7 +187,7 @@ def test_a_long_job_waits_for_run_and_an_impossible_one_says_why(app):
     app.until(lambda: (app.scenario().problem.horizon, app.scenario().runs) == (10**4, 10**6))
     page.get_by_role("button", name="Run", exact=True).click()
     expect(page.get_by_role("progressbar", name="Progress")).to_be_visible()
-    assert opacity(app) == "0.3"
+    assert is_faded(app)
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_text("This takes about")).to_be_visible()
 

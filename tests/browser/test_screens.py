@@ -6,7 +6,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 import trendbandits as tb
-from trendbandits_app.views.tabs import TABS
+from trendbandits_app.tabs import TABS
 
 SIZES = (390, 844), (820, 1180), (1024, 768), (1920, 1080)
 GAP = tb.presets["Crossing the gap"]
@@ -43,7 +43,7 @@ def test_a_phone_goes_by_touch_to_redrawn_curves_and_a_priced_ending(phone):
         np.testing.assert_allclose(drawn, tb.run(phone.scenario())["regret"].values, atol=1e-12)
 
     phone.until(shows_the_engines_curves)
-    tap("Design")
+    tap("Show the trend")  # which the opening note asks to drag
     expect(page.get_by_role("textbox", name="Horizon")).to_be_in_viewport()
     assert page.locator(".designer").bounding_box()["width"] < 390
     (x, y), (_, top) = (phone.position("trend", 25, payout) for payout in (0, 0.6))

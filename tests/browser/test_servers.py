@@ -71,9 +71,11 @@ def nginx(tools, folder, port, **upstream):
 
 
 def test_long_links_and_large_cookies_pass_nginx_under_a_sub_path(browser, tools, tmp_path_factory):
-    port, folder = tools.free_port(), tmp_path_factory.mktemp
+    port = tools.free_port()
+    folder = tmp_path_factory.mktemp
     serve = "trendbandits", "serve", "--allow-origin", f"localhost:{port}"
-    large, old = with_a_table(1100).replace(pin=with_a_table(1100, 1)), with_a_table(500)
+    large = with_a_table(1100).replace(pin=with_a_table(1100, 1))
+    old = with_a_table(500)
     assert len(large.link()) > 2 * 12_900 and len(to_link(old)) > 6000
     with (
         tools.serving(folder("kept"), *serve, "--prefix", "kept/") as kept,
@@ -82,7 +84,8 @@ def test_long_links_and_large_cookies_pass_nginx_under_a_sub_path(browser, tools
         browser.new_context() as context,
     ):
         assert f"{kept.url}kept/" in kept.log.read_text()
-        noise, site = np.random.default_rng(0).bytes, f"http://localhost:{port}"
+        noise = np.random.default_rng(0).bytes
+        site = f"http://localhost:{port}"
         context.add_cookies([{"name": n, "value": noise(1750).hex(), "url": site} for n in "ab"])
         with tools.visiting(context, kept, f"{site}/kept/") as app:
             app.open(large)

@@ -4,7 +4,7 @@ import csv
 import io
 from pathlib import Path
 
-import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 import trendbandits as tb
@@ -36,8 +36,8 @@ def test_a_sweep_fills_in_and_a_cell_opens_its_scenario(app):
     page.get_by_role("combobox", name="y axis").select_option(label="Mean")
     expect(page.get_by_text("27 points, all exact")).to_be_visible()
     expected = tb.sweep(SCENARIO, "on=1:12:3", "mean@1=0.1:0.9:9")["regret"].sel(policy="greedy")
-    cells = np.ravel(app.data("sweep.cells")["value"])
-    np.testing.assert_allclose(cells, expected.values.T.ravel(), rtol=1e-6, atol=1e-9)
+    cells = [pytest.approx(expected.values.T.ravel().tolist(), abs=1e-9)]
+    app.until(lambda: app.data("sweep.cells").get("value") == cells)
 
     _, content = download(page, page.get_by_role("button", name="Numbers as CSV"))
     rows = [
@@ -45,7 +45,7 @@ def test_a_sweep_fills_in_and_a_cell_opens_its_scenario(app):
     ]
     assert [float(row["regret"]) for row in rows] == expected.values.ravel().tolist()
 
-    app.click("sweep", 2, 0.3)  # unevenly spaced cells stand at 0, 1, 2
+    app.click("sweep", 12, 0.3)
     expect(page.get_by_role("tab", name="Regret", selected=True)).to_be_visible()
     app.until(lambda: app.scenario().means == (0.3, 0.6))
     assert app.scenario().problem.arms[0].trend == tb.trends.Gear(12, 3)

@@ -8,7 +8,7 @@ import drawn
 import trendbandits as tb
 from tabs import column, finished, report, result_of, settled
 from trendbandits.plots import looks
-from trendbandits.plots.elements import title_of
+from trendbandits.plots.contents import title_of
 from trendbandits.policies import find
 from trendbandits.sweeps.axes import with_axes
 
@@ -62,3 +62,15 @@ def test_states_that_cannot_occur_are_neither_drawn_nor_opened():
     assert view.focus.successes == (2, 0)
     empty = np.isnan(drawn.cells(view.plots["errors_block"].chart))
     assert empty.tolist() == [[False] * 3 + [True] * 2] * 2
+
+
+def test_the_index_map_and_its_script_leave_out_the_states_that_cannot_occur():
+    shown = finished(
+        BASE.replace(problem=GEAR, tab="errors", errors={"page": "index", "remaining": 2})
+    )
+    cells = drawn.cells(shown.charts["gittins_index"])
+    for (failures, successes), index in np.ndenumerate(cells):
+        pulls = successes + failures
+        possible = pulls <= 6 and successes <= sum([1, 1, 0, 0, 1, 1][:pulls])
+        assert np.isfinite(index) == possible
+    np.testing.assert_array_equal(result_of(shown).T, cells)

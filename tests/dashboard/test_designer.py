@@ -1,10 +1,9 @@
-import json
-
 import numpy as np
 import pytest
 
 import drawn
 import trendbandits as tb
+from tabs import controls_of
 from trendbandits.model.trend import FAMILIES
 from trendbandits.scenario.presets import DEFAULT
 from trendbandits_app.forms.form import Form
@@ -25,12 +24,7 @@ def designer():
 
 
 def controls(designer):
-    def walk(nodes):
-        for node in nodes:
-            yield node["key"], node
-            yield from walk(node["children"])
-
-    return dict(walk(json.loads(designer.form.tree)))
+    return controls_of(designer.form)
 
 
 def choose(designer, key, option):
@@ -102,7 +96,8 @@ def test_one_arm_and_the_true_trend_are_edited_apart(designer):
     designer.form.act("switch:What if the trend is wrong?", True)
     designer.form.act("slider:Payout", 0.5)
     designer.form.act("slider:Arms", 3)
-    half, one = tb.trends.Constant(0.5), tb.trends.Constant(1)
+    half = tb.trends.Constant(0.5)
+    one = tb.trends.Constant(1)
     assert trends(designer) == [gear, one, one]
     assert designer.store.scenario.true_trends == (gear, half, half)
     assert len(drawn.lines(designer.canvas.plot.chart)) == 6
@@ -122,7 +117,8 @@ def test_one_comma_in_a_table_is_unclear(designer):
 
 
 def test_means_arms_and_true_trends_come_back_as_they_were(designer):
-    act, store = designer.form.act, designer.store
+    act = designer.form.act
+    store = designer.store
     act("slider:Arms", 3)
     for arm, mean in enumerate((0.5, 0.8, 0.65), start=1):
         act(f"slider:Mean of arm {arm}", mean)
@@ -170,7 +166,8 @@ def test_a_trend_above_1_is_offered_rescaled_for_the_chance(designer, kind):
     choose(designer, "segments:Trend scales", "Chance")
     assert not designer.store.scenario.problem.on_chance
     designer.form.act("rescale")
-    scenario, peak = designer.store.scenario, high.payouts(60).max()
+    scenario = designer.store.scenario
+    peak = high.payouts(60).max()
     assert scenario.problem.on_chance and type(trends(designer)[1]) is kind
     assert trends(designer)[1].payouts(60) == pytest.approx(high.payouts(60) / peak, rel=2e-3)
     assert scenario.true_trends[0].level == pytest.approx(1 / peak, rel=2e-3)
@@ -186,12 +183,64 @@ def test_the_sliders_suit_a_chance_near_2_percent_and_a_long_horizon(designer):
     assert (shown["slider:Mean of arm 1"]["high"], shown["slider:Level"]["high"]) == (0.1, 1)
     assert shown["slider:Horizon"]["high"] == 200_000
     designer.form.act("slider:Level", 1.5)
-    assert "reaches 1.5" in controls(designer)["text:too high"]["value"]
+    assert "reaches 1.5" in controls(designer)["slider:Level"]["error"]
     assert designer.store.scenario.problem == problem
 
 
+def on_the_chance(designer, trend):
+    designer.store.open(tb.Scenario(problem=tb.Problem([tb.Arm(trend)] * 2, 4, "chance")))
+
+
+@pytest.mark.parametrize(
+    ("trend", "key", "typed", "rescaled"),
+    [
+        (tb.trends.Table([1]), "entry:Values", "1 2 4", [0.25, 0.5, 1, 1]),
+        (tb.trends.Formula("1"), "entry:f(n) =", "n", [0.25, 0.5, 0.75, 1]),
+        (tb.trends.Formula("n / 4"), "slider:Horizon", 5, [0.2, 0.4, 0.6, 0.8, 1]),
+    ],
+)
+def test_an_edit_that_takes_a_chance_past_1_stays_in_its_box_above_divide(
+    designer, trend, key, typed, rescaled
+):
+    on_the_chance(designer, trend)
+    designer.form.act(key, typed)
+    keys = list(controls(designer))
+    assert "cannot pass 1" in controls(designer)[key]["error"]  # so the browser keeps the text
+    assert keys[keys.index(key) + 1] == "rescale"
+    designer.form.act("rescale")
+    assert trends(designer)[0].payouts(len(rescaled)) == pytest.approx(rescaled)
+    assert designer.store.scenario.problem.horizon == len(rescaled)
+    assert "error" not in controls(designer)[key] and "rescale" not in controls(designer)
+
+
+def test_a_point_that_is_dropped_past_1_snaps_back_and_offers_divide(designer):
+    on_the_chance(designer, tb.trends.Drawn([(1, 1), (4, 1)]))
+    designer.canvas.edit(((1, 1), (4, 2)))
+    assert designer.canvas.points == ((1, 1), (4, 1))
+    designer.form.act("rescale")
+    assert trends(designer)[0].points == ((1, 0.5), (4, 1))
+    assert "text:drag" not in controls(designer)
+
+
+def test_undo_and_redo_leave_the_editor_on_its_trend(designer):
+    store = designer.store
+    choose(designer, "segments:Trend of", "Arm 2")
+    designer.form.act("switch:What if the trend is wrong?", True)
+    store.undo()
+    store.redo()
+    designer.form.act("switch:What if the trend is wrong?", False)
+    store.undo()
+    store.open(tb.presets["The slow starter wins"])
+    assert designer.edited == (0, False)
+    store.undo()
+    designer.form.act("slider:Length of the gap", 5)
+    assert store.scenario.true_trends == (tb.trends.Gear(15, 20), tb.trends.Gear(15, 5))
+    assert store.scenario.problem == DEFAULT.problem
+
+
 def test_two_settings_of_a_policy_are_compared():
-    store, form = Store(DEFAULT.replace(policies=["epsilon-greedy"])), Form()
+    store = Store(DEFAULT.replace(policies=["epsilon-greedy"]))
+    form = Form()
     store.subscribe(lambda _: form.show([policy_chips(store)]))
     form.show([policy_chips(store)])
     form.act("Compare another setting of ε-greedy")

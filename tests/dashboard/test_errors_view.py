@@ -1,6 +1,3 @@
-import json
-import time
-
 import holoviews as hv
 import numpy as np
 import pytest
@@ -8,34 +5,16 @@ import pytest
 import drawn
 import trendbandits as tb
 from cases import BY_COUNTS, counts, flat, random_case
-from trendbandits.plots.elements import layers_of
+from tabs import said, settled
 from trendbandits.policies import find
-from trendbandits.scenario.errors import ErrorView
-from trendbandits.scenario.model import Scenario
-from trendbandits_app.state import Store
-from trendbandits_app.views.errors.view import ErrorsView
 
 GEAR = tb.Arm(tb.trends.Gear(2, 3))
 
 
 def opened(problem, **choices):
-    store = Store(Scenario(problem=problem, tab="errors", errors=ErrorView(**choices)))
-    view = ErrorsView(store)
-    store.subscribe(view.refresh)
-    view.refresh(store.scenario)
-    return settled(view)
-
-
-def settled(view):
-    while view.runner.running:
-        time.sleep(0.005)
-    view.runner.run()  # waits for a draw in progress
+    view = settled(tb.Scenario(problem=problem, tab="errors", errors=choices))
     assert not view.runner.errors
     return view
-
-
-def said(form):
-    return json.dumps(json.loads(form.tree), ensure_ascii=False)
 
 
 @pytest.mark.parametrize("pair", [(0, 1), (2, 0), (1, 2)])
@@ -48,9 +27,10 @@ def test_the_block_holds_the_pairs_states_with_the_other_arm_fixed(pair):
         "errors_block"
     ]
     assert drawn.cells(block).shape == (pulls[pair[1]] + 1, pulls[pair[0]] + 1)
-    assert layers_of(block)["Ring"].array([0, 1])[0].tolist() == [successes[k] for k in pair]
+    assert block.Points.I.array()[0].tolist() == [successes[k] for k in pair]
     for (y, x), lost in np.ndenumerate(drawn.cells(block)):
-        state[pair[0]], state[pair[1]] = (pulls[pair[0]], x), (pulls[pair[1]], y)
+        state[pair[0]] = (pulls[pair[0]], x)
+        state[pair[1]] = (pulls[pair[1]], y)
         assert lost == pytest.approx(slow.shortfall("random", tuple(state))[1], abs=1e-12)
 
 
@@ -73,34 +53,35 @@ def test_each_measure_is_the_engines(measure, variable, scale):
 )
 def test_every_policy_can_be_explained_from_the_first_round(policy):
     view = opened(tb.Problem([GEAR, tb.Arm(prior=(1, 2)), GEAR], 8), policy=policy, pulls=(0, 0))
-    assert f"{find(policy).title} pulls arm" in said(view._state)
-    assert "nan" not in said(view._state)
+    assert f"{find(policy).title} pulls arm" in said(view.explanation)
+    assert "nan" not in said(view.explanation)
 
 
 def test_the_other_arms_can_be_chosen_and_fixed():
     view = opened(tb.Problem([GEAR] * 3, 9), pulls=(2, 1, 0), successes=(2, 1, 0))
-    view._rest.act("number:Arm 3 pulls", 6)
-    assert "Should be at most 5" in said(view._rest)
+    view.other_arms.act("number:Arm 3 pulls", 6)
+    assert "Should be at most 5" in said(view.other_arms)
     for control, value in (("number:Arm 3 pulls", 4), ("number:Arm 3 successes", 3)):
-        settled(view)._rest.act(control, value)
-    assert drawn.span(settled(view).charts()["errors_overview"], "x")[0] == 4.5
-    view.plots["errors_overview"]._on_click(8, 2)
-    assert settled(view).store.scenario.errors.successes == (None, None, 3)
-    assert "3 of 4" in said(view._state)
-    view.plots["errors_block"]._on_click(2, 1)
-    view._rest.act("select:Compare", 1)
+        view.other_arms.act(control, value)
+    assert drawn.span(view.charts()["errors_overview"], "x")[0] == 4.5
+    view.plots["errors_overview"].click(8, 2)
+    assert view.store.scenario.errors.successes == (None, None, 3)
+    assert "3 of 4" in said(view.explanation)
+    view.plots["errors_block"].click(2, 1)
+    view.other_arms.act("select:Compare", 1)
     chosen = view.store.scenario.errors
     assert (chosen.pair, chosen.pulls, chosen.successes) == ((1, 0), (2, 1, 4), (2, 1, 3))
     view.store.update(problem=tb.Problem([GEAR] * 2, 8))
-    assert "in round 4" in said(settled(view)._state)
+    assert "in round 4" in said(view.explanation)
 
 
 def test_a_click_on_the_curves_peak_opens_the_rounds_worst_block_among_three_arms():
     problem = tb.Problem([tb.Arm(tb.trends.Gear(5, 7))] * 3, 24)
-    view, lost = opened(problem, pulls=(1, 1, 9)), tb.gittins_errors(problem)["value_lost_by_round"]
+    view = opened(problem, pulls=(1, 1, 9))
+    lost = tb.gittins_errors(problem)["value_lost_by_round"]
     peak = int(lost.idxmax())
-    view.plots["errors_by_round"]._on_click(peak + 0.2, 0)
-    focus = settled(view).focus
+    view.plots["errors_by_round"].click(peak + 0.2, 0)
+    focus = view.focus
     costs = focus.block.visits * focus.block.shortfall
     assert focus.round == peak
     assert costs.sum() == pytest.approx(view.survey().rounds[peak - 1].value_lost.max())
@@ -111,7 +92,7 @@ def test_arms_go_by_their_names_which_stay_text():
     odd = "$$x$$ {y} <b>"
     arms = [tb.Arm(GEAR.trend, name=odd), tb.Arm(name="Blue"), tb.Arm(name="101")]
     view = opened(tb.Problem(arms, 8), policy="random", pulls=(1, 1, 1))
-    assert f"Random pulls {odd}, Blue or arm 101" in said(view._state)
+    assert f"Random pulls {odd}, Blue or arm 101" in said(view.explanation)
     assert f"Pulls of {odd} (rest: Blue)" in drawn.printed(view.charts()["errors_overview"])
     block = view.charts()["errors_block"]
     assert "Blue: successes out of 1" in drawn.printed(block)
@@ -144,3 +125,11 @@ def test_words_stand_in_for_empty_plots(problem, choices, words):
     view = opened(problem, **choices)
     assert words in said(view.status)
     assert not view.on_show()
+
+
+def test_the_empty_half_of_the_overview_takes_no_click():
+    view = opened(tb.Problem([GEAR] * 2, 9))
+    view.plots["errors_overview"].click(3, 6)
+    assert not view.store.can_undo
+    view.plots["errors_overview"].click(7, 6)
+    assert view.store.scenario.errors.pulls == (6, 0)

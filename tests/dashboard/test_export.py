@@ -1,26 +1,26 @@
-"""Exports of every tab, and the sweep tab without a browser."""
+"""The exports of every tab."""
 
 import csv
-import time
-from threading import Event, Semaphore, current_thread, main_thread
+import re
+from base64 import b64decode
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 import drawn
 import trendbandits as tb
-from tabs import column, finished, opened, report, result_of, settled, wait
-from trendbandits.plots.elements import title_of
-from trendbandits.scenario import files
+from tabs import column, finished, report, result_of, settled, variables_of
+from trendbandits.gaussian.strategies import estimates_of
+from trendbandits.plots.contents import title_of
+from trendbandits.scenario import files, results
 from trendbandits.scenario.presets import DEFAULT
 from trendbandits.scenario.presets.greedy_gain import GRIDS
-from trendbandits.sweeps import run as sweeping
 from trendbandits.sweeps.axes import with_axes
-from trendbandits.sweeps.grid import Grid
 from trendbandits_app.export import menu
 from trendbandits_app.export.script import script
 from trendbandits_app.forms.form import Form
-from trendbandits_app.views.tabs import TABS
+from trendbandits_app.tabs import TABS
 
 NAME = "=1+1 <b>$x$</b>'''\nraise SystemExit"
 BASE = tb.Scenario(
@@ -75,7 +75,8 @@ def test_a_presets_name_and_note_stay_with_its_own_tab(tab, name):
 
 def test_exports_hold_what_the_tab_shows():
     errors = settled(BASE.replace(tab="errors", errors={"policy": "ucb1", "pulls": (2, 1)}))
-    shown, q = errors.export(), errors.focus.block.q[errors.focus.successes]
+    shown = errors.export()
+    q = errors.focus.block.q[errors.focus.successes]
     assert all(f"<td>{value:#.4g}" in report(shown) for value in q)
     assert column(shown, "value", plot="state", series="Q") == q.tolist()
     assert title_of(shown.charts["errors_block"]) == "UCB1 in round 4, after 2 + 1 pulls"
@@ -114,7 +115,7 @@ def test_the_script_reproduces_the_curves():
 def test_a_pinned_comparison_is_exported_whole():
     pinned = tb.Scenario(name="Before", problem=tb.Problem([tb.Arm()] * 3, 5), policies=["ucb1"])
     shown = finished(BASE.replace(name="After"), pinned)
-    exec(script(shown), variables := {})
+    variables = variables_of(shown)
     for variable, name in ("result", "After"), ("pinned", "Pinned: Before"):
         regret = variables[variable]["regret"].values.ravel().tolist()
         assert regret == column(shown, "regret", scenario=name) != []
@@ -155,83 +156,98 @@ def test_the_scripts_of_the_other_tabs_reproduce_their_numbers():
     np.testing.assert_array_equal(result_of(shown).T, drawn.cells(shown.charts["gittins_index"]))
 
 
-def test_a_sweep_shows_its_points_early_and_goes_on_after_cancel(monkeypatch):
-    allowed, computed, run_point = Semaphore(2), [], sweeping.run_point
-    stopped = Event()
-
-    def held_back(grid, number, cancel):
-        while not allowed.acquire(timeout=0.01):
-            if cancel.is_set():
-                stopped.set()
-                raise tb.Cancelled
-        time.sleep(0.3 * (number < 2))  # progress is passed on a few times a second
-        computed.append(number)
-        return run_point(grid, number, cancel)
-
-    monkeypatch.setattr(sweeping, "run_point", held_back)
-    view = opened(with_axes(BASE.replace(tab="sweep"), ["horizon=1:4:4"]))
-
-    def points():
-        return np.isfinite(drawn.lines(view.plots["sweep"].chart)["Greedy"]["y"]).sum()
-
-    wait(lambda: points() == 2)
-    with pytest.raises(ValueError, match="not there yet"):
-        view.export()
-    view.hide()
-    assert view.runner.running
-    view.runner.cancel()
-    wait(stopped.is_set)
-    assert "Unfinished: 2 of 4 points" in report(view.export())
-    assert view.export().csv().count("not run") == 4
-    assert "no result" in title_of(view.export().charts["sweep"])
-    allowed.release(2)
-    view.runner.run()
-    wait(lambda: points() == 4)
-    assert computed == [0, 1, 2, 3]
-
-
-@pytest.mark.parametrize(
-    ("changes", "words"),
-    [
-        ({"problem": tb.Problem([tb.Arm()] * 2, 3)}, "a setting of another trend"),
-        ({"means": None}, "a mean"),
-    ],
+ODD = "A\x00\x1b\x0c$_$"  # no SVG file can hold these control characters
+OPTIONS_ON = BASE.replace(
+    name=ODD,
+    problem=tb.Problem([tb.Arm(tb.trends.Gear(2, 2), name=ODD), tb.Arm(), tb.Arm()], 6, "chance"),
+    means=(0.4, 0.6, 0.5),
+    true_trends=[tb.trends.Constant(0.5)] * 3,
+    policies=("optimal", "sliding-window-ucb:window=3"),
+    spread={"shown": True},
+    pin=BASE,
+    measured=[{"name": ODD, "pulls": [1, 2], "values": [1, 0.5]}],
+    errors={"policy": "ucb1", "measure": "all-states", "pair": (2, 0), "pulls": (1, 1, 1)},
+    lab={"rounds": 6, "runs": 20, "round": 2, "estimators": True, "focus": "round-robin"},
+    play={"moves": [0, 1, 2] * 2, "cost": "hindsight", "means": "shuffled"},
+    advice={"arms": [{"name": ODD, "successes": 1}, {"failures": 1}], "remaining": 3},
 )
-def test_a_sweep_that_no_longer_fits_says_so_in_the_pages_words(changes, words):
-    scenario = with_axes(BASE.replace(tab="sweep"), ["on=1:4:2", "mean@1=0.1:0.9:2"])
-    (problem,) = opened(scenario.replace(**changes)).problems()
-    assert f"axis varies {words}" in problem
+EVERY_VIEW = {
+    **{tab: OPTIONS_ON.replace(tab=tab) for tab in TABS},
+    "sweep": with_axes(
+        OPTIONS_ON.replace(tab="sweep", sweep={"measure": "pick_bias"}),
+        ["horizon=3:6:3", "alpha=1:2:2"],
+    ),
+    "index map": OPTIONS_ON.replace(tab="errors", errors={"page": "index"}),
+    "a player in the lab": OPTIONS_ON.replace(
+        tab="lab", lab=OPTIONS_ON.lab.replace(strategies=["greedy"], focus="greedy")
+    ),
+}
 
 
-def test_the_ranking_says_why_the_optimal_policy_is_not_first():
-    problem = tb.Problem([tb.Arm(prior=(1, 9)), tb.Arm(prior=(9, 1))], 6)
-    misled = tb.Scenario(problem=problem, means=(0.9, 0.1), policies=["optimal", "ucb1"])
-    assert "not for these fixed means" in settled(misled)._ranking.tree
-    assert "not first" not in settled(misled.replace(means=None))._ranking.tree
+@pytest.mark.parametrize("view", EVERY_VIEW)
+def test_every_export_of_every_tab_works_with_its_options_on(open_page, view):
+    page = open_page(EVERY_VIEW[view])
+
+    def saved(key):
+        file = page.export(key)
+        assert file, page.controls()["text:notice"]["value"]
+        assert file["filename"].startswith("a-_")
+        return b64decode(file["content"])
+
+    assert len(list(csv.DictReader(saved("button:Numbers as CSV").decode().splitlines()))) > 1
+    whole = saved("button:Report as HTML").decode()
+    assert not {"\x00", "\x1b", "\x0c"} & set(whole)
+    pictures = re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', whole)
+    assert len(pictures) == len(page.view.figures) > 0
+    for picture in pictures:
+        ElementTree.fromstring(b64decode(picture))
+    first = next(iter(page.view.figures))
+    assert saved(f"{first}.pdf").startswith(b"%PDF")
+    if page.view.has_script:
+        source = saved("button:Save as Python")
+        assert page.export("button:Copy as Python")["copy"] == source.decode()
+        variables = {}
+        exec(source, variables)
+        assert "result" in variables
 
 
-def test_a_sweep_is_estimated_off_the_pages_thread(monkeypatch):
-    threads = []
-    monkeypatch.setattr(Grid, "seconds", lambda _: threads.append(current_thread()) or 0.1)
-    settled(with_axes(BASE.replace(tab="sweep", seed=99), ["horizon=1:2:2"]))
-    assert threads and main_thread() not in threads
+def test_the_labs_estimates_are_exported_with_their_standard_deviations():
+    view = settled(EVERY_VIEW["lab"])
+    found = estimates_of(view.store.scenario.lab, "round-robin", BASE.seed)
+    shown = view.export()
+    assert column(shown, "value", series="Highest sample mean") == found.means["highest"].tolist()
+    sds = column(shown, "value", series="Highest sample mean, standard deviation")
+    assert sds == pytest.approx(found.sds["highest"])
 
 
-def test_a_point_of_a_sweep_over_a_setting_opens_with_that_setting():
-    view = settled(with_axes(BASE.replace(tab="sweep", policies=["ucb1", "greedy"]), ["c=1:3:3"]))
-    view.plots["sweep"]._on_click(2.9, 0)
-    assert view.store.scenario.policies == ("ucb1:c=3", "greedy")
+def test_the_script_of_errors_gives_the_state_on_show():
+    chosen = {"policy": "ucb1", "measure": "all-states", "pulls": (3, 2), "successes": (1, 2)}
+    view = settled(BASE.replace(tab="errors", errors=chosen))
+    shown = view.export()
+    variables = variables_of(shown)
+    assert (variables["pulls"], variables["successes"]) == ([3, 2], [1, 2])
+    for name in "overview", "block":
+        on_show = shown.charts[f"errors_{name}"]
+        np.testing.assert_array_equal(drawn.cells(variables[name]), drawn.cells(on_show))
+    q = view.focus.block.q[1, 2]
+    assert variables["state"].cost == pytest.approx(q.max() - q)
 
 
-@pytest.mark.parametrize(
-    ("tab", "arms", "words"),
-    [
-        ("regret", 2, "FH-Gittins: the FH-Gittins table reaches"),
-        ("errors", 2, "cannot be shown: the FH-Gittins table reaches"),
-        ("states", 50, "There are more than 1e+280 states"),
-    ],
-)
-def test_the_longest_horizon_is_refused_in_the_pages_words(tab, arms, words):
-    problem = tb.Problem([tb.Arm()] * arms, 200_000)
-    view = settled(tb.Scenario(problem=problem, policies=["fh-gittins"], tab=tab))
-    assert words in view.problems()[0]
+@pytest.mark.parametrize("broken", ["export", "csv"])
+def test_a_failed_export_says_so(open_page, monkeypatch, broken):
+    def fail(*_):
+        raise TypeError("no good")
+
+    page = open_page(BASE)
+    if broken == "export":
+        monkeypatch.setattr(page.view, "export", fail)
+    else:
+        monkeypatch.setattr(results, "curves_csv", fail)
+    assert page.export("button:Numbers as CSV") is None
+    assert page.says("Nothing was exported, because of a fault (TypeError: no good).")
+
+
+def test_a_figure_with_letters_that_no_font_has_comes_with_a_warning(open_page):
+    page = open_page(BASE.replace(problem=tb.Problem([tb.Arm(name="\U00016fe1"), tb.Arm()], 9)))
+    assert page.export("pulls.svg") and not page.says("No installed font")
+    assert page.export("pulls.png") and page.says("No installed font has the letters \U00016fe1")

@@ -6,7 +6,8 @@ from trendbandits_app.forms.form import Form
 
 
 def test_a_refused_value_applies_once_another_change_makes_it_fit():
-    form, ends = Form(), {"from": 1, "to": 20}
+    form = Form()
+    ends = {"from": 1, "to": 20}
 
     def move(end, value):
         if not (moved := ends | {end: value})["from"] < moved["to"]:
@@ -27,7 +28,8 @@ def test_a_refused_value_applies_once_another_change_makes_it_fit():
 
 
 def test_a_file_arrives_in_pieces_and_only_within_its_limit():
-    form, files = Form(), []
+    form = Form()
+    files = []
     form.show([ui.upload("Log", files.append, ".csv", limit=10)])
 
     def send(*pieces):

@@ -15,7 +15,8 @@ class Visitor:
     """A runner whose event loop is turned by hand."""
 
     def __init__(self, pool):
-        self.inbox, self.drawn = queue.Queue(), []
+        self.inbox = queue.Queue()
+        self.drawn = []
         self.runner = Runner(self.inbox.put, self.draw, pool=pool)
 
     def draw(self):
@@ -34,8 +35,11 @@ class Held:
     """Work that lasts until it is released or cancelled."""
 
     def __init__(self, value):
-        self.value, self.calls = value, 0
-        self.started, self.release, self.stopped = Event(), Event(), Event()
+        self.value = value
+        self.calls = 0
+        self.started = Event()
+        self.release = Event()
+        self.stopped = Event()
 
     def __call__(self, progress, cancel):
         self.calls += 1
@@ -57,7 +61,8 @@ def pool():
 
 
 def test_equal_jobs_are_computed_once_and_survive_one_visitor_leaving(pool):
-    work, (first, second, late) = Held(7), (Visitor(pool) for _ in range(3))
+    work = Held(7)
+    (first, second, late) = (Visitor(pool) for _ in range(3))
     for visitor in (first, second):
         visitor.runner.request({"a": Job("same", work)})
     first.runner.close()
@@ -69,7 +74,9 @@ def test_equal_jobs_are_computed_once_and_survive_one_visitor_leaving(pool):
 
 
 def test_a_superseded_job_stops_and_is_never_drawn(pool):
-    old, kept, visitor = Held("old"), Held("kept"), Visitor(pool)
+    old = Held("old")
+    kept = Held("kept")
+    visitor = Visitor(pool)
     visitor.runner.request({"a": Job(1, old), "b": Job(2, kept)})
     assert old.started.wait(PATIENCE) and kept.started.wait(PATIENCE)
     visitor.runner.request({"a": quick(3, "new"), "b": Job(2, kept)})
@@ -83,7 +90,8 @@ def test_a_superseded_job_stops_and_is_never_drawn(pool):
 
 
 def test_a_long_job_waits_for_run_and_can_be_cancelled_and_run_again(pool):
-    work, visitor = Held(1), Visitor(pool)
+    work = Held(1)
+    visitor = Visitor(pool)
     visitor.runner.request({"long": Job(1, work, 100), "short": quick(2, 2)})
     assert visitor.finish() == {"short": 2}
     assert (visitor.runner.waiting, work.calls) == (["long"], 0)
@@ -98,7 +106,9 @@ def test_a_long_job_waits_for_run_and_can_be_cancelled_and_run_again(pool):
 
 
 def test_short_jobs_pass_long_ones_which_stop_when_their_visitor_leaves(pool):
-    hog, other, long = Visitor(pool), Visitor(pool), [Held(i) for i in range(8)]
+    hog = Visitor(pool)
+    other = Visitor(pool)
+    long = [Held(i) for i in range(8)]
     hog.runner.request({i: Job(i, work, 100) for i, work in enumerate(long)})
     hog.runner.run()
     assert long[0].started.wait(PATIENCE)
@@ -132,7 +142,9 @@ def test_a_failure_is_reported_and_not_cached(pool, error):
 
 def test_jobs_that_overrun_offer_cancel_and_leave_the_short_lane(pool, monkeypatch):
     monkeypatch.setattr("trendbandits_app.jobs.pool.OVERRUN_SECONDS", 0.05)
-    hog, other, held = Visitor(pool), Visitor(pool), [Held(i) for i in range(3)]
+    hog = Visitor(pool)
+    other = Visitor(pool)
+    held = [Held(i) for i in range(3)]
     hog.runner.request({i: Job(i, work, seconds=0.0) for i, work in enumerate(held)})
     hog.until(lambda: hog.runner.overrun)
     assert hog.runner.cancellable
@@ -156,7 +168,8 @@ def test_shared_work_counts_once_but_no_job_starts_unasked_that_needs_much_of_it
 
 def test_the_operator_limits_how_long_a_job_runs():
     pool = Pool(1_000_000, most_seconds=0.05)
-    visitor, job = Visitor(pool), Job(1, Held(1))
+    visitor = Visitor(pool)
+    job = Job(1, Held(1))
     visitor.runner.request({"a": job})
     visitor.finish()
     assert "stops a job after 0.05 s" in visitor.runner.errors["a"]

@@ -1,35 +1,21 @@
-import time
-
 import numpy as np
 import pytest
 
 import drawn
 import trendbandits as tb
+from tabs import settled
 from trendbandits import plots
 from trendbandits.gaussian.strategies import ORACLES, PLAYERS
-from trendbandits.plots.elements import title_of
+from trendbandits.plots.contents import title_of
 from trendbandits.plots.lab import COLORS
 from trendbandits.scenario.lab import GaussianArm, Lab
 from trendbandits.scenario.presets import DEFAULT
-from trendbandits_app.state import Store
-from trendbandits_app.views.lab.view import LabView
 
 SMALL = Lab(rounds=8, runs=20, estimators=True, strategies=ORACLES + PLAYERS)
 
 
 def opened(lab):
-    store = Store(DEFAULT.replace(tab="lab", lab=lab))
-    view = LabView(store)
-    store.subscribe(view.refresh)
-    view.refresh(store.scenario)
-    return view
-
-
-def finished(view):
-    while view.runner.running:
-        time.sleep(0.01)
-    view.close()  # waits for a draw in progress
-    return view.charts()
+    return settled(DEFAULT.replace(tab="lab", lab=lab))
 
 
 @pytest.mark.parametrize(
@@ -44,7 +30,7 @@ def finished(view):
 )
 def test_extreme_arms_draw_finite_charts(arms):
     lab = SMALL.with_arms([GaussianArm(mean=mean, sd=sd) for mean, sd in arms])
-    charts = finished(opened(lab))
+    charts = opened(lab).charts()
     assert len(charts) == 5
     for chart in charts.values():
         assert all(np.isfinite(line["y"]).all() for line in drawn.lines(chart).values())
@@ -62,19 +48,19 @@ def test_choices_follow_the_arms_and_rounds_that_remain():
     view.controls.form.act("slider:Horizon", 5)
     lab = view.store.scenario.lab
     assert (lab.arms[lab.one_arm], lab.round) == (SMALL.arms[3], 5)
-    assert title_of(finished(view)["chances"]).endswith("Arm 3 only")
+    assert title_of(view.charts()["chances"]).endswith("Arm 3 only")
 
 
 def test_no_strategy_is_said_in_words():
     view = opened(SMALL.replace(strategies=[]))
-    assert list(finished(view)) == ["gain"]
+    assert list(view.charts()) == ["gain"]
     assert "Choose an oracle" in view.explanation
 
 
 def test_a_player_has_no_densities_to_export():
     view = opened(SMALL)
     view.store.update(lab=SMALL.replace(focus="greedy"))
-    assert list(finished(view)) == ["gain", "estimates", "chances"]
+    assert list(view.charts()) == ["gain", "estimates", "chances"]
 
 
 def test_the_three_counts_of_states():
@@ -84,3 +70,11 @@ def test_the_three_counts_of_states():
         [1, 2, 7, 10],
         [1, 2, 6, 10],
     ]
+
+
+def test_a_setting_computes_only_the_curves_that_depend_on_it(open_page):
+    page = open_page(DEFAULT.replace(tab="lab", lab=SMALL.replace(estimators=False)))
+    for key, value, jobs in ("slider:ε", 0.3, 1), ("number:Runs", 30, 4), ("slider:Round", 3, 1):
+        before = len(page.pool.computed)
+        page.act(key, value)
+        assert len(page.pool.computed) - before == jobs

@@ -7,7 +7,7 @@ from nbclient import NotebookClient
 
 import trendbandits as tb
 from trendbandits_app.notebook import tab
-from trendbandits_app.views.tabs import TABS
+from trendbandits_app.tabs import TABS
 
 TOUR = Path(__file__).parents[2] / "docs" / "tour.ipynb"
 SMALL = tb.Scenario(problem=tb.Problem([tb.Arm()] * 2, 4), lab={"rounds": 4, "runs": 9})

@@ -12,7 +12,9 @@ def test_results_wait_until_a_notebooks_output_is_on_the_screen(monkeypatch):
     monkeypatch.setitem(sys.modules, "ipykernel", sys.modules.get("ipykernel", sys))
 
     async def cell():
-        form, document, drawn = Form(), Document(), asyncio.Event()
+        form = Form()
+        document = Document()
+        drawn = asyncio.Event()
         form.get_root(document, Comm())
         poster()(drawn.set)
         for _ in range(5):

@@ -1,7 +1,5 @@
 import json
 import re
-import time
-from queue import SimpleQueue
 
 import pytest
 
@@ -11,9 +9,7 @@ from trendbandits.scenario.advice import AdviceView, History
 from trendbandits.scenario.files import from_link, to_link
 from trendbandits.scenario.play import Play
 from trendbandits_app.state import Store
-from trendbandits_app.views import base
 from trendbandits_app.views.advice.view import AdviceTab
-from trendbandits_app.views.play import moves
 from trendbandits_app.views.play.view import PlayView
 
 ARM = tb.Arm(tb.trends.Table([1, 0, 2]))
@@ -32,29 +28,14 @@ EXTREMES = {
 
 
 @pytest.fixture
-def opened(monkeypatch):
-    """Opens a view. Its `settle()` is the event loop, and runs until nothing is left to do."""
-    posted, views = SimpleQueue(), []
-    monkeypatch.setattr(base, "poster", lambda: posted.put)
-    monkeypatch.setattr(moves, "STEP_SECONDS", 0)
-
+def opened(inline_pool):
     def open_view(kind, scenario):
         view = kind(Store(scenario))
+        view.store.subscribe(view.follow)
+        view.follow(scenario)
+        return view
 
-        def settle(done=lambda: not view.runner.running):
-            while not done():
-                posted.get(timeout=120)()
-            return view
-
-        view.settle = settle
-        view.store.subscribe(view.refresh)
-        view.refresh(scenario)
-        views.append(view)
-        return settle()
-
-    yield open_view
-    for view in views:
-        view.close()
+    return open_view
 
 
 def board(view):
@@ -80,7 +61,7 @@ def test_the_browser_learns_the_means_and_true_trend_only_at_the_end(opened):
     view.moves.pull(1)  # a click that arrives after the end
     assert [card["mean"] for card in board(view)["cards"]] == view.moves.game.means.tolist()
     assert all(card["real"] for card in board(view)["cards"])
-    assert set(view.settle().charts()) == {"race", "cost", "trend"}
+    assert set(view.charts()) == {"race", "cost", "trend"}
 
 
 def test_a_changed_design_replays_the_pulls_or_keeps_them_until_they_fit(opened):
@@ -121,14 +102,17 @@ def test_one_undo_brings_back_a_game_that_was_left(opened, key, value):
     assert played(view) == (0, 1)
 
 
-def test_autoplay_goes_on_from_here_and_stops_for_a_pull(opened):
+def test_autoplay_goes_on_from_here_and_stops_for_a_pull(opened, inline_pool):
     view = opened(PlayView, SMALL.replace(play=Play(moves=(1,), autoplay="round-robin")))
     view.toolbar.act("autoplay")
-    view.settle(lambda: len(played(view)) == 3)
+    inline_pool.tick()
+    inline_pool.tick()
     view.moves.pull(0)
-    time.sleep(0.05)  # the step that was due arrives, and must do nothing
+    inline_pool.tick()  # the step that was due arrives, and must do nothing
+    assert len(played(view)) == 4
     view.toolbar.act("autoplay")
-    view.settle(lambda: len(played(view)) == 6)
+    inline_pool.tick()
+    inline_pool.tick()
     assert played(view) == (1, 1, 0, 0, 0, 1)
     assert view.moves.taken_over is None
 
@@ -136,7 +120,6 @@ def test_autoplay_goes_on_from_here_and_stops_for_a_pull(opened):
 def test_skipping_to_the_end_is_undone_at_once_and_the_log_opens_in_advice(opened):
     view = opened(PlayView, SMALL.replace(play=Play(moves=(1,), autoplay="round-robin")))
     view.toolbar.act("autoplay")
-    view.settle(lambda: view.moves.scripted)
     view.toolbar.act("button:Skip to the end")
     assert played(view) == (1, 1, 0, 1, 0, 1)
     view.store.undo()
@@ -153,7 +136,7 @@ def test_the_game_works_beyond_the_optimal_policys_reach(opened):
     view.toolbar.act("autoplay")
     assert "Bayes-optimal cannot play this game" in view.status.tree
     view.moves.set(moves=[*range(12)] * 5)
-    assert "given the true means" in view.settle().plots["cost"].caption.object
+    assert "given the true means" in view.plots["cost"].caption
     assert "out of reach" in view.status.tree
     assert f"of {len(POLICIES) - 1} policies" in board(view)["news"]
 
@@ -165,11 +148,10 @@ def test_extreme_designs_give_numbers(opened, case):
     view = opened(PlayView, scenario)
     while not board(view)["over"]:
         assert len(view.runner.results) == len(POLICIES), view.runner.errors
-        assert "nan" not in view._hints.tree + view.board.state
+        assert "nan" not in view.hints.tree + view.board.state
         view.moves.pull(0)
-        view.settle()
     assert not view.runner.errors
-    assert "nan" not in view._ranking.tree
+    assert "nan" not in view.ranking.tree
     assert "Exact" in opened(AdviceTab, scenario).table.tree
 
 
@@ -185,7 +167,7 @@ def test_advice_is_the_functions_and_counts_down_the_rounds_left(opened):
     assert "use up the horizon" in view.status.tree
     view.toolbar.act("number:Rounds still to play", 9)
     view.table.act("one more failures 0")
-    found = view.settle().advice()
+    found = view.advice()
     assert found == tb.advise(tb.Problem([ARM] * 2, 16), (0, 7), (1, 0))
     assert "use up the horizon" not in view.status.tree
 
@@ -218,5 +200,4 @@ def test_a_hint_writes_large_scores_in_full(opened):
     problem = tb.Problem([tb.Arm(tb.trends.Constant(5000))] * 2, 6)
     play = Play(hint=True, moves=[0, 1])
     view = opened(PlayView, tb.Scenario(problem=problem, policies=["a-ucb"], play=play))
-    view.settle()
-    assert re.search(r'"\d{4,5}"', view._hints.tree) and "e+0" not in view._hints.tree
+    assert re.search(r'"\d{4,5}"', view.hints.tree) and "e+0" not in view.hints.tree

@@ -2,38 +2,37 @@ import gc
 import json
 import subprocess
 import sys
-import threading
 import weakref
 
 import pytest
 
 import trendbandits as tb
-from tabs import wait
 from trendbandits.scenario.files import from_json
 from trendbandits.scenario.presets import DEFAULT, PRESETS
 from trendbandits_app.captions import as_it_stands
 from trendbandits_app.header import Header
-from trendbandits_app.jobs.pool import Job
 from trendbandits_app.shell import Dashboard
 from trendbandits_app.state import Store
-from trendbandits_app.views.tabs import TABS
+from trendbandits_app.tabs import TABS
 
 
-def test_a_hidden_tab_draws_nothing_against_the_next_scenario():
-    three = DEFAULT.replace(problem=tb.Problem([tb.Arm()] * 3, 4), means=None, policies=())
-    shell = Dashboard(three)
-    regret, drawn, finish = shell.view, [], threading.Event()
-    regret.runner.request({("current", "ucb1"): Job("waits", lambda **_: finish.wait(30))})
-    regret.draw = lambda: drawn.append(shell.store.scenario)
-    regret.runner._reported = None  # as if a result had just arrived
-    shell.store.open(DEFAULT.replace(tab="states"))
-    finish.set()
-    assert drawn == []
-    shell.store.open(three)
+def test_a_hidden_tab_draws_nothing_against_the_next_scenario(open_page):
+    three = DEFAULT.replace(problem=tb.Problem([tb.Arm()] * 3, 4), means=None, policies=["ucb1"])
+    page = open_page(three.replace(policies=()))
+    regret = page.view
+    drawn = []
+    with page.pool.paused():
+        page.store.open(three)
+        regret.draw = lambda: drawn.append(page.store.scenario)
+        page.store.open(DEFAULT.replace(tab="states"))
+        regret.runner.run()  # its result then arrives behind the other tab
+    assert regret.runner.results and drawn == []
+    page.store.open(three)
     assert drawn == [three]
 
 
-def test_every_preset_opens_from_the_menu_and_ends_a_comparison():
+def test_every_preset_opens_from_the_menu_and_ends_a_comparison(inline_pool, monkeypatch):
+    monkeypatch.setattr(inline_pool, "start", lambda job, task: None)  # other tests compute them
     shell = Dashboard(DEFAULT.replace(pin=DEFAULT))
     for group, presets in PRESETS.items():
         for number, preset in enumerate(presets):
@@ -66,7 +65,8 @@ def test_no_page_can_meet_pandas_half_imported_by_a_worker():
 
 def test_a_saved_file_holds_the_pin_and_only_a_true_note():
     edited = DEFAULT.replace(means=(0.1, 0.2))
-    header, saved = Header(Store(edited.replace(pin=DEFAULT)), lambda: None), []
+    header = Header(Store(edited.replace(pin=DEFAULT)), lambda: None)
+    saved = []
     header.bar.download = lambda name, content: saved.append(from_json(content))
     header.show()
     header.bar.act("button:Save to a file")
@@ -101,12 +101,17 @@ assert now() == before
 
 
 @pytest.mark.parametrize("tab", TABS)
-def test_a_closed_dashboard_is_forgotten(tab):
-    def visit():
-        shell = Dashboard(DEFAULT.replace(tab=tab))
-        wait(lambda: not shell.view.runner.running)
-        shell.close()
-        return weakref.ref(shell.store)
+def test_a_closed_dashboard_is_forgotten(tab, inline_pool):
+    shell = Dashboard(DEFAULT.replace(tab=tab, problem=tb.Problem([tb.Arm()] * 2, 5)))
+    shell.close()
+    store = weakref.ref(shell.store)
+    del shell
+    gc.collect()
+    assert store() is None
 
-    store = visit()
-    wait(lambda: (gc.collect(), store())[1] is None)
+
+def test_the_opening_note_comes_with_a_way_to_the_trend_until_it_is_edited(open_page):
+    page = open_page(DEFAULT.replace(policies=()))
+    assert page.controls()["button:Show the trend"]["style"] == "opens-designer"
+    page.act("slider:Horizon", 9)
+    assert "button:Show the trend" not in page.controls()

@@ -6,7 +6,9 @@ import trendbandits as tb
 from tabs import column, finished, report, result_of, settled
 from trendbandits import plots
 from trendbandits.evaluation.spread import MEASURES
+from trendbandits.plots.contents import title_of
 from trendbandits.sweeps.axes import with_axes
+from trendbandits_app.jobs import runner
 
 BASE = tb.Scenario(
     problem=tb.Problem([tb.Arm()] * 2, 12),
@@ -18,7 +20,8 @@ BASE = tb.Scenario(
 
 
 def test_the_distributions_are_those_of_the_final_states():
-    shown, ends = finished(BASE), tb.final_states(BASE.problem, "ucb1", BASE.means)
+    shown = finished(BASE)
+    ends = tb.final_states(BASE.problem, "ucb1", BASE.means)
     assert list(shown.charts) == ["regret", "regret_distribution", "pulls_distribution", "trend"]
     tail = drawn.lines(shown.charts["regret_distribution"])["UCB1"]
     chances = [ends.probability[ends.regret >= x - 1e-9].sum() for x in tail["x"]]
@@ -53,3 +56,37 @@ def test_each_measure_can_be_swept(measure, axes):
     chart = shown.charts["sweep"]
     values = drawn.lines(chart)["UCB1"]["y"] if len(axes) == 1 else drawn.cells(chart).T
     np.testing.assert_array_equal(values, result_of(shown)[measure].sel(policy="ucb1"))
+
+
+@pytest.mark.parametrize("shown", [True, False])
+def test_the_switch_keeps_the_finished_curves_on_show(open_page, shown):
+    page = open_page(BASE.replace(spread={"shown": not shown}))
+    ranking = page.controls()["table:Ranking"]
+    with page.pool.paused():
+        page.act("switch:Spread of outcomes", shown)
+        assert bool(page.view.runner.running) == shown  # the curves alone are never computed again
+        assert page.controls()["table:Ranking"] == ranking
+        assert not any(plot.panel.faded for plot in page.view.on_show())
+        assert list(page.view.figures) == ["regret", "greedy_gain", "pulls", "trend"]
+    assert ("regret_distribution" in page.view.figures) == shown
+
+
+def test_a_slow_spread_waits_for_run_beside_the_curves(open_page, monkeypatch):
+    page = open_page(BASE.replace(spread={}))
+    monkeypatch.setattr(runner, "UNASKED_SECONDS", 0)
+    page.act("switch:Spread of outcomes", True)
+    assert page.says("The spread takes about") and not page.says("on Run")
+    assert result_of(page.view.export())["regret"].size == 24
+    page.act("button:Run")
+    assert "table:Spread" in page.controls()
+
+
+def test_the_shaded_policy_is_one_whose_runs_differ():
+    curse = tb.presets["The winner's curse"]
+    small = curse.replace(problem=tb.Problem(curse.problem.arms, 8), policies=curse.policies[:2])
+    for scenario in small, small.replace(spread={"shown": True}):
+        chart = finished(scenario).charts["regret"]
+        low, high = drawn.lines(chart)["95th percentile"]["band"]
+        assert "Greedy's runs" in title_of(chart) and high[-1] > low[-1] + 0.1
+    even = finished(small.replace(spread={"shown": True, "policy": "round-robin"}))
+    assert "Round-robin's runs hardly differ" in title_of(even.charts["regret"])

@@ -2,11 +2,12 @@ import pytest
 
 from trendbandits.scenario.files import to_fragment
 from trendbandits.scenario.presets import DEFAULT
-from trendbandits_app.state import STEPS_KEPT, Store
+from trendbandits_app.state import STEPS_KEPT, EditedTrend, Store
 
 
 def test_one_history_holds_edits_pins_and_openings():
-    store, seen = Store(DEFAULT), []
+    store = Store(DEFAULT)
+    seen = []
     store.param.watch(lambda _: seen.append(store.whole), "scenario")
     store.update(seed=1)
     store.pin(store.scenario)
@@ -41,8 +42,24 @@ def test_the_history_is_bounded():
 
 
 def test_a_history_resumes_from_links():
-    store, steps = Store(DEFAULT), {n: DEFAULT.replace(seed=n, pin=DEFAULT) for n in (4, 5, 6)}
-    store.resume({n: to_fragment(step) for n, step in steps.items()}, 5)
+    store = Store(DEFAULT)
+    steps = {n: DEFAULT.replace(seed=n, pin=DEFAULT) for n in (4, 5, 6)}
+    store.resume({n: to_fragment(step) for n, step in steps.items()}, 5, openings={})
     for move, n in (store.undo, 4), (store.undo, 4), (store.redo, 5), (store.redo, 6):
         move()
         assert store.whole == steps[n]
+
+
+def test_a_resumed_history_knows_where_scenarios_were_opened_and_what_was_edited():
+    steps = [DEFAULT, DEFAULT.replace(name="Other"), DEFAULT.replace(name="Other", seed=1)]
+    openings = {0: EditedTrend(None, False), 1: EditedTrend(1, True)}
+    store = Store(DEFAULT)
+    store.resume({n: to_fragment(step) for n, step in enumerate(steps)}, 2, openings)
+    opened = store.opened
+    assert (opened, store.past()) == (steps[1], [steps[2], steps[1]])
+    store.undo()
+    assert store.opened is opened and store.edited == (1, True)
+    store.undo()
+    assert store.edited == (None, False)
+    store.update(seed=5)
+    assert list(store.openings) == [0]

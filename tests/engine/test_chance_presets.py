@@ -22,7 +22,8 @@ def test_ad_fatigue():
 
 
 def test_without_feedback_regret_is_linear():
-    preset, late = chance.NO_FEEDBACK, tb.Arm(tb.trends.Formula("n >= 40"))
+    preset = chance.NO_FEEDBACK
+    late = tb.Arm(tb.trends.Formula("n >= 40"))
     assert f"loses {regret(preset, 'optimal'):.2f};" in preset.note
     doubled = preset.replace(problem=tb.Problem([late] * 2, 80, "chance"))
     assert regret(doubled, "optimal") == pytest.approx(2 * regret(preset, "optimal"), rel=0.03)

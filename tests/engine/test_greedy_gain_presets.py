@@ -29,7 +29,8 @@ def test_a_note_has_two_or_three_sentences(preset):
 
 @pytest.mark.parametrize("preset", CASES.values(), ids=lambda preset: preset.name)
 def test_every_decimal_in_a_note_is_measured(preset):
-    lab, arms = preset.lab, preset.lab.gaussians()
+    lab = preset.lab
+    arms = preset.lab.gaussians()
     facts = [arms.limit(arms.best), duel(arms, arms.counts).rival_mean, *arms.means]
     for strategy in lab.strategies:
         gain = curve_of(lab, strategy).gain

@@ -10,10 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trendbandits.model.trend import Trend
-from trendbandits.plots.elements import Chart, layers_of
+from trendbandits.plots import contents
+from trendbandits.plots.elements import Band, Chart
 from trendbandits.scenario import results
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.forms import controls as ui
+
+CsvRow = list[Any]
 
 
 @dataclass(frozen=True)
@@ -21,8 +24,8 @@ class Export:
     """What a tab shows at one moment. The two functions run on a worker thread."""
 
     scenario: Scenario
-    setting: Sequence[ui.Item]  # texts and tables: what the results rest on
-    findings: Sequence[ui.Item]  # texts and tables, as on the page
+    setting: Sequence[ui.FormItem]  # texts and tables: what the results rest on
+    findings: Sequence[ui.FormItem]  # texts and tables, as on the page
     charts: Mapping[str, Chart]
     csv: Callable[[], str]
     script: Callable[[], list[str]] | None = None  # its lines
@@ -30,55 +33,67 @@ class Export:
 
 def bandit(
     scenario: Scenario, means: Sequence[float] | None = None, title: str = "The bandit"
-) -> list[ui.Item]:
-    arms, true = scenario.problem.arms, scenario.true_trends or ()
-    columns = {
-        "Arm": list(scenario.problem.names),
-        "Assumed trend" if true else "Trend": [_in_words(arm.trend) for arm in arms],
-        "True trend": [_in_words(trend) for trend in true],
-        "Prior": ["Beta({:g}, {:g})".format(*arm.prior) for arm in arms],
-        "Mean": [f"{mean:.4g}" for mean in means or ()] or ["unknown"] * len(arms),
-    }
-    filled = {head: cells for head, cells in columns.items() if cells}
-    return [
-        heading(f"{title}, with a horizon of {scenario.problem.horizon:,}"),
-        remark("The trend scales the chance of success." * scenario.problem.on_chance),
-        ui.table(title, list(filled), zip(*filled.values(), strict=True)),
-    ]
+) -> list[ui.FormItem]:
+    problem = scenario.problem
+    assumed = [_in_words(arm.trend) for arm in problem.arms]
+    columns = {"Arm": list(problem.names)}
+    if scenario.true_trends:
+        columns["Assumed trend"] = assumed
+        columns["True trend"] = [_in_words(trend) for trend in scenario.true_trends]
+    else:
+        columns["Trend"] = assumed
+    columns["Prior"] = [f"Beta({arm.prior[0]:g}, {arm.prior[1]:g})" for arm in problem.arms]
+    columns["Mean"] = [f"{mean:.4g}" for mean in means] if means else ["unknown"] * len(assumed)
+
+    items = [heading(f"{title}, with a horizon of {problem.horizon:,}")]
+    if problem.on_chance:
+        items.append(remark("The trend scales the chance of success."))
+    return [*items, ui.table(title, list(columns), zip(*columns.values(), strict=True))]
 
 
-def heading(words: str) -> ui.Item:
+def heading(words: str) -> ui.FormItem:
     return ui.text(words, words, style="heading")
 
 
-def remark(words: str) -> ui.Item:
+def remark(words: str) -> ui.FormItem:
     return ui.text(words, words)
 
 
-def series_csv(scenario: Scenario, rows: Iterable[list[Any]]) -> str:
+def remarks(sentences: Iterable[str]) -> list[ui.FormItem]:
+    return [remark(words) for words in sentences if words]
+
+
+def series_csv(scenario: Scenario, rows: Iterable[CsvRow]) -> str:
     head = ["plot", "series", "x", "y", "value", "low", "high", "method"]
     return results.to_csv(scenario, head, rows)
 
 
 def curve_rows(
-    plot: str, series: str, x: ArrayLike, y: ArrayLike, method: str = "exact", band: Any = None
-) -> Iterator[list[Any]]:
-    edges = band or np.full((2, np.size(x)), np.nan)
-    for at, *numbers in np.column_stack([x, y, *edges]).tolist():
-        yield [plot, series, at, "", *numbers, method]
+    plot: str,
+    series: str,
+    x: ArrayLike,
+    y: ArrayLike,
+    method: str = "exact",
+    band: Band | None = None,
+) -> Iterator[CsvRow]:
+    unknown = np.full(np.size(x), np.nan)
+    lows, highs = band or (unknown, unknown)
+    for at, value, low, high in np.column_stack([x, y, lows, highs]).tolist():
+        yield [plot, series, at, "", value, low, high, method]
 
 
-def chart_rows(charts: Mapping[str, Chart], method: str) -> Iterator[list[Any]]:
-    """The cells of heatmaps and the named curves of other charts."""
-    for name, layers in zip(charts, map(layers_of, charts.values()), strict=True):
-        if (cells := layers.get("Cells")) is not None:  # its lines only point at cells
-            values, (left, bottom, *_) = cells.data[::-1, :, 1], cells.bounds.lbrt()
-            for y, x in np.argwhere(np.isfinite(values)).tolist():
-                at = left + x + 0.5, bottom + y + 0.5
-                yield [name, cells.vdims[0].label, *at, values[y, x].item(), "", "", method]
+def chart_rows(charts: Mapping[str, Chart], method: str) -> Iterator[CsvRow]:
+    """The cells of heatmaps, and the named curves of other charts. This only reads arrays."""
+    for name, chart in charts.items():
+        if layers := contents.cells_of(chart):  # whose lines only point at cells
+            cells = layers[0]
+            for row, column in np.argwhere(np.isfinite(cells.values)).tolist():
+                x = round(cells.x[column].item(), 9)
+                y = round(cells.y[row].item(), 9)
+                yield [name, cells.label, x, y, cells.values[row, column].item(), "", "", method]
         else:
-            for path in (path for path in layers["Lines"].data if path["label"]):
-                yield from curve_rows(name, path["label"], path["x"], path["y"], method)
+            for curve in contents.curves_of(chart):
+                yield from curve_rows(name, curve.label, curve.x, curve.y, method)
 
 
 def _in_words(trend: Trend) -> str:

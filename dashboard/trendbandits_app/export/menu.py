@@ -3,12 +3,10 @@
 import asyncio
 import io
 import logging
-import re
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
-from typing import Any, ClassVar, Protocol
+from threading import Lock
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from trendbandits.plots import paper
 from trendbandits.plots.elements import Chart
@@ -17,15 +15,16 @@ from trendbandits_app.export.report import Draw, report
 from trendbandits_app.export.script import script
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
+from trendbandits_app.jobs import pool
+from trendbandits_app.markup import file_stem
 from trendbandits_app.session import Post
 
-_WORKER = ThreadPoolExecutor(1, "export")  # one at a time: Matplotlib's settings are global
+_FIGURE_KINDS = ("svg", "pdf", "png")
+_ONE_AT_A_TIME = Lock()  # since Matplotlib's settings are global
 _STYLE = """
 .menu .text.plot { flex: 1 0 130px; padding: 0 10px; }
 .menu .text.plot ~ .button > button { padding: 5px 8px; color: var(--accent); }
 """
-
-Maker = Callable[[Export, Draw], bytes | str]
 
 
 class Exporter(Protocol):
@@ -39,44 +38,52 @@ class Exporter(Protocol):
     def export(self) -> Export: ...
 
 
-def export_menu(view: Exporter, form: Form, tell: Callable[[str], None]) -> ui.Item:
-    """`form` hands the files to the browser, and `tell` shows why there is none."""
+class _Download(NamedTuple):
+    """One of the menu's files."""
 
-    def button(label: str, ending: str, make: Maker, copy: bool = False, **props: Any) -> ui.Item:
-        send = form.copy if copy else form.download
-        return ui.button(label, partial(_export, view, send, tell, ending, make), **props)
+    ending: str  # of its name
+    make: Callable[[Export, Draw], bytes | str]
+    send: Callable[[str, bytes | str], None]  # takes its name and its content to the browser
 
-    def plot_row(name: str, title: str) -> ui.Item:
-        buttons = [
-            button(
-                kind.upper(), f"-{name}.{kind}", partial(_figure, name, kind), key=f"{name}.{kind}"
-            )
-            for kind in ("svg", "pdf", "png")
-        ]
-        return ui.row(f"export {name}", [ui.text(f"plot {name}", title, style="plot"), *buttons])
 
-    about = "A script that computes this without the page"
-    python = [
-        button("Copy as Python", ".py", lambda shown, _: script(shown), True, detail=about),
-        button("Save as Python", ".py", lambda shown, _: script(shown)),
-    ]
+def export_menu(view: Exporter, form: Form, tell: Callable[[str], None]) -> ui.FormItem:
+    """`form` hands the files to the browser, and `tell` says what went wrong with one."""
+
+    def button(label: str, download: _Download, **props: Any) -> ui.FormItem:
+        return ui.button(label, partial(_export, view, download, tell), **props)
+
+    items = []
+    if view.figures:
+        items.append(ui.text("plots", "Plots, fit for a paper", style="heading"))
+    for name, title in view.figures.items():
+        row = [ui.text(f"plot {name}", title, style="plot")]
+        for kind in _FIGURE_KINDS:
+            download = _Download(f"-{name}.{kind}", partial(_figure, name, kind), form.download)
+            row.append(button(kind.upper(), download, key=f"{name}.{kind}"))
+        items.append(ui.row(f"export {name}", row))
+
+    numbers = _Download(f"-{view.key}.csv", lambda shown, _: shown.csv(), form.download)
+    whole = _Download(".html", report, form.download)
+    items.append(ui.text("whole tab", "The whole tab", style="heading"))
+    items.append(button("Numbers as CSV", numbers))
+    items.append(button("Report as HTML", whole, detail="One file that works offline"))
+    if view.has_script:
+        saved = _Download(".py", lambda shown, _: script(shown), form.download)
+        about = "A script that computes this without the page"
+        items.append(button("Copy as Python", saved._replace(send=form.copy), detail=about))
+        items.append(button("Save as Python", saved))
     if _STYLE not in form.stylesheets:
         form.stylesheets = [*form.stylesheets, _STYLE]
-    return ui.menu(
-        "Export",
-        [
-            ui.text("plots", "Plots, fit for a paper", style="heading") if view.figures else None,
-            *(plot_row(name, title) for name, title in view.figures.items()),
-            ui.text("whole tab", "The whole tab", style="heading"),
-            button("Numbers as CSV", f"-{view.key}.csv", lambda shown, _: shown.csv()),
-            button("Report as HTML", ".html", report, detail="One file that works offline"),
-            *(python if view.has_script else ()),
-        ],
-    )
+    return ui.menu("Export", items)
 
 
-def draw(chart: Chart, kind: str, loop: asyncio.AbstractEventLoop | None = None) -> bytes:
-    """HoloViews builds the figure on `loop`, where pages use it. The slow part stays here."""
+def draw(
+    chart: Chart,
+    kind: str,
+    loop: asyncio.AbstractEventLoop | None = None,
+    warn: Callable[[str], object] = lambda warning: None,
+) -> bytes:
+    """The chart as a file. HoloViews builds it on `loop`, where pages use HoloViews too."""
 
     async def build() -> paper.Figure:
         return paper.figure(chart)
@@ -84,36 +91,47 @@ def draw(chart: Chart, kind: str, loop: asyncio.AbstractEventLoop | None = None)
     figure = (
         asyncio.run_coroutine_threadsafe(build(), loop).result() if loop else paper.figure(chart)
     )
-    paper.write(figure, file := io.BytesIO(), kind)
+    file = io.BytesIO()
+    if warning := paper.write(figure, file, kind):
+        warn(warning)
     return file.getvalue()
 
 
-def _export(
-    view: Exporter,
-    send: Callable[[str, bytes | str], None],
-    tell: Callable[[str], None],
-    ending: str,
-    make: Maker,
-) -> None:
+def _export(view: Exporter, download: _Download, tell: Callable[[str], None]) -> None:
     try:
         shown = view.export()
-    except ValueError as error:
-        tell(str(error))
+    except Exception as error:
+        tell(_failure(error))
         return
     tell("")
-    stem, loop = "-".join(re.findall(r"\w+", shown.scenario.name.lower())) or "scenario", None
-    with suppress(RuntimeError):  # a test has no loop
-        loop = asyncio.get_running_loop()
+    name = file_stem(shown.scenario.name) + download.ending
+    render = partial(draw, loop=_running_loop(), warn=lambda why: view.post(partial(tell, why)))
 
     def work() -> None:
         try:
-            view.post(partial(send, stem + ending, make(shown, partial(draw, loop=loop))))
+            with _ONE_AT_A_TIME:
+                content = download.make(shown, render)
         except Exception as error:
-            if not isinstance(error, ValueError):
-                logging.getLogger(__name__).exception("An export failed")
-            view.post(partial(tell, f"Nothing was exported. {error}"))
+            view.post(partial(tell, _failure(error)))
+        else:
+            view.post(partial(download.send, name, content))
 
-    _WORKER.submit(work)
+    pool.POOL.later(0, work)
+
+
+def _failure(error: Exception) -> str:
+    """What to tell the user. A ValueError gives a reason; anything else is our own fault."""
+    if isinstance(error, ValueError):
+        return f"Nothing was exported. {error}"
+    logging.getLogger(__name__).error("An export failed", exc_info=error)
+    return f"Nothing was exported, because of a fault ({type(error).__name__}: {error})."
+
+
+def _running_loop() -> asyncio.AbstractEventLoop | None:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:  # a script has none
+        return None
 
 
 def _figure(name: str, kind: str, shown: Export, render: Draw) -> bytes:

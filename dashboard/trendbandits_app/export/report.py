@@ -5,14 +5,16 @@ from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any
 
-from trendbandits.plots.elements import Chart, title_of
+from trendbandits.plots.contents import title_of
+from trendbandits.plots.elements import Chart
+from trendbandits.plots.looks import printable
 from trendbandits.scenario import files
 from trendbandits.version import version
 from trendbandits_app.export.content import Export
 from trendbandits_app.export.script import script
 from trendbandits_app.forms import controls as ui
-from trendbandits_app.views.plot import with_subscripts
-from trendbandits_app.views.tabs import TABS
+from trendbandits_app.markup import as_html
+from trendbandits_app.tabs import TABS
 
 Draw = Callable[[Chart, str], bytes]  # a chart as a file of some kind
 
@@ -29,52 +31,58 @@ a { color: #1565A8 } .muted { color: #5b6470 }
 
 
 def report(shown: Export, draw: Draw) -> str:
-    scenario, images = shown.scenario, {}
-    tab = with_subscripts(TABS[scenario.tab].title)
+    scenario = shown.scenario
+    images = {name: _image(chart, draw) for name, chart in shown.charts.items()}
+    trend = images.pop("trend", "")
     numbers = _address("text/csv", shown.csv().encode())
     source = _address("application/json", files.to_line(scenario).encode())
-    for name, chart in shown.charts.items():
-        drawn = _address("image/svg+xml", draw(chart, "svg"))
-        images[name] = f'<img alt="{escape(title_of(chart))}" src="{drawn}">'
     parts = [
-        f"<h1>{with_subscripts(scenario.name)}</h1>",
-        f'<p class="muted">{tab} · trendbandits {version()}</p>',
-        f"<p>{with_subscripts(scenario.note)}</p>",
-        *map(_item, shown.setting),
-        images.pop("trend", ""),
+        f"<h1>{as_html(scenario.name)}</h1>",
+        f'<p class="muted">{as_html(TABS[scenario.tab].title)} · trendbandits {version()}</p>',
+        f"<p>{as_html(scenario.note)}</p>",
+        *(_item(item) for item in shown.setting),
+        trend,
         "<h2>Results</h2>",
-        *map(_item, shown.findings),
+        *(_item(item) for item in shown.findings),
         *images.values(),
         "<h2>Reproduce this</h2>",
         f'<p>This file holds <a download="numbers.csv" href="{numbers}">the numbers</a> and '
         f'<a download="scenario.json" href="{source}">the scenario</a>,'
         " which the dashboard opens.</p>",
-        f"<pre>{escape(script(shown))}</pre>" if shown.script else "",
     ]
+    if shown.script:
+        parts.append(f"<pre>{escape(script(shown))}</pre>")
+    body = "\n".join(parts)
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">'
-        f"<title>{escape(scenario.name)}</title><style>{_STYLE}</style></head>\n<body>\n"
-        + "\n".join(parts)
-        + "\n</body></html>\n"
+        f"<title>{escape(printable(scenario.name))}</title><style>{_STYLE}</style></head>\n"
+        f"<body>\n{body}\n</body></html>\n"
     )
 
 
-def _item(item: ui.Item) -> str:
+def _image(chart: Chart, draw: Draw) -> str:
+    address = _address("image/svg+xml", draw(chart, "svg"))
+    return f'<img alt="{escape(title_of(chart))}" src="{address}">'
+
+
+def _item(item: ui.FormItem) -> str:
     """One of a form's texts or tables."""
     props = item.props
     if item.kind == "table":
-        rows = [_row("th", props["head"]), *(_row("td", cells) for cells in props["rows"])]
-        return f"<table>{''.join(rows)}</table>"
-    lead, words = (with_subscripts(props.get(part, "")) for part in ("lead", "value"))
+        body = "".join(_row("td", cells) for cells in props["rows"])
+        return f"<table>{_row('th', props['head'])}{body}</table>"
+    words = as_html(props.get("value", ""))
     if props.get("style") == "heading":
         return f"<h2>{words}</h2>"
-    return f"<p>{f'<strong>{lead}</strong> ' if lead else ''}{words}</p>" if lead or words else ""
+    if props.get("lead"):
+        words = f"<strong>{as_html(props['lead'])}</strong> {words}"
+    return f"<p>{words}</p>" if words else ""
 
 
 def _row(tag: str, cells: Sequence[Any]) -> str:
-    texts = (cell if isinstance(cell, str) else cell["text"] for cell in cells)
-    return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts) + "</tr>"
+    texts = [cell if isinstance(cell, str) else cell["text"] for cell in cells]
+    return "<tr>" + "".join(f"<{tag}>{as_html(text)}</{tag}>" for text in texts) + "</tr>"
 
 
 def _address(kind: str, content: bytes) -> str:

@@ -10,10 +10,11 @@ from typing import Any, Literal, NamedTuple, TypedDict, Unpack, overload
 from trendbandits.runtime import variables
 
 Handler = Callable[[Any], object]
-Kind = Literal[
+ItemKind = Literal[
     "row",
     "section",
     "menu",
+    "disclosure",
     "text",
     "button",
     "slider",
@@ -46,54 +47,76 @@ class TextProps(Props, total=False):
     role: Literal["status", "alert"]  # a screen reader then says each change
 
 
+class NumberProps(Props, total=False):
+    zero: str  # a word for what 0 stands for; the box is then empty, and empty means 0
+
+
 class ButtonProps(Props, total=False):
     detail: str  # a second line
 
 
 @dataclass(frozen=True)
-class Item:
+class FormItem:
     """One control of a form, or a box of them."""
 
-    kind: Kind
+    kind: ItemKind
     label: str
     props: dict[str, Any] = field(default_factory=dict)
     on: Handler | None = None
-    children: tuple["Item", ...] = ()
+    children: tuple["FormItem", ...] = ()
 
     @property
     def key(self) -> str:
         return self.props.get("key") or f"{self.kind}:{self.label}"
 
 
-Children = Iterable[Item | None]  # None is left out, for controls that do not always apply
+Item = FormItem  # TEMPORARY
 
 
-def _box(kind: Kind, label: str, children: Children, props: Mapping[str, Any]) -> Item:
-    return Item(kind, label, dict(props), children=tuple(child for child in children if child))
+class RefusalWithRemedy(ValueError):
+    """Raised by a handler that also has a button to offer, which would make the value fit."""
+
+    def __init__(self, why: str, remedy: FormItem) -> None:
+        super().__init__(why)
+        self.remedy = remedy
 
 
-def row(key: str, children: Children, /, **props: Unpack[Props]) -> Item:
+Children = Iterable[FormItem | None]  # None is left out, for controls that do not always apply
+
+
+def _box(kind: ItemKind, label: str, children: Children, props: Mapping[str, Any]) -> FormItem:
+    return FormItem(kind, label, dict(props), children=tuple(child for child in children if child))
+
+
+def row(key: str, children: Children, /, **props: Unpack[Props]) -> FormItem:
     return _box("row", key, children, props)
 
 
-def section(label: str, children: Children, *, open: bool = True, **props: Unpack[Props]) -> Item:
+def section(
+    label: str, children: Children, *, open: bool = True, **props: Unpack[Props]
+) -> FormItem:
     """A heading that folds its controls away."""
     return _box("section", label, children, {"open": open, **props})
 
 
-def menu(label: str, children: Children, **props: Unpack[Props]) -> Item:
+def menu(label: str, children: Children, **props: Unpack[Props]) -> FormItem:
     """A button that drops down buttons, uploads and `text(..., style="heading")`."""
     return _box("menu", label, children, props)
 
 
-def text(key: str, value: str, /, **props: Unpack[TextProps]) -> Item:
+def disclosure(label: str, children: Children, **props: Unpack[Props]) -> FormItem:
+    """A button that unfolds its controls below its row, where they cover nothing."""
+    return _box("disclosure", label, children, props)
+
+
+def text(key: str, value: str, /, **props: Unpack[TextProps]) -> FormItem:
     """Styles: muted, heading, title, warning, error."""
-    return Item("text", key, {"value": value, **props})
+    return FormItem("text", key, {"value": value, **props})
 
 
-def button(label: str, on: Callable[[], object], **props: Unpack[ButtonProps]) -> Item:
+def button(label: str, on: Callable[[], object], **props: Unpack[ButtonProps]) -> FormItem:
     """Styles: primary, quiet, wraps, and stays, with which its menu stays open."""
-    return Item("button", label, dict(props), lambda _: on())
+    return FormItem("button", label, dict(props), lambda _: on())
 
 
 def slider(
@@ -104,37 +127,39 @@ def slider(
     high: float,
     step: float,
     **props: Unpack[Props],
-) -> Item:
-    """A slider with a box, in which values past the slider's ends can be typed."""
+) -> FormItem:
+    """A slider with a box, in which values past the slider's ends can be typed.
+
+    In a form that has a store, `on` is also previewed for each position while the slider is held.
+    """
     box = number(label, value, on, **props)
     return replace(box, kind="slider", props={**box.props, "low": low, "high": high, "step": step})
 
 
-def number(label: str, value: float, on: Handler, **props: Unpack[Props]) -> Item:
-    return Item("number", label, {"value": value, "whole": isinstance(value, int), **props}, on)
+def number(label: str, value: float, on: Handler, **props: Unpack[NumberProps]) -> FormItem:
+    return FormItem("number", label, {"value": value, "whole": isinstance(value, int), **props}, on)
 
 
-def entry(label: str, value: str, on: Handler, **props: Unpack[Props]) -> Item:
+def entry(label: str, value: str, on: Handler, **props: Unpack[Props]) -> FormItem:
     """A line of text, sent on Enter or on leaving it. In the style `once`, Enter leaves it."""
-    return Item("entry", label, {"value": value, **props}, on)
+    return FormItem("entry", label, {"value": value, **props}, on)
 
 
-def switch(label: str, value: bool, on: Handler, **props: Unpack[Props]) -> Item:
+def switch(label: str, value: bool, on: Handler, **props: Unpack[Props]) -> FormItem:
     """A checkbox. With `style="chip"` and `color=`, a pill."""
-    return Item("switch", label, {"value": value, **props}, on)
+    return FormItem("switch", label, {"value": value, **props}, on)
 
 
 def select(
     label: str, value: Any, on: Handler, options: Mapping[Any, str], **props: Unpack[Props]
-) -> Item:
+) -> FormItem:
     """One of `options` (value: label). Styles `segments` and `tabs` show them all at once."""
     values = list(options)
-    at_once = {"segments", "tabs"} & {*props.get("style", "").split()}
+    styles = props.get("style", "").split()
+    kind: ItemKind = "segments" if "segments" in styles or "tabs" in styles else "select"
     index = values.index(value) if value in values else -1
     shown = {"value": index, "options": list(options.values()), **props}
-    return Item(
-        "segments" if at_once else "select", label, shown, lambda chosen: on(values[chosen])
-    )
+    return FormItem(kind, label, shown, lambda chosen: on(values[chosen]))
 
 
 class UploadedFile(NamedTuple):
@@ -151,7 +176,7 @@ def upload(
     *,
     several: Literal[False] = False,
     **props: Unpack[Props],
-) -> Item: ...
+) -> FormItem: ...
 
 
 @overload
@@ -163,7 +188,7 @@ def upload(
     *,
     several: Literal[True],
     **props: Unpack[Props],
-) -> Item: ...
+) -> FormItem: ...
 
 
 def upload(
@@ -174,23 +199,25 @@ def upload(
     *,
     several: bool = False,
     **props: Unpack[Props],
-) -> Item:
+) -> FormItem:
     """A button that asks for a file, and hands `on` its bytes.
 
     With `several`, any number can be chosen at once, and `on` gets a list of them with their names.
     `limit` is in bytes, for all the files together. Without one, the operator's limit holds.
     """
     limit = limit or variables.upload_bytes()
-    return Item(
+    return FormItem(
         "upload", label, {"accept": accept, "limit": limit, "several": several, **props}, on
     )
 
 
-def progress(share: float) -> Item:
-    return Item("progress", "Progress", {"value": round(share, 3)})
+def progress(share: float) -> FormItem:
+    return FormItem("progress", "Progress", {"value": round(share, 3)})
 
 
 def table(
     label: str, head: Sequence[Cell], rows: Iterable[Sequence[Cell]], **props: Unpack[Props]
-) -> Item:
-    return Item("table", label, {"head": list(head), "rows": [list(r) for r in rows], **props})
+) -> FormItem:
+    return FormItem(
+        "table", label, {"head": list(head), "rows": [list(cells) for cells in rows], **props}
+    )

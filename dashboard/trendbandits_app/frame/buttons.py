@@ -8,7 +8,7 @@ import param
 from trendbandits_app.component import Component
 from trendbandits_app.frame.look import source
 
-LOGO = f"data:image/svg+xml;base64,{b64encode(source('logo.svg').encode()).decode()}"
+LOGO = "data:image/svg+xml;base64," + b64encode(source("logo.svg").encode()).decode()
 _STYLE = source("buttons.css")
 
 

@@ -1,10 +1,10 @@
-"""The frame's stylesheets."""
+"""The frame's scripts and stylesheets."""
 
-from pathlib import Path
+from trendbandits_app.component import scripts
 
 
 def source(name: str) -> str:
-    return Path(__file__).with_name(name).read_text("utf-8")
+    return scripts(f"frame/{name}")
 
 
 TOKENS = source("tokens.css")  # for the outermost element only: all others inherit them

@@ -2,12 +2,17 @@
 function reloadWhenCutOff(el) {
   const notice = Object.assign(document.createElement("div"), {role: "alert", popover: "manual"})
   el.append(notice)
-  const recover = () => fetch(document.querySelector("script[src]").src, {method: "HEAD", cache: "no-store"})
-    .then((reply) => reply.ok ? location.reload() : Promise.reject())
-    .catch(() => setTimeout(recover, 2000))
+
+  async function reloadOnceTheServerAnswers() {
+    const script = document.querySelector("script[src]").src
+    const reply = await fetch(script, {method: "HEAD", cache: "no-store"}).catch(() => null)
+    if (reply?.ok) location.reload()
+    else setTimeout(reloadOnceTheServerAnswers, 2000)
+  }
+
   Bokeh.documents[0].on_event("connection_lost", () => {
     notice.textContent = "The connection was lost. Your work is kept. Reconnecting…"
     notice.showPopover()
-    setTimeout(recover, 1000)
+    setTimeout(reloadOnceTheServerAnswers, 1000)
   })
 }

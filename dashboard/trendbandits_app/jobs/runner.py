@@ -1,14 +1,17 @@
 """One view's latest request: what of it is done, running, or waiting for Run."""
 
+import math
 import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from threading import RLock, Timer
+from functools import partial
+from threading import RLock
 from typing import Any
 
-from trendbandits_app.jobs.pool import POOL, Job, Pool, Task
+from trendbandits_app.jobs import pool as pools
+from trendbandits_app.jobs.pool import Job, Pool, Task
 
 UNASKED_SECONDS = 4.0  # this much work starts by itself; the rest waits for Run
-_GATHER_SECONDS = 0.6
+GATHER_SECONDS = 0.6  # results that arrive within this time are drawn together
 _CANCELLABLE_SECONDS = 0.5
 
 
@@ -24,17 +27,22 @@ class Runner:
         post: Callable[[Callable[[], None]], object],
         on_results: Callable[[], None],
         on_progress: Callable[[], None] = lambda: None,
-        pool: Pool = POOL,
+        pool: Pool | None = None,
     ) -> None:
-        self._post, self._on_results, self._on_progress = post, on_results, on_progress
-        self._pool, self._lock = pool, RLock()
-        self._posted = self._gathering = False
-        self._asked = 0.0
-        self._reported: set[Hashable] | None = None
+        self.pool = pool or pools.POOL
         self.jobs: dict[Any, Job] = {}
         self.tasks: dict[Any, Task] = {}
         self.results: dict[Any, Any] = {}
         self.errors: dict[Any, str] = {}
+        self._post = post
+        self._on_results = on_results
+        self._on_progress = on_progress
+        self._lock = RLock()
+        self._asked = 0.0  # when the latest request came
+        self._quiet = False  # whether the callbacks wait until all of its jobs are done
+        self._posted = False
+        self._gathering = False
+        self._reported: set[Hashable] | None = None  # the jobs that `on_results` has seen done
 
     @property
     def waiting(self) -> list[Any]:
@@ -64,48 +72,61 @@ class Runner:
     def seconds(self, names: list[Any]) -> float:
         return _seconds(self.jobs[name] for name in names)
 
+    def has_result(self, job: Job) -> bool:
+        """Whether a request for the job would be answered at once."""
+        if any(self.jobs[name].key == job.key for name in self.results):
+            return True
+        return self.pool.has_finished(job)
+
+    def seconds_left(self, jobs: Iterable[Job]) -> float:
+        """The estimate for those of the jobs that have no result yet."""
+        return _seconds(job for job in jobs if not self.has_result(job))
+
     def elapsed(self, names: Iterable[Any]) -> float:
         """How long these finished jobs took. Time in which several ran counts once."""
-        total = until = 0.0
-        for start, seconds in sorted(
-            (t.started or 0, t.seconds) for t in map(self.tasks.__getitem__, names)
-        ):
-            total += max(start + seconds - max(start, until), 0)
-            until = max(until, start + seconds)
+        tasks = sorted((self.tasks[name] for name in names), key=lambda task: task.started or 0)
+        total = 0.0
+        counted_until = 0.0
+        for task in tasks:
+            start = task.started or 0
+            end = start + task.seconds
+            total += max(end - max(start, counted_until), 0)
+            counted_until = max(counted_until, end)
         return total
 
-    def request(self, jobs: Mapping[Any, Job]) -> None:
+    def request(self, jobs: Mapping[Any, Job], patience: float = 0.0) -> None:
+        """For `patience` seconds nothing is reported, unless all the jobs are done."""
         with self._lock:
             old = [(self.jobs[name], task) for name, task in self.tasks.items()]
-            kept = {job.key: task for job, task in old if task.done and task.error is None}
-            self.jobs, self.tasks, self._reported = dict(jobs), {}, None
-            self._asked, unasked = time.perf_counter(), list[Job]()
-            for name, job in sorted(jobs.items(), key=lambda item: _seconds([item[1]])):
-                if job.key in kept:
-                    self.tasks[name] = kept[job.key]
-                elif self._pool.knows(job):
-                    self.tasks[name] = self._pool.join(job, self._wake)
-                elif _seconds([*unasked, job]) <= UNASKED_SECONDS:
-                    unasked.append(job)
-                    self.tasks[name] = self._pool.join(job, self._wake)
+            kept = self._kept()
+            self.jobs = dict(jobs)
+            self.tasks = {}
+            self._asked = time.perf_counter()
+            self._quiet = patience > 0
+            names = self._affordable(kept)
+            if self._quiet:  # only the last result counts, which comes soonest this way round
+                names.reverse()
+            for name in names:
+                job = jobs[name]
+                self.tasks[name] = kept.get(job.key) or self.pool.join(job, self._wake)
             for job, task in old:  # after joining, so that a job in both requests goes on
-                self._pool.leave(job, task, self._wake)
-            self._report()
+                self.pool.leave(job, task, self._wake)
+            self._report(afresh=True)
+            if self._quiet and patience < math.inf:
+                self.pool.later(patience, partial(self._lose_patience, self._asked))
 
     def run(self) -> None:
         """Start the jobs that wait."""
         with self._lock:
             for name in self.waiting:
-                self.tasks[name] = self._pool.join(self.jobs[name], self._wake)
-            self._reported = None
-            self._report()
+                self.tasks[name] = self.pool.join(self.jobs[name], self._wake)
+            self._report(afresh=True)
 
     def cancel(self) -> None:
         """Stop the unfinished jobs. They wait for Run again."""
         with self._lock:
             self.stop()
-            self._reported = None
-            self._report()
+            self._report(afresh=True)
 
     def close(self) -> None:
         """Stop for good, and let go of the results."""
@@ -118,48 +139,89 @@ class Runner:
         with self._lock:
             for name, task in list(self.tasks.items()):
                 if not task.done:
-                    self._pool.leave(self.jobs[name], self.tasks.pop(name), self._wake)
+                    self.pool.leave(self.jobs[name], self.tasks.pop(name), self._wake)
+
+    def _kept(self) -> dict[Hashable, Task]:
+        """The present request's results, which the pool's cache may have had no room for."""
+        return {
+            self.jobs[name].key: task
+            for name, task in self.tasks.items()
+            if task.done and task.error is None
+        }
+
+    def _affordable(self, kept: Mapping[Hashable, Task]) -> list[Any]:
+        """The jobs that start without Run, the quickest first."""
+        names = []
+        new: list[Job] = []
+        for name, job in sorted(self.jobs.items(), key=lambda item: _seconds([item[1]])):
+            if job.key in kept or self.pool.knows(job):
+                names.append(name)
+            elif _seconds([*new, job]) <= UNASKED_SECONDS:
+                names.append(name)
+                new.append(job)
+        return names
 
     def _wake(self) -> None:
-        """Quick results are drawn together, since drawing takes longer than many a job."""
+        """Called on a worker. Quick results are drawn together, since drawing takes time too."""
         tasks = list(self.tasks.values())
+        if all(task.done for task in tasks):
+            self._post_report()
+        elif self._quiet:
+            return
+        elif (wait := self._gathering_ends(tasks) - time.perf_counter()) <= 0:
+            self._post_report()
+        elif not self._gathering:
+            self._gathering = True
+            self.pool.later(wait, self._gathered)
+
+    def _gathering_ends(self, tasks: Iterable[Task]) -> float:
         starts = [task.started for task in tasks if task.started and task.started > self._asked]
         began = min(starts, default=self._asked)
         # Jobs that had to queue are on a busy server, where they take longer.
-        until = began + _GATHER_SECONDS + min(began - self._asked, _GATHER_SECONDS)
-        if (early := until - time.perf_counter()) > 0 and not all(task.done for task in tasks):
-            if not self._gathering:
-                self._gathering = True
-                Timer(early, self._gathered).start()
-        elif not self._posted:
-            self._posted = True
-            self._post(self._woken)
+        queued = began - self._asked
+        return began + GATHER_SECONDS + min(queued, GATHER_SECONDS)
 
     def _gathered(self) -> None:
         self._gathering = False
         if self.running:
             self._wake()
 
-    def _woken(self) -> None:
+    def _lose_patience(self, asked: float) -> None:
+        if self._quiet and asked == self._asked:
+            self._quiet = False
+            self._post_report()
+
+    def _post_report(self) -> None:
+        if not self._posted:
+            self._posted = True
+            self._post(self._posted_report)
+
+    def _posted_report(self) -> None:
         with self._lock:
             self._posted = False
             self._report()
 
-    def _report(self) -> None:
-        done = {name: self.tasks[name] for name in self.jobs if self._is_done(name)}
+    def _report(self, afresh: bool = False) -> None:
+        """Take in what has finished, and call back. `afresh` does so even if nothing has."""
+        if afresh:
+            self._reported = None
+        tasks = {name: self.tasks[name] for name in self.jobs if name in self.tasks}
+        done = {name: task for name, task in tasks.items() if task.done}
+        self.results = {name: task.value for name, task in done.items() if task.error is None}
+        self.errors = {name: task.error for name, task in done.items() if task.error is not None}
+        if self._quiet and self.running:
+            return
+        self._quiet = False
         if set(done) != self._reported:
             self._reported = set(done)
-            self.results = {name: task.value for name, task in done.items() if task.error is None}
-            self.errors = {name: t.error for name, t in done.items() if t.error is not None}
             self._on_results()
         self._on_progress()
 
-    def _is_done(self, name: Any) -> bool:
-        return name in self.tasks and self.tasks[name].done
-
 
 def _seconds(jobs: Iterable[Job]) -> float:
-    own, shared = 0.0, dict[Hashable, float]()
+    """The jobs' own time, and the time of each piece of shared work once."""
+    own = 0.0
+    shared: dict[Hashable, float] = {}
     for job in jobs:
         own += job.seconds
         shared[job.shares] = max(shared.get(job.shares, 0), job.shared_seconds)

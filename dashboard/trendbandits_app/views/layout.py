@@ -6,15 +6,21 @@ from typing import Any
 import panel as pn
 
 ROOMY = 760  # pixels of a tab's width, from which a table fits beside a plot
-# Panel would size a column by what its children ask for.
-_GROWS = {"flex": "1 0 auto", "align-self": "stretch", "width": "auto", "height": "auto"}
-_GROWS |= {"min-height": "auto", "max-height": "none"}
+# The styles of a part that takes the room that is left. Panel would size it by its children.
+GROWS = {
+    "flex": "1 0 auto",
+    "align-self": "stretch",
+    "width": "auto",
+    "height": "auto",
+    "min-height": "auto",
+    "max-height": "none",
+}
 _PART = "div:not(.scroll-button)"  # a part that replaces another comes after Panel's own button
 
 
 def stack(*parts: Any, **params: Any) -> pn.Column:
     """A column that takes the room that is left, and more if its parts need it."""
-    return pn.Column(*parts, margin=0, styles=dict(_GROWS), **params)
+    return pn.Column(*parts, margin=0, styles=dict(GROWS), **params)
 
 
 def tab(*parts: Any) -> pn.Column:
@@ -37,7 +43,7 @@ def grid_style(templates: Mapping[int, str], names: Iterable[str]) -> str:
     ]
     for width, template in templates.items():
         rules.append(f"@container (width >= {width}px) {{ :host {{ grid-template: {template} }} }}")
-    for place, name in enumerate(names, 1):
+    for place, name in enumerate(names, start=1):
         rules.append(f":host > :nth-child({place} of {_PART}) {{ grid-area: {name} }}")
     return "\n".join(rules)
 

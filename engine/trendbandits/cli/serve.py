@@ -79,9 +79,14 @@ def serve(
 
     For a class: trendbandits serve --address 0.0.0.0 --memory-gb 8. There is no login.
     """
-    given = {"MEMORY_GB": memory_gb, "UPLOAD_MB": upload_mb, "SCHEDULER": scheduler}
-    given |= {"MAX_JOB_SECONDS": max_job_seconds, "ROOMS": rooms}
-    os.environ.update({f"TRENDBANDITS_{name}": value for name, value in given.items() if value})
+    settings = {
+        "TRENDBANDITS_MEMORY_GB": memory_gb,
+        "TRENDBANDITS_UPLOAD_MB": upload_mb,
+        "TRENDBANDITS_SCHEDULER": scheduler,
+        "TRENDBANDITS_MAX_JOB_SECONDS": max_job_seconds,
+        "TRENDBANDITS_ROOMS": rooms,
+    }
+    os.environ.update({name: value for name, value in settings.items() if value})
     variables.check()
     if variables.memory_bytes() < _LEAST_MEMORY:
         raise ValueError(f"memory-gb: the server needs at least {_LEAST_MEMORY / 1e9:g}")
@@ -94,10 +99,7 @@ def serve(
         raise ValueError("prefix: should be a path such as /bandits")
     prefix = "".join(f"/{part}" for part in prefix.split("/") if part)
     hosts = visible_as(address)
-    allowed = [f"{host}:{port}" for host in hosts]
-    for origin in origins or ():
-        host = origin.rpartition("//")[2].partition("/")[0].lower()
-        allowed += [host] if ":" in host else [host, f"{host}:{port}"]
+    allowed = _allowed_origins(hosts, origins or [], port)
     try:
         server = listen(_EVERYWHERE.get(address, address), port, allowed, prefix, processes)
     except OSError as error:
@@ -106,11 +108,24 @@ def serve(
             "choose another --port or --address"
         ) from None
     if is_first():
-        for host in hosts[:1] if address in _LOOPBACK else hosts:
+        announced = hosts[:1] if address in _LOOPBACK else hosts
+        for host in announced:
             typer.echo(f"The dashboard is at http://{host}:{port}{prefix}/")
         if show:
             typer.launch(f"http://{hosts[0]}:{port}{prefix}/")
     server.run_until_shutdown()
+
+
+def _allowed_origins(hosts: list[str], origins: list[str], port: int) -> list[str]:
+    """What a page's address may name. An origin without a port may also have this server's."""
+    allowed = [f"{host}:{port}" for host in hosts]
+    for origin in origins:
+        without_scheme = origin.rpartition("//")[2]
+        host = without_scheme.partition("/")[0].lower()
+        allowed.append(host)
+        if ":" not in host:
+            allowed.append(f"{host}:{port}")
+    return allowed
 
 
 def visible_as(address: str) -> list[str]:

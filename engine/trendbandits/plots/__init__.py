@@ -1,9 +1,9 @@
-"""Results as HoloViews objects. The dashboard and its exports draw these same ones.
+"""Results as ordinary HoloViews objects. The dashboard and its exports draw these same ones.
 
-They compose with `*` and `+`, and have options for both the Bokeh and the Matplotlib back end.
+Their dimensions have the names that the results use, so `select`, `opts`, `*` and `+` work as they
+do on any element. Each has options for both the Bokeh and the Matplotlib back end.
 """
 
-from trendbandits.plots import screen  # noqa: F401  (first, so that Bokeh is the default)
 from trendbandits.plots.arms import count_states, posteriors, states, trend, trends_ahead
 from trendbandits.plots.evaluation import greedy_gain, pulls, regret
 from trendbandits.plots.fits import fit

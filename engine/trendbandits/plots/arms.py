@@ -12,12 +12,13 @@ from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Problem
 from trendbandits.model.trend import Trend
 from trendbandits.plots import beta, elements, looks, spans
-from trendbandits.plots.elements import Chart, dots, line
+from trendbandits.plots.elements import ByKey, Chart, ChartPart, Dots, Line, axis
+from trendbandits.plots.looks import Dash, Stroke
 
 STATE_COUNTS = {
-    "No symmetry": (looks.VERMILION, "solid"),
-    "Sorted by pulls": (looks.BLUE, "solid"),
-    "Fully normalised": (looks.GREEN, "dashed"),
+    "No symmetry": Stroke(looks.VERMILION, width=8, alpha=0.55),
+    "Sorted by pulls": Stroke(looks.BLUE, width=8, alpha=0.55),
+    "Fully normalised": Stroke(looks.GREEN, "dashed"),
 }
 _MOST_STATES = 1e280  # a float must hold the axis' end
 _VISIBLE = 1e-3  # of a density's peak
@@ -36,39 +37,32 @@ def trend(
     The trends of `pinned` are dotted. `measured` has pulls and payouts, for all arms or for each.
     A trend that all arms share takes the colour of `arm`.
     """
-    horizon, lines = problem.horizon, []
-    roles = {"Assumed": [each.trend for each in problem.arms], "True": true_trends}
-    for role, trends in ((role, trends) for role, trends in roles.items() if trends):
-        owners = {arm: trends[0]} if len(set(trends)) == 1 else dict(enumerate(trends))
-        for owner, each in owners.items():
-            name = problem.names[owner or 0] if len(owners) > 1 else "Every arm"
-            if true_trends:
-                name = f"{name}, {role.lower()}" if len(owners) > 1 else role
-            dash = "dashed" if true_trends and role == "Assumed" else "solid"
-            look = trend_color(trends, owner, role == "True"), dash, 3
-            key = name if true_trends or len(owners) > 1 else ""
-            lines.append(line(name, np.arange(horizon) + 1, each.payouts(horizon), *look, key=key))
-    for each in dict.fromkeys(each.trend for each in pinned.arms) if pinned else ():
-        y = each.payouts((pinned or problem).horizon)
-        lines.insert(0, line("", np.arange(y.size) + 1, y, looks.GREY, "dotted", key="Pinned"))
-    marks = [
-        dots(*column, looks.arm_color(k) if measured[1:] else looks.GREY, size=4)
-        for k, column in enumerate(measured)
-    ]
-    top = spans.finite(path["y"] for path in (*lines, *marks)).max()
-    top, margin = 1.0 if top == 0 or 0.2 < top < 1 else top, max(0.04 * horizon, 0.5)
-    return elements.curves(
+    horizon = problem.horizon
+    assumed = [each.trend for each in problem.arms]
+    parts: list[ChartPart] = list(_pinned_trends(pinned))
+    if true_trends:
+        parts.append(_trends(problem, assumed, arm, role="Assumed"))
+        parts.append(_trends(problem, true_trends, arm, role="True"))
+    else:
+        parts.append(_trends(problem, assumed, arm))
+    for column, (pulls, payouts) in enumerate(measured):
+        color = looks.arm_color(column) if len(measured) > 1 else looks.GREY
+        parts.append(Dots(pulls, payouts, color, size=4))
+
+    top = spans.finite(part.reach()[1] for part in parts).max()
+    if top == 0 or 0.2 < top < 1:
+        top = 1.0
+    margin = max(0.04 * horizon, 0.5)
+    return elements.compose(
         "What scales the chance of success" if problem.on_chance else "What a success pays",
-        "The arm's own pull, n",
-        "f(n)",
-        lines,
-        marks,
-        x_range=(1 - margin, horizon + margin),
-        y_range=(-0.1 * top, 1.25 * top),
+        axis("pull", "The arm's own pull, n", (1 - margin, horizon + margin), counts=True),
+        axis("trend", "f(n)", (-0.1 * top, 1.25 * top)),
+        parts,
     )
 
 
 def trend_color(trends: Sequence[Trend], arm: int | None, true: bool) -> str:
+    """The colour of an arm's trend, or with `arm=None` of the one that all arms share."""
     if len(set(trends)) == 1 and arm is None:
         return looks.VERMILION if true else looks.BLUE
     return looks.arm_color(arm or 0)
@@ -76,21 +70,22 @@ def trend_color(trends: Sequence[Trend], arm: int | None, true: bool) -> str:
 
 def posteriors(beliefs: Sequence[tuple[float, float]], names: Sequence[str] = ()) -> Chart:
     """The Beta density of each arm's mean, as from `advise(...).posteriors`."""
-    densities = [beta.density(*belief) for belief in beliefs]
+    lines = {}
+    visible = []
+    for arm, (alpha, beta_) in enumerate(beliefs):
+        x, y = beta.density(alpha, beta_)
+        stroke = Stroke(looks.arm_color(arm))
+        lines[arm] = Line(x, y, stroke, looks.arm_name(arm, names), band=(np.zeros_like(y), y))
+        visible.append(x[y >= _VISIBLE * y.max()])
     # Long histories make narrow peaks, so the axis closes in on them.
-    seen = np.concatenate([x[y >= _VISIBLE * y.max()] for x, y in densities])
+    seen = np.concatenate(visible)
     room = 0.1 * np.ptp(seen) + 1e-9
-    lines = [
-        line(looks.arm_name(k, names), x, y, looks.arm_color(k), band=(0 * y, y))
-        for k, (x, y) in enumerate(densities)
-    ]
-    return elements.curves(
+    span = max(0.0, seen.min() - room), min(1.0, seen.max() + room)
+    return elements.compose(
         "What the outcomes say about each mean",
-        "Mean: the chance of success",
-        "Posterior density",
-        lines,
-        x_range=(max(0.0, seen.min() - room), min(1.0, seen.max() + room)),
-        y_range=(0, None),
+        axis("mean", "Mean: the chance of success", span),
+        axis("density", "Posterior density", (0, None)),
+        [ByKey("arm", lines)],
     )
 
 
@@ -99,40 +94,45 @@ def trends_ahead(
 ) -> Chart:
     """Each arm's trend at its next pulls, from an array by [arm, pull]."""
     rows = np.asarray(payouts, dtype=float)
-    pulls, top, colors = np.arange(rows.shape[1]) + 1, rows.max() or 1.0, looks.arm_color
-    # An arm is thicker for each later one that coincides with it somewhere, so that all show.
-    sample = rows[:, :: 1 + rows.shape[1] // 500]
-    covering = [(y == sample[k + 1 :]).any(axis=1).sum() for k, y in enumerate(sample)]
-    widths = 2.5 + np.multiply(covering, min(2, 4 / max(*covering, 1)))
-    lines = [
-        line(looks.arm_name(k, names), pulls, y, colors(k), width=widths[k])
-        for k, y in enumerate(rows)
-    ]
-    return elements.curves(
+    pulls = np.arange(rows.shape[1]) + 1
+    widths = _widths_that_show_all(rows)
+    lines = {}
+    starts = {}
+    for arm, y in enumerate(rows):
+        color = looks.arm_color(arm)
+        lines[arm] = Line(pulls, y, Stroke(color, width=widths[arm]), looks.arm_name(arm, names))
+        starts[arm] = Dots([1], y[:1], color)
+    top = rows.max() or 1.0
+    label = "Share of the peak chance" if on_chance else "A success pays"
+    return elements.compose(
         "Each arm's trend from here on",
-        "The arm's next pulls",
-        "Share of the peak chance" if on_chance else "A success pays",
-        lines,
-        [dots([1], y[:1], colors(k)) for k, y in enumerate(rows)],
-        y_range=(-0.05 * top, 1.1 * top),
+        axis("pull", "The arm's next pulls", counts=True),
+        axis("trend", label, (-0.05 * top, 1.1 * top)),
+        [ByKey("arm", lines), ByKey("arm", starts)],
     )
 
 
 def states(counts: Problem | Mapping[str, np.ndarray]) -> Chart:
     """A problem's states after each number of pulls, counted in three ways."""
-    counts = count_states(counts) if isinstance(counts, Problem) else counts
-    lines = [
-        line(label, np.arange(counts[label].size), counts[label], color, dash, *look)
-        for label, (color, dash) in STATE_COUNTS.items()
-        for look in [(2.5, 1) if dash == "dashed" else (8, 0.55)]
-    ]
-    title = "States after each number of pulls"
-    return elements.curves(title, "Pulls so far", "States", lines, log=True)
+    if isinstance(counts, Problem):
+        counts = count_states(counts)
+    lines = {
+        label: Line(np.arange(counts[label].size), counts[label].astype(float), stroke, label)
+        for label, stroke in STATE_COUNTS.items()
+    }
+    return elements.compose(
+        "States after each number of pulls",
+        axis("pulls", "Pulls so far", counts=True),
+        axis("states", "States"),
+        [ByKey("counted", lines)],
+        log=True,
+    )
 
 
 def count_states(problem: Problem) -> dict[str, np.ndarray]:
     """The numbers that `states` draws."""
-    kinds, horizon = Bandit.of(problem).kinds, problem.horizon
+    kinds = Bandit.of(problem).kinds
+    horizon = problem.horizon
     if math.comb(horizon + 2 * len(kinds), 2 * len(kinds)) > _MOST_STATES:
         raise ValueError(
             f"horizon: there are more than {_MOST_STATES:g} states; "
@@ -143,3 +143,38 @@ def count_states(problem: Problem) -> dict[str, np.ndarray]:
     # Far beyond any machine the solver's count is a lower bound, and the paper's a better one.
     stored = np.maximum(states_per_stage(kinds, horizon), normalised)
     return dict(zip(STATE_COUNTS, (distinct, stored, normalised), strict=True))
+
+
+def _trends(
+    problem: Problem, trends: Sequence[Trend], arm: int | None, role: str = ""
+) -> ChartPart:
+    """One curve if the arms share their trend, and otherwise one for each arm."""
+    pulls = np.arange(problem.horizon) + 1
+    dash: Dash = "dashed" if role == "Assumed" else "solid"
+    if len(set(trends)) == 1:
+        stroke = Stroke(trend_color(trends, arm, true=role == "True"), dash, width=3)
+        payouts = trends[0].payouts(problem.horizon)
+        return Line(pulls, payouts, stroke, role or "Every arm", in_legend=bool(role))
+    lines = {}
+    for owner, (name, each) in enumerate(zip(problem.names, trends, strict=True)):
+        stroke = Stroke(looks.arm_color(owner), dash, width=3)
+        label = f"{name}, {role.lower()}" if role else name
+        lines[owner] = Line(pulls, each.payouts(problem.horizon), stroke, label)
+    return ByKey("arm", lines)
+
+
+def _pinned_trends(pinned: Problem | None) -> list[Line]:
+    if pinned is None:
+        return []
+    dotted = Stroke(looks.GREY, "dotted")
+    pulls = np.arange(pinned.horizon) + 1
+    distinct = dict.fromkeys(each.trend for each in pinned.arms)
+    return [Line(pulls, each.payouts(pinned.horizon), dotted, "Pinned") for each in distinct]
+
+
+def _widths_that_show_all(rows: np.ndarray) -> list[float]:
+    """A curve is wider for each later one that coincides with it somewhere."""
+    sample = rows[:, :: 1 + rows.shape[1] // 500]
+    covering = [int((y == sample[arm + 1 :]).any(axis=1).sum()) for arm, y in enumerate(sample)]
+    step = min(2, 4 / (max(covering) or 1))
+    return [2.5 + step * count for count in covering]

@@ -1,253 +1,303 @@
-"""What all charts are made of: HoloViews elements whose group selects their default options.
+"""Charts of curves and dots, as ordinary HoloViews elements with their options set.
 
-All the curves of a chart are one element, with their look as value dimensions. A stream can then
-change how many there are, and an update costs the same for one curve as for twenty.
+A chart's function lists its parts, and `compose` turns them into one element or an overlay.
 """
 
 import textwrap
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+import unicodedata
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 import holoviews as hv
 import numpy as np
+from holoviews.core.data import disable_pipeline
+from holoviews.core.util import label_sanitizer
 from numpy.typing import ArrayLike
 
-from trendbandits.plots import looks, paper, screen, spans
-from trendbandits.plots.paths import PathList
-from trendbandits.plots.spans import CellRow, Wanted
+from trendbandits.plots import looks, options, spans
+from trendbandits.plots.looks import Stroke, printable
+from trendbandits.plots.options import Options
+from trendbandits.plots.spans import Wanted
 
-Chart = Any  # an element, or an overlay of them
-Path = dict[str, Any]
+Chart = Any  # a HoloViews element, or an overlay of them
+Band = tuple[np.ndarray, np.ndarray]  # its lower and upper edge
 
 STANDARD_ERRORS = 1.96  # a 95% band
 _MOST_POINTS = 4_000  # of a curve; no screen or page shows more
-_MUTED, _RING = "#8A909933", "#00A884"
-_FILL = [hv.Dimension("label"), hv.Dimension("color"), hv.Dimension("alpha", range=(0, 1))]
-_STROKE = [*_FILL, hv.Dimension("width", range=(0, 20)), hv.Dimension("pattern")]
-# Bokeh's own dashes are too fine to tell apart.
-_PATTERNS = {"solid": "solid", "dashed": "8 5", "dotted": "2 4", "dashdot": "8 4 2 4"}
+_BAND_ALPHA = 0.18
+_OTHER_DIMENSIONS = ("low", "high", "right", "top", "arm", "Arm", "policy", "Policy")
 
 
-@dataclass(frozen=True, eq=False)
-class Band:
-    """No tuple, which HoloViews would take for a column of its path."""
-
-    low: np.ndarray
-    high: np.ndarray
-
-    def __iter__(self) -> Iterator[np.ndarray]:
-        return iter((self.low, self.high))
-
-
-def line(
+def axis(
+    name: str,
     label: str,
-    x: ArrayLike,
-    y: ArrayLike,
-    color: str = looks.BLUE,
-    dash: str = "solid",
-    width: float = 2.5,
-    alpha: float = 1.0,
-    band: tuple[ArrayLike, ArrayLike] | None = None,
-    key: str | None = None,
-) -> Path:
-    """NaN breaks a line. `label` names it in the hover and, unless `key` differs, in the legend."""
-    kept = _outline(np.asarray(y, dtype=float))
-    x, y, *edges = (np.asarray(values, dtype=float)[kept] for values in (x, y, *(band or ())))
-    look = {"color": color, "dash": dash, "width": float(width), "alpha": float(alpha)}
-    names = {"label": label, "key": label if key is None else key}
-    return {"x": x, "y": y, "band": Band(*edges) if edges else None, **names, **look}
+    span: Wanted = (None, None),
+    at_least: Wanted = (None, None),
+    counts: bool = False,
+) -> hv.Dimension:
+    """A dimension, whose `name` is for `select` and whose `label` is for people.
+
+    `span` fixes its ends, and `at_least` only widens it. One that counts has whole ticks.
+    """
+    step = 1 if counts else None
+    return hv.Dimension(name, label=_nameable(label), range=span, soft_range=at_least, step=step)
 
 
-def dots(x: ArrayLike, y: ArrayLike, color: str, size: float = 9, key: str = "") -> Path:
-    x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
-    kept, look = _outline(y), {"color": color, "size": size, "key": key}
-    return {"x": x[kept], "y": y[kept]} | {n: np.full(y[kept].size, v) for n, v in look.items()}
-
-
-def margins(y: np.ndarray, errors: ArrayLike | None) -> tuple[np.ndarray, np.ndarray] | None:
+def margins(y: np.ndarray, errors: ArrayLike | None) -> Band | None:
     """The 95% band of a simulated curve. An exact one has none."""
     if errors is None or not (np.asarray(errors) > 0).any():
         return None
-    return y - STANDARD_ERRORS * np.asarray(errors), y + STANDARD_ERRORS * np.asarray(errors)
+    margin = STANDARD_ERRORS * np.asarray(errors)
+    return y - margin, y + margin
 
 
-def curves(
+@dataclass(frozen=True)
+class Plane:
+    """The axes that a chart's parts share, and the options of the whole chart."""
+
+    x: hv.Dimension
+    y: hv.Dimension
+    options: Options
+    centre: tuple[float, float]
+
+    def legend_label(self, text: str) -> str:
+        """A label that HoloViews cannot take for a dimension or for a reserved word."""
+        taken = self.x.name, self.x.label, self.y.name, self.y.label, *_OTHER_DIMENSIONS
+        label = _nameable(text)
+        return f"{label} " if label in taken or not label_sanitizer.allowable(label) else label
+
+
+class ChartPart(Protocol):
+    """Anything that `compose` can draw."""
+
+    def reach(self) -> tuple[ArrayLike, ArrayLike]:
+        """The x and the y values that the axes must cover."""
+
+    def layers(self, plane: Plane) -> list[Chart]: ...
+
+
+@dataclass(frozen=True)
+class Line:
+    """A `Curve`, and an `Area` for its band. NaN breaks it. Without a label it is only a mark."""
+
+    x: ArrayLike
+    y: ArrayLike
+    stroke: Stroke = field(default_factory=Stroke)
+    label: str = ""
+    band: Band | None = None
+    in_legend: bool = True
+
+    def reach(self) -> tuple[ArrayLike, ArrayLike]:
+        return self.x, np.concatenate([self.y, *(self.band or ())])
+
+    def layers(self, plane: Plane) -> list[Chart]:
+        layers = [self.element(plane)]
+        if self.band is not None:
+            layers.append(self.area(plane))
+        return layers + self.lone_point(plane)
+
+    def element(self, plane: Plane) -> hv.Curve:
+        x, y = _thinned([self.x, self.y])
+        curve = _table(hv.Curve, {plane.x: x, plane.y: y}, self._label(plane))
+        look = options.line(self.stroke) | self._legend()
+        if self.label:
+            look |= options.HOVER
+        return (plane.options | look).applied_to(curve)
+
+    def area(self, plane: Plane) -> hv.Area:
+        """The band, which is empty if the line has none."""
+        x = low = high = np.empty(0)
+        if self.band is not None:
+            x, _, low, high = _thinned([self.x, self.y, *self.band])
+        lower = hv.Dimension("low", range=plane.y.range)
+        upper = hv.Dimension("high", range=plane.y.range)
+        area = _table(hv.Area, {plane.x: x, lower: low, upper: high}, self._label(plane))
+        look = options.fill(self.stroke.color, _BAND_ALPHA * self.stroke.alpha)
+        return (look | self._legend()).applied_to(area)
+
+    def lone_point(self, plane: Plane) -> list[Chart]:
+        """A dot for a curve of one point, which has no length to draw."""
+        if np.size(self.x) != 1:
+            return []
+        return Dots(self.x, self.y, self.stroke.color).layers(plane)
+
+    def _label(self, plane: Plane) -> str:
+        return plane.legend_label(self.label) if self.in_legend else _nameable(self.label)
+
+    def _legend(self) -> Options:
+        return Options.both(show_legend=self.in_legend and bool(self.label))
+
+
+@dataclass(frozen=True)
+class Dots:
+    """A `Scatter`. The size is in pixels."""
+
+    x: ArrayLike
+    y: ArrayLike
+    color: str
+    size: float = 9
+    label: str = ""
+
+    def reach(self) -> tuple[ArrayLike, ArrayLike]:
+        return self.x, self.y
+
+    def layers(self, plane: Plane) -> list[Chart]:
+        return [self.element(plane)]
+
+    def element(self, plane: Plane) -> hv.Scatter:
+        x, y = _thinned([self.x, self.y])
+        scatter = _table(hv.Scatter, {plane.x: x, plane.y: y}, plane.legend_label(self.label))
+        look = options.dots(self.color, self.size) | Options.both(show_legend=bool(self.label))
+        return (plane.options | look).applied_to(scatter)
+
+
+@dataclass(frozen=True)
+class Boxes:
+    """`Rectangles`, from an array whose rows are their left, bottom, right and top."""
+
+    corners: np.ndarray
+    color: str
+    label: str
+
+    def reach(self) -> tuple[ArrayLike, ArrayLike]:
+        return self.corners[:, 0::2], self.corners[:, 1::2]
+
+    def layers(self, plane: Plane) -> list[Chart]:
+        return [self.element(plane)]
+
+    def element(self, plane: Plane) -> hv.Rectangles:
+        sides = [plane.x, plane.y, hv.Dimension("right"), hv.Dimension("top")]
+        boxes = hv.Rectangles(self.corners, sides, label=plane.legend_label(self.label))
+        look = options.fill(self.color, 0.9) | Options.both(show_legend=True)
+        return (plane.options | look).applied_to(boxes)
+
+
+@dataclass(frozen=True)
+class ByKey:
+    """An `NdOverlay` of parts of one type, among which `select(dimension=key)` chooses."""
+
+    dimension: str
+    parts: Mapping[Any, Line | Dots | Boxes]
+
+    def reach(self) -> tuple[ArrayLike, ArrayLike]:
+        return _reach(self.parts.values())
+
+    def layers(self, plane: Plane) -> list[Chart]:
+        if not self.parts:
+            return []
+        layers = [self._overlay({key: part.element(plane) for key, part in self.parts.items()})]
+        lines = {key: part for key, part in self.parts.items() if isinstance(part, Line)}
+        if any(line.band is not None for line in lines.values()):
+            # Every key has an area, or selecting an exact curve would leave an empty overlay.
+            layers.append(self._overlay({key: line.area(plane) for key, line in lines.items()}))
+        return layers + [dot for line in lines.values() for dot in line.lone_point(plane)]
+
+    def _overlay(self, elements: Mapping[Hashable, Chart]) -> hv.NdOverlay:
+        labels = {key: element.label for key, element in elements.items()}
+        label = self.dimension.replace("_", " ").capitalize()
+        dimension = hv.Dimension(self.dimension, label=label, value_format=labels.get)
+        overlay = hv.NdOverlay(elements, [dimension], sort=False)
+        # Past its limit HoloViews would draw all the curves as one, without their own looks.
+        apart = Options(bokeh={"legend_limit": 1000})
+        return (options.LEGEND_BESIDE | apart).applied_to(overlay)
+
+
+@dataclass(frozen=True)
+class Upright:
+    """A dashed line over the whole height of the plot."""
+
+    x: float
+    color: str = looks.GREY
+
+    def reach(self) -> tuple[ArrayLike, ArrayLike]:
+        return [], []
+
+    def layers(self, plane: Plane) -> list[Chart]:
+        upright = hv.VLines(np.array([float(self.x)]), [plane.x])
+        return [options.line(Stroke(self.color, "dashed", 1.5)).applied_to(upright)]
+
+
+@dataclass(frozen=True)
+class CentredText:
+    """Words in the middle of the plot, unless there are none."""
+
+    words: str
+
+    def reach(self) -> tuple[ArrayLike, ArrayLike]:
+        return [], []
+
+    def layers(self, plane: Plane) -> list[Chart]:
+        if not self.words:
+            return []
+        x, y = plane.centre
+        words = textwrap.fill(printable(self.words), 34)
+        text = hv.Text(x, y, words, fontsize=11, kdims=[plane.x, plane.y])
+        return [options.text().applied_to(text)]
+
+
+@disable_pipeline()  # HoloViews would record every call, which takes longer than the calls
+def compose(
     title: str,
-    x_label: str,
-    y_label: str,
-    lines: Sequence[Path] = (),
-    marks: Sequence[Path] = (),
-    *,
-    x_range: Wanted = (None, None),
-    y_range: Wanted = (None, None),
+    x: hv.Dimension,
+    y: hv.Dimension,
+    parts: Iterable[ChartPart | None],
     log: bool = False,
-    upright: tuple[float, str] | None = None,
-    message: str = "",
+    more_options: Options | None = None,
 ) -> Chart:
-    """`upright` is the x and colour of a dashed line. `message` stands in the middle."""
-    xs = spans.finite(path["x"] for path in (*lines, *marks))
-    edges = [edge for path in lines for edge in path["band"] or ()]
-    ys = spans.finite([*(path["y"] for path in (*lines, *marks)), *edges])
-    up = spans.cover(np.log10(ys[ys > 0]) if log else ys, y_range, 0.05)
-    up = (10 ** up[0], 10 ** up[1]) if log else up
-    across = spans.cover(xs, x_range, 0.01)
-    axes = _axes(x_label, y_label, across, up, (bool(xs.size) and not (xs % 1).any(), False))
-    # A curve of one point has no length.
-    marks = [*marks, *(dots(p["x"], p["y"], p["color"]) for p in lines if p["x"].size == 1)]
-    if upright:
-        lines = [*lines, line("", [upright[0]] * 2, up, upright[1], "dashed", 1.5)]
-    layers = [_bands(lines, axes), _lines(lines, axes), _marks(marks, axes), _note(message, axes)]
-    return _chart(layers, title, logy=log, show_grid=True)
+    """The chart of these parts, drawn in their order. None is left out. `log` is for the y axis."""
+    present = [part for part in parts if part is not None]
+    xs, ys = _reach(present)
+    x_span = spans.of_axis(x, xs, options.PADDING[0])
+    y_span = spans.of_axis(y, ys, options.PADDING[1], log)
+    # Left to itself, HoloViews would stretch rounding noise over the whole plot.
+    if spans.is_flat(xs):
+        x = x.clone(soft_range=x_span)
+    if spans.is_flat(ys):
+        y = y.clone(soft_range=y_span)
+    whole = options.frame(printable(title), x, y) | Options.both(logy=log)
+    centre = float(np.mean(x_span)), float(np.mean(y_span))
+    plane = Plane(x, y, whole | (more_options or Options()), centre)
+    layers = [layer for part in present for layer in part.layers(plane)]
+    if not layers or isinstance(layers[0], hv.Text | hv.VLines):
+        layers.insert(0, Line([], []).element(plane))  # it carries the title and the axes
+    if len(layers) == 1:
+        return layers[0]
+    has_color_bar = isinstance(layers[0], hv.Image | hv.QuadMesh)
+    legend = options.LEGEND_BELOW if has_color_bar else options.LEGEND_BESIDE
+    return legend.applied_to(hv.Overlay(layers))
 
 
-def bars(title: str, x_label: str, y_label: str, names: Sequence[str], rows: list[Path]) -> Chart:
-    """Side by side over each name. A row has a `label`, `color`, `alpha` and `values`."""
-    width, places = 0.8 / max(len(rows), 1), np.arange(len(names))
-    left = (places - 0.4 + width * (np.arange(len(rows))[:, None] + 0.06)).ravel()
-    tops = np.ravel([row["values"] for row in rows])
-    look = [np.repeat([row[dim.name] for row in rows], len(names)) for dim in _FILL]
-    up = spans.cover(np.r_[0, tops], (0, None), 0.05)
-    x, y = _axes(x_label, y_label, (-0.5, len(names) - 0.5), up, (False, False))
-    corners = [x, y, x.clone(("right", "right")), y.clone(("top", "top"))]
-    boxes = hv.Rectangles(
-        (left, 0 * tops, left + 0.88 * width, tops, *look), corners, _FILL, group="Columns"
-    )
-    ticks = [(at, name if len(name) < 17 else f"{name[:15]}…") for at, name in enumerate(names)]
-    ticks = ticks[:: 1 + len(names) // 7]
-    return _chart([boxes], title, xticks=ticks, xlabel="", show_grid=True)
+def _nameable(text: str) -> str:
+    """A label for HoloViews, which fails on a character whose name Python does not know."""
+    return "".join(each if unicodedata.name(each, "") else "\ufffd" for each in printable(text))
 
 
-def heatmap(
-    title: str,
-    x: tuple[str, ArrayLike],
-    y: tuple[str, ArrayLike],
-    value: tuple[str, ArrayLike],
-    palette: Sequence[str],
-    *,
-    scale: Wanted = (None, None),
-    log: bool = False,
-    muted: np.ndarray | None = None,
-    classes: Sequence[str] = (),
-    lines: Sequence[Path] = (),
-    ring: tuple[int, int] | None = None,
-    message: str = "",
-) -> Chart:
-    """Each of `x`, `y` and `value` is a label and numbers. Values are by [y, x]; NaN stays empty.
+def _reach(parts: Iterable[ChartPart]) -> tuple[np.ndarray, np.ndarray]:
+    reaches = [part.reach() for part in parts]
+    return spans.finite(x for x, _ in reaches), spans.finite(y for _, y in reaches)
 
-    `muted` cells are grey. With `classes`, a value is the place of a name in them.
+
+def _table(kind: type, columns: Mapping[hv.Dimension, np.ndarray], label: str) -> Chart:
+    """An element over these columns, of which the first is its key dimension."""
+    key, *values = columns
+    data = {dimension.name: column for dimension, column in columns.items()}
+    return kind(data, [key], values, label=label, datatype=["dictionary"])
+
+
+def _thinned(columns: Sequence[ArrayLike]) -> list[np.ndarray]:
+    """The columns at the points that outline the second of them.
+
+    A long curve keeps its ends, and the lowest and highest point of each short stretch.
     """
-    across, up, values = CellRow(x[1]), CellRow(y[1]), np.asarray(value[1], dtype=float)
-    axes = _axes(x[0], y[0], across.edges, up.edges, (across.counts, up.counts))
-    low, high = spans.cover(spans.finite([values]), scale, 0)
-    low, high = (-0.5, len(classes) - 0.5) if classes else (low, max(high, low + 1e-300))
-    # Clear of the ends, so that rounding takes no cell off the scale. Muted ones lie below it.
-    shades = np.clip(values, low + 1e-6 * (low if log else high - low), high - 1e-6 * (high - low))
-    if muted is not None:
-        shades[muted] = low / 2 if log else 2 * low - high
-    planes = [shades, values]
-    dims = [hv.Dimension("shade", label=value[0], range=(low, high))]
-    dims.append(hv.Dimension("value", range=spans.cover(spans.finite([values]), (None, None), 0)))
-    if not (across.counts and up.counts):  # the hover cannot tell these from the pointer's place
-        planes, dims = [*planes, *np.meshgrid(across.centres, up.centres)], [*dims, "at_x", "at_y"]
-    bounds = across.edges[0], up.edges[0], across.edges[1], up.edges[1]
-    cells = hv.Image(np.dstack(planes)[::-1], axes, dims, bounds=bounds, group="Cells", rtol=1)
-    rings = (
-        [dots(ring[:1], ring[1:], *look) for look in (("white", 13), (_RING, 18))] if ring else []
-    )
-    layers = [cells, _lines(lines, axes) if lines else None, _marks(rings, axes, "Ring")]
-    return _chart(
-        [*layers, _note(message, axes)],
-        title,
-        cmap=list(palette),
-        cnorm="log" if log else "linear",
-        clipping_colors={"NaN": "#00000000", "min": _MUTED},
-        classes=list(enumerate(classes)),
-        xticks=across.ticks(),
-        yticks=up.ticks(),
-    )
-
-
-def layers_of(chart: Chart) -> dict[str, Any]:
-    """A chart's elements by group, bottom first."""
-    return {layer.group: layer for layer in chart.traverse(specs=[hv.Element])}
-
-
-def title_of(chart: Chart) -> str:
-    first = next(iter(layers_of(chart).values()))
-    return first.opts.get("plot", "bokeh").kwargs["title"].format()
-
-
-def _outline(y: np.ndarray) -> Any:
-    """Which points to draw. Of a long curve: its ends, and the extremes of each short stretch."""
+    arrays = [np.asarray(column) for column in columns]
+    y = arrays[1]
     if y.size <= _MOST_POINTS or np.isnan(y).any():
-        return slice(None)
-    length = -(-2 * y.size // (_MOST_POINTS - 2))
+        return arrays
+    length = int(np.ceil(2 * y.size / (_MOST_POINTS - 2)))
     stretches = np.pad(y, (0, -y.size % length), "edge").reshape(-1, length)
     starts = length * np.arange(len(stretches))
-    extremes = [starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1)]
-    return np.unique(np.concatenate([[0, y.size - 1], *extremes]))
-
-
-def _axes(x_label: str, y_label: str, across: Any, up: Any, whole: tuple[bool, bool]) -> list[Any]:
-    """A count has a step, and so no ticks between whole numbers."""
-    return [
-        hv.Dimension(name, label=label, range=span, step=1 if counts else None)
-        for name, label, span, counts in zip(
-            "xy", (x_label, y_label), (across, up), whole, strict=True
-        )
-    ]
-
-
-def _lines(lines: Sequence[Path], axes: list[Any]) -> Any:
-    paths = [path | {"pattern": _PATTERNS[path["dash"]]} for path in lines or [line("", [], [])]]
-    return _paths(hv.Contours(paths, axes, _STROKE, group="Lines"))
-
-
-def _paths(element: Any) -> Any:
-    element.interface = PathList
-    return element
-
-
-def _bands(lines: Sequence[Path], axes: list[Any]) -> Any:
-    shapes = [
-        {"x": np.r_[p["x"][run], p["x"][run][::-1]], "y": np.r_[low[run], high[run][::-1]]}
-        | {"label": p["label"], "color": p["color"], "alpha": 0.18 * p["alpha"]}
-        for p in lines
-        if p["band"]
-        for low, high in [p["band"]]
-        for run in np.ma.clump_unmasked(np.ma.masked_invalid(low))
-    ]
-    return _paths(hv.Polygons(shapes, axes, _FILL, group="Bands")) if shapes else None
-
-
-def _marks(marks: Sequence[Path], axes: list[Any], group: str = "Marks") -> Any:
-    if not marks:
-        return None
-    columns = {name: np.concatenate([each[name] for each in marks]) for name in marks[0]}
-    return hv.Points(columns, axes, ["color", "size", "key"], group=group, datatype=["dictionary"])
-
-
-def _note(message: str, axes: list[Any]) -> Any:
-    if not message:
-        return None
-    x, y = (float(np.mean(axis.range)) for axis in axes)
-    return hv.Text(x, y, textwrap.fill(message, 34), fontsize=11, kdims=axes, group="Note")
-
-
-def _chart(layers: list[Any], title: str, classes: Sequence[Any] = (), **options: Any) -> Chart:
-    """The first layer holds the options of the whole, and an overlay takes them from it."""
-    first, *others = (layer for layer in layers if layer is not None)
-    title = title.replace("{", "{{").replace("}", "}}")
-    own = {
-        f"{x}label": screen.axis_label(axis.label)
-        for x, axis in zip("xy", first.kdims[:2], strict=True)
-    }
-    first.opts(
-        backend="bokeh", title=title, **own | options, **({"cticks": classes} if classes else {})
-    )
-    first.opts(
-        backend="matplotlib",
-        **options | paper.options(first, title, classes, options.get("xticks")),
-    )
-    return hv.Overlay([first, *others]) if others else first
+    lowest = starts + stretches.argmin(axis=1)
+    highest = starts + stretches.argmax(axis=1)
+    kept = np.unique(np.concatenate([[0, y.size - 1], lowest, highest]))
+    return [array[kept] for array in arrays]

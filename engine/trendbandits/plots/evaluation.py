@@ -1,92 +1,132 @@
 """The charts of what `evaluate` returns.
 
-Each also takes a mapping from policies to their parts of such a result.
+Each also takes a mapping from policies to their parts of such a result. `among` lists all the
+policies that are compared, so that each has the same colour on plots that show only some of them.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from trendbandits.model.rounding import only_rounding
-from trendbandits.plots import elements, looks, spans
-from trendbandits.plots.elements import Chart, Path, line
+from trendbandits.plots import bars, elements, looks, spans
+from trendbandits.plots.bars import BarSeries
+from trendbandits.plots.elements import ByKey, CentredText, Chart, ChartPart, Line, axis
+from trendbandits.plots.looks import Stroke
 from trendbandits.plots.spans import Wanted
+
+ROUND = axis("round", "Round", counts=True)
+_ORACLE_COLOR = f"{looks.GREY}55"
 
 
 def regret(
-    result: Any, pinned: Any = None, fading: Any = None, quantiles_of: str | None = None
+    result: Any,
+    pinned: Any = None,
+    fading: Any = None,
+    quantiles_of: str | None = None,
+    *,
+    among: Sequence[str] = (),
 ) -> Chart:
     """Each policy's regret by round. Those of `pinned` are dotted, and those of `fading` faint.
 
     `quantiles_of` names a policy whose single runs are shaded, in a result with the spread.
     """
-    every = [*by_policy(result).values(), *by_policy(pinned).values()]
-    none = all(
-        only_rounding(each["regret"].values.max(), each["reward"].values[-1]) for each in every
-    )
-    lines = _lines("regret", result, pinned, fading)
-    keys = " · dotted: pinned" * bool(by_policy(pinned))
+    current = by_policy(result)
+    pins = by_policy(pinned)
+    faint = by_policy(fading)
+    strokes = looks.policy_strokes([*among, *current, *faint, *pins])
+    lines = _lines("regret", current, strokes)
+    title = "Regret: reward lost against the oracle"
+    if pins:
+        title += " · dotted: pinned"
+    quantiles = None
     if quantiles_of:
-        part = with_spread(by_policy(result)[quantiles_of])
-        lines = [*(path | {"band": None} for path in lines), *_quantiles(part)]
-        keys += f" · shaded: the middle 50% and 90% of {title_in(part)}'s runs"
-    elif any(path["band"] for path in lines):
-        keys += " · shaded: 95% confidence"
-    return elements.curves(
-        f"Regret: reward lost against the oracle{keys}",
-        "Round",
-        "Expected regret",
-        lines,
-        y_range=(-0.05, 1) if none else (None, None),
-        message="" if every else "No curves to show",
-    )
+        shaded = with_spread(current[quantiles_of])
+        lines = {name: replace(line, band=None) for name, line in lines.items()}
+        quantiles = _quantiles(shaded, strokes[quantiles_of].color)
+        if runs_differ(shaded):
+            title += f" · shaded: the middle 50% and 90% of {title_in(shaded)}'s runs"
+        else:
+            title += f" · {title_in(shaded)}'s runs hardly differ, so none is shaded"
+    elif any(line.band is not None for line in lines.values()):
+        title += " · shaded: 95% confidence"
+
+    every = [*current.values(), *pins.values()]
+    span: Wanted = (-0.05, 1) if all(_has_no_regret(part) for part in every) else (None, None)
+    parts = [
+        ByKey("policy", lines),
+        quantiles,
+        *_beside("regret", pins, faint, strokes),
+        CentredText("" if every else "No curves to show"),
+    ]
+    return elements.compose(title, ROUND, axis("regret", "Expected regret", at_least=span), parts)
 
 
 def greedy_gain(
-    result: Any, means: Sequence[float] | None = None, pinned: Any = None, fading: Any = None
+    result: Any,
+    means: Sequence[float] | None = None,
+    pinned: Any = None,
+    fading: Any = None,
+    *,
+    among: Sequence[str] = (),
 ) -> Chart:
     """Each policy's μ_g by round, below the best of the `means` if they are given."""
-    lines, equal = _lines("greedy_gain", result, pinned, fading), len(set(means or ())) == 1
+    current = by_policy(result)
+    pins = by_policy(pinned)
+    faint = by_policy(fading)
+    strokes = looks.policy_strokes([*among, *current, *faint, *pins])
+    parts: list[ChartPart] = [
+        ByKey("policy", _lines("greedy_gain", current, strokes)),
+        *_beside("greedy_gain", pins, faint, strokes),
+    ]
+    every = [*current.values(), *pins.values(), *faint.values()]
     span: Wanted = None, None
-    if means and lines:
-        rounds = max(path["x"].max(initial=1) for path in lines)
-        lines.append(line("Best mean", [1, rounds], [max(means)] * 2, looks.GREY, "dashed", 1.5))
-        values = spans.finite(path["y"] for path in lines)
-        room = (max(means) if equal else np.ptp(values) + 0.015 * max(means)) or 1.0
-        span = values.min() - 0.05 * room, values.max() + (0.2 if equal else 0.08) * room
-    return elements.curves(
-        "μ_g: true mean of the arm that looks best",
-        "Round",
-        "Greedy gain, μ_g",
-        lines,
-        y_range=span,
-        message="The means are equal, so the gain cannot change" if equal else "",
+    if means and every:
+        best = max(means)
+        rounds = max(part.sizes["round"] for part in every)
+        parts.append(
+            Line([1, rounds], [best, best], Stroke(looks.GREY, "dashed", 1.5), "Best mean")
+        )
+        gains = spans.finite([[best], *(part.variables["greedy_gain"].values for part in every)])
+        span = _gain_span(gains, means)
+    if means and len(set(means)) == 1:
+        parts.append(CentredText("The means are equal, so the gain cannot change"))
+    title = "μ_g: true mean of the arm that looks best"
+    return elements.compose(
+        title, ROUND, axis("greedy_gain", "Greedy gain, μ_g", at_least=span), parts
     )
 
 
-def pulls(result: Any, names: Sequence[str] = (), remark: str = "pale: the oracle") -> Chart:
+def pulls(
+    result: Any,
+    names: Sequence[str] = (),
+    remark: str = "pale: the oracle",
+    *,
+    among: Sequence[str] = (),
+) -> Chart:
     """How often each policy, and the oracle, pulls each arm in all."""
-    parts, rows = by_policy(result), []
+    parts = by_policy(result)
+    strokes = looks.policy_strokes([*among, *parts])
+    oracle = next((part.variables["oracle_pulls"].values[-1] for part in parts.values()), [0.0])
+    series = {"oracle": BarSeries("Oracle", _ORACLE_COLOR, np.asarray(oracle))}
     for name, part in parts.items():
-        alpha = 1.0 if looks.policy_dash(name) == "solid" else 0.55
-        look = {
-            "label": title_in(part),
-            "color": looks.policy_color(name),
-            "alpha": alpha,
-        }
-        rows.append(look | {"values": part["pulls"].values[-1]})
-    oracle = next((part["oracle_pulls"].values[-1] for part in parts.values()), np.zeros(1))
-    rows.insert(0, {"label": "Oracle", "color": looks.GREY, "alpha": 0.2, "values": oracle})
-    names = names if names and parts else [looks.arm_name(k) for k in range(len(oracle))]
-    return elements.bars(f"Pulls of each arm · {remark}", "Arm", "Expected pulls", names, rows)
+        final = part.variables["pulls"].values[-1]
+        series[name] = BarSeries(title_in(part), strokes[name].color, final)
+    if not (names and parts):
+        names = [looks.arm_name(arm) for arm in range(len(oracle))]
+    y = axis("pulls", "Expected pulls", (0, None))
+    return bars.by_arm_and_policy(f"Pulls of each arm · {remark}", y, names, series)
 
 
 def by_policy(result: Any) -> Mapping[str, Any]:
+    """Each policy's part of a result, which may also be None or such a mapping already."""
     if not hasattr(result, "coords"):
         return result or {}
-    parts = [result.sel(policy=p) for p in result.policy] if "policy" in result.dims else [result]
-    return {part["policy"].item(): part for part in parts}
+    if "policy" not in result.dims:
+        return {result["policy"].item(): result}
+    return {name: result.sel(policy=name) for name in result["policy"].values.tolist()}
 
 
 def with_spread(part: Any) -> Any:
@@ -95,34 +135,72 @@ def with_spread(part: Any) -> Any:
     return part
 
 
+def runs_differ(part: Any) -> bool:
+    """Whether the band of a policy's regret has any width. Round-robin's, for one, has none."""
+    quantiles = part.variables["regret_quantile"].values
+    widest = np.nanmax(quantiles[:, -1] - quantiles[:, 0])
+    return not only_rounding(widest, part.variables["reward"].values[-1])
+
+
 def title_in(part: Any) -> str:
+    """What to call the policy whose part of a result this is."""
     return looks.policy_title(part.variables["policy"].item(), part.variables["caveat"].item())
 
 
-def _lines(variable: str, result: Any, pinned: Any, fading: Any) -> list[Path]:
-    dotted = {"dash": "dotted", "width": 2.5, "alpha": 1.0, "band": None, "key": ""}
-    pins = [p | dotted | {"label": f"{p['label']}, pinned"} for p in _curves(pinned, variable)]
+def _has_no_regret(part: Any) -> bool:
+    variables = part.variables
+    return bool(only_rounding(variables["regret"].values.max(), variables["reward"].values[-1]))
+
+
+def _gain_span(gains: np.ndarray, means: Sequence[float]) -> Wanted:
+    if len(set(means)) == 1:
+        room = max(means) or 1.0
+        return gains.min() - 0.05 * room, gains.max() + 0.2 * room
+    room = np.ptp(gains) + 0.015 * max(means)
+    return gains.min() - 0.05 * room, gains.max() + 0.08 * room
+
+
+def _lines(
+    variable: str, parts: Mapping[str, Any], strokes: Mapping[str, Stroke]
+) -> dict[str, Line]:
+    lines = {}
+    for name, part in parts.items():
+        y = part.variables[variable].values
+        band = elements.margins(y, part.variables.get(f"{variable}_se"))
+        lines[name] = Line(part.variables["round"].values, y, strokes[name], title_in(part), band)
+    return lines
+
+
+def _beside(
+    variable: str, pins: Mapping[str, Any], faint: Mapping[str, Any], strokes: Mapping[str, Stroke]
+) -> list[ChartPart]:
+    """The pinned curves with their one entry in the legend, and the fading ones."""
+    dotted = {
+        name: Line(
+            line.x,
+            line.y,
+            Stroke(line.stroke.color, "dotted"),
+            label=f"{line.label}, pinned",
+            in_legend=False,
+        )
+        for name, line in _lines(variable, pins, strokes).items()
+    }
+    parts: list[ChartPart] = [ByKey("policy", dotted)]
     if pins:
-        pins.append(line("", [], [], looks.GREY, "dotted", key="Pinned"))
-    faint = [path | {"label": "", "key": "", "alpha": 0.15} for path in _curves(fading, variable)]
-    return [*_curves(result, variable), *pins, *faint]
+        parts.append(Line([], [], Stroke(looks.GREY, "dotted"), "Pinned"))
+    for line in _lines(variable, faint, strokes).values():
+        parts.append(Line(line.x, line.y, replace(line.stroke, alpha=0.15)))
+    return parts
 
 
-def _quantiles(part: Any) -> list[Path]:
+def _quantiles(part: Any, color: str) -> ByKey:
     kept = part["regret_quantile"].dropna("round")  # a long simulation passes over some rounds
-    color, lines = looks.policy_color(part["policy"].item()), []
-    for levels in (0.05, 0.95), (0.25, 0.75):
-        low, high = (kept.sel(quantile=level).values for level in levels)
-        for level, y, band in zip(levels, (low, high), (None, (low, high)), strict=True):
+    lines = {}
+    for lower, upper in (0.05, 0.95), (0.25, 0.75):
+        low = kept.sel(quantile=lower).values
+        high = kept.sel(quantile=upper).values
+        for level, y, band in (lower, low, None), (upper, high, (low, high)):
             label = f"{100 * level:.0f}th percentile"
-            lines.append(line(label, kept["round"], y, color, width=0.6, band=band, key=""))
-    return lines
-
-
-def _curves(result: Any, variable: str) -> list[Path]:
-    lines = []
-    for name, part in by_policy(result).items():
-        y, errors = part.variables[variable].values, part.variables.get(f"{variable}_se")
-        look = {"band": elements.margins(y, errors), **looks.policy_stroke(name)}
-        lines.append(line(title_in(part), part.variables["round"].values, y, **look))
-    return lines
+            thin = Stroke(color, width=0.6)
+            lines[level] = Line(kept["round"].values, y, thin, label, band, in_legend=False)
+    return ByKey("quantile", lines)

@@ -4,24 +4,28 @@ import numpy as np
 
 from trendbandits.data.trend_fit import TrendFit
 from trendbandits.plots import elements, looks
-from trendbandits.plots.elements import Chart, dots, line
+from trendbandits.plots.elements import ByKey, Chart, Dots, Line, axis
+from trendbandits.plots.looks import Stroke
 
 
 def fit(found: TrendFit) -> Chart:
     """Each arm's fitted chance of success, over its rates in bins with their 95% intervals."""
-    whiskers, curves, marks = [], [], []
-    for k, name in enumerate(found.names):
-        rates, color = found.rates[found.rates["arm"] == name], looks.arm_color(k)
-        ends = np.column_stack([rates["low"], rates["high"], np.full(len(rates), np.nan)])
-        at = np.repeat(rates["exposure"].to_numpy(), 3)
-        whiskers.append(line("", at, ends.ravel(), color, width=1.5, alpha=0.45))
-        curves.append(line(name, found.curves.index, found.curves[name], color, width=3))
-        marks.append(dots(rates["exposure"], rates["rate"], color, size=6))
-    return elements.curves(
+    curves = {}
+    whiskers = {}
+    marks = {}
+    for arm, name in enumerate(found.names):
+        color = looks.arm_color(arm)
+        fitted = found.curves[name]
+        curves[arm] = Line(fitted.index, fitted, Stroke(color, width=3), name)
+        rates = found.rates[found.rates["arm"] == name]
+        breaks = np.full(len(rates), np.nan)
+        ends = np.column_stack([rates["low"], rates["high"], breaks]).ravel()
+        places = np.repeat(rates["exposure"].to_numpy(), 3)
+        whiskers[arm] = Line(places, ends, Stroke(color, width=1.5, alpha=0.45))
+        marks[arm] = Dots(rates["exposure"], rates["rate"], color, size=6)
+    return elements.compose(
         "The fitted chance · dots: the log's rates, with 95% intervals",
-        found.exposure or "The arm's own pull, n",
-        "Chance of success",
-        [*whiskers, *curves],
-        marks,
-        y_range=(0, None),
+        axis("exposure", found.exposure or "The arm's own pull, n"),
+        axis("chance_of_success", "Chance of success", (0, None)),
+        [ByKey("arm", curves), ByKey("arm", whiskers), ByKey("arm", marks)],
     )

@@ -6,17 +6,26 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trendbandits.plots import elements, looks
-from trendbandits.plots.elements import Chart, dots, line
+from trendbandits.plots.elements import ByKey, CentredText, Chart, ChartPart, Dots, Line, axis
+from trendbandits.plots.evaluation import ROUND
+from trendbandits.plots.looks import Stroke
 
 
-def race(yours: ArrayLike, policies: Mapping[str, ArrayLike], caveat: str = "") -> Chart:
+def race(
+    yours: ArrayLike,
+    policies: Mapping[str, ArrayLike],
+    caveat: str = "",
+    *,
+    among: Sequence[str] = (),
+) -> Chart:
     """A player's score after 0, 1, … rounds, and each policy's on the same draws."""
     rounds = np.arange(np.size(yours))
-    lines = [line("You", rounds, yours, looks.GREY, width=7, alpha=0.8)] + [
-        line(looks.policy_title(name, caveat), rounds, scores, **looks.policy_stroke(name))
-        for name, scores in policies.items()
-    ]
-    return elements.curves("Score on the same draws · grey: you", "Round", "Score", lines)
+    strokes = looks.policy_strokes([*among, *policies])
+    lines = {"you": Line(rounds, yours, Stroke(looks.GREY, width=7, alpha=0.8), "You")}
+    for name, scores in policies.items():
+        lines[name] = Line(rounds, scores, strokes[name], looks.policy_title(name, caveat))
+    title = "Score on the same draws · grey: you"
+    return elements.compose(title, ROUND, axis("score", "Score"), [ByKey("policy", lines)])
 
 
 def costs(
@@ -27,23 +36,30 @@ def costs(
     names: Sequence[str] = (),
 ) -> Chart:
     """What each choice cost, as a stem in the colour of the arm that was pulled."""
-    stems, marks, message = [], [], why_not
+    parts: list[ChartPart] = []
+    message = why_not
     if cost is not None:
         cost = np.asarray(cost, dtype=float)
+        parts = _stems(moves, cost, names)
         message = "" if cost.any() else "Every choice was the best one"
-        stems.append(line("Cost", np.arange(cost.size) + 1, cost, alpha=0, key=""))
-        for arm in sorted(set(moves)):
-            at, color = np.flatnonzero(np.equal(moves, arm)), looks.arm_color(arm)
-            heights = np.outer(cost[at], [0, 1, np.nan]).ravel()
-            stems.append(line("", (at + 1).repeat(3), heights, color, width=3))
-            marks.append(dots(at + 1, cost[at], color, size=6, key=looks.arm_name(arm, names)))
-    return elements.curves(
+    return elements.compose(
         f"Expected cost of your choices, {basis}",
-        "Round",
-        "Cost",
-        stems,
-        marks,
-        x_range=(0, len(moves) + 1),
-        y_range=(-0.05, 1) if message else (None, None),
-        message=message,
+        ROUND.clone(range=(0, len(moves) + 1)),
+        axis("cost", "Cost", (-0.05, 1) if message else (None, None)),
+        [*parts, CentredText(message)],
     )
+
+
+def _stems(moves: Sequence[int], cost: np.ndarray, names: Sequence[str]) -> list[ChartPart]:
+    rounds = np.arange(cost.size) + 1
+    stems = {}
+    heads = {}
+    for arm in sorted(set(moves)):
+        pulled = np.equal(moves, arm)
+        color = looks.arm_color(arm)
+        heights = np.outer(cost[pulled], [0, 1, np.nan]).ravel()
+        stems[arm] = Line(rounds[pulled].repeat(3), heights, Stroke(color, width=3))
+        heads[arm] = Dots(rounds[pulled], cost[pulled], color, 6, looks.arm_name(arm, names))
+    # This curve is not seen. It gives the pointer a value to read in every round.
+    readings = Line(rounds, cost, Stroke(alpha=0), "Cost", in_legend=False)
+    return [ByKey("arm", heads), ByKey("arm", stems), readings]

@@ -3,7 +3,7 @@
 Each computes what it shows, unless that is passed to it.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from trendbandits.gaussian.schedules import Curve
 from trendbandits.gaussian.strategies import PLAYERS, Strategy, curve_of, estimates_of
 from trendbandits.model.rounding import ROUNDING
 from trendbandits.plots import elements, looks, spans
-from trendbandits.plots.elements import Chart, Path, line
+from trendbandits.plots.elements import Band, ByKey, Chart, ChartPart, Line, Upright, axis
+from trendbandits.plots.evaluation import ROUND
+from trendbandits.plots.looks import Stroke
 from trendbandits.scenario.lab import Lab
 
 COLORS: dict[Strategy, str] = {
@@ -32,18 +34,22 @@ ESTIMATOR_TITLES: dict[Estimator, str] = {
     "plug-in": "Plug-in",
     "split": "Split sample",
 }
-_ESTIMATOR_COLORS = looks.ORANGE, looks.SKY, looks.PINK
+TRUE_GAIN = "True μ_g"
+_ESTIMATOR_COLORS = {"highest": looks.ORANGE, "plug-in": looks.SKY, "split": looks.PINK}
+_GAIN = axis("greedy_gain", "Greedy gain, μ_g")
 _LEAST_SHARE = 0.3  # of the height; curves are not squeezed into less to fit the best mean in
+_TICK_ROW = 0.06  # of the curves' height, for each row of ticks under them
 
 
 def strategy_title(name: Strategy, lab: Lab) -> str:
-    pair = lab.table == 1 if lab.table else len(lab.arms) == 2
-    return {
+    two_arms = lab.table == 1 if lab.table else len(lab.arms) == 2
+    titles = {
         "best-only": "Best arm only",
         "one-arm": f"{looks.arm_name(lab.one_arm)} only",
-        "optik": "optiK2" if pair else "optiK",
+        "optik": "optiK2" if two_arms else "optiK",
         "estimated-optik": "Estimated optiK",
-    }.get(name, name.capitalize().replace("Epsilon", "ε"))
+    }
+    return titles.get(name, name.capitalize().replace("Epsilon", "ε"))
 
 
 def lab_gain(
@@ -52,101 +58,109 @@ def lab_gain(
     title: str = "μ_g: the expected true mean of the arm that looks best",
 ) -> Chart:
     """μ_g by round under each of the lab's strategies."""
-    curves = {name: curve_of(lab, name) for name in lab.strategies} if curves is None else curves
-    means, rounds = lab.gaussians().means, np.arange(lab.rounds + 1)
-    lines = [*_limits(lab, curves)]
-    for name, curve in curves.items():
-        dash, band = "dashed" if name in PLAYERS else "solid", _band(curve.gain, curve.gain_se)
-        # optiK often runs along another curve, which then shows on both sides of it.
-        look = COLORS[name], dash, 2 if name == "optik" or band else 4
-        lines.append(line(strategy_title(name, lab), rounds, curve.gain, *look, band=band))
-    best = top = float(means.max())
-    drawn = spans.finite([y for path in lines for y in path["band"] or [path["y"]]] or [[best]])
+    if curves is None:
+        curves = {name: curve_of(lab, name) for name in lab.strategies}
+    means = lab.gaussians().means
+    best = float(means.max())
+    parts: list[ChartPart] = [
+        ByKey("strategy", {name: _gain(lab, name, curve) for name, curve in curves.items()}),
+        *_limits(lab, curves),
+    ]
+    drawn = spans.finite(part.reach()[1] for part in parts) if curves else np.array([best])
     if 0 < np.ptp(drawn) < _LEAST_SHARE * (best - drawn.min()):
-        top, title = (
-            drawn.max() + 0.2 * np.ptp(drawn),
-            f"{title} · best mean {best:g}, off the scale",
-        )
+        top = drawn.max() + 0.2 * np.ptp(drawn)
+        title += f" · best mean {best:g}, off the scale"
     else:
-        lines.insert(0, _level(lab, "Best mean", best, looks.GREY))
+        top = best
+        parts.append(_level(lab, "Best mean", best, looks.GREY))
     # A flat curve gets some room too, so that the axis does not magnify rounding noise.
-    span = max(top - drawn.min(), 1e-3 * np.ptp(means), ROUNDING * abs(best)) or 1
-    # Rows of ticks under the curves. On its curve, a long run of marks would hide it.
+    height = max(top - drawn.min(), 1e-3 * np.ptp(means), ROUNDING * abs(best)) or 1
+
+    # Each strategy's falls are a row of ticks below. On its curve, a run of marks would hide it.
+    floor = top - 1.04 * height
     falling = {name: curve.falls for name, curve in curves.items() if curve.falls.size}
-    for row, (name, falls) in enumerate(falling.items()):
-        ys = top - span * (1.04 + 0.06 * row + np.tile([0, 1 / 22, np.nan], falls.size))
-        lines.append(line("", np.repeat(falls, 3), ys, COLORS[name], width=1.2))
-    return elements.curves(
+    for name, falls in falling.items():
+        tick = [floor, floor - height / 22, np.nan]
+        stroke = Stroke(COLORS[name], width=1.2)
+        parts.append(Line(np.repeat(falls, 3), np.tile(tick, falls.size), stroke))
+        floor -= _TICK_ROW * height
+    return elements.compose(
         title,
-        "Round (ticks: the gain falls)" if falling else "Round",
-        "Greedy gain, μ_g",
-        lines,
-        upright=(lab.round, looks.GREY) if lab.round else None,
-        y_range=(top - span * (1.04 + 0.06 * len(falling)), top + 0.04 * span),
+        axis("round", "Round (ticks: the gain falls)", counts=True) if falling else ROUND,
+        _GAIN.clone(range=(floor, top + 0.04 * height)),
+        [*parts, _chosen_round(lab)],
     )
 
 
 def lab_chances(lab: Lab, curve: Curve | None = None) -> Chart:
     """Each arm's P_k by round, under the strategy `lab.focus`."""
-    curve, best, lines = curve or curve_of(lab, lab.focus), lab.gaussians().best, []
-    for k, y in enumerate(curve.chances.T):
-        label, width = (f"{looks.arm_name(k)} (best)", 3.5) if k == best else (looks.arm_name(k), 2)
-        band = _band(y, None if curve.chances_se is None else curve.chances_se[:, k])
-        lines.append(line(label, np.arange(y.size), y, looks.arm_color(k), width=width, band=band))
-    return elements.curves(
+    curve = curve or curve_of(lab, lab.focus)
+    best = lab.gaussians().best
+    lines = {}
+    for arm, y in enumerate(curve.chances.T):
+        label = f"{looks.arm_name(arm)} (best)" if arm == best else looks.arm_name(arm)
+        stroke = Stroke(looks.arm_color(arm), width=3.5 if arm == best else 2)
+        band = _band(y, None if curve.chances_se is None else curve.chances_se[:, arm])
+        lines[arm] = Line(np.arange(y.size), y, stroke, label, band)
+    return elements.compose(
         f"P_k: the chance that each arm looks best · {strategy_title(lab.focus, lab)}",
-        "Round",
-        "Chance, P_k",
-        lines,
-        upright=(lab.round, looks.GREY) if lab.round else None,
-        y_range=(0, None),
+        ROUND,
+        axis("chance", "Chance, P_k", (0, None)),
+        [ByKey("arm", lines), _chosen_round(lab)],
     )
 
 
 def lab_estimates(lab: Lab, found: Estimates | None = None, curve: Curve | None = None) -> Chart:
     """Three estimators of μ_g, ± one standard deviation, beside the truth under `lab.focus`."""
-    found, curve = found or estimates_of(lab, lab.focus), curve or curve_of(lab, lab.focus)
-    lines = [line("True μ_g", np.arange(curve.gain.size), curve.gain, looks.GREY, width=4)]
-    for (name, title), color in zip(ESTIMATOR_TITLES.items(), _ESTIMATOR_COLORS, strict=True):
+    found = found or estimates_of(lab, lab.focus)
+    curve = curve or curve_of(lab, lab.focus)
+    truth = Line(np.arange(curve.gain.size), curve.gain, Stroke(looks.GREY, width=4), TRUE_GAIN)
+    lines = {}
+    for name, title in ESTIMATOR_TITLES.items():
         known = np.isfinite(found.means[name])
-        x, y, sd = (each[known] for each in (found.rounds, found.means[name], found.sds[name]))
         if known.any():
-            lines.append(line(title, x, y, color, "dashed", band=(y - sd, y + sd)))
-    return elements.curves(
+            mean = found.means[name][known]
+            sd = found.sds[name][known]
+            stroke = Stroke(_ESTIMATOR_COLORS[name], "dashed")
+            lines[name] = Line(found.rounds[known], mean, stroke, title, (mean - sd, mean + sd))
+    return elements.compose(
         f"Estimates of μ_g, ± one standard deviation · {strategy_title(lab.focus, lab)}",
-        "Round",
-        "Greedy gain, μ_g",
-        lines,
-        upright=(lab.round, looks.GREY) if lab.round else None,
+        ROUND,
+        _GAIN,
+        [truth, ByKey("estimator", lines), _chosen_round(lab)],
     )
 
 
 def lab_means(lab: Lab, found: Duel | None = None) -> Chart:
     """The densities of the best arm's sample mean and its best rival's, in `lab.round`."""
-    found, color = found or _duel(lab), looks.arm_color(lab.gaussians().best)
-    lines = [_area("Best rival", found.x, found.rival, looks.GREY)]
-    lines.append(_area("Best arm", found.x, found.best, color))
-    title, height = f"Sample means in round {lab.round}", _height(found.best, found.rival)
-    return elements.curves(title, "Sample mean", "Density", lines, y_range=height)
+    found = found or _duel(lab)
+    lines = {
+        "rival": _filled(found.x, found.rival, looks.GREY, "Best rival"),
+        "best": _filled(found.x, found.best, looks.arm_color(lab.gaussians().best), "Best arm"),
+    }
+    return elements.compose(
+        f"Sample means in round {lab.round}",
+        axis("sample_mean", "Sample mean"),
+        axis("density", "Density", (0, _height(found.best, found.rival))),
+        [ByKey("arm", lines)],
+    )
 
 
 def lab_lead(lab: Lab, found: Duel | None = None, curve: Curve | None = None) -> Chart:
     """The density of the best arm's lead over its best rival, in `lab.round`."""
-    found, curve, best = (
-        found or _duel(lab),
-        curve or curve_of(lab, lab.focus),
-        lab.gaussians().best,
-    )
-    wins = found.margin > 0
-    lines = [line("Density", found.margin, found.lead, looks.GREY, key="")]
-    lines.append(_area("", found.margin[wins], found.lead[wins], looks.arm_color(best)))
-    return elements.curves(
+    found = found or _duel(lab)
+    curve = curve or curve_of(lab, lab.focus)
+    best = lab.gaussians().best
+    leads = found.margin > 0
+    return elements.compose(
         f"The best arm leads with chance {curve.chances[lab.round, best]:.3f}",
-        "Its lead over its best rival",
-        "Density",
-        lines,
-        upright=(0, looks.GREY),
-        y_range=_height(found.lead),
+        axis("lead", "Its lead over its best rival"),
+        axis("density", "Density", (0, _height(found.lead))),
+        [
+            Line(found.margin, found.lead, Stroke(looks.GREY), "Density", in_legend=False),
+            _filled(found.margin[leads], found.lead[leads], looks.arm_color(best)),
+            Upright(0),
+        ],
     )
 
 
@@ -156,31 +170,49 @@ def _duel(lab: Lab) -> Duel:
     return duel(lab.gaussians(), curve_of(lab, lab.focus).counts[lab.round])
 
 
-def _band(values: Floats, errors: Floats | None) -> tuple[Floats, Floats] | None:
+def _gain(lab: Lab, name: Strategy, curve: Curve) -> Line:
+    band = _band(curve.gain, curve.gain_se)
+    # optiK often runs along another curve, which then shows on both sides of it.
+    width = 2 if name == "optik" or band is not None else 4
+    stroke = Stroke(COLORS[name], "dashed" if name in PLAYERS else "solid", width)
+    return Line(np.arange(lab.rounds + 1), curve.gain, stroke, strategy_title(name, lab), band)
+
+
+def _band(values: Floats, errors: Floats | None) -> Band | None:
     return None if errors is None else (values - 2 * errors, values + 2 * errors)
 
 
-def _level(lab: Lab, label: str, value: float, color: str) -> Path:
-    return line(label, [0, lab.rounds], [value, value], color, "dotted", width=2)
+def _chosen_round(lab: Lab) -> Upright | None:
+    return Upright(lab.round) if lab.round else None
 
 
-def _limits(lab: Lab, shown: Mapping[Strategy, Curve]) -> Iterator[Path]:
+def _level(lab: Lab, label: str, value: float, color: str) -> Line:
+    return Line([0, lab.rounds], [value, value], Stroke(color, "dotted", width=2), label)
+
+
+def _limits(lab: Lab, shown: Mapping[Strategy, Curve]) -> list[Line]:
+    """Where μ_g ends when one arm alone is sampled for ever."""
     arms = lab.gaussians()
     # With more arms a curve can come down to its limit, which is then no bound.
     what = "Theorem 4 bound" if len(arms) == 2 else "Limit"
+    limits = []
     if "best-only" in shown:
-        yield _level(lab, what, arms.limit(arms.best), COLORS["best-only"])
+        limits.append(_level(lab, what, arms.limit(arms.best), COLORS["best-only"]))
     if "one-arm" in shown:
         label = f"{what}, {looks.arm_name(lab.one_arm).lower()}"
-        yield _level(lab, label, arms.limit(lab.one_arm), COLORS["one-arm"])
+        limits.append(_level(lab, label, arms.limit(lab.one_arm), COLORS["one-arm"]))
+    return limits
 
 
-def _area(label: str, x: Floats, y: Floats, color: str) -> Path:
-    return line(label, x, y, color, band=(np.zeros(len(x)), y))
+def _filled(x: Floats, y: Floats, color: str, label: str = "") -> Line:
+    return Line(x, y, Stroke(color), label, band=(np.zeros(len(x)), y))
 
 
-def _height(*densities: Floats) -> tuple[float, float]:
+def _height(*densities: Floats) -> float:
     """Room for each density but its spike, which would flatten the rest."""
-    tops = [min(values.max(), 1.5 * np.sort(values)[-4]) for values in densities]
-    real = [top for top, values in zip(tops, densities, strict=True) if top > 1e-6 * values.max()]
-    return 0, 1.25 * float(max(real or [values.max() for values in densities]))
+    tops = []
+    for values in densities:
+        top = min(values.max(), 1.5 * np.sort(values)[-4])
+        if top > 1e-6 * values.max():  # or else it is nothing but a spike
+            tops.append(top)
+    return 1.25 * float(max(tops or [values.max() for values in densities]))

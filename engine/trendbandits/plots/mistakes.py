@@ -1,7 +1,7 @@
 """A policy's errors by round, by split of the pulls and by state; and the FH-Gittins index."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,23 +12,28 @@ from trendbandits.mistakes.survey import Survey, survey
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Problem
 from trendbandits.plots import elements, looks
-from trendbandits.plots.elements import Chart, Path, line
+from trendbandits.plots.elements import CentredText, Chart, Line, Upright, axis
+from trendbandits.plots.evaluation import ROUND
+from trendbandits.plots.heatmaps import Ring, Scale, Side, heatmap
+from trendbandits.plots.looks import Stroke
 from trendbandits.runtime.control import Control
 from trendbandits.scenario.errors import ErrorMeasure
 from trendbandits.words import arm_called
 
 
 class Gauge(NamedTuple):
+    """How one measure of errors is found and named."""
+
     title: str
     unit: str
-    by_round: str  # in the result of `gittins_errors`
-    by_split: str  # in an Overview
-    scale: float = 100
+    by_round: str  # its variable in the result of `gittins_errors`
+    by_split: str  # its field in an Overview
+    factor: float = 100
 
 
 MEASURES: dict[ErrorMeasure, Gauge] = {
     "value-lost": Gauge(
-        "Expected reward lost", "Value lost", "value_lost_by_round", "value_lost", 1
+        "Expected reward lost", "Value lost", "value_lost_by_round", "value_lost", factor=1
     ),
     "visited-states": Gauge("Chance of erring", "% of games", "visited_error_rate", "wrong_visits"),
     "all-states": Gauge("Share of all states", "% of states", "error_rate", "error_rate"),
@@ -36,6 +41,7 @@ MEASURES: dict[ErrorMeasure, Gauge] = {
 _DECADES = 1e-4  # a logarithmic colour scale ends at this share of its top
 # No scale of value lost ends below this share of the Bayes value, so slight errors look slight.
 _SLIGHT = 3e-5
+_NAME_LETTERS = 14  # of an arm's name on an axis
 
 
 def errors(
@@ -46,28 +52,25 @@ def errors(
 ) -> Chart:
     """One measure by round, from what `gittins_errors` returns for the policy."""
     gauge = MEASURES[measure]
-    if not isinstance(result, Survey):
-        values = result[gauge.by_round].values
-    elif measure == "all-states":
-        values = result.by_round("wrong_states") / result.by_round("states")
-    else:
-        values = result.by_round(gauge.by_split)
-    values = gauge.scale * values
     if isinstance(result, Survey):
-        value, caveat = result.value, not result.bandit.counts_suffice
+        values = gauge.factor * _by_round(result, measure)
+        value = result.value
+        caveat = not result.bandit.counts_suffice
     else:
-        value, caveat = result.get("bayes_value", result.get("planned_value")), result.caveat
-    top = max(values.max(), _least_top(float(value), measure))
-    rounds, color = np.arange(values.size) + 1, looks.policy_color(policy)
-    return elements.curves(
+        values = gauge.factor * result[gauge.by_round].values
+        value = float(result.get("bayes_value", result.get("planned_value")))
+        caveat = result.caveat
+    top = 1.1 * max(values.max(), _least_top(value, measure)) or 1
+    stroke = Stroke(boundary_strokes(policy)[policy].color)
+    return elements.compose(
         f"{_subject(policy, caveat)}: {gauge.title.lower()} in each round",
-        "Round",
-        gauge.unit,
-        [line(gauge.unit, rounds, values, color, key="")],
-        x_range=(0.5, values.size + 0.5),
-        y_range=(0, 1.1 * top or 1),
-        upright=(marked_round, looks.GREEN) if marked_round else None,
-        message="" if values.any() else "It never reaches a state where it errs",
+        ROUND.clone(range=(0.5, values.size + 0.5)),
+        axis(gauge.by_split, gauge.unit, (0, top)),
+        [
+            Line(np.arange(values.size) + 1, values, stroke, gauge.unit, in_legend=False),
+            Upright(marked_round, looks.GREEN) if marked_round else None,
+            CentredText("" if values.any() else "It never reaches a state where it errs"),
+        ],
     )
 
 
@@ -83,27 +86,41 @@ def error_map(
 
     `pulls` has a count for every arm: it fixes the other arms' and rings a cell.
     """
-    found = survey(problem, policy, Control()) if isinstance(problem, Problem) else problem
-    called = partial(arm_called, names or getattr(problem, "names", ()))
-    fixed, gauge = pulls or [0] * found.bandit.arms, MEASURES[measure]
-    cells, log = overview(found, pair, fixed), measure != "all-states"
-    values, erring = gauge.scale * getattr(cells, gauge.by_split), cells.error_rate > 0
+    if isinstance(problem, Problem):
+        found = survey(problem, policy, Control())
+        names = names or problem.names
+    else:
+        found = problem
+    names = looks.short_names(names, _NAME_LETTERS)
+    fixed = pulls or [0] * found.bandit.arms
+    gauge = MEASURES[measure]
+    cells = overview(found, pair, fixed)
+    values = gauge.factor * getattr(cells, gauge.by_split)
+    erring = cells.error_rate > 0
+    log = measure != "all-states"
     # The tiny blocks of the first rounds have extreme shares, which would wash out the rest.
     top = np.quantile(values[erring], 1 if log else 0.995) if erring.any() else 0
     top = max(top, _least_top(found.value, measure)) or 1.0
+    span = top * _DECADES if log else 0, top
+
     subject = _subject(policy, not found.bandit.counts_suffice)
-    rest = "".join(f" · {called(k)} pulled {n}×" for k, n in enumerate(fixed) if k not in pair)
-    return elements.heatmap(
+    rest = "".join(
+        f" · {arm_called(names, arm)} pulled {count}×"
+        for arm, count in enumerate(fixed)
+        if arm not in pair
+    )
+    split = f"Pulls of {arm_called(names, pair[0])} (rest: {arm_called(names, pair[1])})"
+    return heatmap(
         f"{subject}: errors by round and split{rest} · grey: none",
-        ("Round", cells.rounds),
-        (f"Pulls of {called(pair[0])} (rest: {called(pair[1])})", np.arange(cells.rounds.size)),
-        (gauge.unit, values),
-        looks.COST,
-        scale=(top * _DECADES if log else 0, top),
-        log=log,
-        muted=cells.error_rate == 0,
-        ring=(sum(pulls) + 1, pulls[pair[0]]) if pulls else None,
-        message="" if erring.any() else "No errors with the other arms' pulls as set",
+        Side("round", "Round", cells.rounds),
+        Side("pulls", split, np.arange(cells.rounds.size)),
+        values,
+        Scale(gauge.by_split, gauge.unit, looks.COST, span, log=log),
+        grey=cells.error_rate == 0,
+        over=[
+            Ring(sum(pulls) + 1, pulls[pair[0]]) if pulls else None,
+            CentredText("" if erring.any() else "No errors with the other arms' pulls as set"),
+        ],
     )
 
 
@@ -120,51 +137,71 @@ def error_block(
 
     `successes` has a count for every arm: it fixes the other arms' and rings a cell.
     """
-    block, caveat = block or open_block(problem, policy, pulls, Control()), looks.caveat_of(problem)
+    block = block or open_block(problem, policy, pulls, Control())
+    caveat = looks.caveat_of(problem)
+    names = looks.short_names(problem.names, _NAME_LETTERS)
     won = successes or [0] * len(pulls)
-    lost, wrong, visits, best, chosen = (
-        plane(by_state, pair, won)
-        for by_state in (block.shortfall, block.wrong, block.visits, block.optimal, block.policy)
-    )
+    across, up = pair
+
+    lost = plane(block.shortfall, pair, won)
+    expected = lost * plane(block.visits, pair, won)
     # Where visits do not count, or none of these errors is visited, each state stands alone.
-    visited = measure != "all-states" and bool((lost * visits).any())
-    values = lost * visits if visited else lost
-    most = Bandit.of(problem).most_successes
+    visited = measure != "all-states" and bool(expected.any())
+    values = np.array(expected if visited else lost, dtype=float)
     # A pull cannot succeed where the trend leaves no chance.
-    for axis, arm in enumerate(pair[::-1]):
-        values = np.where(np.indices(values.shape)[axis] > most[arm, pulls[arm]], np.nan, values)
-    split = " + ".join(map(str, pulls))
-    others = (k for k in range(len(pulls)) if k not in pair)
-    rest = "".join(f" · {arm_called(problem.names, k)} won {won[k]}" for k in others)
-    x, y = (
-        (f"{problem.names[k]}: successes out of {pulls[k]}", np.arange(pulls[k] + 1)) for k in pair
-    )
-    return elements.heatmap(
+    most = Bandit.of(problem).most_successes
+    values[:, most[across, pulls[across]] + 1 :] = np.nan
+    values[most[up, pulls[up]] + 1 :, :] = np.nan
+    label = "Value lost" if visited else "Value lost if reached"
+
+    def side(name: str, arm: int) -> Side:
+        return Side(name, f"{names[arm]}: successes out of {pulls[arm]}", np.arange(pulls[arm] + 1))
+
+    def boundary(whose: str, chances: np.ndarray, stroke: Stroke) -> Line:
+        x, y = edges(favoured(plane(chances, pair, won)))
+        return Line(x, y, stroke, f"{looks.policy_title(whose, caveat)} boundary")
+
+    split = " + ".join(str(count) for count in pulls)
+    others = [arm for arm in range(len(pulls)) if arm not in pair]
+    rest = "".join(f" · {arm_called(names, arm)} won {won[arm]}" for arm in others)
+    return heatmap(
         f"{_subject(policy, caveat)} in round {sum(pulls) + 1}, after {split} pulls{rest}",
-        x,
-        y,
-        ("Value lost" if visited else "Value lost if reached", values),
-        looks.COST,
-        scale=(0, np.nanmax(values) or 1.0),
-        muted=(wrong == 0) & ~np.isnan(values),
-        lines=[
-            _boundary("optimal", best, caveat),
-            _boundary(policy, chosen, caveat) | {"dash": "dashed"},
+        side("first_successes", across),
+        side("second_successes", up),
+        values,
+        Scale("value_lost", label, looks.COST, (0, np.nanmax(values) or 1.0)),
+        grey=(plane(block.wrong, pair, won) == 0) & ~np.isnan(values),
+        over=[
+            boundary("optimal", block.optimal, looks.policy_stroke("optimal")),
+            boundary(policy, block.policy, boundary_strokes(policy)[policy]),
+            Ring(won[across], won[up]) if successes else None,
         ],
-        ring=(won[pair[0]], won[pair[1]]) if successes else None,
     )
 
 
 def index_map(indices: np.ndarray, title: str = "FH-Gittins index") -> Chart:
     """What `GittinsTable.exact` returns, by successes and failures."""
     counts = np.arange(len(indices))
-    return elements.heatmap(
-        title, ("Successes", counts), ("Failures", counts), ("Index", indices.T), looks.VIRIDIS
+    return heatmap(
+        title,
+        Side("successes", "Successes", counts),
+        Side("failures", "Failures", counts),
+        indices.T,
+        Scale("index", "Index", looks.VIRIDIS),
     )
 
 
+def boundary_strokes(policy: str) -> dict[str, Stroke]:
+    """The looks of the optimal policy's boundary and of the examined one's, which is dashed."""
+    strokes = looks.policy_strokes(["optimal", policy])
+    return strokes | {policy: replace(strokes[policy], dash="dashed")}
+
+
 def plane(by_state: np.ndarray, pair: tuple[int, int], successes: Sequence[int]) -> np.ndarray:
-    """[the pair's second arm's successes, its first's], with the other arms' as given."""
+    """A block's values by [the pair's second arm's successes, its first arm's].
+
+    The other arms have the given `successes`.
+    """
     at = tuple(slice(None) if arm in pair else won for arm, won in enumerate(successes))
     return by_state[at].swapaxes(0, 1) if pair[0] < pair[1] else by_state[at]
 
@@ -175,24 +212,31 @@ def favoured(chances: np.ndarray) -> np.ndarray:
 
 
 def edges(chosen: np.ndarray) -> np.ndarray:
-    """The x and y of every side between two cells that differ. `chosen` is by [y, x, arm]."""
+    """The x and y of every side between two cells that differ. `chosen` is by [y, x, arm].
+
+    A side is its two ends and a NaN, which breaks the line.
+    """
+    gap = (np.nan, np.nan)
+    top_side = np.array([(-0.5, 0.5), (0.5, 0.5), gap])
+    right_side = np.array([(0.5, -0.5), (0.5, 0.5), gap])
     sides = []
-    for axis, (start, stop) in enumerate(([(-1, 1), (1, 1)], [(1, -1), (1, 1)])):
-        cells = np.argwhere(np.diff(chosen, axis=axis).any(axis=2))[:, None, ::-1]
-        sides.append((cells + np.array([start, stop, (np.nan, np.nan)]) / 2).reshape(-1, 2))
+    for direction, side in enumerate([top_side, right_side]):
+        differs = np.diff(chosen, axis=direction).any(axis=2)
+        centres = np.argwhere(differs)[:, ::-1]
+        sides.append((centres[:, None, :] + side).reshape(-1, 2))
     return np.concatenate(sides).T
 
 
-def _boundary(policy: str, chances: np.ndarray, caveat: str) -> Path:
-    x, y = edges(favoured(chances))
-    return line(
-        f"{looks.policy_title(policy, caveat)} boundary", x, y, **looks.policy_stroke(policy)
-    )
+def _by_round(found: Survey, measure: ErrorMeasure) -> np.ndarray:
+    if measure == "all-states":
+        return found.by_round("wrong_states") / found.by_round("states")
+    return found.by_round(MEASURES[measure].by_split)
 
 
 def _subject(policy: str, caveat: object) -> str:
-    return looks.policy_title(policy, caveat) + " against a near-optimal plan" * bool(caveat)
+    title = looks.policy_title(policy, caveat)
+    return f"{title} against a near-optimal plan" if caveat else title
 
 
 def _least_top(value: float, measure: ErrorMeasure) -> float:
-    return _SLIGHT * value * (measure == "value-lost")
+    return _SLIGHT * value if measure == "value-lost" else 0.0

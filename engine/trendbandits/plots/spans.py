@@ -1,49 +1,63 @@
-"""How far an axis reaches, and where a heatmap's cells stand on it."""
+"""How far an axis reaches."""
 
 from collections.abc import Iterable
 
+import holoviews as hv
 import numpy as np
 from numpy.typing import ArrayLike
 
-Wanted = tuple[float | None, float | None]  # None follows the data
+Span = tuple[float, float]
+Wanted = tuple[float | None, float | None]  # an end that is None follows the data
 
 _FLAT = 1e-6  # values this close, relative to their size, are drawn as equal
 
 
 def finite(columns: Iterable[ArrayLike]) -> np.ndarray:
-    values = np.concatenate([np.empty(0), *map(np.ravel, columns)])
+    """The finite numbers of all the columns, in one array."""
+    flattened = [np.ravel(column) for column in columns]
+    values = np.concatenate([np.empty(0), *flattened])
     return values[np.isfinite(values)]
 
 
-def cover(values: np.ndarray, wanted: Wanted, margin: float) -> tuple[float, float]:
-    low, high = (values.min(), values.max()) if values.size else (0.0, 0.0)
-    size = max(abs(low), abs(high))
-    if high - low <= _FLAT * size:
-        low, high = (low - size / 10, high + size / 10) if size else (0.0, 1.0)
+def is_flat(values: np.ndarray) -> bool:
+    """Whether the values differ by no more than rounding, so that they give an axis no length."""
+    return not values.size or bool(np.ptp(values) <= _FLAT * np.abs(values).max())
+
+
+def cover(values: np.ndarray, margin: float = 0) -> Span:
+    """The span of the values, with a share `margin` of it added at each end."""
+    if not values.any():
+        low = 0.0
+        high = 1.0
+    elif is_flat(values):
+        tenth = np.abs(values).max() / 10
+        low = values.min() - tenth
+        high = values.max() + tenth
+    else:
+        low = values.min()
+        high = values.max()
     room = margin * (high - low)
+    return float(low - room), float(high + room)
+
+
+def of_axis(dimension: hv.Dimension, values: np.ndarray, margin: float, log: bool = False) -> Span:
+    """The ends of an axis that shows these values, given the dimension's hard and soft range."""
+    if log:
+        lowest, highest = cover(np.log10(values[values > 0]), margin)
+        low = 10**lowest
+        high = 10**highest
+    else:
+        low, high = cover(values, margin)
+    if None not in dimension.soft_range:
+        soft_low, soft_high = dimension.soft_range
+        if is_flat(values):
+            low = soft_low
+            high = soft_high
+        else:
+            low = min(low, soft_low)
+            high = max(high, soft_high)
+    fixed_low, fixed_high = dimension.range
     return (
-        float(low - room if wanted[0] is None else wanted[0]),
-        float(high + room if wanted[1] is None else wanted[1]),
+        float(low if fixed_low is None else fixed_low),
+        float(high if fixed_high is None else fixed_high),
     )
-
-
-class CellRow:
-    """Cells of equal size: at their own values, or by rank if those are unevenly spaced."""
-
-    def __init__(self, centres: ArrayLike) -> None:
-        self.centres = np.array(centres, dtype=float)
-        steps = np.diff(self.centres)
-        even = np.allclose(steps, steps[:1], rtol=1e-3, atol=0)
-        self.places = self.centres if even else np.arange(self.centres.size, dtype=float)
-        half = float(steps[0]) / 2 if even and steps.size else 0.5
-        self.edges = float(self.places[0] - half), float(self.places[-1] + half)
-        self.counts = bool((steps == 1).all() and not self.centres[0] % 1)
-
-    def nearest(self, position: float) -> int:
-        return int(np.abs(self.places - position).argmin())
-
-    def ticks(self) -> list[tuple[float, str]] | None:
-        """None where the back end's own will do."""
-        every = 1 + self.centres.size // 11
-        pairs = zip(self.places[::every].tolist(), self.centres[::every], strict=True)
-        return None if self.counts else [(at, f"{centre:.4g}") for at, centre in pairs]

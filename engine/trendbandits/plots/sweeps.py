@@ -6,9 +6,11 @@ import numpy as np
 
 from trendbandits.evaluation.spread import MEASURES as SPREAD
 from trendbandits.plots import elements, looks
-from trendbandits.plots.elements import Chart, dots, line
+from trendbandits.plots.elements import ByKey, Chart, Dots, Line, axis
+from trendbandits.plots.heatmaps import Scale, Side, heatmap
 from trendbandits.scenario.sweep import SweepMeasure
 
+# The title of each measure's plot, and the label of its values.
 _MEASURES = {
     "regret": ("Regret after the last round", "Expected regret"),
     "loss": ("Reward lost against {}", "Expected loss"),
@@ -18,87 +20,109 @@ _MEASURES = {
     "wrong_pick": (SPREAD["wrong_pick"], "Chance"),
     "pick_bias": ("Bias of the observed rate of the arm that looks best", "Bias"),
 }
-_MARKED_POINTS = 40
+_MOST_MARKED_POINTS = 40
 _NEGATIVE = 1e-6  # of the largest loss
+_TIE_COLOR = "#5F6670"
 
 
 def sweep(result: Any, measure: SweepMeasure = "regret", policy: str | None = None) -> Chart:
     """A heatmap is of one `policy`, by default the first that is not optimal."""
-    names = result["policy"].values.tolist()
-    axes = [(result[d].attrs.get("long_name", d), result[d].values) for d in result["winner"].dims]
     if measure == "loss" and "loss" not in result:
         raise ValueError('measure: the loss needs "optimal" among the policies')
     if measure not in result:
         raise ValueError(f"measure: {measure} needs a sweep with spread=True")
-    if len(axes) == 1:
-        return _lines(result, measure, names, *axes[0])
+    names = result["policy"].values.tolist()
+    strokes = looks.policy_strokes(names)
+    sides = [
+        Side(name, result[name].attrs.get("long_name", name), result[name].values)
+        for name in result["winner"].dims
+    ]
+    if len(sides) == 1:
+        return _lines(result, measure, strokes, sides[0])
     if measure == "winner":
-        return _winners(result, names, axes)
+        return _winners(result, strokes, x=sides[0], y=sides[1])
     policy = policy or next((name for name in names if name != "optimal"), "optimal")
-    values, (title, label) = result[measure].sel(policy=policy).values.T, _words(result, measure)
-    missing, reach = np.isnan(values), np.nanmax(np.abs(values), initial=0)
-    signed = np.nanmin(values, initial=0) < -_NEGATIVE * reach  # red stays worse than optimal
-    return elements.heatmap(
-        f"{_title(result, policy)}: {title[0].lower()}{title[1:]}{_gaps(missing)}",
-        axes[0],
-        axes[1],
-        (label, values),
-        looks.DIVERGING if signed else looks.HEAT,
-        scale=(-reach if signed else 0, reach or 1),
-        muted=missing,
+    return _map_of(result, measure, policy, x=sides[0], y=sides[1])
+
+
+def _lines(
+    result: Any, measure: SweepMeasure, strokes: dict[str, looks.Stroke], side: Side
+) -> Chart:
+    variable = "regret" if measure == "winner" else measure
+    x = np.asarray(side.centres)
+    winners = [each.split(" = ") for each in result["winner"].values]
+    errors = result.get(f"{variable}_se")
+    lines = {}
+    marks = {}
+    for number, (name, stroke) in enumerate(strokes.items()):
+        y = result[variable].values[number]
+        band = elements.margins(y, None if errors is None else errors.values[number])
+        lines[name] = Line(x, y, stroke, _title(result, name), band)
+        if measure == "winner":
+            won = np.array([name in each for each in winners])
+            marks[name] = Dots(x[won], y[won], stroke.color, size=14)
+        elif x.size <= _MOST_MARKED_POINTS:
+            known = np.isfinite(y)
+            marks[name] = Dots(x[known], y[known], stroke.color, size=6)
+
+    title, label = _words(result, measure)
+    if any(line.band is not None for line in lines.values()):
+        title += " · shaded: 95% confidence"
+    if result[variable].isnull().any():
+        title += " · some points have no result"
+    room = 0.02 * (np.ptp(x) or 1)
+    return elements.compose(
+        title,
+        axis(side.name, side.label, (x[0] - room, x[-1] + room), counts=not (x % 1).any()),
+        axis(variable, label),
+        [ByKey("policy", lines), ByKey("policy", marks)],
     )
 
 
+def _map_of(result: Any, measure: SweepMeasure, policy: str, x: Side, y: Side) -> Chart:
+    values = result[measure].sel(policy=policy).values.T
+    title, label = _words(result, measure)
+    reach = np.nanmax(np.abs(values), initial=0) or 1
+    lowest = np.nanmin(values, initial=0)
+    if lowest < -_NEGATIVE * reach:  # red stays worse than optimal
+        scale = Scale(measure, label, looks.DIVERGING, (-reach, reach))
+    else:
+        scale = Scale(measure, label, looks.HEAT, (0, reach))
+    title = f"{_title(result, policy)}: {title[0].lower()}{title[1:]}"
+    return _with_gaps(title, x, y, values, scale)
+
+
+def _winners(result: Any, strokes: dict[str, looks.Stroke], x: Side, y: Side) -> Chart:
+    winners = result["winner"].values.T
+    values = np.full(winners.shape, np.nan)
+    classes: list[str] = []
+    colors = []
+    for name, stroke in strokes.items():
+        if (winners == name).any():
+            values[winners == name] = len(classes)
+            classes.append(_title(result, name))
+            colors.append(stroke.color)
+    tied = np.isnan(values) & (winners != "")
+    if tied.any() or not classes:
+        values[tied] = len(classes)
+        classes.append("Tie")
+        colors.append(_TIE_COLOR)
+    scale = Scale("winner", "Winner", colors, classes=classes)
+    return _with_gaps("The policy with the least regret", x, y, values, scale)
+
+
+def _with_gaps(title: str, x: Side, y: Side, values: np.ndarray, scale: Scale) -> Chart:
+    missing = np.isnan(values)
+    if missing.any():
+        return heatmap(f"{title} · grey: no result", x, y, values, scale, grey=missing)
+    return heatmap(title, x, y, values, scale)
+
+
 def _title(result: Any, policy: str) -> str:
-    return looks.policy_title(policy, "caveat" in result.coords and any(result["caveat"].values))
+    near_optimal = "caveat" in result.coords and any(result["caveat"].values)
+    return looks.policy_title(policy, near_optimal)
 
 
 def _words(result: Any, measure: SweepMeasure) -> tuple[str, str]:
     title, label = _MEASURES[measure]
     return title.format(_title(result, "optimal")), label
-
-
-def _gaps(missing: np.ndarray) -> str:
-    return " · grey: no result" * bool(missing.any())
-
-
-def _lines(
-    result: Any, measure: SweepMeasure, names: list[str], label: str, x: np.ndarray
-) -> Chart:
-    variable, lines, marks = "regret" if measure == "winner" else measure, [], []
-    winners = [each.split(" = ") for each in result["winner"].values]
-    errors = result.get(f"{variable}_se", 0 * result[variable]).values
-    for name, y, error in zip(names, result[variable].values, errors, strict=True):
-        look = {"band": elements.margins(y, error), **looks.policy_stroke(name)}
-        lines.append(line(_title(result, name), x, y, **look))
-        marked, size = np.isfinite(y) & (x.size <= _MARKED_POINTS), 6
-        if measure == "winner":
-            marked, size = np.array([name in each for each in winners]), 14
-        marks.append(dots(x[marked], y[marked], look["color"], size))
-    (title, y_label), room = _words(result, measure), 0.02 * (np.ptp(x) or 1)
-    title += " · shaded: 95% confidence" * any(path["band"] for path in lines)
-    title += " · some points have no result" * bool(result[variable].isnull().any())
-    span = x[0] - room, x[-1] + room
-    return elements.curves(title, label, y_label, lines, marks, x_range=span)
-
-
-def _winners(result: Any, names: list[str], axes: list[Any]) -> Chart:
-    winners = result["winner"].values.T
-    missing, values = winners == "", np.full(winners.shape, np.nan)
-    classes: dict[str, str] = {}
-    for name in (name for name in names if (winners == name).any()):
-        color = looks.policy_color(name)
-        while color in classes.values():  # lines tell such policies apart by their dashes
-            color = "#" + bytes((part + 255) // 2 for part in bytes.fromhex(color[1:])).hex()
-        values[winners == name], classes[_title(result, name)] = len(classes), color
-    if (tied := np.isnan(values) & ~missing).any() or not classes:
-        values[tied], classes["Tie"] = len(classes), "#5F6670"
-    return elements.heatmap(
-        f"The policy with the least regret{_gaps(missing)}",
-        axes[0],
-        axes[1],
-        ("Winner", values),
-        list(classes.values()),
-        classes=list(classes),
-        muted=missing,
-    )

@@ -1,16 +1,19 @@
-"""The controls for the arms, the horizon, the policies and the method."""
+"""The controls for the arms, the horizon, the priors and the method."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from scipy.special import betaincinv
 
+from trendbandits.plots.looks import short_names
 from trendbandits.runtime import limits
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
-from trendbandits_app.views.designer import edits
+from trendbandits_app.views.designer import edits, scaling
 
+_NAME_LETTERS = 24  # in a label of two lines
 _HORIZONS = 200, 2_000, 20_000, limits.MAX_HORIZON  # where the slider can end
 _MEANS = {True: "Fixed", False: "Drawn from the prior"}
 _METHODS = {"auto": "Automatic", "exact": "Exact", "simulate": "Simulate"}
@@ -41,17 +44,11 @@ _HELP = {
 }
 
 
-def _editing(store: Store, edit: Callable[..., edits.Changes], *first: Any, **named: Any) -> Any:
-    return lambda value: store.update(**edit(store.scenario, *first, value, **named))
+def arm_controls(store: Store, with_means: bool) -> ui.FormItem:
+    problem = store.scenario.problem
 
-
-def arm_controls(store: Store, with_means: bool) -> ui.Item:
-    scenario = store.scenario
-    count, horizon = len(scenario.problem.arms), scenario.problem.horizon
-
-    def fix_means(fixed: bool) -> None:
-        if fixed != (store.scenario.means is not None):
-            store.update(means=edits.last_means(count, store.past()) if fixed else None)
+    def set_horizon(horizon: int) -> None:
+        scaling.update(store, partial(edits.set_horizon, horizon=horizon))
 
     def set_count(count: int) -> None:
         try:
@@ -59,83 +56,131 @@ def arm_controls(store: Store, with_means: bool) -> ui.Item:
         except ValueError:  # an old arm's trend may not suit the present horizon
             store.update(**edits.set_arm_count(store.scenario, count))
 
-    set_horizon, arms = _editing(store, edits.set_horizon), scenario.problem.arms
-    fixed = scenario.means is not None
-    # Past four fifths of a short slider, the next longer one takes over.
-    highest = next((end for end in (0.01, 0.1) if 0 < max(scenario.means or [1]) <= 0.8 * end), 1)
-    longest = next(end for end in _HORIZONS if horizon <= end)
+    longest = next(end for end in _HORIZONS if problem.horizon <= end)
     stride = max(longest // 200, 1)
-    means = [ui.select("Means", fixed, fix_means, _MEANS, style="segments", help=_HELP["Means"])]
-    means += [
-        ui.slider(
-            f"Mean of {arms[arm].name or f'arm {arm + 1}'}",
-            mean,
-            _editing(store, edits.set_mean, arm),
-            *(0, highest, highest / 100),
-            key=f"slider:Mean of arm {arm + 1}",
-            help=_HELP["Mean"],
-            color=theme.arm_color(arm),
-        )
-        for arm, mean in enumerate(scenario.means or ())
-    ]
-    return ui.section(
-        "Arms and horizon",
-        [
-            ui.slider(
-                "Horizon", horizon, set_horizon, stride, longest, stride, help=_HELP["Horizon"]
-            ),
-            ui.slider("Arms", count, set_count, 2, 10, 1, help=_HELP["Arms"]),
-            *(means if with_means else ()),
-        ],
+    horizon = ui.slider(
+        "Horizon",
+        problem.horizon,
+        set_horizon,
+        low=stride,
+        high=longest,
+        step=stride,
+        help=_HELP["Horizon"],
     )
+    count = ui.slider(
+        "Arms", len(problem.arms), set_count, low=2, high=10, step=1, help=_HELP["Arms"]
+    )
+    means = _mean_controls(store) if with_means else []
+    return ui.section("Arms and horizon", [horizon, count, *means])
 
 
-def prior_controls(store: Store, shared: bool, share: Callable[[bool], None]) -> ui.Item:
+def prior_controls(store: Store, shared: bool, share: Callable[[bool], None]) -> ui.FormItem:
     arms = store.scenario.problem.arms
-
-    def prior(arm: int | None) -> ui.Item:
-        whose = "Every arm" if arm is None else theme.arm_name(arm)
-        counts = [
-            ui.number(
-                letter,
-                arms[arm or 0].prior[side],
-                _editing(store, edits.set_prior, side, arm=arm),
-                key=f"{whose} {letter}",
-            )
-            for side, letter in enumerate("αβ")
-        ]
-        name = ui.text(whose, whose if arm is None else arms[arm].name or whose, style="muted")
-        return ui.row(whose, [name, *counts], style="even", help=_HELP["Prior"])
-
-    same = ui.switch("The same for every arm", shared, share, help=_HELP["Prior"])
-    rows = [prior(None)] if shared else map(prior, range(len(arms)))
-    belief = ui.text("belief", _belief(*arms[0].prior), style="muted") if shared else None
-    return ui.section("Priors", [same, *rows, belief], open={arm.prior for arm in arms} != {(1, 1)})
+    controls = [ui.switch("The same for every arm", shared, share, help=_HELP["Prior"])]
+    if shared:
+        alpha, beta = arms[0].prior
+        controls.append(_prior_row(store, arm=None))
+        controls.append(ui.text("belief", _belief(alpha, beta), style="muted"))
+    else:
+        controls += [_prior_row(store, arm) for arm in range(len(arms))]
+    all_uniform = all(arm.prior == (1, 1) for arm in arms)
+    return ui.section("Priors", controls, open=not all_uniform)
 
 
-def _belief(alpha: float, beta: float) -> str:
-    low, high = (f"{100 * betaincinv(alpha, beta, share):.3g}%" for share in (0.025, 0.975))
-    mean = 100 * alpha / (alpha + beta)
-    return f"A mean of {mean:.3g}% is expected, and between {low} and {high} 19 times in 20."
+def name_controls(store: Store) -> ui.FormItem:
+    def rename(arm: int, name: str) -> None:
+        store.update(**edits.set_name(store.scenario, arm, name))
 
-
-def name_controls(store: Store) -> ui.Item:
     boxes = [
-        ui.entry(f"Name of arm {k + 1}", arm.name, _editing(store, edits.set_name, k))
-        for k, arm in enumerate(store.scenario.problem.arms)
+        ui.entry(f"Name of arm {number + 1}", arm.name, partial(rename, number))
+        for number, arm in enumerate(store.scenario.problem.arms)
     ]
     return ui.section("Names", boxes, open=False)
 
 
-def method_controls(store: Store) -> ui.Item:
-    def control(kind: Callable[..., ui.Item], label: str, field: str, **more: Any) -> ui.Item:
-        value = getattr(store.scenario, field)
-        return kind(label, value, lambda v: store.update(**{field: v}), help=_HELP[label], **more)
+def method_controls(store: Store) -> ui.FormItem:
+    scenario = store.scenario
+
+    def setter(field: str) -> Callable[[Any], None]:
+        return lambda value: store.update(**{field: value})
+
+    def choice(label: str, field: str, options: dict[str, str]) -> ui.FormItem:
+        value = getattr(scenario, field)
+        return ui.select(label, value, setter(field), options, style="segments", help=_HELP[label])
 
     controls = [
-        control(ui.select, "Method", "method", options=_METHODS, style="segments"),
-        control(ui.number, "Runs", "runs"),
-        control(ui.number, "Seed", "seed"),
-        control(ui.select, "Device", "backend", options=_BACKENDS, style="segments"),
+        choice("Method", "method", _METHODS),
+        ui.number("Runs", scenario.runs, setter("runs"), help=_HELP["Runs"]),
+        ui.number("Seed", scenario.seed, setter("seed"), help=_HELP["Seed"]),
+        choice("Device", "backend", _BACKENDS),
     ]
     return ui.section("Computation", controls, open=False)
+
+
+def _mean_controls(store: Store) -> list[ui.FormItem]:
+    arms = store.scenario.problem.arms
+    means = store.scenario.means
+
+    def fix_means(fixed: bool) -> None:
+        if not fixed:
+            store.update(means=None)
+        elif store.scenario.means is None:
+            store.update(means=edits.last_means(len(arms), store.past()))
+
+    def set_mean(arm: int, mean: float) -> None:
+        store.update(**edits.set_mean(store.scenario, arm, mean))
+
+    fixed = means is not None
+    controls = [ui.select("Means", fixed, fix_means, _MEANS, style="segments", help=_HELP["Means"])]
+    highest = _end_of_the_sliders(means or ())
+    names = short_names([arm.name for arm in arms], _NAME_LETTERS)
+    for arm, mean in enumerate(means or ()):
+        usual_name = f"arm {arm + 1}"
+        slider = ui.slider(
+            f"Mean of {names[arm] or usual_name}",
+            mean,
+            partial(set_mean, arm),
+            low=0,
+            high=highest,
+            step=highest / 100,
+            key=f"slider:Mean of {usual_name}",
+            help=_HELP["Mean"],
+            color=theme.arm_color(arm),
+        )
+        controls.append(slider)
+    return controls
+
+
+def _end_of_the_sliders(means: Sequence[float]) -> float:
+    """Small means get short sliders. Past four fifths of one, the next longer one takes over."""
+    for end in 0.01, 0.1:
+        if 0 < max(means, default=0) <= 0.8 * end:
+            return end
+    return 1
+
+
+def _prior_row(store: Store, arm: int | None) -> ui.FormItem:
+    """The boxes for one arm's prior or, with None, for that of all arms."""
+    problem = store.scenario.problem
+    whose = "Every arm" if arm is None else theme.arm_name(arm)
+    name = whose if arm is None else problem.names[arm]
+    prior = problem.arms[arm or 0].prior
+
+    def set_count(side: int, count: float) -> None:
+        store.update(**edits.set_prior(store.scenario, side, count, arm))
+
+    boxes = [
+        ui.number(letter, prior[side], partial(set_count, side), key=f"{whose} {letter}")
+        for side, letter in enumerate("αβ")
+    ]
+    label = ui.text(whose, name, style="muted")
+    return ui.row(whose, [label, *boxes], style="even", help=_HELP["Prior"])
+
+
+def _belief(alpha: float, beta: float) -> str:
+    mean = 100 * alpha / (alpha + beta)
+    low = 100 * betaincinv(alpha, beta, 0.025)
+    high = 100 * betaincinv(alpha, beta, 0.975)
+    return (
+        f"A mean of {mean:.3g}% is expected, and between {low:.3g}% and {high:.3g}% 19 times in 20."
+    )

@@ -2,59 +2,92 @@
 
 import json
 from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 from typing import Any, ClassVar
 
 import param
 
 from trendbandits.plots.elements import Chart
-from trendbandits_app.component import Component
+from trendbandits_app import drag
+from trendbandits_app.component import scripts
+from trendbandits_app.figures.screen import SCRIPT, STYLE, Screen
+from trendbandits_app.state import Store
 from trendbandits_app.views.designer.handles import Handles
 from trendbandits_app.views.plot import Plot
 
-_HERE = Path(__file__).parent
 
+class TrendScreen(Screen):
+    """A screen with a button over each point, so that a finger and a keyboard can move it too."""
 
-class HandleLayer(Component):
-    """A button over the plot for each point, so that a finger and a keyboard can move it too."""
+    handles = param.String("null")  # JSON
 
-    state = param.String("null")  # JSON
+    _esm = SCRIPT + scripts("drag.js", "views/designer/handles.js")
+    _stylesheets: ClassVar[list[Any]] = [STYLE, scripts("views/designer/handles.css")]
 
-    _esm = (_HERE / "handles.js").read_text("utf-8")
-    _stylesheets: ClassVar[list[Any]] = [(_HERE / "handles.css").read_text("utf-8")]
-
-    def __init__(self, on_edit: Callable[[Handles], None]) -> None:
-        super().__init__()
-        self._on_edit = on_edit
+    def __init__(self, on_points: Callable[[Handles, bool], None]) -> None:
+        super().__init__(margin=(4, 4, 4, 16))
+        self._on_points = on_points
 
     def receive(self, message: Any) -> None:
-        self._on_edit(tuple((float(x), float(y)) for x, y in message))
+        if "points" in message:
+            points = tuple((float(pull), float(payout)) for pull, payout in message["points"])
+            self._on_points(points, message.get("held", False))
+        else:
+            super().receive(message)
+
+    def answer(self, answer: drag.DragAnswer) -> None:
+        self._send_msg(answer)
 
 
 class Canvas:
-    """`on_edit` gets all the points after one is moved, added or removed."""
+    """`use` makes a trend of all the points, and is previewed while one is held.
 
-    def __init__(self, on_edit: Callable[[Handles], None]) -> None:
+    If it raises ValueError once the point is released, `refused` gets that.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        use: Callable[[Handles], None],
+        refused: Callable[[ValueError], None],
+    ) -> None:
         self.points: Handles = ()
-        self._on_edit, self._shown = on_edit, 0
-        self.plot = Plot("trend", "Trend", self._add, least_height=180, hover=False)
-        self.plot.panel.styles |= {
-            "flex": "none",
-            "position": "relative",
-            "--plot-height": "clamp(180px, 24vh, 300px)",
-        }
-        self.layer = HandleLayer(on_edit)
+        self.screen = TrendScreen(self.edit)
+        self.plot = Plot("trend", "Trend", self._add, hover=False, screen=self.screen)
+        self.screen.styles |= {"flex": "none", "--plot-height": "clamp(180px, 24vh, 300px)"}
+        self._store = store
+        self._use = use
+        self._refused = refused
+        self._point_held = False
+        self._look: dict[str, Any] = {}
+        self._sent = 0
 
     def show(self, chart: Chart, points: Handles, color: str, horizon: int) -> None:
+        self.plot.steady = self._store.dragging
         self.plot.show(chart)
-        if self.layer not in self.plot.panel:
-            self.plot.panel.append(self.layer)
-        self.points, self._shown = (
-            points,
-            self._shown + 1,
-        )  # counted, so that a refused move snaps back
-        state = {"points": points, "color": color, "horizon": horizon, "count": self._shown}
-        self.layer.state = json.dumps(state)
+        if self._point_held and self._store.dragging:  # the browser has the points in hand
+            return
+        self.points = points
+        self._look = {"color": color, "horizon": horizon}
+        self._send_points()
+
+    def edit(self, points: Handles, held: bool = False) -> None:
+        """The user has moved, added or removed a point, and may still be holding it."""
+        self._point_held = held
+        use = partial(self._use, points)
+        if held:
+            drag.move(self._store, use, self.screen.answer)
+            return
+        try:
+            self._store.release(use)
+        except ValueError as error:
+            self._refused(error)
+        self._send_points()
+
+    def _send_points(self) -> None:
+        """The count has even unchanged points sent, so that a refused move snaps back."""
+        self._sent += 1
+        self.screen.handles = json.dumps({"points": self.points, **self._look, "count": self._sent})
 
     def _add(self, pull: float, payout: float) -> None:
-        self._on_edit((*self.points, (pull, float(f"{payout:.3g}"))))
+        self.edit((*self.points, (pull, float(f"{payout:.3g}"))))

@@ -44,6 +44,12 @@ def set_prior(scenario: Scenario, side: int, count: float, arm: int | None) -> C
     return _set_arms(scenario, "prior", _put(priors, arm, prior))
 
 
+def share_prior(scenario: Scenario) -> Changes:
+    """Give every arm the first one's prior."""
+    arms = scenario.problem.arms
+    return _set_arms(scenario, "prior", [arms[0].prior] * len(arms))
+
+
 def set_name(scenario: Scenario, arm: int, name: str) -> Changes:
     names = [each.name for each in scenario.problem.arms]
     return _set_arms(scenario, "name", _put(names, arm, name.strip()))
@@ -60,19 +66,21 @@ def set_horizon(scenario: Scenario, horizon: int) -> Changes:
 def set_arm_count(scenario: Scenario, count: int, past: Sequence[Scenario] = ()) -> Changes:
     """An arm of the `past` comes back. A new one copies the last, at a lower mean."""
     count = checked("arms", Annotated[int, Field(ge=1, le=limits.MAX_ARMS)], count)
-    arms, true = list(scenario.problem.arms[:count]), list((scenario.true_trends or ())[:count])
+    arms = list(scenario.problem.arms[:count])
+    true_trends = list((scenario.true_trends or ())[:count])
     for arm in range(len(arms), count):
-        had = [each for each in past if len(each.problem.arms) > arm]
-        old = had[0].problem.arms if had else ()
-        trend = _returning([a.trend for a in old], arm, arms[-1].trend)
-        prior = _returning([a.prior for a in old], arm, arms[-1].prior)
-        arms.append(Arm(trend, prior, old[arm].name if old else ""))
-        if true:
-            true.append(_returning(trends(had[0], true=True) if had else (), arm, true[-1]))
+        had_it = next((each for each in past if len(each.problem.arms) > arm), None)
+        old_arms = had_it.problem.arms if had_it else ()
+        trend = _returning([each.trend for each in old_arms], arm, arms[-1].trend)
+        prior = _returning([each.prior for each in old_arms], arm, arms[-1].prior)
+        arms.append(Arm(trend, prior, name=old_arms[arm].name if old_arms else ""))
+        if true_trends:
+            old_trends = trends(had_it, true=True) if had_it else ()
+            true_trends.append(_returning(old_trends, arm, true_trends[-1]))
     return {
         "problem": dataclasses.replace(scenario.problem, arms=tuple(arms)),
-        "means": scenario.means and last_means(count, [scenario, *past]),
-        "true_trends": true or None,
+        "means": last_means(count, [scenario, *past]) if scenario.means else None,
+        "true_trends": true_trends or None,
     }
 
 
@@ -90,15 +98,15 @@ def last_means(count: int, past: Sequence[Scenario]) -> tuple[float, ...]:
 def last_true_trends(scenario: Scenario, past: Sequence[Scenario]) -> tuple[Trend, ...]:
     """The true trends as they were last drawn, and the assumed ones where they were not."""
     old = next((each for each in past if each.true_trends), scenario)
-    pairs = enumerate(zip(trends(old), trends(old, true=True), strict=True))
-    drawn = {arm: true for arm, (assumed, true) in pairs if true != assumed}
+    pairs = zip(trends(old), trends(old, true=True), strict=True)
+    drawn = {arm: true for arm, (assumed, true) in enumerate(pairs) if true != assumed}
     return tuple(drawn.get(arm, assumed) for arm, assumed in enumerate(trends(scenario)))
 
 
 def spread_means(count: int, first: Sequence[float]) -> tuple[float, ...]:
-    """`first`, continued downwards in even steps."""
+    """The means that `first` gives, continued downwards in even steps."""
     more = max(count - len(first), 0)
-    lower = (_rounded(min(first) * (1 - (i + 1) / (more + 2))) for i in range(more))
+    lower = [_rounded(min(first) * (1 - step / (more + 2))) for step in range(1, more + 1)]
     return (*first[:count], *lower)
 
 
@@ -107,11 +115,12 @@ def _rounded(mean: float) -> float:
 
 
 def _put(values: Sequence[T], index: int | None, value: T) -> tuple[T, ...]:
-    return tuple(value if index in (None, i) else old for i, old in enumerate(values))
+    """The values with one of them replaced or, if `index` is None, with all."""
+    return tuple(value if index in (None, place) else old for place, old in enumerate(values))
 
 
 def _returning(old: Sequence[T], arm: int, last: T) -> T:
-    """An arm that was like the one before it follows that one's edits."""
+    """What a returning arm gets: its old value, or the `last` arm's if it was like that one."""
     return old[arm] if old and old[arm] != old[arm - 1] else last
 
 

@@ -1,152 +1,246 @@
-// The trend's points, as buttons laid over its plot. The server gets all of them after each edit.
+// The trend's points, as buttons laid over its plot. The server gets all of them at each edit.
+// A point is [pull, payout].
 
 const KEYS = "Left and right choose a point. Up and down change its payout, and Shift with left or right its pull. Plus adds a point, and Delete removes it."
-const PAUSE = 250  // ms: a run of key presses is sent as one edit
-const brief = (value) => +value.toPrecision(3)
+const KEY_PAUSE_MS = 250  // a run of key presses is one edit
+const DRAG_PIXELS = 4  // a pointer that moves less only chooses the point
 
-export function render({model, el, view}) {
-  el.innerHTML = `<svg><polyline/></svg>
-    <div class="points" role="group" aria-label="Points of the trend" aria-description="${KEYS}"></div>
-    <div class="editor" role="group" aria-label="The chosen point" title="${KEYS}" hidden>
-      <label>Pull<input inputmode="numeric"></label><label>Pays<input inputmode="decimal"></label>
-      <button aria-label="Add a point">Add</button><button aria-label="Remove the point">Remove</button>
-      <button aria-label="Close the point">×</button>
-    </div>`
-  const [joins, group, editor] = ["polyline", ".points", ".editor"].map((part) => el.querySelector(part))
-  const [pull, pays, add, remove, close] = editor.querySelectorAll("input, button")
-  let points = [], horizon = 1, chosen = -1, figure = null, held = null, unsent = null
+const LAYER = `<svg><polyline/></svg>
+  <div class="points" role="group" aria-label="Points of the trend" aria-description="${KEYS}"></div>
+  <div class="editor" role="group" aria-label="The chosen point" title="${KEYS}" hidden>
+    <label>Pull<input inputmode="numeric"></label>
+    <label>Pays<input inputmode="decimal"></label>
+    <button aria-label="Add a point">Add</button>
+    <button aria-label="Remove the point">Remove</button>
+    <button aria-label="Close the point">×</button>
+  </div>`
 
-  // The plot is built, and sometimes rebuilt, after this layer.
-  function follow() {
-    if (view.is_destroyed) return
-    figure = view.parent.child_views.find((each) => each.frame && !each.is_destroyed)
-    if (!figure) return requestAnimationFrame(follow)
-    figure.repainted.connect(draw)
-    figure.removed.connect(() => { figure = null; requestAnimationFrame(follow) })
-    draw()
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high)
+
+function typedInto(box) {
+  return box.value.trim() === "" ? NaN : Number(box.value.replace(",", "."))
+}
+
+class TrendScreen extends Screen {
+  constructor(parts) {
+    super(parts)
+    this.points = []
+    this.horizon = 1
+    this.chosen = -1
+    this.geometry = null  // where the figure lies in the layer, once it is painted
+    this.held = null  // where the pointer and its point were when it was pressed
+    this.keyTimer = null  // runs while an edit by keys has not been sent
+    this.positions = new PositionSender((points) => this.model.send_msg({points, held: true}))
+
+    this.layer = make("div", {className: "handle-layer", innerHTML: LAYER})
+    this.joins = this.layer.querySelector("polyline")
+    this.group = this.layer.querySelector(".points")
+    this.editor = this.layer.querySelector(".editor")
+    const [pullBox, payoutBox, add, remove, close] = this.editor.querySelectorAll("input, button")
+    Object.assign(this, {pullBox, payoutBox, removeButton: remove})
+    parts.el.append(this.layer)
+
+    this.group.onkeydown = (event) => this.keyPressed(event)
+    pullBox.onchange = payoutBox.onchange = () => this.valuesTyped()
+    add.onclick = () => this.insert()
+    remove.onclick = () => this.remove()
+    close.onclick = () => this.choose(-1)
+    this.model.on("handles", () => this.takePoints())
+    this.model.on("msg:custom", (answer) => this.positions.answered(answer))
+    this.takePoints()
   }
 
-  function draw() {
+  // Were an axis to change under a held point, the point would jump away from the pointer.
+  feed(shown) {
+    if (this.held && this.shown) this.state.ends = this.shown.ends
+    super.feed(shown)
+  }
+
+  // Measured here, since measuring at each move of a point would lay the page out again.
+  painted() {
+    const {offsetLeft, offsetTop} = this.holder
+    this.geometry = {offsetLeft, offsetTop, lowest: this.layer.offsetHeight}
+    this.draw()
+  }
+
+  takePoints() {
+    const state = JSON.parse(this.model.handles)
+    if (!state || this.held || this.keyTimer) return
+    const chosenPull = this.points[this.chosen]?.[0]
+    const oldPulls = new Set(this.points.map(([pull]) => pull))
+    const fresh = state.points.filter(([pull]) => !oldPulls.has(pull))
+    const oneWasAdded = fresh.length === 1 && state.points.length === this.points.length + 1
+    this.points = state.points
+    this.horizon = state.horizon
+    this.layer.style.setProperty("--tone", state.color)
+
+    const addedByClick = oneWasAdded && this.host.matches(":hover")
+    const wanted = addedByClick ? fresh[0][0] : chosenPull
+    const place = this.points.findIndex(([pull]) => pull === wanted)
+    const isTyping = this.editor.matches(":has(input:focus)")
+    if (isTyping && place === this.chosen) this.draw()
+    else this.choose(place, place !== this.chosen)
+  }
+
+  draw() {
+    const {group, points} = this
     while (group.children.length > points.length) group.lastChild.remove()
-    while (group.children.length < points.length) group.append(handle(group.children.length))
-    editor.hidden = chosen < 0
-    remove.disabled = points.length < 2
-    if (!figure) return
-    const {x_scale, y_scale, bbox} = figure.frame
-    const canvas = figure.canvas_view.el.getBoundingClientRect(), own = view.el.getBoundingClientRect()
-    const places = points.map(([x, y], i) => {
-      const sx = x_scale.compute(x), sy = y_scale.compute(y), button = group.children[i]
-      const left = sx + canvas.left - own.left, top = sy + canvas.top - own.top
-      Object.assign(button, {ariaLabel: `Pull ${x} pays ${y}`, ariaPressed: i === chosen})
-      Object.assign(button, {tabIndex: i === Math.max(chosen, 0) ? 0 : -1})
-      button.hidden = !held && i !== chosen && !bbox.contains(sx, sy)
-      Object.assign(button.style, {left: `${left}px`, top: `${Math.min(Math.max(top, 12), own.height)}px`})
-      return [left, top]
+    while (group.children.length < points.length) group.append(this.newButton(group.children.length))
+    this.editor.hidden = this.chosen < 0
+    this.removeButton.disabled = points.length < 2
+    group.hidden = !this.geometry
+    if (!this.geometry) return
+
+    const {x_scale, y_scale, bbox} = this.shown.view.frame
+    const {offsetLeft, offsetTop, lowest} = this.geometry
+    const corners = points.map(([pull, payout], place) => {
+      const sx = x_scale.compute(pull)
+      const sy = y_scale.compute(payout)
+      const button = group.children[place]
+      button.ariaLabel = `Pull ${pull} pays ${payout}`
+      button.ariaPressed = place === this.chosen
+      button.tabIndex = place === Math.max(this.chosen, 0) ? 0 : -1
+      button.hidden = !this.held && place !== this.chosen && !bbox.contains(sx, sy)
+      button.style.transform = `translate(${offsetLeft + sx}px, ${clamp(offsetTop + sy, 12, lowest)}px)`
+      return [offsetLeft + sx, offsetTop + sy]
     })
-    const moving = (held || unsent) && places.flat().every(Number.isFinite)
-    joins.setAttribute("points", moving ? places.sort((a, b) => a[0] - b[0]).join(" ") : "")
+    // The server's curve follows a moving point a moment later. These joins do so at once.
+    const isMoving = (this.held || this.keyTimer) && corners.flat().every(Number.isFinite)
+    this.joins.setAttribute("points", isMoving ? corners.sort((a, b) => a[0] - b[0]).join(" ") : "")
   }
 
-  function choose(i, focus = false) {
-    chosen = i
-    if (i >= 0) for (const [k, box] of [pull, pays].entries()) { box.value = points[i][k]; box.setCustomValidity("") }
-    draw()
-    if (focus) group.children[i]?.focus({preventScroll: true})
+  choose(place, focus = false) {
+    this.chosen = place
+    if (place >= 0) {
+      const [pull, payout] = this.points[place]
+      this.pullBox.value = pull
+      this.payoutBox.value = payout
+      this.pullBox.setCustomValidity("")
+      this.payoutBox.setCustomValidity("")
+    }
+    this.draw()
+    if (focus) this.group.children[place]?.focus({preventScroll: true})
   }
 
-  // A point stands on a whole pull, and replaces any other there.
-  function send() {
-    clearTimeout(unsent)
-    unsent = null
-    const point = points[chosen], focused = group.matches(":focus-within")
-    points = points.filter((each) => each === point || each[0] !== point?.[0]).sort((a, b) => a[0] - b[0])
-    model.send_msg(points)
-    choose(points.indexOf(point), focused)
+  // The points in order. The chosen one replaces any other on its pull.
+  settledPoints() {
+    const chosen = this.points[this.chosen]
+    const kept = this.points.filter((each) => each === chosen || each[0] !== chosen?.[0])
+    return kept.sort((a, b) => a[0] - b[0])
   }
 
-  function move(x, y) {
-    points[chosen] = [Math.min(Math.max(Math.round(x), 1), Math.max(horizon, points[chosen][0])), Math.max(y, 0)]
-    choose(chosen)
+  send() {
+    clearTimeout(this.keyTimer)
+    this.keyTimer = null
+    this.positions.release()
+    const chosen = this.points[this.chosen]
+    const hadFocus = this.group.matches(":focus-within")
+    this.points = this.settledPoints()
+    this.model.send_msg({points: this.points})
+    this.choose(this.points.indexOf(chosen), hadFocus)
   }
 
-  function insert() {
-    const [x, y] = points[chosen], next = points[chosen + 1] ?? [horizon + 1, y], last = points[chosen - 1] ?? [0, y]
-    const other = [next, last].find(([at]) => Math.abs(at - x) > 1)
-    if (!other) return
-    const at = Math.floor((x + other[0]) / 2)
-    chosen = points.push([at, brief(y + (other[1] - y) * (at - x) / (other[0] - x))]) - 1
-    send()
+  lastPull() {
+    return Math.max(this.horizon, this.points[this.chosen][0])
   }
 
-  function drop() {
-    if (points.length < 2) return
-    points.splice(chosen, 1)
-    choose(Math.max(chosen - 1, 0), true)
-    send()
+  move(pull, payout) {
+    this.points[this.chosen] = [clamp(Math.round(pull), 1, this.lastPull()), Math.max(payout, 0)]
+    this.choose(this.chosen)
   }
 
-  function handle(i) {
-    const button = Object.assign(document.createElement("button"), {className: "point"})
-    button.onfocus = () => { if (chosen !== i) choose(i) }
+  // Halfway to the next point or, if there is no room there, to the one before.
+  insert() {
+    const [pull, payout] = this.points[this.chosen]
+    const next = this.points[this.chosen + 1] ?? [this.horizon + 1, payout]
+    const previous = this.points[this.chosen - 1] ?? [0, payout]
+    const neighbour = [next, previous].find(([other]) => Math.abs(other - pull) > 1)
+    if (!neighbour) return
+    const between = Math.floor((pull + neighbour[0]) / 2)
+    const slope = (neighbour[1] - payout) / (neighbour[0] - pull)
+    this.points.push([between, rounded(payout + slope * (between - pull), 3)])
+    this.chosen = this.points.length - 1
+    this.send()
+  }
+
+  remove() {
+    if (this.points.length < 2) return
+    this.points.splice(this.chosen, 1)
+    this.choose(Math.max(this.chosen - 1, 0), true)
+    this.send()
+  }
+
+  newButton(place) {
+    const button = make("button", {className: "point"})
+    button.onfocus = () => { if (this.chosen !== place) this.choose(place) }
     button.onpointerdown = (event) => {
       button.setPointerCapture(event.pointerId)
-      held = {x: event.clientX, y: event.clientY, from: points[i]}
-      choose(i, true)
+      this.held = {x: event.clientX, y: event.clientY, point: this.points[place], moved: false}
+      this.choose(place, true)
     }
-    button.onpointermove = ({clientX, clientY}) => {
-      if (!held || !figure || (points[i] === held.from && Math.hypot(clientX - held.x, clientY - held.y) < 4)) return
-      const {x_scale, y_scale} = figure.frame, [x, y] = held.from
-      move(x_scale.invert(x_scale.compute(x) + clientX - held.x), brief(y_scale.invert(y_scale.compute(y) + clientY - held.y)))
-    }
+    button.onpointermove = (event) => { if (this.held) this.dragTo(event) }
     button.onlostpointercapture = () => {
-      const moved = held && points[i] !== held.from
-      held = null
-      moved ? send() : draw()
+      const moved = this.held?.moved
+      this.held = null
+      if (moved) this.send()
+      else this.draw()
     }
     return button
   }
 
-  group.onkeydown = (event) => {
-    if (chosen < 0 || event.ctrlKey || event.metaKey || event.altKey) return
-    const [x, y] = points[chosen], step = 10 ** Math.floor(Math.log10(figure.model.y_range.reset_end / 1.2)) / 20
-    const across = {ArrowLeft: -1, ArrowRight: 1}[event.key] ?? 0, up = {ArrowDown: -1, ArrowUp: 1}[event.key] ?? 0
-    if (up || (across && event.shiftKey)) {
-      const free = !points.some(([at]) => at === x + across)
-      move(free ? x + across : x, +(y + up * step).toPrecision(6))
-      clearTimeout(unsent)
-      unsent = setTimeout(send, PAUSE)
-    } else if (across) choose(Math.min(Math.max(chosen + across, 0), points.length - 1), true)
-    else if (["Delete", "Backspace"].includes(event.key)) drop()
-    else if (["+", "=", "Insert"].includes(event.key)) insert()
-    else if (event.key === "Enter") pays.select()
-    else if (event.key === "Escape") choose(-1)
+  dragTo({clientX, clientY}) {
+    const right = clientX - this.held.x
+    const down = clientY - this.held.y
+    if (!this.held.moved && Math.hypot(right, down) < DRAG_PIXELS) return
+    this.held.moved = true
+    const {x_scale, y_scale} = this.shown.view.frame
+    const [pull, payout] = this.held.point
+    const newPull = x_scale.invert(x_scale.compute(pull) + right)
+    const newPayout = y_scale.invert(y_scale.compute(payout) + down)
+    this.move(newPull, rounded(newPayout, 3))
+    this.positions.offer(this.settledPoints())
+  }
+
+  keyPressed(event) {
+    if (this.chosen < 0 || event.ctrlKey || event.metaKey || event.altKey) return
+    const across = {ArrowLeft: -1, ArrowRight: 1}[event.key] ?? 0
+    const up = {ArrowDown: -1, ArrowUp: 1}[event.key] ?? 0
+    if (up || (across && event.shiftKey)) this.nudge(across, up)
+    else if (across) this.choose(clamp(this.chosen + across, 0, this.points.length - 1), true)
+    else if (["Delete", "Backspace"].includes(event.key)) this.remove()
+    else if (["+", "=", "Insert"].includes(event.key)) this.insert()
+    else if (event.key === "Enter") this.payoutBox.select()
+    else if (event.key === "Escape") this.choose(-1)
     else return
     event.preventDefault()
     event.stopPropagation()
   }
 
-  pull.onchange = pays.onchange = () => {
-    const [x, y] = [pull, pays].map((box) => box.value.trim() ? Number(box.value.replace(",", ".")) : NaN)
-    const most = Math.max(horizon, points[chosen][0])
-    pull.setCustomValidity(Number.isInteger(x) && x >= 1 && x <= most ? "" : `Give a whole number from 1 to ${most}.`)
-    pays.setCustomValidity(Number.isFinite(y) && y >= 0 ? "" : "Give a number that is 0 or more.")
-    if (pull.reportValidity() && pays.reportValidity()) { move(x, y); send() }
+  // A step up or down is a twentieth of the trend's order of magnitude.
+  nudge(across, up) {
+    const [pull, payout] = this.points[this.chosen]
+    const highest = this.shown.figure.y_range.reset_end / 1.2
+    const step = 10 ** Math.floor(Math.log10(highest)) / 20
+    const isTaken = this.points.some(([other]) => other === pull + across)
+    clearTimeout(this.keyTimer)
+    this.keyTimer = setTimeout(() => this.send(), KEY_PAUSE_MS)
+    this.move(isTaken ? pull : pull + across, rounded(payout + up * step, 6))
+    this.positions.offer(this.settledPoints())
   }
-  add.onclick = insert
-  remove.onclick = drop
-  close.onclick = () => choose(-1)
 
-  function update() {
-    const state = JSON.parse(model.state), at = points[chosen]?.[0], typing = editor.matches(":has(input:focus)")
-    if (!state || held || unsent) return
-    const before = new Set(points.map(([x]) => x)), fresh = state.points.findIndex(([x]) => !before.has(x))
-    const added = state.points.length === points.length + 1 && state.points.filter(([x]) => !before.has(x)).length === 1
-    ;({points, horizon} = state)
-    view.el.style.setProperty("--tone", state.color)
-    const now = added && view.parent.el.matches(":hover") ? fresh : points.findIndex(([x]) => x === at)
-    typing && now === chosen ? draw() : choose(now, now >= 0 && now !== chosen)
+  valuesTyped() {
+    const pull = typedInto(this.pullBox)
+    const payout = typedInto(this.payoutBox)
+    const pullFits = Number.isInteger(pull) && pull >= 1 && pull <= this.lastPull()
+    const payoutFits = Number.isFinite(payout) && payout >= 0
+    this.pullBox.setCustomValidity(pullFits ? "" : `Give a whole number from 1 to ${this.lastPull()}.`)
+    this.payoutBox.setCustomValidity(payoutFits ? "" : "Give a number that is 0 or more.")
+    if (!this.pullBox.reportValidity() || !this.payoutBox.reportValidity()) return
+    this.move(pull, payout)
+    this.send()
   }
-  model.on("state", update)
-  update()
-  follow()
+}
+
+export function render(parts) {
+  new TrendScreen(parts)
 }

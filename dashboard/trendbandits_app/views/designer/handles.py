@@ -17,16 +17,20 @@ def handles(trend: Trend, horizon: int) -> Handles:
     """Few points whose straight joins follow the trend, and none very far from the next."""
     if isinstance(trend, Drawn):
         return trend.points
-    payouts, n = trend.payouts(horizon), np.arange(horizon)
+    payouts = trend.payouts(horizon)
     knots = sorted({0, horizon - 1})
-    while len(knots) < _MOST:
-        misses = np.abs(np.interp(n, knots, payouts[knots]) - payouts)
+    while len(knots) < _MOST:  # add the pull that the joins miss by most
+        joined = np.interp(np.arange(horizon), knots, payouts[knots])
+        misses = np.abs(joined - payouts)
         if misses.max() <= _TOLERANCE * payouts.max():
             break
         knots = sorted([*knots, int(misses.argmax())])
-    while len(knots) > 1 and (gaps := np.diff(knots)).max() > max(horizon / 4, 1):
+    while len(knots) > 1:  # halve the widest gap
+        gaps = np.diff(knots)
+        if gaps.max() <= max(horizon / 4, 1):
+            break
         knots = sorted([*knots, knots[gaps.argmax()] + int(gaps.max()) // 2])
-    return tuple((float(k + 1), float(f"{payouts[k]:.4g}")) for k in knots)
+    return tuple((float(knot + 1), float(f"{payouts[knot]:.4g}")) for knot in knots)
 
 
 def dropped(before: Handles, after: Sequence[tuple[float, float]], horizon: int) -> Drawn:
@@ -34,6 +38,8 @@ def dropped(before: Handles, after: Sequence[tuple[float, float]], horizon: int)
     if not after:
         raise ValueError("A trend needs at least one point.")
     points = dict(point for point in after if point in before)
-    for pull, payout in (point for point in after if point not in before):
-        points[min(max(round(pull), 1), horizon)] = max(payout, 0)
+    moved = [point for point in after if point not in before]
+    for pull, payout in moved:
+        whole_pull = min(max(round(pull), 1), horizon)
+        points[whole_pull] = max(payout, 0)
     return Drawn(tuple(points.items()))

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Callable
+from functools import partial
 
 from trendbandits.model.problem import TrendScales
 from trendbandits.model.trend import Trend
@@ -20,64 +21,28 @@ _HELP = (
 )
 
 
-class Scaling:
-    def __init__(self, store: Store, redraw: Callable[[], None]) -> None:
-        self._store, self._redraw = store, redraw
-        self._too_high: Scenario | None = None  # what was asked for, under the payout model
-
-    def forget(self) -> None:
-        self._too_high = None
-
-    def controls(self) -> list[ui.Item | None]:
-        scales = self._store.scenario.problem.trend_scales
-        switch = ui.select(
-            "Trend scales", scales, self._switch, _SCALES, style="segments", help=_HELP
-        )
-        if self._too_high is None:
-            return [switch]
-        peak = _peak(self._too_high)
-        words = (
-            f"A trend that scales a chance cannot pass 1, and this one reaches {peak:g}. "
-            "Rescaled, it makes each mean the chance at that peak."
-        )
-        return [
-            switch,
-            ui.text("too high", words, style="error", role="alert"),
-            ui.button(f"Divide the trend by {peak:g}", self._rescale, key="rescale"),
-        ]
-
-    def use(self, trend: Trend, arm: int | None, true: bool) -> None:
-        """Change a trend, or offer to rescale it."""
-        scenario = self._store.scenario
-        paying = _scaling(scenario, "payout")
-        self._apply(
-            paying.replace(**edits.set_trend(paying, trend, arm, true)),
-            scenario.problem.trend_scales,
-        )
-
-    def _switch(self, scales: TrendScales) -> None:
-        self._apply(_scaling(self._store.scenario, "payout"), scales)
-
-    def _apply(self, wanted: Scenario, scales: TrendScales) -> None:
-        offered, self._too_high = self._too_high, None
-        if scales == "chance" and _peak(wanted) > 1:
-            self._too_high = wanted
+def switch(store: Store) -> ui.FormItem:
+    def choose(scales: TrendScales) -> None:
+        if scales == "chance":
+            _use_on_the_chance(store, store.scenario)
         else:
-            self._store.update(**dict(_scaling(wanted, scales)))
-        if offered or self._too_high:
-            self._redraw()
+            store.update(problem=_scaling(store.scenario, "payout").problem)
 
-    def _rescale(self) -> None:
-        if wanted := self._too_high:
-            peak = _peak(wanted)
-            for true in (False, True) if wanted.true_trends else (False,):
-                lower = [divided(trend, peak) for trend in edits.trends(wanted, true)]
-                wanted = wanted.replace(**edits.set_trends(wanted, lower, true))
-            self._apply(wanted, "chance")
+    scales = store.scenario.problem.trend_scales
+    return ui.select("Trend scales", scales, choose, _SCALES, style="segments", help=_HELP)
+
+
+def update(store: Store, edit: Callable[[Scenario], edits.Changes]) -> None:
+    """Make an edit that may raise a trend. If a chance would pass 1, offer to rescale it."""
+    if not store.scenario.problem.on_chance:
+        store.update(**edit(store.scenario))
+        return
+    unbounded = _scaling(store.scenario, "payout")
+    _use_on_the_chance(store, unbounded.replace(**edit(unbounded)))
 
 
 def divided(trend: Trend, divisor: float) -> Trend:
-    """Of the same family, so that its controls still work."""
+    """The trend over a number. It stays in its family, so that its controls still work."""
     if isinstance(trend, Formula):
         return Formula(f"({trend.expression}) / {divisor:g}")
     if isinstance(trend, Table):
@@ -88,14 +53,34 @@ def divided(trend: Trend, divisor: float) -> Trend:
     return dataclasses.replace(trend, **heights)
 
 
+def _use_on_the_chance(store: Store, wanted: Scenario) -> None:
+    peak = _peak(wanted)
+    if peak > 1:
+        why = (
+            f"A trend that scales a chance cannot pass 1, and this one reaches {peak:g}. "
+            "Rescaled, it makes each mean the chance at that peak."
+        )
+        rescale = partial(_rescale, store, wanted, peak)
+        remedy = ui.button(f"Divide the trend by {peak:g}", rescale, key="rescale")
+        raise ui.RefusalWithRemedy(why, remedy)
+    wanted = _scaling(wanted, "chance")
+    store.update(problem=wanted.problem, means=wanted.means, true_trends=wanted.true_trends)
+
+
+def _rescale(store: Store, wanted: Scenario, peak: float) -> None:
+    assumed = [divided(trend, peak) for trend in edits.trends(wanted)]
+    changes = edits.set_trends(wanted, assumed)
+    if wanted.true_trends:
+        changes["true_trends"] = [divided(trend, peak) for trend in wanted.true_trends]
+    _use_on_the_chance(store, wanted.replace(**changes))
+
+
 def _scaling(scenario: Scenario, scales: TrendScales) -> Scenario:
-    if scenario.problem.trend_scales == scales:
-        return scenario
     return scenario.replace(problem=dataclasses.replace(scenario.problem, trend_scales=scales))
 
 
 def _peak(scenario: Scenario) -> float:
-    """Of all trends, rounded up to four digits."""
+    """The highest value of any trend, rounded up to four digits, and at least 1."""
     trends = {*edits.trends(scenario), *edits.trends(scenario, true=True)}
     top = max(trend.payouts(scenario.problem.horizon).max() for trend in trends)
     if top <= 1:

@@ -25,7 +25,7 @@ _TYPED_VALUES = 400  # a longer table is edited in its file
 
 def trend_controls(
     trend: Trend, problem: Problem, use: Callable[[Trend], None]
-) -> list[ui.Item | None]:
+) -> list[ui.FormItem]:
     horizon = problem.horizon
     titles = {family: kind.title for family, kind in FAMILIES.items()}
     family = ui.select(
@@ -35,7 +35,7 @@ def trend_controls(
         titles,
         help=about(trend),
     )
-    controls: list[ui.Item | None] = [family, *_sliders(trend, problem, use)]
+    controls = [family, *_sliders(trend, problem, use)]
     if isinstance(trend, Formula):
         controls.append(
             ui.entry(
@@ -77,35 +77,41 @@ def as_family(trend: Trend, family: str, horizon: int) -> Trend:
 
 def _read_values(text: str) -> Any:
     """Where spaces or semicolons part the values, a comma within one is a decimal mark."""
-    if pair := re.fullmatch(r"\s*(\d+),(\d+)\s*", text):
-        raise ValueError("write {0}.{1} for one value, or {0} {1} for two".format(*pair.groups()))
+    if unclear := re.fullmatch(r"\s*(\d+),(\d+)\s*", text):
+        first, second = unclear.groups()
+        raise ValueError(f"write {first}.{second} for one value, or {first} {second} for two")
     words = re.split(r",?[\s;]+", text.strip(" ,;"))
-    return [word.replace(",", ".") for word in words] if len(words) > 1 else words[0].split(",")
+    if len(words) == 1:
+        return words[0].split(",")
+    return [word.replace(",", ".") for word in words]
 
 
-def _sliders(trend: Trend, problem: Problem, use: Callable[[Trend], None]) -> list[ui.Item]:
+def _sliders(trend: Trend, problem: Problem, use: Callable[[Trend], None]) -> list[ui.FormItem]:
     def turn(name: str, value: float) -> None:
         use(dataclasses.replace(trend, **{name: value}))
 
     sliders = []
     for name, knob in trend.knobs().items():
-        value, stretch = getattr(trend, name), knob.stretch(problem.horizon)
+        value = getattr(trend, name)
+        stretch = knob.stretch(problem.horizon)
         if problem.on_chance and name in HEIGHTS and not knob.pulls_power:
             label = knob.label.replace("Payout", "Level").replace("payout", "level")
             knob = dataclasses.replace(knob, label=label, high=1)
         step = 10.0 ** math.floor(math.log10((knob.high - knob.low) * stretch / 50))
         if isinstance(value, int):
             step = 1
-        low, high = (math.ceil(end * stretch / step) * step for end in (knob.low, knob.high))
-        sliders.append(
-            ui.slider(
-                knob.label,
-                value,
-                partial(turn, name),
-                round(low, 12),
-                round(high, 12),
-                step,
-                help=f"{about(trend)} Type in the box to go past the slider's ends.",
-            )
+        slider = ui.slider(
+            knob.label,
+            value,
+            partial(turn, name),
+            low=_rounded_up(knob.low * stretch, step),
+            high=_rounded_up(knob.high * stretch, step),
+            step=step,
+            help=f"{about(trend)} Type in the box to go past the slider's ends.",
         )
+        sliders.append(slider)
     return sliders
+
+
+def _rounded_up(value: float, step: float) -> float:
+    return round(math.ceil(value / step) * step, 12)

@@ -1,17 +1,18 @@
 """The designer: a trend to drag, above the controls for everything else."""
 
+from functools import partial
+
 from trendbandits import plots
 from trendbandits.model.trend import Trend
 from trendbandits.plots.arms import trend_color
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form, refusal
-from trendbandits_app.state import Store
-from trendbandits_app.views.designer import arms, edits
+from trendbandits_app.state import EditedTrend, Store
+from trendbandits_app.views.designer import arms, edits, scaling
 from trendbandits_app.views.designer.canvas import Canvas
 from trendbandits_app.views.designer.handles import Handles, dropped, handles
 from trendbandits_app.views.designer.measured import PayoutFile, Target
-from trendbandits_app.views.designer.scaling import Scaling
 from trendbandits_app.views.designer.trend import trend_controls
 from trendbandits_app.views.upload import STYLE
 
@@ -27,132 +28,169 @@ _HELP = {
 class Designer:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.canvas = Canvas(self._dragged)
-        self.form = Form(css_classes=["scrolls"], sizing_mode="stretch_both", stylesheets=[STYLE])
-        self.measured = PayoutFile(store, lambda: Target(self._arm, self._true), self.redraw)
-        self.canvas.plot.panel.margin = (4, 4, 4, 16)
-        self.panels = [self.canvas.plot.panel, self.form]
-        self._scaling = Scaling(store, self.redraw)
+        self.canvas = Canvas(store, self._use_points, self._refuse_points)
+        self.form = Form(
+            store, css_classes=["scrolls"], sizing_mode="stretch_both", stylesheets=[STYLE]
+        )
+        self.measured = PayoutFile(store, self._target, self.redraw)
+        self.panels = [self.canvas.screen, self.form]
         self._opened: Scenario | None = None
-        self._arm: int | None = None  # whose trend is edited; None for all
-        self._true = False  # whether that is the true trend or the assumed one
         self._shared_prior = True
-        self._refusal = ""
-        self._drawn: object = None
+        self._refused_points: ValueError | None = None
+        self._drawn: object = None  # all that the plot on show depends on
+
+    @property
+    def edited(self) -> EditedTrend:
+        """The trend that the user chose to edit or, while the scenario lacks it, the nearest."""
+        scenario = self.store.scenario
+        arm, true = self.store.edited
+        if arm is not None:
+            arm = min(arm, len(scenario.problem.arms) - 1)
+        return EditedTrend(arm, true and scenario.true_trends is not None)
 
     def show(self, scenario: Scenario) -> None:
+        if self.store.dragging:  # the controls wait for the release
+            self._draw_plot()
+            return
         if self._opened is not self.store.opened:
-            self._start_afresh(scenario)
-        if self._arm is not None:
-            self._arm = min(self._arm, len(scenario.problem.arms) - 1)
-        self._true &= scenario.true_trends is not None
-        self._shared_prior &= len({arm.prior for arm in scenario.problem.arms}) == 1
-        self._refusal = ""
-        self._scaling.forget()
+            self._opened = self.store.opened
+            self._shared_prior = True
+            self.measured.forget()
+        if len({arm.prior for arm in scenario.problem.arms}) > 1:
+            self._shared_prior = False
+        self._refused_points = None
         self.redraw()
 
     def redraw(self) -> None:
-        scenario, arm, true = self.store.scenario, self._arm, self._true
-        horizon, trend = scenario.problem.horizon, edits.trends(scenario, true)[arm or 0]
-        marks, unlike = self.measured.marks(), self._unlike()
-        pinned = self.store.pinned if scenario.tab == "regret" else None
-        problem, paying = scenario.problem, scenario.true_trends
-        drawn = problem, paying, pinned, arm, true, marks
-        if drawn != self._drawn:
-            self._drawn, color = drawn, trend_color(edits.trends(scenario, true), arm, true)
-            dotted = edits.paying(pinned) if pinned else None
-            chart = plots.trend(problem, paying, pinned=dotted, measured=marks, arm=arm)
-            self.canvas.show(chart, () if unlike else handles(trend, horizon), color, horizon)
-        evaluated = scenario.tab in ("regret", "sweep")  # the other tabs have no method
-        means = evaluated or (scenario.tab == "play" and scenario.play.means == "shuffled")
+        self._draw_plot()
+        store = self.store
+        scenario = store.scenario
+        trend = self._edited_trend()
+        if self._would_merge_trends():
+            shaping = self._offer_to_merge(trend)
+        else:
+            shaping = trend_controls(trend, scenario.problem, self._use)
+        has_method = scenario.tab in ("regret", "sweep")
+        has_means = has_method or (scenario.tab == "play" and scenario.play.means == "shuffled")
         self.form.show(
             [
-                ui.text("drag", self._refusal, style="error") if self._refusal else None,
-                *self._scaling.controls(),
-                *self._target_controls(scenario),
-                *(self._offer(trend) if unlike else trend_controls(trend, problem, self._use)),
+                *self._why_the_points_were_refused(),
+                scaling.switch(store),
+                *self._choice_of_trend(scenario),
+                *shaping,
                 *self.measured.controls(trend),
                 ui.row("sources", [self._wrong_trend_switch(scenario), self.measured.upload()]),
-                arms.arm_controls(self.store, means),
-                arms.prior_controls(self.store, self._shared_prior, self._share_prior),
-                arms.name_controls(self.store),
-                arms.method_controls(self.store) if evaluated else None,
+                arms.arm_controls(store, has_means),
+                arms.prior_controls(store, self._shared_prior, self._share_prior),
+                arms.name_controls(store),
+                arms.method_controls(store) if has_method else None,
             ]
         )
 
-    def _start_afresh(self, scenario: Scenario) -> None:
-        self._opened, self._true = self.store.opened, False
-        self._arm = None if len(set(edits.trends(scenario))) == 1 else 0
-        self._shared_prior = True
-        self.measured.forget()
+    def _draw_plot(self) -> None:
+        scenario = self.store.scenario
+        problem = scenario.problem
+        arm, true = self.edited
+        marks = self.measured.marks()
+        pinned = self.store.pinned if scenario.tab == "regret" else None
+        drawn = problem, scenario.true_trends, pinned, arm, true, marks, self.store.dragging
+        if drawn == self._drawn:
+            return
+        self._drawn = drawn
+        dotted = edits.paying(pinned) if pinned else None
+        chart = plots.trend(problem, scenario.true_trends, pinned=dotted, measured=marks, arm=arm)
+        points = (
+            () if self._would_merge_trends() else handles(self._edited_trend(), problem.horizon)
+        )
+        color = trend_color(edits.trends(scenario, true), arm, true)
+        self.canvas.show(chart, points, color, problem.horizon)
 
-    def _target_controls(self, scenario: Scenario) -> list[ui.Item | None]:
-        count = len(scenario.problem.arms)
+    def _edited_trend(self) -> Trend:
+        arm, true = self.edited
+        return edits.trends(self.store.scenario, true)[arm or 0]
+
+    def _target(self) -> Target:
+        return Target(self.edited.arm, self.edited.true)
+
+    def _would_merge_trends(self) -> bool:
+        """Whether an edit would replace several different trends with one."""
+        arm, true = self.edited
+        return arm is None and len(set(edits.trends(self.store.scenario, true))) > 1
+
+    def _why_the_points_were_refused(self) -> list[ui.FormItem]:
+        error = self._refused_points
+        if error is None:
+            return []
+        why = ui.text("drag", refusal(error), style="error", role="alert")
+        return [why, error.remedy] if isinstance(error, ui.RefusalWithRemedy) else [why]
+
+    def _choice_of_trend(self, scenario: Scenario) -> list[ui.FormItem]:
+        arm, true = self.edited
         whose: dict[int | None, str] = {None: "All arms"}
         whose.update(enumerate(scenario.problem.names))
-        style = "segments" * (count <= 3 and len("".join(whose.values())) <= _SEGMENT_LETTERS)
-        role = ui.select(
-            "Edit", self._true, self._edit_role, _ROLES, style="segments", help=_HELP["Edit"]
-        )
-        return [
-            ui.select(
-                "Trend of", self._arm, self._edit_arm, whose, style=style, help=_HELP["Trend of"]
-            ),
-            role if scenario.true_trends else None,
+        side_by_side = len(whose) <= 4 and len("".join(whose.values())) <= _SEGMENT_LETTERS
+        style = "segments" if side_by_side else ""
+        choices = [
+            ui.select("Trend of", arm, self._edit_arm, whose, style=style, help=_HELP["Trend of"])
         ]
+        if scenario.true_trends:
+            choices.append(
+                ui.select(
+                    "Edit", true, self._edit_role, _ROLES, style="segments", help=_HELP["Edit"]
+                )
+            )
+        return choices
 
-    def _unlike(self) -> bool:
-        """Whether an edit would replace several trends with one."""
-        return self._arm is None and len(set(edits.trends(self.store.scenario, self._true))) > 1
-
-    def _offer(self, first: Trend) -> list[ui.Item | None]:
+    def _offer_to_merge(self, first: Trend) -> list[ui.FormItem]:
         words = "The arms have different trends. Choose one arm, or first make them alike."
         label = f"Give all the trend of {self.store.scenario.problem.names[0]}"
         return [
             ui.text("unlike", words, style="warning"),
-            ui.button(label, lambda: self._use(first), key="make alike", style="wraps"),
+            ui.button(label, partial(self._use, first), key="make alike", style="wraps"),
         ]
 
-    def _wrong_trend_switch(self, scenario: Scenario) -> ui.Item:
-        label, misled = "What if the trend is wrong?", scenario.true_trends is not None
+    def _wrong_trend_switch(self, scenario: Scenario) -> ui.FormItem:
+        misled = scenario.true_trends is not None
+        label = "What if the trend is wrong?"
         return ui.switch(label, misled, self._mislead, style="grow", help=_HELP["Wrong"])
 
     def _edit_arm(self, arm: int | None) -> None:
-        self._arm = arm
-        self.form.forget_refusals()
-        self.redraw()
+        self._edit(self.store.edited._replace(arm=arm))
 
     def _edit_role(self, true: bool) -> None:
-        self._true = true
+        self._edit(self.store.edited._replace(true=true))
+
+    def _edit(self, edited: EditedTrend) -> None:
+        self.store.edit_trend(edited)
+        self._refused_points = None
         self.form.forget_refusals()
         self.redraw()
 
     def _mislead(self, wanted: bool) -> None:
-        self._true = wanted
-        scenario = self.store.scenario
+        store = self.store
+        if not wanted:
+            store.update(true_trends=None)
+            return
+        store.edit_trend(store.edited._replace(true=True))
         try:
-            drawn = edits.last_true_trends(scenario, self.store.past())
-            self.store.update(true_trends=drawn if wanted else None)
+            store.update(true_trends=edits.last_true_trends(store.scenario, store.past()))
         except ValueError:  # they do not suit the present horizon
-            self.store.update(true_trends=edits.trends(scenario))
+            store.update(true_trends=edits.trends(store.scenario))
 
     def _share_prior(self, shared: bool) -> None:
-        self._shared_prior, scenario = shared, self.store.scenario
+        self._shared_prior = shared
         if shared:
-            self.store.update(
-                **edits.set_prior(scenario, 0, scenario.problem.arms[0].prior[0], None)
-            )
+            self.store.update(**edits.share_prior(self.store.scenario))
         self.redraw()
 
     def _use(self, trend: Trend) -> None:
-        self._scaling.use(trend, self._arm, self._true)
+        arm, true = self.edited
+        scaling.update(self.store, partial(edits.set_trend, trend=trend, arm=arm, true=true))
 
-    def _dragged(self, points: Handles) -> None:
-        if self._unlike():
-            return
-        self._drawn = None  # the points must snap into place even if the trend stays as it was
-        try:
+    def _use_points(self, points: Handles) -> None:
+        if not self._would_merge_trends():
             self._use(dropped(self.canvas.points, points, self.store.scenario.problem.horizon))
-        except ValueError as error:
-            self._refusal = refusal(error)
+
+    def _refuse_points(self, error: ValueError) -> None:
+        self._refused_points = error
         self.redraw()

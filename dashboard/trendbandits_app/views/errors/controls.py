@@ -12,8 +12,9 @@ from trendbandits.model.validation import checked
 from trendbandits.policies import POLICIES, find
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
-from trendbandits_app.views.errors.focus import Counts, Focus
+from trendbandits_app.views.errors.focus import ArmCounts, Focus
 
+_PAGES = {"errors": "Errors", "index": "Index map"}
 _MEASURES = {
     "value-lost": "Value lost",
     "visited-states": "Chance of erring",
@@ -27,77 +28,101 @@ _MEASURE_HELP = (
 _COSTLIEST_HELP = "The state with the greatest chance of a visit times the reward given up there."
 
 
-class Controls:
+class ErrorControls:
+    """The controls for the store's scenario as it is now."""
+
     def __init__(self, store: Store) -> None:
-        self._store, self._problem = store, store.scenario.problem
-        self.view = store.scenario.errors.within(self._problem)
+        self._store = store
+        self._problem = store.scenario.problem
         self._arms = dict(enumerate(self._problem.names))
+        self.view = store.scenario.errors.within(self._problem)
 
     def choose(self, **changes: Any) -> None:
         self._store.update(errors=self._store.scenario.errors.replace(**changes))
 
-    def open(self, pulls: Counts, successes: Sequence[int | None], round_: int, first: int) -> None:
-        """Go to the block of a round in which the pair's first arm has had `first` pulls."""
-        across, up = self.view.pair
-        shared = max(round_ - 1 - sum(pulls) + pulls[across] + pulls[up], 0)
-        first = min(first, shared)
-        kept = [None if arm in self.view.pair else won for arm, won in enumerate(successes)]
-        self.choose(pulls=put(put(pulls, across, first), up, shared - first), successes=kept)
+    def open_block(
+        self, pulls: ArmCounts, successes: Sequence[int | None], round_: int, first_pulls: int
+    ) -> None:
+        """Go to the block of a round in which the pair's first arm has had `first_pulls`.
 
-    def bar(self) -> list[ui.Item]:
-        view, horizon = self.view, self._problem.horizon
-        pages = {"errors": "Errors", "index": "Index map"}
-        page = self._select("Show", "page", pages, style="segments bare")
+        The arms outside the pair keep their `pulls` and `successes`.
+        """
+        first, second = self.view.pair
+        by_the_rest = sum(pulls) - pulls[first] - pulls[second]
+        by_the_pair = max(round_ - 1 - by_the_rest, 0)
+        first_pulls = min(first_pulls, by_the_pair)
+        pulls = put(pulls, first, first_pulls)
+        pulls = put(pulls, second, by_the_pair - first_pulls)
+        kept = [None if arm in self.view.pair else won for arm, won in enumerate(successes)]
+        self.choose(pulls=pulls, successes=kept)
+
+    def bar(self) -> list[ui.FormItem]:
+        view = self.view
+        page = self._select("Show", "page", _PAGES, style="segments bare")
         if view.page == "index":
-            arm = self._select("Index of", "index_arm", self._arms)
-            left, move = view.remaining or 1, self._set_remaining
-            return [page, arm, ui.slider("Rounds left", left, move, 1, horizon, 1, style="grow")]
-        bandit = Bandit.of(self._problem)
-        titles = {
-            name: policy.title
-            for name in (*POLICIES, *self._store.scenario.policies, view.policy)
-            for policy in [find(name, self._problem)]
-            if name == view.policy or not why_not(policy, bandit)
-        }
+            rounds_left = ui.slider(
+                "Rounds left",
+                view.remaining or 1,
+                self._set_remaining,
+                low=1,
+                high=self._problem.horizon,
+                step=1,
+                style="grow",
+            )
+            return [page, self._select("Index of", "index_arm", self._arms), rounds_left]
         about = find(view.policy, self._problem).help
         return [
             page,
-            self._select("Examine", "policy", titles, help=about),
+            self._select("Examine", "policy", self._examinable(), help=about),
             self._select("Measure", "measure", _MEASURES, style="segments", help=_MEASURE_HELP),
         ]
 
-    def jumps(self, focus: Focus | None) -> list[ui.Item | None]:
-        costliest = partial(self.choose, pulls=None, successes=())
-        counts = self._counts(focus, [*self._arms], "") if focus else []
-        return [
-            ui.menu("Go to a state", counts, style="link") if counts else None,
-            ui.button("Show the costliest error", costliest, style="primary", help=_COSTLIEST_HELP),
-        ]
+    def jumps(self, focus: Focus | None) -> list[ui.FormItem]:
+        show = partial(self.choose, pulls=None, successes=())
+        costliest = ui.button(
+            "Show the costliest error", show, style="primary", help=_COSTLIEST_HELP
+        )
+        if focus is None:
+            return [costliest]
+        counts = [self._counts(focus, arm, name) for arm, name in self._arms.items()]
+        return [ui.menu("Go to a state", counts, style="link"), costliest]
 
-    def other_arms(self, focus: Focus) -> list[ui.Item]:
+    def other_arms(self, focus: Focus) -> list[ui.FormItem]:
         """With three arms or more: which two are drawn, and where the rest stand."""
-        rest = [arm for arm in self._arms if arm not in self.view.pair]
+        fixed = [
+            self._counts(focus, arm, f"{name} fixed at")
+            for arm, name in self._arms.items()
+            if arm not in self.view.pair
+        ]
         pair = [
             ui.select(label, self.view.pair[side], partial(self._set_pair, side), self._arms)
             for side, label in enumerate(("Compare", "with"))
         ]
-        return [*pair, *self._counts(focus, rest, " fixed at")] if rest else []
+        return [*pair, *fixed] if fixed else []
 
-    def _counts(self, focus: Focus, arms: list[int], after: str) -> list[ui.Item]:
-        rows = []
-        for arm in arms:
-            name = self._arms[arm]
-            set_won, set_pulls = (partial(f, focus, arm) for f in (self._set_won, self._set_pulls))
-            boxes = [
-                ui.text(f"{name} counts", name + after, style="muted"),
-                ui.number(f"{name} successes", focus.successes[arm], set_won, style="bare"),
-                ui.text(f"{name} of", "won of", style="muted"),
-                ui.number(f"{name} pulls", focus.pulls[arm], set_pulls, style="bare"),
-            ]
-            rows.append(ui.row(name, boxes))
-        return rows
+    def _examinable(self) -> dict[str, str]:
+        """The titles of the policies that can be examined here, and of the chosen one."""
+        bandit = Bandit.of(self._problem)
+        titles = {}
+        for name in (*POLICIES, *self._store.scenario.policies, self.view.policy):
+            policy = find(name, self._problem)
+            if name == self.view.policy or not why_not(policy, bandit):
+                titles[name] = policy.title
+        return titles
 
-    def _select(self, label: str, field: str, options: dict[Any, str], **props: Any) -> ui.Item:
+    def _counts(self, focus: Focus, arm: int, words: str) -> ui.FormItem:
+        name = self._arms[arm]
+        set_won = partial(self._set_won, focus, arm)
+        set_pulls = partial(self._set_pulls, focus, arm)
+        boxes = [
+            ui.text(f"{name} counts", words, style="muted"),
+            ui.number(f"{name} successes", focus.successes[arm], set_won, style="bare"),
+            ui.text(f"{name} of", "won of", style="muted"),
+            ui.number(f"{name} pulls", focus.pulls[arm], set_pulls, style="bare"),
+        ]
+        return ui.row(name, boxes)
+
+    def _select(self, label: str, field: str, options: dict[Any, str], **props: Any) -> ui.FormItem:
         value = getattr(self.view, field)
         return ui.select(label, value, lambda new: self.choose(**{field: new}), options, **props)
 
@@ -106,7 +131,10 @@ class Controls:
 
     def _set_pair(self, side: int, arm: int) -> None:
         pair = self.view.pair
-        self.choose(pair=pair[::-1] if arm == pair[1 - side] else put(pair, side, arm))
+        if arm == pair[1 - side]:
+            self.choose(pair=pair[::-1])
+        else:
+            self.choose(pair=put(pair, side, arm))
 
     def _set_won(self, focus: Focus, arm: int, won: Any) -> None:
         won = _whole("successes", won, 0, focus.pulls[arm])
@@ -115,11 +143,13 @@ class Controls:
     def _set_pulls(self, focus: Focus, arm: int, count: Any) -> None:
         most = focus.pulls[arm] + self._problem.horizon - focus.round
         pulls = put(focus.pulls, arm, _whole("pulls", count, 0, most))
-        self.choose(pulls=pulls, successes=tuple(map(min, focus.successes, pulls)))
+        successes = [min(won, pulled) for won, pulled in zip(focus.successes, pulls, strict=True)]
+        self.choose(pulls=pulls, successes=successes)
 
 
-def put(counts: Counts, place: int, count: int) -> Counts:
-    return (*counts[:place], count, *counts[place + 1 :])
+def put(counts: ArmCounts, arm: int, count: int) -> ArmCounts:
+    """The counts with one arm's replaced."""
+    return (*counts[:arm], count, *counts[arm + 1 :])
 
 
 def _whole(field: str, value: Any, least: int, most: int) -> int:

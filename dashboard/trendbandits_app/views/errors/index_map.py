@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 from functools import partial
-from threading import Event
 
 import numpy as np
 
 from trendbandits import backends
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Problem
-from trendbandits.runtime.control import Control, Progress
+from trendbandits.runtime.control import Control
 from trendbandits.scenario.errors import ErrorView
 from trendbandits.solver import index
 from trendbandits.words import arm_called
@@ -24,12 +23,14 @@ ABOUT = (
 
 def job(problem: Problem, view: ErrorView, backend: str) -> Job:
     """Raises ValueError, with the reason, if the table is out of reach."""
-    alone, remaining = replace(problem, arms=(problem.arms[view.index_arm],)), view.remaining or 1
-    bandit, offer = Bandit.of(alone), backends.offer(backend)
+    alone = replace(problem, arms=(problem.arms[view.index_arm],))
+    remaining = view.remaining or 1
+    bandit = Bandit.of(alone)
+    offer = backends.offer(backend)
     bracketing = offer.least(index.table_seconds(bandit), index.table_on_card(bandit))
-    seconds = bracketing + offer.least(*index.settling(problem.horizon, remaining))
-    work = partial(_indices, alone, remaining, backend, bracketing / seconds)
-    return Job(("index", alone, remaining, backend), work, seconds)
+    on_cpu, on_card = index.settling(problem.horizon, remaining)
+    seconds = bracketing + offer.least(on_cpu, on_card)
+    return Job.of(partial(_indices, alone, remaining, backend, bracketing / seconds), seconds)
 
 
 def title(problem: Problem, view: ErrorView) -> str:
@@ -38,16 +39,21 @@ def title(problem: Problem, view: ErrorView) -> str:
 
 
 def _indices(
-    alone: Problem,
-    remaining: int,
-    backend: str,
-    bracketing: float,
-    progress: Progress,
-    cancel: Event,
+    alone: Problem, remaining: int, backend: str, bracketing: float, control: Control
 ) -> np.ndarray:
-    report = Control(progress, cancel).part(0, bracketing).progress
-    given = alone.arms[0], alone.horizon, backend
+    """The indices by [successes, failures], with NaN in the states that cannot occur.
+
+    `bracketing` is the share of the time that building the table takes.
+    """
     table = index.GittinsTable(
-        *given, trend_scales=alone.trend_scales, progress=report, cancel=cancel
+        alone.arms[0],
+        alone.horizon,
+        backend,
+        trend_scales=alone.trend_scales,
+        progress=control.part(0, bracketing).progress,
+        cancel=control.cancel,
     )
-    return table.exact(remaining, cancel=cancel)
+    indices = table.exact(remaining, cancel=control.cancel)
+    successes, failures = np.indices(indices.shape)
+    pulls = np.minimum(successes + failures, alone.horizon)
+    return np.where(successes > Bandit.of(alone).most_successes[0, pulls], np.nan, indices)

@@ -1,25 +1,24 @@
 """The error tab: where a policy departs from the optimal one, from the whole game to one state."""
 
-from typing import Any
-
 import numpy as np
 
 from trendbandits import plots
 from trendbandits.mistakes.survey import Survey
 from trendbandits.model.validation import fault
+from trendbandits.plots.looks import policy_title
 from trendbandits.plots.mistakes import MEASURES
 from trendbandits.policies.bayesian import NEAR_OPTIMAL
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
+from trendbandits_app.jobs.pool import Job
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout
 from trendbandits_app.views.base import View, device
-from trendbandits_app.views.errors import index_map, words
-from trendbandits_app.views.errors.controls import Controls, put
-from trendbandits_app.views.errors.export import export
-from trendbandits_app.views.errors.focus import Counts, Focus, focus_of, jobs
+from trendbandits_app.views.errors import export, index_map, words
+from trendbandits_app.views.errors.controls import ErrorControls, put
+from trendbandits_app.views.errors.focus import ArmCounts, Focus, focus_of, jobs
 from trendbandits_app.views.plot import Plot
 
 _LAYOUT = {
@@ -47,157 +46,174 @@ th, td { padding-block: 1px; }
 
 
 class ErrorsView(View):
+    follows_drags = True
+
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self.controls, self._refusal = Controls(store), ""
+        self.controls = ErrorControls(store)
         self.focus: Focus | None = None
-        self._pulls: Counts = ()
-        self._drawn: Any = None
-        self._bar = Form(css_classes=["bar"], margin=(0, 0, 6, 0))
-        self._rest = Form(css_classes=["bar"], stylesheets=[_COMPACT], margin=(6, 0, 0, 0))
+        self.bar = Form(store, css_classes=["bar"], margin=(0, 0, 6, 0))
+        self.other_arms = Form(css_classes=["bar"], stylesheets=[_COMPACT], margin=(6, 0, 0, 0))
+        self.explanation = Form(stylesheets=[_DENSE])
         self.status.stylesheets = [*self.status.stylesheets, _COMPACT]
+        self._refusal = ""
+        self._pulls: ArmCounts = ()  # of the ringed block
+        self._drawn: object = None  # all that the two upper plots depend on
         self._note = Form(margin=(0, 0, 6, 0))
-        self._state = Form(stylesheets=[_DENSE])
-        drill = layout.grid(
+        grid = layout.grid(
             _LAYOUT,
             rounds=self.plot("errors_by_round", "By round", self._open_round, least_height=165),
             splits=self.plot("errors_overview", "By split", self._open_block, least_height=270),
             block=self.plot(
                 "errors_block", "By state", self._open_state, keys=(), least_height=240
             ),
-            state=self._state,
+            state=self.explanation,
         )
-        self._drill = layout.stack(drill)
-        self._index = layout.stack(self.plot("gittins_index", "Index map", least_height=300))
+        self._errors = layout.stack(grid)  # a grid itself cannot be hidden
+        self._index = self.plot("gittins_index", "Index map", least_height=300)
         self._index.visible = False
-        parts = self._bar, self.status, self._rest, self._note, self._drill, self._index
-        self.panel = layout.tab(*parts)
+        self.panel = layout.tab(
+            self.bar, self.status, self.other_arms, self._note, self._errors, self._index
+        )
 
     def refresh(self, scenario: Scenario) -> None:
-        self.controls, self._refusal = Controls(self.store), ""
-        problem, view, wanted = scenario.problem, self.controls.view, {}
-        self._bar.show(self.controls.bar())
+        self.controls = ErrorControls(self.store)
+        if not self.store.dragging:
+            self.bar.show(self.controls.bar())
+        self._refusal = ""
+        wanted: dict[str, Job] = {}
         try:
-            if view.page == "index":
-                wanted = {"index": index_map.job(problem, view, scenario.backend)}
-            elif len(problem.arms) == 1:
+            if self.controls.view.page == "index":
+                wanted = {
+                    "index": index_map.job(scenario.problem, self.controls.view, scenario.backend)
+                }
+            elif len(scenario.problem.arms) == 1:
                 self._refusal = "With one arm there is no choice, so there are no errors."
             else:
-                wanted = jobs(problem, view, scenario.backend)
+                wanted = jobs(scenario.problem, self.controls.view, scenario.backend)
         except ValueError as error:
             self._refusal = f"This cannot be shown: {fault(error)}."
-        self.runner.request(wanted)
+        self.request(wanted)
+
+    def survey(self) -> Survey | None:
+        return self.runner.results.get("survey")
 
     def draw(self) -> None:
-        view, results, survey = self.controls.view, self.runner.results, self.survey()
-        self.focus, note, possible = None, None, not self.problems()
-        if "index" in results:
-            self.plots["gittins_index"].show(
-                plots.index_map(
-                    results["index"], index_map.title(self.store.scenario.problem, view)
-                )
-            )
+        problem = self.store.scenario.problem
+        view = self.controls.view
+        survey = self.survey()
+        self.focus = None
+        if "index" in self.runner.results:
+            chart = plots.index_map(self.runner.results["index"], index_map.title(problem, view))
+            self.plots["gittins_index"].show(chart)
         if survey and survey.costliest:
-            self.focus = focus_of(self.store.scenario.problem, view, results)
+            self.focus = focus_of(problem, view, self.runner.results)
             self._draw_splits(survey, view.pulls or survey.costliest.pulls)
-        elif survey:
-            note, possible = ui.text("faultless", words.faultless(survey, view.policy)), False
-        if survey and survey.costliest and not survey.bandit.counts_suffice:
-            note = ui.text("caveat", NEAR_OPTIMAL, lead="Errors against the plan.", style="muted")
-        if view.page == "index":
-            note = ui.text("about", index_map.ABOUT, lead="The index")
         if survey and self.focus:
             self._draw_state(survey, self.focus)
-        self._note.show([note])
-        self._drill.visible = view.page == "errors" and possible
-        self._index.visible = view.page == "index" and possible
-        self._rest.visible = self._drill.visible and len(self.store.scenario.problem.arms) > 2
+        self._note.show([self._remark(survey)])
+        faultless = survey is not None and not survey.costliest
+        self._errors.visible = view.page == "errors" and not (faultless or self.problems())
+        self._index.visible = view.page == "index" and not self.problems()
+        self.other_arms.visible = self._errors.visible and len(problem.arms) > 2
+        for form in self.explanation, self.other_arms:
+            form.styles = {"opacity": "1" if self.focus else "0.3", "transition": "opacity .15s"}
 
     def export(self) -> Export:
-        return export(self)
+        view = self.controls.view
+        if survey := self.survey():
+            scenario = self.exported_scenario(f"Errors of {policy_title(view.policy)}")
+            return export.of_errors(scenario, view, survey, self.focus, self.charts())
+        return export.of_index_map(self.exported_scenario("FH-Gittins index"), view, self.charts())
 
     def on_show(self) -> list[Plot]:
-        return [
-            plot
-            for plot in super().on_show()
-            if (self._index if plot.name == "gittins_index" else self._drill).visible
-        ]
+        drawn = super().on_show()
+        return [plot for plot in drawn if plot.panel is self._index or self._errors.visible]
 
     def stale(self) -> bool:
-        return not {"survey", "index"} & self.runner.results.keys()
+        return "survey" not in self.runner.results and "index" not in self.runner.results
+
+    def is_faded(self, plot: Plot) -> bool:
+        return self.focus is None if plot.name == "errors_block" else self.stale()
 
     def problems(self) -> list[str]:
         return [self._refusal] if self._refusal else super().problems()
 
     def show_status(self) -> None:
-        runner, survey = self.runner, self.survey()
-        if (
-            not survey
-            or runner.waiting
-            or runner.errors
-            or runner.overrun
-            or runner.seconds(runner.running) > 1
-        ):
+        runner = self.runner
+        survey = self.survey()
+        is_slow = runner.overrun or runner.seconds(runner.running) > 1
+        if not survey or runner.waiting or runner.errors or is_slow:
             super().show_status()
-        else:
-            jumps = self.controls.jumps(self.focus) if survey.costliest else []
-            self.status.show(
-                [words.headline(survey, self.controls.view.policy), self._device(survey), *jumps]
-            )
+            return
+        headline = words.headline(survey, self.controls.view.policy)
+        time = device(runner.elapsed(["survey"]), [survey.device], [survey.device_note])
+        jumps = self.controls.jumps(self.focus) if survey.costliest else []
+        self.status.show([headline, time, *jumps])
 
-    def _device(self, survey: Survey) -> ui.Item:
-        return device(self.runner.elapsed(["survey"]), [survey.device], [survey.device_note])
+    def _remark(self, survey: Survey | None) -> ui.FormItem | None:
+        view = self.controls.view
+        if view.page == "index":
+            return ui.text("about", index_map.ABOUT, lead="The index")
+        if survey and not survey.costliest:
+            return ui.text("faultless", words.faultless(survey, view.policy))
+        if survey and not survey.bandit.counts_suffice:
+            return ui.text("caveat", NEAR_OPTIMAL, lead="Errors against the plan.", style="muted")
+        return None
 
-    def _results_changed(self) -> None:
-        super()._results_changed()
-        self.plots["errors_block"].dim(self.focus is None)
-        for form in (self._state, self._rest):
-            form.styles = {"opacity": "1" if self.focus else "0.3", "transition": "opacity .15s"}
-
-    def survey(self) -> Survey | None:
-        return self.runner.results.get("survey")
-
-    def _draw_splits(self, survey: Survey, pulls: Counts) -> None:
-        view, names = self.controls.view, self.store.scenario.problem.names
-        drawn = self.runner.jobs["survey"].key, view.measure, view.pair, pulls, names
-        if drawn != self._drawn:
-            self._drawn, self._pulls = drawn, pulls
-            by_round = plots.errors(survey, view.policy, view.measure, sum(pulls) + 1)
-            self.plots["errors_by_round"].show(
-                by_round, f"{MEASURES[view.measure].title} in each round"
-            )
-            splits = plots.error_map(survey, view.policy, view.measure, view.pair, pulls, names)
-            self.plots["errors_overview"].show(
-                splits, "1. Click a split of the pulls · grey: no error"
-            )
+    def _draw_splits(self, survey: Survey, pulls: ArmCounts) -> None:
+        view = self.controls.view
+        names = self.store.scenario.problem.names
+        drawn = self.runner.jobs["survey"].key, view.measure, view.pair, pulls, self.store.dragging
+        if drawn == self._drawn:
+            return
+        self._drawn = drawn
+        self._pulls = pulls
+        by_round = plots.errors(survey, view.policy, view.measure, marked_round=sum(pulls) + 1)
+        self.plots["errors_by_round"].show(
+            by_round, f"{MEASURES[view.measure].title} in each round"
+        )
+        splits = plots.error_map(survey, view.policy, view.measure, view.pair, pulls, names)
+        self.plots["errors_overview"].show(splits, "1. Click a split of the pulls · grey: no error")
 
     def _draw_state(self, survey: Survey, focus: Focus) -> None:
-        view, faultless = focus.view, not focus.plane(focus.block.wrong).any()
-        chosen = view.policy, view.measure, view.pair, focus.successes
-        title = f"2. Click a state in round {focus.round}" + ": no errors" * faultless
-        self.plots["errors_block"].show(
-            plots.error_block(focus.problem, focus.pulls, *chosen, focus.block), title
+        chart = plots.error_block(
+            focus.problem,
+            focus.pulls,
+            policy=focus.view.policy,
+            measure=focus.view.measure,
+            pair=focus.view.pair,
+            successes=focus.successes,
+            block=focus.block,
         )
-        self._state.show(words.explanation(focus, survey))
-        self._rest.show(self.controls.other_arms(focus))
+        title = f"2. Click a state in round {focus.round}"
+        if not focus.plane(focus.block.wrong).any():
+            title += ": no errors"
+        self.plots["errors_block"].show(chart, title)
+        self.explanation.show(words.explanation(focus, survey))
+        self.other_arms.show(self.controls.other_arms(focus))
 
     def _open_round(self, x: float, _y: float) -> None:
         """Open the round's worst block, whatever the pulls of the arms that are not drawn."""
-        if survey := self.survey():
-            errors = survey.rounds[min(max(round(x), 1), len(survey.rounds)) - 1]
-            rate, measure = errors.wrong_states / errors.states, self.controls.view.measure
-            measured = getattr(errors, MEASURES[measure].by_split, rate)
-            worst = np.lexsort([rate, measured])[-1]
-            self.controls.choose(pulls=errors.counts[worst].tolist(), successes=())
+        survey = self.survey()
+        if survey is None:
+            return
+        round_ = min(max(round(x), 1), len(survey.rounds))
+        errors = survey.rounds[round_ - 1]
+        rate = errors.wrong_states / errors.states
+        measure = self.controls.view.measure
+        measured = rate if measure == "all-states" else getattr(errors, MEASURES[measure].by_split)
+        worst = np.lexsort([rate, measured])[-1]
+        self.controls.choose(pulls=errors.counts[worst].tolist(), successes=())
 
-    def _open_block(self, round_: float, first: float) -> None:
+    def _open_block(self, round_: float, first_pulls: float) -> None:
         if not self.stale():
-            successes = (self.focus or self.controls.view).successes
-            self.controls.open(self._pulls, successes, round(round_), round(first))
+            successes = self.focus.successes if self.focus else self.controls.view.successes
+            self.controls.open_block(self._pulls, successes, round(round_), round(first_pulls))
 
     def _open_state(self, x: float, y: float) -> None:
         if focus := self.focus:
             successes = focus.successes
-            for arm, at in zip(focus.view.pair, (x, y), strict=True):
-                successes = put(successes, arm, min(round(at), focus.pulls[arm]))
+            for arm, won in zip(focus.view.pair, (x, y), strict=True):
+                successes = put(successes, arm, min(max(round(won), 0), focus.pulls[arm]))
             self.controls.choose(pulls=focus.pulls, successes=successes)

@@ -9,7 +9,7 @@ from trendbandits.kernels import posteriors
 from trendbandits.mistakes.survey import Survey
 from trendbandits.model.bandit import Bandit
 from trendbandits.plots import looks
-from trendbandits.plots.mistakes import favoured
+from trendbandits.plots.mistakes import boundary_strokes, favoured
 from trendbandits.policies import find
 from trendbandits.policies.base import Position
 from trendbandits.policies.bayesian import NEAR_OPTIMAL
@@ -18,6 +18,7 @@ from trendbandits.words import arm_called, listing
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.views.errors.focus import Focus
 
+_NAME_LETTERS = 14  # in the table of a state
 _HEAD = {
     "Won": "Successes out of pulls so far.",
     "Posterior": "The belief about the arm's mean.",
@@ -33,9 +34,11 @@ _HEAD = {
 
 def averaged(survey: Survey) -> str:
     value = "The Bayes value is the optimal policy's expected reward."
+    if not survey.bandit.counts_suffice:
+        value = NEAR_OPTIMAL
     return (
-        f"{value if survey.bandit.counts_suffice else NEAR_OPTIMAL} All is averaged over the "
-        "priors on the trends that the policies assume, so fixed means play no part in this tab."
+        f"{value} All is averaged over the priors on the trends that the policies assume, so fixed "
+        "means play no part in this tab."
     )
 
 
@@ -46,114 +49,134 @@ def _arms(focus: Focus, chosen: np.ndarray) -> str:
     return listing(called, "or")
 
 
-def headline(survey: Survey, policy: str) -> ui.Item:
-    near, value = not survey.bandit.counts_suffice, survey.value
+def headline(survey: Survey, policy: str) -> ui.FormItem:
+    near = not survey.bandit.counts_suffice
     title = looks.policy_title(policy, near)
-    whole = f"""{"plan's own estimate" if near else "Bayes value"} of {value:,.4g}"""
+    benchmark = "plan's own estimate" if near else "Bayes value"
+    whole = f"{benchmark} of {survey.value:,.4g}"
     lost = survey.by_round("value_lost").sum()
     if lost:
         lead = f"{title} loses {_short(lost)},"
-        rest = f"which is {_percent(lost / value)} of the {whole}."
+        rest = f"which is {_percent(lost / survey.value)} of the {whole}."
     elif survey.costliest:
-        lead, rest = f"{title} loses nothing:", "it errs only in states that it never reaches."
+        lead = f"{title} loses nothing:"
+        rest = "it errs only in states that it never reaches."
     else:
-        lead, rest = f"{title} makes no errors.", f"It earns the full {whole}."
+        lead = f"{title} makes no errors."
+        rest = f"It earns the full {whole}."
     return ui.text("headline", rest, lead=lead, style="title grow", help=averaged(survey))
 
 
 def faultless(survey: Survey, policy: str) -> str:
     states = survey.by_round("states").sum()
-    where = f"every one of the {states:,.0f} states that have a round left"
+    where = "the only round"
+    if states > 1:
+        where = f"every one of the {states:,.0f} states that have a round left"
     near = not survey.bandit.counts_suffice
     best = "the plan's choice" if near else "optimal"
     return (
-        f"In {where if states > 1 else 'the only round'}, "
-        f"{looks.policy_title(policy, near)} pulls an arm that is {best} or tied for it. To see "
-        "errors, examine another policy, or give the arms a gear or unlike trends."
+        f"In {where}, {looks.policy_title(policy, near)} pulls an arm that is {best} or tied for "
+        "it. To see errors, examine another policy, or give the arms a gear or unlike trends."
     )
 
 
-def _verdict(focus: Focus) -> tuple[str, str]:
-    """What both policies do in the state, and what comes of it."""
-    block, at = focus.block, focus.successes
-    shortfall, visits = block.shortfall[at], block.visits[at]
-    choices = (
-        f"{find('optimal', focus.problem).title} pulls {_arms(focus, block.optimal[at] > 0)}. "
-        f"{find(focus.view.policy, focus.problem).title} pulls {_picks(focus, block.policy[at])}."
-    )
-    reach = f"It gets here in {_percent(visits)} of games" if visits else "It never gets here"
-    if not block.wrong[at]:
-        return choices, f"{reach}."
-    cost = f"which costs {_short(visits * shortfall)} in all" if visits else "so nothing is lost"
-    return choices, f"That gives up {_short(shortfall)} of expected reward. {reach}, {cost}."
-
-
-def explanation(focus: Focus, survey: Survey, step: str = "3. ") -> list[ui.Item]:
-    block, at, policy = focus.block, focus.successes, focus.view.policy
-    left, mistake = focus.problem.horizon - focus.round + 1, survey.costliest
-    wrong, (choices, verdict) = block.wrong[at], _verdict(focus)
+def explanation(focus: Focus, survey: Survey, step: str = "3. ") -> list[ui.FormItem]:
+    """The key to the block's boundaries, the state's numbers, and what both policies do in it."""
+    block = focus.block
+    wrong = block.wrong[focus.successes]
+    mistake = survey.costliest
     lead = "An error" if wrong else "No error"
-    if mistake and (mistake.pulls, mistake.successes) == (focus.pulls, at):
+    if mistake and (mistake.pulls, mistake.successes) == (focus.pulls, focus.successes):
         lead = "The costliest error"
+    left = focus.problem.horizon - focus.round + 1
     when = f"in round {focus.round}, with {left} left." if left > 1 else "in the last round."
-    sides = (("optimal", block.optimal, "solid"), (policy, block.policy, "dashed"))
+    boundaries = [
+        _sides(focus, "optimal", block.optimal),
+        _sides(focus, focus.view.policy, block.policy),
+    ]
+    verdict_style = "warning" if wrong else "fine"
     return [
-        ui.table("Boundaries", [], [_sides(focus, *each) for each in sides], style="legend"),
+        ui.table("Boundaries", [], boundaries, style="legend"),
         ui.text("state", when, lead=step + lead, style="step"),
         _table(focus),
-        ui.text("verdict", verdict, lead=choices, style="warning" if wrong else "fine"),
+        ui.text("verdict", _consequence(focus), lead=_choices(focus), style=verdict_style),
     ]
 
 
-def _sides(focus: Focus, policy: str, chances: np.ndarray, dash: str) -> list[Any]:
+def _choices(focus: Focus) -> str:
+    best = _arms(focus, focus.block.optimal[focus.successes] > 0)
+    picked = _picks(focus, focus.block.policy[focus.successes])
+    optimal = find("optimal", focus.problem).title
+    examined = find(focus.view.policy, focus.problem).title
+    return f"{optimal} pulls {best}. {examined} pulls {picked}."
+
+
+def _consequence(focus: Focus) -> str:
+    shortfall = focus.block.shortfall[focus.successes]
+    visits = focus.block.visits[focus.successes]
+    reach = f"It gets here in {_percent(visits)} of games" if visits else "It never gets here"
+    if not focus.block.wrong[focus.successes]:
+        return f"{reach}."
+    cost = f"which costs {_short(visits * shortfall)} in all" if visits else "so nothing is lost"
+    return f"That gives up {_short(shortfall)} of expected reward. {reach}, {cost}."
+
+
+def _sides(focus: Focus, policy: str, chances: np.ndarray) -> list[Any]:
     """The key to one boundary of the block's map."""
     plane = favoured(focus.plane(chances))
-    first, last = "top left", "bottom right"
-    if 1 in plane.shape[:2]:
-        first, last = ("left", "right") if len(plane) == 1 else ("top", "bottom")
-    sides = f"pulls {_arms(focus, plane[-1, 0])} at {first}, {_arms(focus, plane[0, -1])} at {last}"
+    rows, columns = plane.shape[:2]
+    if rows == 1:
+        corners = "left", "right"
+    elif columns == 1:
+        corners = "top", "bottom"
+    else:
+        corners = "top left", "bottom right"
+    first = _arms(focus, plane[-1, 0])
+    last = _arms(focus, plane[0, -1])
     if (plane == plane[0, 0]).all():
-        sides = f"pulls {_arms(focus, plane[0, 0])} in all these states"
-    return [
-        {
-            "text": find(policy, focus.problem).title,
-            "color": looks.policy_color(policy),
-            "dash": dash,
-        },
-        sides,
-    ]
+        sides = f"pulls {first} in all these states"
+    else:
+        sides = f"pulls {first} at {corners[0]}, {last} at {corners[1]}"
+    stroke = boundary_strokes(focus.view.policy)[policy]
+    title = find(policy, focus.problem).title
+    return [{"text": title, "color": stroke.color, "dash": stroke.dash}, sides]
 
 
 def _picks(focus: Focus, chances: np.ndarray) -> str:
     if (favoured(chances) == (chances > 0)).all():
         return _arms(focus, chances > 0)
     return " or ".join(
-        f"{arm_called(focus.problem.names, k)} ({_percent(p)})" for k, p in enumerate(chances) if p
+        f"{arm_called(focus.problem.names, arm)} ({_percent(chance)})"
+        for arm, chance in enumerate(chances)
+        if chance
     )
 
 
-def _table(focus: Focus) -> ui.Item:
-    counts, (scored, scores) = zip(focus.successes, focus.pulls, strict=True), _scores(focus)
+def _table(focus: Focus) -> ui.FormItem:
+    counts = zip(focus.successes, focus.pulls, strict=True)
+    score_title, scores = _scores(focus)
     columns = {
-        "Won": [f"{won} of {n}" for won, n in counts],
+        "Won": [f"{won} of {pulled}" for won, pulled in counts],
         **_beliefs(focus),
-        scored: _told_apart(scores),
+        score_title: _told_apart(scores),
         "Q": _told_apart(focus.block.q[focus.successes]),
     }
     head = ["Arm", *({"text": title, "help": _HEAD[title]} for title in columns)]
-    names = [arm.name or str(k) for k, arm in enumerate(focus.problem.arms, 1)]
-    rows = zip(names, *columns.values(), strict=True)
+    names = [arm.name or str(number) for number, arm in enumerate(focus.problem.arms, start=1)]
+    rows = zip(looks.short_names(names, _NAME_LETTERS), *columns.values(), strict=True)
     return ui.table("State", head, rows)
 
 
 def _beliefs(focus: Focus) -> dict[str, list[str]]:
-    bandit, pulls, won = Bandit.of(focus.problem), np.array(focus.pulls), np.array(focus.successes)
-    each = np.arange(bandit.arms)
-    trend = bandit.payouts[each, pulls]
+    bandit = Bandit.of(focus.problem)
+    arms = np.arange(bandit.arms)
+    pulls = np.array(focus.pulls)
+    won = np.array(focus.successes)
+    trend = bandit.payouts[arms, pulls]
     if bandit.on_chance:  # the posterior is no Beta law
-        means = posteriors.table(bandit)[each, pulls * (pulls + 1) // 2 + won]
+        means = posteriors.table(bandit)[arms, pulls * (pulls + 1) // 2 + won]
         figures = {"Mean": means, "Trend": trend, "Chance": means * trend}
-        return {title: [f"{x:.3g}" for x in values] for title, values in figures.items()}
+        return {title: [f"{value:.3g}" for value in values] for title, values in figures.items()}
     beliefs = bandit.beliefs(pulls, won)
     return {
         "Posterior": [f"Beta({alpha:.4g}, {beta:.4g})" for alpha, beta in beliefs],
@@ -163,15 +186,14 @@ def _beliefs(focus: Focus) -> dict[str, list[str]]:
 
 
 def _scores(focus: Focus) -> tuple[str, np.ndarray]:
-    """The policy's own scores where it has others than Q, and otherwise the FH-Gittins indices."""
-    given = Bandit.of(focus.problem), Position(np.array(focus.pulls), np.array(focus.successes))
-    for name in dict.fromkeys([focus.view.policy, "fh-gittins"]):
-        if (
-            name != "optimal"
-            and (scores := find(name).explain(*given, Control()).scores) is not None
-        ):
-            break
-    return "Index" if name == "fh-gittins" else "Score", np.asarray(scores)
+    """A column's title and values: the policy's own scores, or else the FH-Gittins indices."""
+    bandit = Bandit.of(focus.problem)
+    position = Position(np.array(focus.pulls), np.array(focus.successes))
+    if focus.view.policy not in ("optimal", "fh-gittins"):  # the optimal policy's scores are Q
+        scores = find(focus.view.policy).explain(bandit, position, Control()).scores
+        if scores is not None:
+            return "Score", np.asarray(scores)
+    return "Index", np.asarray(find("fh-gittins").explain(bandit, position, Control()).scores)
 
 
 def _told_apart(values: np.ndarray) -> list[str]:

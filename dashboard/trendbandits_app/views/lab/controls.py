@@ -13,6 +13,7 @@ from trendbandits_app.forms.form import Form
 from trendbandits_app.state import Store
 from trendbandits_app.views.lab import words
 
+CASE_NUMBERS = range(1, 7)  # of each of the paper's tables
 _COLUMNS = {
     "mean": ("Mean", "The arm's true mean μ. The players do not know it."),
     "sd": ("σ", "The standard deviation of one sample. 0 means no noise."),
@@ -35,7 +36,7 @@ _STYLE = """
 class LabControls:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.form = Form(css_classes=["scrolls"], stylesheets=[_STYLE])
+        self.form = Form(store, css_classes=["scrolls"], stylesheets=[_STYLE])
 
     @property
     def lab(self) -> Lab:
@@ -45,99 +46,103 @@ class LabControls:
         return lambda value: self.store.update(lab=self.lab.replace(**{field: value}))
 
     def open_case(self, table: int, case: int) -> None:
-        preset, lab = CASES[table, case], self.lab.with_case(table, case)
+        preset = CASES[table, case]
+        lab = self.lab.with_case(table, case)
         self.store.open(self.store.whole.replace(name=preset.name, note=preset.note, lab=lab))
 
     def show(self) -> None:
         lab = self.lab
+        horizon = ui.slider(
+            "Horizon",
+            lab.rounds,
+            self._set_rounds,
+            low=10,
+            high=MAX_LAB_ROUNDS,
+            step=10,
+            style="short",
+            help="Each round takes one more sample of one arm.",
+        )
         self.form.show(
             [
                 self._cases(lab.table) if lab.table else self._arms(),
-                ui.slider(
-                    "Horizon",
-                    lab.rounds,
-                    self._set_rounds,
-                    10,
-                    MAX_LAB_ROUNDS,
-                    10,
-                    style="short",
-                    help="Each round takes one more sample of one arm.",
-                ),
+                horizon,
                 ui.section("Oracles: know the arms, exact", self._oracles()),
                 ui.section("Players: see only samples, simulated", self._players()),
             ]
         )
 
-    def _cases(self, table: int) -> ui.Item:
-        def detail(case: int) -> str:
+    def _cases(self, table: int) -> ui.FormItem:
+        buttons = []
+        for case in CASE_NUMBERS:
             arms = CASES[table, case].lab.arms
-            means, sds = (", ".join(f"{getattr(a, f):g}" for a in arms) for f in ("mean", "sd"))
-            return f"μ = {means};  σ = {sds}"
-
-        buttons = [
-            ui.button(
-                f"Case {case}",
-                partial(self.open_case, table, case),
-                detail=detail(case),
-                style="case",
-            )
-            for case in range(1, 7)
-        ]
+            means = ", ".join(f"{arm.mean:g}" for arm in arms)
+            sds = ", ".join(f"{arm.sd:g}" for arm in arms)
+            detail = f"μ = {means};  σ = {sds}"
+            open_it = partial(self.open_case, table, case)
+            buttons.append(ui.button(f"Case {case}", open_it, detail=detail, style="case"))
         return ui.section("Open a case", buttons)
 
-    def _arms(self) -> ui.Item:
-        arms = self.lab.arms
-        head = [ui.text(f, label, help=why, style="muted") for f, (label, why) in _COLUMNS.items()]
-        rows = [ui.row("head", [ui.text("corner", ""), *head], style="arm")]
-        for k, arm in enumerate(arms):
-            name = theme.arm_name(k)
-            cells = [
-                ui.number(
-                    f"{name} {label}", getattr(arm, f), partial(self._edit, k, f), style="bare"
-                )
-                for f, (label, _) in _COLUMNS.items()
-            ]
-            remove = ui.button(
-                "×",
-                partial(self._remove, k),
-                key=f"remove {k}",
-                help=f"Remove {name.lower()}",
-                style="quiet",
-                disabled=len(arms) == 2,
-            )
-            label = ui.text(name, name, color=theme.arm_color(k), style="name")
-            rows.append(ui.row(name, [label, *cells, remove], style="arm"))
-        add = ui.button("Add an arm", self._add, disabled=len(arms) == MAX_LAB_ARMS)
-        return ui.section("Gaussian arms", [*rows, add])
+    def _arms(self) -> ui.FormItem:
+        count = len(self.lab.arms)
+        titles = [
+            ui.text(field, label, help=about, style="muted")
+            for field, (label, about) in _COLUMNS.items()
+        ]
+        head = ui.row("head", [ui.text("corner", ""), *titles], style="arm")
+        rows = [self._arm(arm) for arm in range(count)]
+        add = ui.button("Add an arm", self._add, disabled=count == MAX_LAB_ARMS)
+        return ui.section("Gaussian arms", [head, *rows, add])
+
+    def _arm(self, arm: int) -> ui.FormItem:
+        name = theme.arm_name(arm)
+        cells = [ui.text(name, name, color=theme.arm_color(arm), style="name")]
+        for field, (label, _) in _COLUMNS.items():
+            value = getattr(self.lab.arms[arm], field)
+            edit = partial(self._edit, arm, field)
+            cells.append(ui.number(f"{name} {label}", value, edit, style="bare"))
+        remove = ui.button(
+            "×",
+            partial(self._remove, arm),
+            key=f"remove {arm}",
+            help=f"Remove {name.lower()}",
+            style="quiet",
+            disabled=len(self.lab.arms) == 2,
+        )
+        return ui.row(name, [*cells, remove], style="arm")
 
     def _oracles(self) -> ui.Children:
         lab = self.lab
         yield self._chips("oracles", ORACLES)
         if "one-arm" in lab.strategies:
-            names = {k: theme.arm_name(k) for k in range(len(lab.arms))}
+            names = {arm: theme.arm_name(arm) for arm in range(len(lab.arms))}
             yield ui.select("Sample only", lab.one_arm, self.setter("one_arm"), names)
 
     def _players(self) -> ui.Children:
         lab = self.lab
         yield self._chips("players", PLAYERS)
         if "epsilon-greedy" in lab.strategies:
-            why = "ε-greedy's chance of sampling a random arm."
             yield ui.slider(
-                "ε", lab.epsilon, self.setter("epsilon"), 0, 1, 0.01, style="short", help=why
+                "ε",
+                lab.epsilon,
+                self.setter("epsilon"),
+                low=0,
+                high=1,
+                step=0.01,
+                style="short",
+                help="ε-greedy's chance of sampling a random arm.",
             )
         if "epsilon-decreasing" in lab.strategies:
-            why = "In round t, ε-decreasing samples a random arm with chance min(1, c/t)."
             yield ui.slider(
                 "c",
                 lab.epsilon_scale,
                 self.setter("epsilon_scale"),
-                0,
-                200,
-                1,
+                low=0,
+                high=200,
+                step=1,
                 style="short",
-                help=why,
+                help="In round t, ε-decreasing samples a random arm with chance min(1, c/t).",
             )
-        if set(PLAYERS) & set(lab.strategies) or lab.estimators:
+        if lab.estimators or any(name in PLAYERS for name in lab.strategies):
             runs = ui.number("Runs", lab.runs, self.setter("runs"), help="Games to average over.")
             seed = ui.number(
                 "Seed",
@@ -147,7 +152,7 @@ class LabControls:
             )
             yield ui.row("draws", [runs, seed], style="even")
 
-    def _chips(self, key: str, names: tuple[Strategy, ...]) -> ui.Item:
+    def _chips(self, key: str, names: tuple[Strategy, ...]) -> ui.FormItem:
         chips = [
             ui.switch(
                 strategy_title(name, self.lab),
@@ -164,26 +169,25 @@ class LabControls:
 
     def _choose(self, name: Strategy, chosen: bool) -> None:
         others = [other for other in self.lab.strategies if other != name]
-        self.setter("strategies")([*others, name] if chosen else others)
+        self.store.update(lab=self.lab.replace(strategies=[*others, name] if chosen else others))
 
     def _set_rounds(self, rounds: Any) -> None:
-        lab = self.lab.replace(rounds=rounds, round=0)
+        lab = self.lab.replace(rounds=rounds, round=0)  # which checks the number of rounds
         self.store.update(lab=lab.replace(round=min(self.lab.round, lab.rounds)))
 
-    def _edit(self, k: int, field: str, value: Any) -> None:
+    def _edit(self, arm: int, field: str, value: Any) -> None:
         arms = list(self.lab.arms)
-        arms[k] = arms[k].replace(**{field: value})
+        arms[arm] = arms[arm].replace(**{field: value})
         self.store.update(lab=self.lab.with_arms(arms))
 
     def _add(self) -> None:
-        arms = self.lab.arms
-        worst = min(arms, key=lambda arm: arm.mean)
-        self.store.update(
-            lab=self.lab.with_arms([*arms, GaussianArm(mean=worst.mean, sd=worst.sd)])
-        )
+        worst = min(self.lab.arms, key=lambda arm: arm.mean)
+        arms = [*self.lab.arms, GaussianArm(mean=worst.mean, sd=worst.sd)]
+        self.store.update(lab=self.lab.with_arms(arms))
 
-    def _remove(self, k: int) -> None:
+    def _remove(self, arm: int) -> None:
         lab = self.lab
         self.form.forget_refusals()  # the rows below move up
-        kept = lab.replace(one_arm=lab.one_arm - (lab.one_arm > k))
-        self.store.update(lab=kept.with_arms(lab.arms[:k] + lab.arms[k + 1 :]))
+        if lab.one_arm > arm:
+            lab = lab.replace(one_arm=lab.one_arm - 1)
+        self.store.update(lab=lab.with_arms(lab.arms[:arm] + lab.arms[arm + 1 :]))

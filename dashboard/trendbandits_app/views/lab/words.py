@@ -27,7 +27,7 @@ HELP: dict[Strategy, str] = {
 
 def explain(lab: Lab, duel: Duel, curve: Curve) -> str:
     """Where the best arm stands against its rivals, and what the next sample does."""
-    best, t = lab.gaussians().means.max(), lab.round
+    best = lab.gaussians().means.max()
     error = 1e-6 * np.ptp(duel.x)  # of the rival's mean
     rival = duel.rival_mean if abs(duel.rival_mean) > error else 0
     words = (
@@ -37,22 +37,30 @@ def explain(lab: Lab, duel: Duel, curve: Curve) -> str:
         words += f"above the best mean of {best:.3g}: the best arm needs luck."
     else:
         words += f"against the best mean of {best:.3g}."
-    if t == lab.rounds:
+    if lab.round == lab.rounds:
         return words
-    arm = looks.arm_name(int((curve.counts[t + 1] - curve.counts[t]).argmax())).lower()
-    change = curve.gain[t + 1] - curve.gain[t]
-    effect = "hardly moves μ_g"
-    if t + 1 in curve.falls:
+    if lab.round > 0:
+        words += f" μ_g began at {curve.gain[0]:.3g} and is now {curve.gain[lab.round]:.3g}."
+    return f"{words} {_next_sample(lab, curve)}"
+
+
+def _next_sample(lab: Lab, curve: Curve) -> str:
+    now = lab.round
+    sampled = int((curve.counts[now + 1] - curve.counts[now]).argmax())
+    change = curve.gain[now + 1] - curve.gain[now]
+    if now + 1 in curve.falls:
         effect = f"lowers μ_g by {-change:.2g}"
     elif change > 0 and not only_rounding(change, np.ptp(lab.gaussians().means)):
         effect = f"raises μ_g by {change:.2g}"
-    so_far = f" μ_g began at {curve.gain[0]:.3g} and is now {curve.gain[t]:.3g}." * bool(t)
-    return f"{words}{so_far} The next sample, of {arm}, {effect}."
+    else:
+        effect = "hardly moves μ_g"
+    return f"The next sample, of {looks.arm_name(sampled).lower()}, {effect}."
 
 
 def judge(found: Estimates, curve: Curve) -> str:
     """How far the estimators lie from the truth after the last round."""
-    truth, ends = curve.gain[-1], []
+    truth = curve.gain[-1]
+    ends = []
     for name, title in ESTIMATOR_TITLES.items():
         if np.isfinite(mean := found.means[name][-1]):
             ends.append(f"{title.lower()} {mean:.3g} ± {found.sds[name][-1]:.2g}")

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,11 +10,13 @@ from scipy.special import betaincinv
 
 from trendbandits.game.game import Game
 from trendbandits.plots.beta import density
+from trendbandits.plots.looks import short_names
 from trendbandits_app import theme
-from trendbandits_app.component import Component
+from trendbandits_app.component import Component, scripts
 
-_HERE = Path(__file__).parent
 _STRIP_ROUNDS = 100
+_NEWS_LETTERS = 20  # of a name, so that the news keeps to one line on a phone
+_CARD_LETTERS = 11  # of a name on a narrow card
 _TREND_POINTS = 200
 _LOWEST_CEILING = 3.0  # so that a flat prior stays low and a posterior is seen to grow
 
@@ -23,8 +24,8 @@ _LOWEST_CEILING = 3.0  # so that a flat prior stays low and a posterior is seen 
 class Board(Component):
     state = param.String("null")  # JSON
 
-    _esm = (_HERE / "board.js").read_text("utf-8")
-    _stylesheets: ClassVar[list[Any]] = [(_HERE / "board.css").read_text("utf-8")]
+    _esm = scripts("views/play/board.js")
+    _stylesheets: ClassVar[list[Any]] = [scripts("views/play/board.css")]
 
     def __init__(self, on_pull: Callable[[int], None]) -> None:
         super().__init__()
@@ -45,15 +46,15 @@ def amount(value: float) -> str:
 
 def describe(game: Game, names: Sequence[str], verdict: str) -> dict[str, Any]:
     """All that the browser gets. The means and the true trends are in it only after the end."""
-    played, horizon = len(game.moves), game.assumed.horizon
-    first = max(0, min(played - _STRIP_ROUNDS + 10, horizon - _STRIP_ROUNDS))
+    played = len(game.moves)
+    horizon = game.assumed.horizon
+    first = max(0, min(played - _STRIP_ROUNDS + 10, horizon - _STRIP_ROUNDS))  # of the strip
     widest = _widest(game)
-    news, tone = "Choose an arm to pull.", "muted"
-    if played:
-        won = game.outcomes[-1]
-        news = f"{names[game.moves[-1]]}: "
-        news += f"success, +{amount(game.paid[-1])}" if won else "failure"
-        tone = "won" if won else "lost"
+    news, tone = _news(game, names)
+    cards = [
+        {"name": names[arm], "short_name": short, **_card(game, arm, widest)}
+        for arm, short in enumerate(short_names(names, _CARD_LETTERS))
+    ]
     return {
         "round": f"{min(played + 1, horizon):,}",
         "horizon": f"of {horizon:,}",
@@ -67,23 +68,38 @@ def describe(game: Game, names: Sequence[str], verdict: str) -> dict[str, Any]:
         "last": game.moves[-1] if played and game.remaining else None,
         "slots": min(horizon, _STRIP_ROUNDS),
         "strip": list(zip(game.moves[first:], game.outcomes[first:].tolist(), strict=True)),
-        "cards": [{"name": name, **_card(game, arm, widest)} for arm, name in enumerate(names)],
+        "cards": cards,
     }
+
+
+def _news(game: Game, names: Sequence[str]) -> tuple[str, str]:
+    """What the last pull gave, and the style of those words."""
+    if not game.moves:
+        return "Choose an arm to pull.", "muted"
+    name = short_names(names, _NEWS_LETTERS)[game.moves[-1]]
+    if game.outcomes[-1]:
+        return f"{name}: success, +{amount(game.paid[-1])}", "won"
+    return f"{name}: failure", "lost"
 
 
 def _widest(game: Game) -> float:
     """Where the axis of the means ends, so that rates near 2% fill it too."""
-    priors = np.vstack([game.assumed.priors, game.ahead.priors])
-    reach = betaincinv(*priors.T, 0.995).max()
-    reach = reach if game.remaining else max(reach, game.means.max())
+    alphas, betas = np.vstack([game.assumed.priors, game.ahead.priors]).T
+    reach = betaincinv(alphas, betas, 0.995).max()
+    if not game.remaining:  # the true means are on show
+        reach = max(reach, game.means.max())
     return next((end for end in (0.002, 0.01, 0.05, 0.1, 0.2) if reach <= end), 1.0)
 
 
 def _card(game: Game, arm: int, widest: float) -> dict[str, Any]:
-    pulls, won = int(game.pulls[-1, arm]), int(game.successes[-1, arm])
-    (alpha, beta), horizon = game.ahead.priors[arm], game.assumed.horizon
-    x, y = density(alpha, beta)
-    x, y = x[x <= widest] / widest, y[x <= widest] * widest
+    horizon = game.assumed.horizon
+    pulls = int(game.pulls[-1, arm])
+    won = int(game.successes[-1, arm])
+    alpha, beta = game.ahead.priors[arm]
+    means, densities = density(alpha, beta)
+    on_the_axis = means <= widest
+    x = means[on_the_axis] / widest
+    y = densities[on_the_axis] * widest
     told = game.assumed.payouts[arm]
     real = game.paying.payouts[arm, : pulls if game.remaining else horizon]
     top = max(game.assumed.payouts.max(), real.max(initial=0)) or 1.0
@@ -105,11 +121,12 @@ def _card(game: Game, arm: int, widest: float) -> dict[str, Any]:
 
 
 def _steps(values: np.ndarray, horizon: int) -> str:
+    """A trend as a staircase with a limited number of steps."""
     edges = np.unique(np.linspace(0, values.size, _TREND_POINTS).round().astype(int))
     return _points(edges.repeat(2)[1:-1] / horizon, values[edges[:-1]].repeat(2))
 
 
 def _points(x: np.ndarray, y: np.ndarray) -> str:
-    """For an SVG of 1000 by 100, from shares of its width and height."""
+    """The points of a line in an SVG of 1000 by 100, from shares of its width and height."""
     corners = zip((1000 * x).tolist(), (100 - 100 * y).tolist(), strict=True)
     return " ".join(f"{across:.1f},{down:.1f}" for across, down in corners)

@@ -10,6 +10,7 @@ from trendbandits.game.autoplay import play_out
 from trendbandits.game.game import Game
 from trendbandits.model.problem import Problem
 from trendbandits.model.rounding import ROUNDING, only_rounding
+from trendbandits.plots.looks import Stroke, policy_strokes
 from trendbandits.runtime.control import Control
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
@@ -22,6 +23,7 @@ _HEAD = {
     "Regret": "How much less these pulls earn on average than the oracle's, given the true means.",
     "Pulls": "Of each arm; with many arms, of the one with the best mean.",
 }
+_NO_CURVE = Stroke("transparent")  # keeps the names in line with those that have a key
 BASES = {"known": "on what you knew", "hindsight": "given the true means"}
 
 
@@ -32,7 +34,8 @@ class Record(NamedTuple):
 
 
 def record(game: Game) -> Record:
-    return Record(np.cumulative_sum(game.paid, include_initial=True), game.reward, game.pulls[-1])
+    scores = np.cumulative_sum(game.paid, include_initial=True)
+    return Record(scores, game.reward, game.pulls[-1])
 
 
 def policy_record(game: Game, name: str, control: Control) -> Record:
@@ -45,8 +48,11 @@ def verdict(records: Mapping[str, Record]) -> str:
     if not others.size:
         return ""
     tied = only_rounding(others - yours, yours)
-    words = f"You beat {(~tied & (others < yours)).sum()} of {others.size} policies"
-    return words + (f" and tied with {tied.sum()}" if tied.any() else "")
+    beaten = ~tied & (others < yours)
+    words = f"You beat {beaten.sum()} of {others.size} policies"
+    if tied.any():
+        words += f" and tied with {tied.sum()}"
+    return words
 
 
 def ranking(
@@ -56,29 +62,32 @@ def ranking(
     oracle: float | None,
     missing: Mapping[str, Any],
     drawn: tuple[str, ...],
-) -> ui.Item:
+) -> ui.FormItem:
     """`missing` has a cell that says why for each policy without a record."""
+    strokes = policy_strokes(drawn)
+    few_arms = game.assumed.arms <= 3
+    whole_scores = all(each.scores[-1] % 1 == 0 for each in records.values())
 
     def player(name: str) -> dict[str, Any]:
-        """Only the curves that are drawn have a key."""
-        return policy_cell(name, problem) | ({} if name in drawn else {"color": "transparent"})
+        if name == YOU:
+            return {"text": YOU, "color": theme.GREY, "style": "you"}
+        return policy_cell(name, problem, strokes.get(name, _NO_CURVE))
 
-    few, rows = game.assumed.arms <= 3, []
-    whole = all(each.scores[-1] % 1 == 0 for each in records.values())
-    for name in sorted(records, key=lambda n: -float(f"{records[n].scores[-1]:.9g}")):
+    def final_score(name: str) -> float:
+        """Rounded, so that sums of the same payouts in another order are a tie."""
+        return float(f"{records[name].scores[-1]:.9g}")
+
+    rows: list[list[Any]] = []
+    for name in sorted(records, key=final_score, reverse=True):
         scores, reward, pulls = records[name]
-        you = {"text": YOU, "color": theme.GREY, "style": "you"}
-        rows.append(
-            [
-                you if name == YOU else player(name),
-                amount(scores[-1]) if whole else _figure(scores[-1]),
-                "" if oracle is None else _figure(max(0.0, oracle - reward)),
-                " / ".join(map(str, pulls if few else [pulls[game.means.argmax()]])),
-            ]
-        )
+        score = amount(scores[-1]) if whole_scores else _figure(scores[-1])
+        regret = "" if oracle is None else _figure(max(0.0, oracle - reward))
+        shown_pulls = pulls if few_arms else [pulls[game.means.argmax()]]
+        rows.append([player(name), score, regret, " / ".join(str(each) for each in shown_pulls)])
     rows += [[player(name), "", "", why] for name, why in missing.items()]
     head = [{"text": title, "help": about} for title, about in _HEAD.items()]
-    head[-1]["text"] = "Pulls" if few else "★ pulls"
+    if not few_arms:
+        head[-1]["text"] = "★ pulls"
     return ui.table("Final ranking", ["Player", *head], rows)
 
 

@@ -1,14 +1,15 @@
 """Every way in which the game moves on or back. No widgets here."""
 
 from collections.abc import Callable
+from functools import partial
 from math import ceil
-from threading import Timer
 from typing import Any
 
 from trendbandits.game.game import Game
 from trendbandits.rooms.room import game_of
 from trendbandits.runtime import limits
 from trendbandits.scenario.model import Scenario
+from trendbandits_app.jobs import pool
 from trendbandits_app.session import Post
 from trendbandits_app.state import Store
 
@@ -20,19 +21,23 @@ class Moves:
     """Keeps `game` on the scenario. A changed design replays the same pulls, if they fit it."""
 
     def __init__(self, store: Store, post: Post, redraw: Callable[[], None]) -> None:
-        self._store, self._post, self._redraw = store, post, redraw
+        self._store = store
+        self._post = post
+        self._redraw = redraw
         self.game, self.notice = _replayed(store.scenario)
         self.taken_over: Game | None = None  # where the running autoplay began
         self._script: tuple[int, ...] = ()
-        self._timer: Timer | None = None
+        self._due: object = None  # stands for the next step of the running autoplay
         self._begun = False  # whether the running autoplay has pulled
 
     def follow(self, scenario: Scenario) -> None:
-        old, (game, misfit) = self.game, _replayed(scenario)
+        old = self.game
+        game, misfit = _replayed(scenario)
         if game.key != old.key:
-            replayed = game.moves and (game.moves, game.seed) == (old.moves, old.seed)
             self.game = game
-            self.notice = "The design changed, and your pulls were replayed on it." * bool(replayed)
+            self.notice = ""
+            if game.moves and game.moves == old.moves and game.seed == old.seed:
+                self.notice = "The design changed, and your pulls were replayed on it."
             self.stop()
         if misfit or not game.moves:
             self.notice = misfit
@@ -61,7 +66,8 @@ class Moves:
     def run(self, script: tuple[int, ...]) -> None:
         """Autoplay's moves have been computed."""
         if not self._script:
-            self._script, self._begun = script, False
+            self._script = script
+            self._begun = False
             self._step_later(0)
 
     @property
@@ -72,17 +78,20 @@ class Moves:
         self._play_on(self._script)
 
     def stop(self) -> None:
-        self.taken_over, self._script, self._timer = None, (), None
+        self.taken_over = None
+        self._script = ()
+        self._due = None
 
     def _step_later(self, seconds: float) -> None:
-        timer: Timer = Timer(seconds, self._post, [lambda: self._step(timer)])
-        self._timer, timer.daemon = timer, True
-        timer.start()
+        self._due = object()
+        step = partial(self._step, self._due)
+        pool.POOL.later(seconds, partial(self._post, step))
 
-    def _step(self, timer: Timer) -> None:
-        if timer is not self._timer:
+    def _step(self, due: object) -> None:
+        if due is not self._due:  # autoplay was stopped while this step waited
             return
-        moves = self._script[: len(self.game.moves) + ceil(len(self._script) / _MOST_STEPS)]
+        pulls_a_step = ceil(len(self._script) / _MOST_STEPS)
+        moves = self._script[: len(self.game.moves) + pulls_a_step]
         self.game = self.game.with_moves(moves)  # ahead of the store, so that `follow` lets it run
         if self.game.remaining:
             self._step_later(STEP_SECONDS)
@@ -92,12 +101,13 @@ class Moves:
 
     def _play_on(self, moves: tuple[int, ...]) -> None:
         """A whole autoplay is one step of the history."""
-        first, self._begun = not self._begun, True
-        change = self._store.update if first else self._store.amend
+        change = self._store.amend if self._begun else self._store.update
+        self._begun = True
         change(play=self._store.scenario.play.replace(moves=moves))
 
 
 def _replayed(scenario: Scenario) -> tuple[Game, str]:
+    """The scenario's game or, if its pulls do not fit the design, a fresh one and the reason."""
     play = scenario.play
     game = game_of(scenario, play.seed, ())
     try:

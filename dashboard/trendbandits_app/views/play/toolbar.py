@@ -27,19 +27,23 @@ _HELP = {
 }
 
 
-def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.Item | None]:
-    scenario, game, running = store.scenario, moves.game, moves.taken_over is not None
-    play, over = scenario.play, not game.remaining
+def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.FormItem | None]:
+    scenario = store.scenario
+    play = scenario.play
+    game = moves.game
+    running = moves.taken_over is not None
+    over = game.remaining == 0
 
     def choose_policy(name: str) -> None:
         moves.stop()
         moves.set(autoplay=name)
 
     def shuffle(wanted: bool) -> None:
-        means = edits.last_means(game.assumed.arms, store.past()) if wanted else scenario.means
-        store.update(
-            means=means, play=play.replace(means="shuffled" if wanted else "drawn", moves=())
-        )
+        if wanted:
+            means = edits.last_means(game.assumed.arms, store.past())
+            store.update(means=means, play=play.replace(means="shuffled", moves=()))
+        else:
+            store.update(play=play.replace(means="drawn", moves=()))
 
     def export() -> None:
         form.download(f"game-{game.seed}.csv", game.log())
@@ -48,9 +52,8 @@ def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.Item | None]:
         log = Log.of(zip(game.moves, game.outcomes, strict=True), game.assumed.arms)
         store.update(tab="advice", advice=AdviceView(arms=tuple(histories(log).values())))
 
-    titles = {
-        n: find(n, scenario.problem).title for n in (*POLICIES, *scenario.policies, play.autoplay)
-    }
+    offered = (*POLICIES, *scenario.policies, play.autoplay)
+    titles = {name: find(name, scenario.problem).title for name in offered}
     more = [
         ui.button("Start this game again", partial(moves.set, moves=()), disabled=not game.moves),
         ui.button("Export the log", export, disabled=not game.moves),
@@ -77,7 +80,7 @@ def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.Item | None]:
             partial(moves.autoplay, not running),
             key="autoplay",
             disabled=over,
-            style="primary" * running,
+            style="primary" if running else "",
             help=_HELP["Autoplay"],
         ),
         ui.select(
@@ -100,6 +103,6 @@ def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.Item | None]:
             help=_HELP["Game"],
             style="once",
         ),
-        ui.button("New game", moves.new_game, style="primary" * over),
+        ui.button("New game", moves.new_game, style="primary" if over else ""),
         ui.menu("More", more),
     ]

@@ -1,14 +1,17 @@
 """The regret tab's jobs: one for each policy on the CPU, and one for all that a GPU walks."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 from trendbandits.evaluation.plan import Plan, plan
+from trendbandits.runtime.control import Control
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.run import run
 from trendbandits_app.jobs.pool import Job
+from trendbandits_app.jobs.requests import experiment_of
 
-Together = tuple[str, ...]
+Together = tuple[str, ...]  # the policies of one job
 
 
 class CurveJobs(NamedTuple):
@@ -17,28 +20,48 @@ class CurveJobs(NamedTuple):
 
 
 def curve_jobs(scenario: Scenario, spread: bool) -> CurveJobs:
-    s, plans, refused = scenario, dict[str, Plan](), {}
-    options: dict[str, Any] = {"runs": s.runs, "true_trends": s.true_trends, "backend": s.backend}
-    for name in s.policies:
+    plans: dict[str, Plan] = {}
+    refused = {}
+    for name in scenario.policies:
         try:
-            plans[name] = plan(s.problem, name, s.means, s.method, spread=spread, **options)
+            plans[name] = _plan(scenario, name, spread)
         except ValueError as error:
             refused[name] = str(error)
-    walked = tuple(name for name, p in plans.items() if p.on_card and p.method == "exact")
-    groups = [(name,) for name in plans if name not in walked] + [walked] * bool(walked)
-    setting = s.problem, s.means, s.true_trends, s.method, s.runs, s.seed, s.backend
 
-    def job(names: Together) -> Job:
-        work, seconds = (
-            partial(_evaluate, scenario, names, spread=spread),
-            sum(plans[n].seconds for n in names),
+    walked = tuple(name for name, each in plans.items() if each.on_card and each.method == "exact")
+    groups: list[Together] = [(name,) for name in plans if name not in walked]
+    if walked:
+        groups.append(walked)
+    jobs = {
+        names: replace(
+            curve_job(scenario, names, spread),
+            seconds=sum(plans[name].seconds for name in names),
+            shared_seconds=plans[names[0]].oracle_seconds,
         )
-        oracle = plans[names[0]].oracle_seconds
-        return Job(("curves", names, spread, *setting), work, seconds, oracle, shares=setting)
+        for names in groups
+    }
+    return CurveJobs(jobs, refused)
 
-    return CurveJobs({names: job(names) for names in groups}, refused)
+
+def curve_job(scenario: Scenario, names: Together, spread: bool) -> Job:
+    """The job without an estimate, which is enough to look for its result."""
+    request = experiment_of(scenario)
+    return Job.of(partial(_evaluate, request, names, spread), shares=request)
 
 
-def _evaluate(scenario: Scenario, names: Together, **options: Any) -> dict[str, Any]:
-    result = run(scenario, names, **options)
+def _plan(scenario: Scenario, name: str, spread: bool) -> Plan:
+    return plan(
+        scenario.problem,
+        name,
+        scenario.means,
+        scenario.method,
+        runs=scenario.runs,
+        true_trends=scenario.true_trends,
+        backend=scenario.backend,
+        spread=spread,
+    )
+
+
+def _evaluate(request: Scenario, names: Together, spread: bool, control: Control) -> dict[str, Any]:
+    result = run(request, names, spread=spread, progress=control.progress, cancel=control.cancel)
     return {name: result.isel(policy=number) for number, name in enumerate(names)}

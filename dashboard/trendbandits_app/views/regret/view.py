@@ -1,6 +1,8 @@
 """The regret tab: how the chosen policies fare on the designed bandit."""
 
+from collections.abc import Iterable
 from functools import partial
+from typing import Literal, NamedTuple
 
 from trendbandits import plots
 from trendbandits.model.problem import Problem
@@ -11,18 +13,20 @@ from trendbandits.scenario.model import Scenario
 from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
+from trendbandits_app.jobs.pool import Job
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout
-from trendbandits_app.views.base import View, device
+from trendbandits_app.views.base import View, device, expected
 from trendbandits_app.views.designer.edits import paying
-from trendbandits_app.views.designer.policies import policy_chips
+from trendbandits_app.views.designer.policies import chooser
 from trendbandits_app.views.plot import Plot
 from trendbandits_app.views.regret import spread
 from trendbandits_app.views.regret.export import export
-from trendbandits_app.views.regret.jobs import curve_jobs
+from trendbandits_app.views.regret.jobs import Together, curve_job, curve_jobs
 from trendbandits_app.views.regret.ranking import ByPolicy, ranking, why_optimal_trails
 
-_CURRENT, _PINNED = "current", "pinned"
+Role = Literal["current", "pinned"]
+
 _PIN_HELP = "Keep these curves as dotted lines, then change anything and compare."
 _STYLE = """
 :host(.scrolls) .form { padding: 4px 0 10px; }
@@ -41,146 +45,252 @@ _LAYOUT = {
     layout.ROOMY: '"regret regret ranking" 5fr "gain pulls pulls" 3fr'
     f" / calc(50% - 7px) 1fr min(40%, {layout.side(370)})",
 }
+_INTEGRATED_ORACLES = ("quadrature", "quasi-monte-carlo")
+
+
+class _JobName(NamedTuple):
+    role: Role
+    policies: Together
+    with_spread: bool = False
 
 
 class RegretView(View):
+    follows_drags = True
+
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._refused: dict[str, str] = {}
+        self.ranking = Form(css_classes=["scrolls"], stylesheets=[_STYLE])
+        self._refused: dict[str, str] = {}  # why a policy has no curves
+        self._no_spread: dict[str, str] = {}  # why a policy has curves but no spread
         self._drawn: ByPolicy = {}
-        self._ranking = Form(css_classes=["scrolls"], stylesheets=[_STYLE])
-        regret = self.plot("regret", "Regret", keys=(), least_height=250)
-        gain, pulls = self._small_plot("greedy_gain").panel, self._small_plot("pulls").panel
         self._grid = layout.grid(
-            _LAYOUT, regret=regret, ranking=self._ranking, gain=gain, pulls=pulls
+            _LAYOUT,
+            regret=self.plot("regret", "Regret", keys=(), least_height=250),
+            ranking=self.ranking,
+            gain=self._small_plot("greedy_gain").panel,
+            pulls=self._small_plot("pulls").panel,
         )
         self.panel = layout.tab(self.status, self._grid)
+
+    def refresh(self, scenario: Scenario) -> None:
+        jobs = self._current_jobs(scenario)
+        if self.store.pinned:
+            for names, job in curve_jobs(self.store.pinned, spread=False).jobs.items():
+                jobs[_JobName("pinned", names)] = job
+        self.request(jobs)
+
+    def results(self, role: Role) -> ByPolicy:
+        """Each policy's curves so far, with their spread where that is there."""
+        found = {}
+        for name in sorted(self.runner.results, key=lambda name: name.with_spread):
+            if name.role == role:
+                found.update(self.runner.results[name])
+        source = self.store.pinned if role == "pinned" else self.store.scenario
+        return {name: found[name] for name in (source.policies if source else ()) if name in found}
+
+    def draw(self) -> None:
+        scenario = self.store.scenario
+        current = self.results("current")
+        pins = self.results("pinned")
+        spreads = spread.shown_spreads(scenario, current)
+        coming = _policies(self.runner.running)
+        if not self.stale():
+            unfinished = [name for name in coming if name not in current]
+            fading = {name: self._drawn[name] for name in unfinished if name in self._drawn}
+            self._drawn = {**fading, **current}
+            self._draw_plots(current, pins, fading, spreads)
+
+        failed = self._failures()
+        missing = {}
+        for name in scenario.policies:
+            if name in failed:
+                missing[name] = "no result"
+            elif name not in current:
+                missing[name] = "…" if name in coming else "on Run"
+        why = why_optimal_trails(scenario, current)
+        self.ranking.show(
+            [
+                ranking(scenario, current, pins, missing),
+                ui.text("trails", why, style="muted") if why else None,
+                spread.controls(self.store, spreads),
+                *spread.table(scenario, spreads),
+            ]
+        )
+
+    def on_show(self) -> list[Plot]:
+        return [plot for plot in super().on_show() if plot.panel in self._grid]
+
+    def export(self) -> Export:
+        return export(
+            scenario=self.exported_scenario("Regret"),
+            curves=self.results("current"),
+            pinned=self.store.pinned,
+            pins=self.results("pinned"),
+            remarks=[self.summary(), *self.gaps()],
+            charts=self.charts(),
+        )
+
+    def pinned_problem(self) -> Problem | None:
+        return paying(self.store.pinned) if self.store.pinned else None
+
+    def stale(self) -> bool:
+        unfinished = _policies([*self.runner.running, *self.runner.waiting])
+        return bool(unfinished) and not self.results("current")
+
+    def summary(self) -> str:
+        scenario = self.store.scenario
+        current = self.results("current")
+        if not current:
+            return "" if scenario.policies else "Choose at least one policy."
+        methods = _labels(current, "method")
+        runs = f"{scenario.runs:,} runs, seed {scenario.seed}"
+        if "simulate" not in methods:
+            words = "Exact curves, with no sampling noise."
+        elif "exact" in methods:
+            words = f"Some curves are simulated: {runs}."
+        else:
+            words = f"Simulated: {runs}."
+        if scenario.means is None:
+            words += " Means drawn from the priors"
+            if any(oracle in _INTEGRATED_ORACLES for oracle in _labels(current, "oracle")):
+                words += "; the oracle's reward is integrated numerically"
+            words += "."
+        if any(_labels(current, "caveat")):
+            words += " The plan is near-optimal: it knows how many pulls failed, not which."
+        return words
+
+    def still_to_run(self) -> str:
+        waiting = self.runner.waiting
+        current = self.results("current")
+        curves_are_there = all(policy in current for policy in _policies(waiting))
+        if curves_are_there and all(name.with_spread for name in waiting):
+            return f"The spread takes about {expected(self.runner.seconds(waiting))}."
+        return super().still_to_run()
+
+    def problems(self) -> list[str]:
+        no_spread = self._no_spread | self._job_errors(among=self.results("current"))
+        return [*self._lacking("curve", self._failures()), *self._lacking("spread", no_spread)]
+
+    def actions(self) -> list[ui.FormItem | None]:
+        store = self.store
+        pin = ui.button(
+            "Pin these instead" if store.pinned else "Pin to compare",
+            lambda: store.pin(store.scenario),
+            key="pin",
+            help=_PIN_HELP,
+            disabled=not self.results("current"),
+        )
+        unpin = ui.button("Unpin", partial(store.pin, None)) if store.pinned else None
+        return [None if self.runner.running else self._device(), chooser(store), pin, unpin]
+
+    def _current_jobs(self, scenario: Scenario) -> dict[_JobName, Job]:
+        """The curves, with their spread if it is shown.
+
+        Finished curves of the other kind are asked for too, so that the switch blanks nothing.
+        """
+        plain, self._refused = curve_jobs(scenario, spread=False)
+        self._no_spread = {}
+        jobs = {}
+        if scenario.spread.shown:
+            spreads, refused = curve_jobs(scenario, spread=True)
+            self._no_spread = {n: why for n, why in refused.items() if n not in self._refused}
+            for names, job in plain.items():
+                if self.runner.has_result(job) or any(name in refused for name in names):
+                    jobs[_JobName("current", names)] = job
+            for names, job in spreads.items():
+                jobs[_JobName("current", names, with_spread=True)] = job
+            return jobs
+        for names, job in plain.items():
+            with_spread = curve_job(scenario, names, spread=True)
+            if self.runner.has_result(with_spread) and not self.runner.has_result(job):
+                jobs[_JobName("current", names, with_spread=True)] = with_spread
+            else:
+                jobs[_JobName("current", names)] = job
+        return jobs
+
+    def _draw_plots(
+        self, current: ByPolicy, pins: ByPolicy, fading: ByPolicy, spreads: ByPolicy
+    ) -> None:
+        scenario = self.store.scenario
+        shaded = spread.shaded_policy(scenario, spreads)
+        quantiles_of = shaded if shaded in spreads else None
+        chart = plots.regret(current, pins, fading, quantiles_of, among=scenario.policies)
+        self.plots["regret"].show(chart)
+        if spreads:
+            below = _distributions(scenario, spreads)
+        else:
+            below = _averages(scenario, current, pins, fading)
+        for name, chart in below.items():
+            self._small_plot(name).show(chart)
+        panels = [self.plots[name].panel for name in below]
+        if self._grid.objects[2:] != panels:
+            self._grid[2:] = panels
 
     def _small_plot(self, name: str) -> Plot:
         if name not in self.plots:  # the ranking is the key to all but this line
             self.plot(name, _SMALL_PLOTS[name], keys=["Best mean"], least_height=175)
         return self.plots[name]
 
-    def on_show(self) -> list[Plot]:
-        return [plot for plot in super().on_show() if plot.panel in self._grid]
-
-    def refresh(self, scenario: Scenario) -> None:
-        jobs, self._refused = curve_jobs(scenario, scenario.spread.shown)
-        pins = curve_jobs(self.store.pinned, False).jobs if self.store.pinned else {}
-        by_role = (_CURRENT, jobs), (_PINNED, pins)
-        self.runner.request(
-            {(role, names): each[names] for role, each in by_role for names in each}
-        )
-
-    def draw(self) -> None:
-        scenario, runner, current = self.store.scenario, self.runner, self.results(_CURRENT)
-        coming = [name for role, names in runner.running if role == _CURRENT for name in names]
-        fading = {name: self._drawn[name] for name in coming if name in self._drawn}
-        pins = self.results(_PINNED)
-        if not self.stale():
-            self._drawn = {**fading, **current}
-            shown, shaded = scenario.spread.shown, spread.shaded_policy(scenario)
-            shaded = shaded if shown and shaded in current else None
-            self.plots["regret"].show(plots.regret(current, pins, fading, shaded))
-            below = (
-                _spread(scenario, current) if shown else _averages(scenario, current, pins, fading)
-            )
-            for name, chart in below.items():
-                self._small_plot(name).show(chart)
-            if self._grid.objects[2:] != (panels := [self.plots[name].panel for name in below]):
-                self._grid[2:] = panels
-        failed = self._failures()
-        missing = {
-            name: "no result" if name in failed else "…" if name in coming else "on Run"
-            for name in scenario.policies
-            if name not in current
-        }
-        why = why_optimal_trails(scenario, current)
-        note = ui.text("trails", why, style="muted") if why else None
-        more = spread.table(scenario, current) if scenario.spread.shown else []
-        table = ranking(scenario, current, pins, missing)
-        self._ranking.show([table, note, spread.controls(self.store), *more])
-
-    def export(self) -> Export:
-        return export(self)
-
-    def pinned_problem(self) -> Problem | None:
-        return paying(self.store.pinned) if self.store.pinned else None
-
-    def stale(self) -> bool:
-        unfinished = [*self.runner.running, *self.runner.waiting]
-        return not self.results(_CURRENT) and any(role == _CURRENT for role, _ in unfinished)
-
-    def summary(self) -> str:
-        scenario, current = self.store.scenario, self.results(_CURRENT)
+    def _device(self) -> ui.FormItem | None:
+        current = self.results("current")
         if not current:
-            return "" if scenario.policies else "Choose at least one policy."
-        methods = {curves["method"].item() for curves in current.values()}
-        words = "Exact curves, with no sampling noise."
-        if "simulate" in methods:
-            words = f"{'Some curves are s' if len(methods) > 1 else 'S'}imulated"
-            words += f": {scenario.runs:,} runs, seed {scenario.seed}."
-        if scenario.means is None:
-            words += " Means drawn from the priors"
-            integrated = {"quadrature", "quasi-monte-carlo"}
-            if any(curves["oracle"].item() in integrated for curves in current.values()):
-                words += "; the oracle's reward is integrated numerically"
-            words += "."
-        if any(curves["caveat"].item() for curves in current.values()):
-            words += " The plan is near-optimal: it knows how many pulls failed, not which."
-        return words
-
-    def problems(self) -> list[str]:
-        caveat = caveat_of(self.store.scenario.problem)
-        by_reason: dict[str, list[str]] = {}
-        for name, reason in self._failures().items():
-            by_reason.setdefault(fault(reason), []).append(policy_title(name, caveat))
-        return [f"No curve for {', '.join(names)}: {why}." for why, names in by_reason.items()]
-
-    def actions(self) -> list[ui.Item | None]:
-        store = self.store
-        pin = partial(store.pin, store.scenario)
-        label = "Pin these instead" if store.pinned else "Pin to compare"
-        return [
-            None if self.runner.running else self._device(),
-            ui.menu("Choose policies", [policy_chips(store)], style="link"),
-            ui.button(label, pin, key="pin", help=_PIN_HELP, disabled=not self.results(_CURRENT)),
-            ui.button("Unpin", partial(store.pin, None)) if store.pinned else None,
-        ]
-
-    def _device(self) -> ui.Item | None:
-        if not (current := self.results(_CURRENT)):
             return None
-        seconds = self.runner.elapsed(job for job in self.runner.results if job[0] == _CURRENT)
-        labels = ([each[n].item() for each in current.values()] for n in ("device", "device_note"))
-        return device(seconds, *labels)
-
-    def results(self, role: str) -> ByPolicy:
-        source = self.store.pinned if role == _PINNED else self.store.scenario
-        jobs = (curves for (of, _), curves in self.runner.results.items() if of == role)
-        found = {name: each for curves in jobs for name, each in curves.items()}
-        return {name: found[name] for name in (source.policies if source else ()) if name in found}
+        seconds = self.runner.elapsed(
+            name for name in self.runner.results if name.role == "current"
+        )
+        return device(seconds, _labels(current, "device"), _labels(current, "device_note"))
 
     def _failures(self) -> dict[str, str]:
-        errors = (each for each in self.runner.errors.items() if each[0][0] == _CURRENT)
-        return self._refused | {name: why for (_, names), why in errors for name in names}
+        """Why each policy that will get no curves has none."""
+        current = self.results("current")
+        without = [name for name in self.store.scenario.policies if name not in current]
+        return self._refused | self._job_errors(among=without)
+
+    def _job_errors(self, among: Iterable[str]) -> dict[str, str]:
+        errors: dict[str, str] = {}
+        for job, why in self.runner.errors.items():
+            errors |= dict.fromkeys(_policies([job]), why)
+        return {name: errors[name] for name in among if name in errors}
+
+    def _lacking(self, what: str, reasons: dict[str, str]) -> list[str]:
+        """A sentence for each reason, with the policies that it holds for."""
+        if not reasons:
+            return []
+        caveat = caveat_of(self.store.scenario.problem)
+        titles: dict[str, list[str]] = {}
+        for name, reason in reasons.items():
+            titles.setdefault(fault(reason), []).append(policy_title(name, caveat))
+        return [f"No {what} for {', '.join(names)}: {why}." for why, names in titles.items()]
+
+
+def _policies(jobs: Iterable[_JobName]) -> list[str]:
+    """The current scenario's policies in these jobs."""
+    return [policy for job in jobs if job.role == "current" for policy in job.policies]
+
+
+def _labels(results: ByPolicy, coordinate: str) -> list[str]:
+    return [curves.variables[coordinate].item() for curves in results.values()]
 
 
 def _averages(
     scenario: Scenario, current: ByPolicy, pins: ByPolicy, fading: ByPolicy
 ) -> dict[str, Chart]:
     kinds = {(arm.trend, arm.prior) for arm in scenario.problem.arms}
-    even = scenario.means is None and len(kinds) == 1 == len(set(scenario.true_trends or [None]))
-    remark = "alike arms average the same" if even else "pale: the oracle"
+    true_trends = set(scenario.true_trends or ())
+    alike = scenario.means is None and len(kinds) == 1 and len(true_trends) <= 1
+    remark = "alike arms average the same" if alike else "pale: the oracle"
+    among = scenario.policies
     return {
-        "greedy_gain": plots.greedy_gain(current, scenario.means, pins, fading),
-        "pulls": plots.pulls(current, scenario.problem.names, remark),
+        "greedy_gain": plots.greedy_gain(current, scenario.means, pins, fading, among=among),
+        "pulls": plots.pulls(current, scenario.problem.names, remark, among=among),
     }
 
 
-def _spread(scenario: Scenario, current: ByPolicy) -> dict[str, Chart]:
+def _distributions(scenario: Scenario, spreads: ByPolicy) -> dict[str, Chart]:
     arm = spread.counted_arm(scenario)
+    name = scenario.problem.names[arm]
+    among = scenario.policies
     return {
-        "regret_distribution": plots.regret_distribution(current),
-        "pulls_distribution": plots.pulls_distribution(current, arm, scenario.problem.names[arm]),
+        "regret_distribution": plots.regret_distribution(spreads, among=among),
+        "pulls_distribution": plots.pulls_distribution(spreads, arm, name, among=among),
     }

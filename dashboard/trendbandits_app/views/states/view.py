@@ -1,6 +1,8 @@
 """The state space tab: how many states the designed problem has, and Appendix B's code."""
 
-from itertools import chain, groupby
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from trendbandits.model.validation import fault
 from trendbandits.plots.arms import STATE_COUNTS, count_states
 from trendbandits.plots.looks import caveat_of
 from trendbandits.runtime import memory
+from trendbandits.runtime.control import Control
 from trendbandits.scenario.lab import MAX_CODE_STAGE
 from trendbandits.scenario.model import Scenario
 from trendbandits.solver.cost import Estimate, estimate
@@ -45,20 +48,24 @@ _STYLE = """
 """
 
 
-def count(problem: Problem) -> tuple[dict[str, np.ndarray], Estimate | str]:
-    """The states by stage, counted in the three ways, and the solver's needs or limit."""
+class _StateSpace(NamedTuple):
+    counts: dict[str, np.ndarray]  # the states by stage, counted in each of the three ways
+    needs: Estimate | str  # of the solver, or why it cannot
+
+
+def _state_space(problem: Problem, control: Control) -> _StateSpace:
     counts = count_states(problem)
     try:
-        return counts, estimate(problem)
+        return _StateSpace(counts, estimate(problem))
     except ValueError as error:
-        return counts, fault(error)
+        return _StateSpace(counts, fault(error))
 
 
 def _number(value: float) -> str:
     return f"{value:,.0f}" if value < 1e13 else f"{value:.2e}"
 
 
-def _sizes(counts: dict[str, np.ndarray]) -> ui.Item:
+def _sizes(counts: dict[str, np.ndarray]) -> ui.FormItem:
     head = [
         "Counted",
         {"text": "States", "help": "After 0 pulls, 1 pull and so on up to the horizon, added up."},
@@ -71,31 +78,30 @@ def _sizes(counts: dict[str, np.ndarray]) -> ui.Item:
     ]
     distinct, stored, normalised = (states.sum() for states in counts.values())
     # Like arms always leave some mirror states in the blocks, so equal counts are only a bound.
-    at_least = {"Sorted by pulls": "≥ " if 1e13 < stored == normalised < distinct else ""}
-    rows = [
-        [
-            {"text": label, "color": color, "dash": dash, "help": _HELP[label]},
-            at_least.get(label, "") + _number(counts[label].sum()),
-            f"{distinct / counts[label].sum():.3g} ×",
-            memory.in_words(8 * counts[label][-3:-1].sum()),
-        ]
-        for label, (color, dash) in STATE_COUNTS.items()
-    ]
+    stored_is_a_bound = 1e13 < stored == normalised < distinct
+    rows = []
+    for label, stroke in STATE_COUNTS.items():
+        total = counts[label].sum()
+        key = {"text": label, "color": stroke.color, "dash": stroke.dash, "help": _HELP[label]}
+        states = _number(total)
+        if label == "Sorted by pulls" and stored_is_a_bound:
+            states = f"≥ {states}"
+        two_stages = counts[label][-3:-1].sum()
+        rows.append([key, states, f"{distinct / total:.3g} ×", memory.in_words(8 * two_stages)])
     return ui.table("State counts", head, rows)
 
 
-def _code_tables(stage: int) -> list[ui.Item]:
+def _code_tables(stage: int) -> list[ui.FormItem]:
     code = stage_encoding.encode(stage)
-    head = ["α₁ \\ β₁", *map(str, range(1, code.shape[1] + 1))]
-    rows = [
-        [{"text": str(i), "style": "muted"}, *(str(n) if n else "·" for n in row)]
-        for i, row in enumerate(code, 1)
-    ]
-    groups = [list(g) for _, g in groupby(stage_encoding.decode(code), lambda state: state[:2])]
-    states = [
-        [f"{group[0][:2]}", " ".join(f"({a},\u00a0{b})" for _, _, a, b in group)]
-        for group in groups
-    ]
+    head = ["α₁ \\ β₁", *(str(beta) for beta in range(1, code.shape[1] + 1))]
+    rows = []
+    for alpha, entries in enumerate(code, start=1):
+        cells = [str(entry) if entry else "·" for entry in entries]
+        rows.append([{"text": str(alpha), "style": "muted"}, *cells])
+    states = []
+    for first_arm, group in groupby(stage_encoding.decode(code), key=lambda state: state[:2]):
+        second_arms = [f"({alpha},\u00a0{beta})" for _, _, alpha, beta in group]
+        states.append([str(first_arm), " ".join(second_arms)])
     return [
         ui.table("Stage code", head, rows, style="code"),
         ui.section(
@@ -105,44 +111,62 @@ def _code_tables(stage: int) -> list[ui.Item]:
     ]
 
 
+def _needs_in_words(needs: Estimate | str) -> str:
+    if isinstance(needs, str):
+        return f"This cannot be solved: {needs}."
+    size = memory.in_words(needs.bytes)
+    if size[0].isdigit():  # and not already words such as "more than"
+        size = f"about {size}"
+    words = f"Solving this with the policy kept takes {size}"
+    if needs.bytes > memory.budget():
+        return f"{words}, and this machine has {memory.in_words(memory.budget())} for it."
+    return f"{words} and {theme.duration(needs.seconds)} on this machine's CPU."
+
+
 class StatesView(View):
+    follows_drags = True
+
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._sizes = Form(margin=(6, 0, 0, 0))
-        self._code = Form(css_classes=["scrolls"], stylesheets=[_STYLE])
+        self._code = Form(store, css_classes=["scrolls"], stylesheets=[_STYLE])
         plot = self.plot("states", "States", keys=(), least_height=260)
         counts = layout.stack(plot, self._sizes, self.status)
         self.panel = layout.tab(layout.grid(_LAYOUT, counts=counts, code=self._code))
 
     def refresh(self, scenario: Scenario) -> None:
-        problem, stage = scenario.problem, scenario.lab.stage
+        stage = scenario.lab.stage
         about = (
             "Stage t holds the states after t − 1 pulls, with α = successes + 1 and β = failures "
             "+ 1. Of two mirror states the known-trends paper keeps the one whose first arm sorts "
             "first. Each entry counts the states with that first arm."
         )
-        self._code.show(
-            [
-                ui.text("title", "", lead="The code of a stage, for two like arms", style="title"),
-                ui.text("about", about, style="muted"),
-                ui.slider("Stage", stage, self._set_stage, 1, MAX_CODE_STAGE, 1, style="short"),
-                *_code_tables(stage),
-            ]
+        slider = ui.slider(
+            "Stage", stage, self._set_stage, low=1, high=MAX_CODE_STAGE, step=1, style="short"
         )
-        self.runner.request({"counts": Job(("states", problem), lambda **_: count(problem), 0.05)})
+        title = ui.text("title", "", lead="The code of a stage, for two like arms", style="title")
+        self._code.show(
+            [title, ui.text("about", about, style="muted"), slider, *_code_tables(stage)]
+        )
+        self.request({"counts": Job.of(partial(_state_space, scenario.problem), seconds=0.05)})
 
     def draw(self) -> None:
         if found := self.runner.results.get("counts"):
-            self.plots["states"].show(plots.states(found[0]))
-            self._sizes.show([_sizes(found[0])])
+            self.plots["states"].show(plots.states(found.counts))
+            self._sizes.show([_sizes(found.counts)])
 
     def export(self) -> Export:
         scenario = self.exported_scenario("State space")
-        counts, stage = self.runner.results["counts"][0], scenario.lab.stage
-        code, decoded = _code_tables(stage)
-        findings = [_sizes(counts), content.remark(self.summary())]
-        findings += [content.heading(f"The code of stage {stage}, for two like arms"), code]
-        findings += [content.remark(f"{decoded.label}:"), *decoded.children]
+        counts = self.runner.results["counts"].counts
+        code, decoded = _code_tables(scenario.lab.stage)
+        findings = [
+            _sizes(counts),
+            content.remark(self.summary()),
+            content.heading(f"The code of stage {scenario.lab.stage}, for two like arms"),
+            code,
+            content.remark(f"{decoded.label}:"),
+            *decoded.children,
+        ]
         lines = [
             "from trendbandits import plots\n",
             *script.problem(scenario.problem),
@@ -151,28 +175,24 @@ class StatesView(View):
         ]
 
         def csv() -> str:
-            rows = (content.curve_rows("states", n, range(len(y)), y) for n, y in counts.items())
-            return content.series_csv(scenario, chain.from_iterable(rows))
+            rows: list[content.CsvRow] = []
+            for name, states in counts.items():
+                rows += content.curve_rows("states", name, range(len(states)), states)
+            return content.series_csv(scenario, rows)
 
         setting = content.bandit(scenario.replace(true_trends=None))
         return Export(scenario, setting, findings, self.charts(), csv, lambda: lines)
 
     def summary(self) -> str:
-        if "counts" not in self.runner.results:
+        found = self.runner.results.get("counts")
+        if found is None:
             return ""
-        counts, needs = self.runner.results["counts"]
-        words = ""
-        if np.allclose(counts["No symmetry"], counts["Fully normalised"]):
-            words = "No two arms are alike, so there is no symmetry to use. "
+        said = []
+        if np.allclose(found.counts["No symmetry"], found.counts["Fully normalised"]):
+            said.append("No two arms are alike, so there is no symmetry to use.")
         if caveat := caveat_of(self.store.scenario.problem):
-            words += f"{caveat} "
-        if isinstance(needs, str):
-            return f"{words}This cannot be solved: {needs}."
-        size = memory.in_words(needs.bytes)
-        words += f"Solving this with the policy kept takes {'about ' * size[0].isdigit()}{size}"
-        if needs.bytes > memory.budget():
-            return f"{words}, and this machine has {memory.in_words(memory.budget())} for it."
-        return f"{words} and {theme.duration(needs.seconds)} on this machine's CPU."
+            said.append(caveat)
+        return " ".join([*said, _needs_in_words(found.needs)])
 
     def _set_stage(self, stage: int) -> None:
         self.store.update(lab=self.store.scenario.lab.replace(stage=stage))

@@ -12,11 +12,10 @@ from trendbandits.sweeps.grid import Grid
 from trendbandits.words import arm_called
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
-from trendbandits_app.views.designer.policies import policy_chips
+from trendbandits_app.views.designer.policies import chooser
 
 _SIDES = ("x axis", "y axis")
-_MEASURES = {"regret": "Regret", "loss": "Loss against optimal", "winner": "Winner"}
-_MEASURES |= SPREAD
+_MEASURES = {"regret": "Regret", "loss": "Loss against optimal", "winner": "Winner", **SPREAD}
 _MEASURE_HELP = (
     "All after the last round. The loss is the optimal policy's reward minus this one's. It can be "
     "negative with fixed means, since the optimal policy is best on average over the priors. "
@@ -66,60 +65,63 @@ class SweepControls:
     def _scenario(self) -> Scenario:
         return with_an_axis(self.store.scenario)
 
-    def describe(self) -> list[ui.Item]:
-        scenario, caveat = self._scenario, caveat_of(self.store.scenario.problem)
-        measures = _MEASURES | ({"loss": "Loss against near-optimal"} if caveat else {})
-        sweep, titles = (
-            scenario.sweep,
-            {name: policy_title(name, caveat) for name in scenario.policies},
-        )
-        measure = partial(self._set, "measure")
-        whose = ui.select("for", shown_policy(scenario), partial(self._set, "policy"), titles)
-        showing = [
-            ui.select("Show", sweep.measure, measure, measures, help=_MEASURE_HELP),
-            whose if len(sweep.axes) == 2 and sweep.measure != "winner" else None,
-            ui.menu("Choose policies", [policy_chips(self.store)], style="link"),
-        ]
-        return [self._axis_row(0), self._axis_row(1), ui.row("showing", showing, style="sweep")]
+    def describe(self) -> list[ui.FormItem]:
+        return [self._axis_row(0), self._axis_row(1), self._showing_row()]
 
-    def _axis_row(self, side: int) -> ui.Item:
-        scenario, word = self._scenario, _SIDES[side]
+    def _showing_row(self) -> ui.FormItem:
+        scenario = self._scenario
+        sweep = scenario.sweep
+        caveat = caveat_of(scenario.problem)
+        measures = dict(_MEASURES)
+        if caveat:
+            measures["loss"] = "Loss against near-optimal"
+        set_measure = partial(self._set, "measure")
+        row = [ui.select("Show", sweep.measure, set_measure, measures, help=_MEASURE_HELP)]
+        if len(sweep.axes) == 2 and sweep.measure != "winner":
+            titles = {name: policy_title(name, caveat) for name in scenario.policies}
+            row.append(
+                ui.select("for", shown_policy(scenario), partial(self._set, "policy"), titles)
+            )
+        return ui.row("showing", [*row, chooser(self.store)], style="sweep")
+
+    def _axis_row(self, side: int) -> ui.FormItem:
+        scenario = self._scenario
+        word = _SIDES[side]
         axis = scenario.sweep.axes[side] if side < len(scenario.sweep.axes) else None
-        options: dict[str | None, str] = {None: "None"} if side else {}
+        options: dict[str | None, str] = {None: "None"} if side == 1 else {}
         for name, parameter in axes.parameters(scenario).items():
             options[name] = parameter.label
         chosen = axis.parameter if axis else None
         row = [ui.select(word, chosen, partial(self._choose, side), options, help=_VARY_HELP)]
         if axis is None:
             return ui.row(word, row, style="sweep")
-        if any(
-            axis.parameter in axes.parameters(scenario, k)
-            for k in range(len(scenario.problem.arms))
-        ):
-            arms = {None: "all arms"} | {
-                arm: arm_called(scenario.problem.names, arm)
-                for arm in range(len(scenario.problem.arms))
-            }
+
+        arms = range(len(scenario.problem.arms))
+        if any(axis.parameter in axes.parameters(scenario, arm) for arm in arms):
+            whose: dict[int | None, str] = {None: "all arms"}
+            whose |= {arm: arm_called(scenario.problem.names, arm) for arm in arms}
             edit = partial(self._edit, side, "arm")
-            row.append(ui.select("of", axis.arm, edit, arms, key=f"{word} arm"))
+            row.append(ui.select("of", axis.arm, edit, whose, key=f"{word} arm"))
         ends = []  # in a row of their own, so that they wrap together
-        for label, field in (("from", "first"), ("to", "last"), ("steps", "steps")):
+        for label, field in ("from", "first"), ("to", "last"), ("steps", "steps"):
             edit = partial(self._edit, side, field)
             ends.append(ui.number(label, getattr(axis, field), edit, key=f"{word} {label}"))
         return ui.row(word, [*row, ui.row(f"{word} range", ends)], style="sweep")
 
     def _choose(self, side: int, name: str | None) -> None:
         scenario = self._scenario
-        chosen = list(scenario.sweep.axes)
-        other = chosen[1 - side] if 1 - side < len(chosen) else None
+        before = scenario.sweep.axes[:side]
+        after = scenario.sweep.axes[side + 1 :]
+        if name is None:
+            self._set("axes", [*before, *after])
+            return
         arm = 0 if name == "mean" else None  # equal means leave nothing to learn
-        if other and other.parameter == name and other.arm is not None:
-            arm = (other.arm + 1) % len(scenario.problem.arms)
-        fits = name in axes.parameters(scenario, arm)
-        chosen[side : side + 1] = (
-            [_suggested(scenario, name, arm if fits else None)] if name else []
-        )
-        self._set("axes", chosen)
+        for other in (*before, *after):
+            if other.parameter == name and other.arm is not None:
+                arm = (other.arm + 1) % len(scenario.problem.arms)
+        if name not in axes.parameters(scenario, arm):
+            arm = None
+        self._set("axes", [*before, _suggested(scenario, name, arm), *after])
 
     def _edit(self, side: int, field: str, value: Any) -> None:
         scenario = self._scenario

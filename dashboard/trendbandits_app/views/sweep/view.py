@@ -10,7 +10,6 @@ import numpy as np
 from trendbandits import plots
 from trendbandits.model.validation import fault
 from trendbandits.plots.looks import caveat_of, policy_title
-from trendbandits.plots.spans import CellRow
 from trendbandits.runtime import variables
 from trendbandits.runtime.control import Control, Progress
 from trendbandits.scenario.model import Scenario
@@ -25,10 +24,11 @@ from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form, refusal
 from trendbandits_app.jobs.pool import Job
+from trendbandits_app.jobs.requests import experiment_of
 from trendbandits_app.jobs.runner import Runner
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout
-from trendbandits_app.views.base import View
+from trendbandits_app.views.base import View, expected
 from trendbandits_app.views.sweep.controls import SweepControls, misfit, shown_policy, with_an_axis
 
 _STYLE = """
@@ -41,58 +41,68 @@ _STYLE = """
 """
 
 
-class _Found(dict[int, Point]):
+class _PointsSoFar(dict[int, Point]):
     """The points so far. They outlive a Cancel, and all who watch one sweep see them grow."""
 
 
-_FOUND: WeakValueDictionary[Hashable, _Found] = WeakValueDictionary()
+_FOUND: WeakValueDictionary[Hashable, _PointsSoFar] = WeakValueDictionary()
 
 
-def _work(grid: Grid, found: _Found, progress: Progress, cancel: Event) -> dict[int, Point]:
+def _work(grid: Grid, found: _PointsSoFar, progress: Progress, cancel: Event) -> dict[int, Point]:
     scheduler = variables.scheduler()  # the operator's, never a visitor's
-    for point in stream(grid, control=Control(progress, cancel), done=found, scheduler=scheduler):
+    control = Control(progress, cancel)
+    for point in stream(grid, control=control, done=found, scheduler=scheduler):
         found[point.number] = point
     return dict(found)
+
+
+def _key(grid: Grid) -> Hashable:
+    """All that the points depend on. The measure and the policy on show are no part of it."""
+    return "sweep", experiment_of(grid.at(0)), grid.axes, grid.policies, grid.spread
 
 
 class SweepView(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.grid: Grid | None = None
-        self._found, self._drawn, self._refusal = _Found(), 0, ""
-        self._controls, self._form = SweepControls(store), Form(stylesheets=[_STYLE])
+        self.form = Form(stylesheets=[_STYLE])
+        self._controls = SweepControls(store)
         self._estimator = Runner(self.post, self._estimated)
-        self._key: Hashable = None
+        self._found = _PointsSoFar()
+        self._points_drawn = 0
+        self._refusal = ""
         self._chosen = [0, 0]  # the point that the keyboard would open
         plot = self.plot("sweep", "Sweep", self._clicked, least_height=300)
-        self.panel = layout.tab(self._form, self.status, plot)
+        self.panel = layout.tab(self.form, self.status, plot)
 
     @property
     def points(self) -> dict[int, Point]:
         return self.runner.results.get("sweep") or self._found.copy()
 
     def refresh(self, scenario: Scenario) -> None:
-        self._form.show(self._controls.describe())
+        self.form.show(self._controls.describe())
         try:
             if why := misfit(scenario):
                 raise ValueError(why)
-            self.grid, self._refusal = Grid(with_an_axis(scenario)), ""
+            grid = Grid(with_an_axis(scenario))
         except ValueError as error:
-            self.grid, self._found, self._refusal = None, _Found(), refusal(error)
+            self.grid = None
+            self._found = _PointsSoFar()
+            self._refusal = refusal(error)
             self._estimator.request({})
             return
-        grid, self._key = self.grid, ("sweep", self.grid.key, scenario.backend)
-        self._found = _FOUND.setdefault(self._key, _Found())
-        self._estimator.request(
-            {"seconds": Job((self._key, "estimate"), lambda **_: grid.seconds())}
-        )
+        self.grid = grid
+        self._found = _FOUND.setdefault(_key(grid), _PointsSoFar())
+        self._refusal = ""
+        estimate = Job((_key(grid), "estimate"), lambda **_: grid.seconds())
+        self._estimator.request({"seconds": estimate})
 
     def _estimated(self) -> None:
         """Planning a large sweep takes seconds itself, so it is a job too."""
         wanted = {}
         if self.grid and "seconds" in self._estimator.results:
             work = partial(_work, self.grid, self._found)
-            wanted = {"sweep": Job(self._key, work, self._estimator.results["seconds"])}
+            wanted["sweep"] = Job(_key(self.grid), work, self._estimator.results["seconds"])
         self.runner.request(wanted)
 
     def close(self) -> None:
@@ -101,9 +111,10 @@ class SweepView(View):
 
     def draw(self) -> None:
         points = self.points
-        self._drawn = len(points)
+        self._points_drawn = len(points)
         if self.grid:
-            scenario, result = self.grid.scenario, dataset(self.grid, points)
+            scenario = self.grid.scenario
+            result = dataset(self.grid, points)
             self.plots["sweep"].show(
                 plots.sweep(result, scenario.sweep.measure, shown_policy(scenario))
             )
@@ -113,69 +124,76 @@ class SweepView(View):
 
     def export(self) -> Export:
         scenario = with_an_axis(self.exported_scenario("Sweep"))
-        grid, given = Grid(scenario), [repr(axes.spell(axis)) for axis in scenario.sweep.axes]
+        grid = Grid(scenario)
+        arguments = ["scenario", *(repr(axes.spell(axis)) for axis in scenario.sweep.axes)]
+        if grid.spread:
+            arguments.append("spread=True")
         settings = script.settings(scenario, grid.policies)
         lines = [
             *script.problem(scenario.problem),
             script.call("scenario = tb.Scenario(", ["problem=problem", *settings]),
-            script.call(
-                "result = tb.sweep(", ["scenario", *given, *["spread=True"] * bool(grid.spread)]
-            ),
+            script.call("result = tb.sweep(", arguments),
             f"print(result[{scenario.sweep.measure!r}].to_series().to_string())",
         ]
-        findings = list(map(content.remark, [self.method(), *self.problems()]))
-        setting, csv = (
-            content.bandit(scenario, scenario.means),
-            partial(sweep_csv, grid, self.points),
+        return Export(
+            scenario,
+            setting=content.bandit(scenario, scenario.means),
+            findings=content.remarks([self.method(), *self.problems()]),
+            charts=self.charts(),
+            csv=partial(sweep_csv, grid, self.points),
+            script=lambda: lines,
         )
-        return Export(scenario, setting, findings, self.charts(), csv, lambda: lines)
 
-    def actions(self) -> list[ui.Item | None]:
+    def actions(self) -> list[ui.FormItem | None]:
         """What a click on the plot does, for a keyboard."""
-        if not (grid := self.grid) or not self.points:
+        grid = self.grid
+        if grid is None or not self.points:
             return []
         places = [min(at, size - 1) for at, size in zip(self._chosen, grid.shape, strict=False)]
-        choices = [
-            ui.select(
-                axes.describe(grid.scenario, axis).label,
-                places[side],
-                partial(self._choose, side),
-                {place: f"{value:.4g}" for place, value in enumerate(grid.values[side])},
-            )
-            for side, axis in enumerate(grid.axes)
-        ]
+        choices = []
+        for side, axis in enumerate(grid.axes):
+            label = axes.describe(grid.scenario, axis).label
+            values = {place: f"{value:.4g}" for place, value in enumerate(grid.values[side])}
+            choices.append(ui.select(label, places[side], partial(self._choose, side), values))
         opener = ui.button("Open it in Regret", partial(self._open, places))
         return [ui.menu("Open a point", [*choices, opener], style="link")]
 
     def show_status(self) -> None:
         # A large sweep is slow to draw, so it is drawn a fiftieth at a time.
         step = self.grid.size // 50 if self.grid and self.runner.running else 0
-        if abs(len(self.points) - self._drawn) > step:
-            self._results_changed()
+        if abs(len(self.points) - self._points_drawn) > step:
+            self.redraw()
         super().show_status()
 
     def stale(self) -> bool:
-        return self.grid is None or not self._drawn
+        return self.grid is None or self._points_drawn == 0
 
     def summary(self) -> str:
         if self._estimator.running:
             return "Computing…"
         return f"{self.method()} Click one to open its scenario." if self.points else ""
 
+    def still_to_run(self) -> str:
+        done = len(self.points)
+        if self.grid is None or done == 0:
+            return super().still_to_run()
+        seconds = self.runner.seconds(self.runner.waiting) * (1 - done / self.grid.size)
+        how_far = f"{done:,} of {counted(self.grid.size, 'point')}"
+        return f"Stopped after {how_far}. The rest takes about {expected(seconds)}."
+
     def method(self) -> str:
-        if not self.grid or not self.points:
+        points = self.points
+        if self.grid is None or not points:
             return ""
-        scenario, words = self.grid.scenario, "all exact"
-        drawn_means = (
-            bool(self.grid.spread) and scenario.means is None
-        )  # then the spread is simulated
-        if drawn_means or any(
-            s.method == "simulate" for p in self.points.values() for s in p.scores.values()
-        ):
-            words = f"with simulations of {scenario.runs:,} runs, seed {scenario.seed}"
-        if (done := len(self.points)) < self.grid.size:
-            return f"Unfinished: {done:,} of {counted(self.grid.size, 'point')}, {words}."
-        return f"{counted(done, 'point')}, {words}."
+        scenario = self.grid.scenario
+        methods = {score.method for point in points.values() for score in point.scores.values()}
+        spread_is_simulated = bool(self.grid.spread) and scenario.means is None
+        how = "all exact"
+        if "simulate" in methods or spread_is_simulated:
+            how = f"with simulations of {scenario.runs:,} runs, seed {scenario.seed}"
+        if len(points) < self.grid.size:
+            return f"Unfinished: {len(points):,} of {counted(self.grid.size, 'point')}, {how}."
+        return f"{counted(len(points), 'point')}, {how}."
 
     def problems(self) -> list[str]:
         caveat = caveat_of(self.store.scenario.problem)
@@ -197,18 +215,20 @@ class SweepView(View):
         self.show_status()
 
     def _clicked(self, x: float, y: float) -> None:
-        if self.grid and len(self.grid.axes) == 2:
-            self._open(
-                [CellRow(v).nearest(at) for v, at in zip(self.grid.values, (x, y), strict=True)]
-            )
-        elif self.grid:
-            self._open([int(np.abs(np.subtract(self.grid.values[0], x)).argmin())])
+        if self.grid:
+            clicked = zip(self.grid.values, (x, y), strict=False)  # lines have only the x axis
+            self._open([int(np.abs(np.subtract(values, at)).argmin()) for values, at in clicked])
 
     def _open(self, places: list[int]) -> None:
-        if grid := self.grid:
-            number = int(np.ravel_multi_index(places, grid.shape))
-            point, varied = grid.at(number), grid.policies_at(number)
-            policies = list(dict.fromkeys(varied[name] for name in point.policies))
-            sweep = point.sweep.replace(policy=varied.get(point.sweep.policy or ""))
-            changes = {"problem": point.problem, "means": point.means, "policies": policies}
-            self.store.update(**changes, sweep=sweep, tab="regret")
+        if self.grid is None:
+            return
+        number = int(np.ravel_multi_index(places, self.grid.shape))
+        point = self.grid.at(number)
+        varied = self.grid.policies_at(number)
+        self.store.update(
+            problem=point.problem,
+            means=point.means,
+            policies=list(dict.fromkeys(varied[name] for name in point.policies)),
+            sweep=point.sweep.replace(policy=varied.get(point.sweep.policy or "")),
+            tab="regret",
+        )

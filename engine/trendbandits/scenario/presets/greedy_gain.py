@@ -140,12 +140,13 @@ def _preset(table: int, case: int) -> Scenario:
     title, note = _TEXTS[table][case]
     strategies = _STRATEGIES[table]
     lab = Lab(rounds=ROUNDS[table], strategies=strategies, focus=strategies[-1])
-    return DEFAULT.replace(
-        name=f"Table {table}, case {case}: {title}" if case else f"Table {table}: {title}",
-        note=note,
-        tab="lab",
-        lab=lab.with_case(table, case) if case else lab.replace(table=table),
-    )
+    if case:
+        name = f"Table {table}, case {case}: {title}"
+        lab = lab.with_case(table, case)
+    else:
+        name = f"Table {table}: {title}"
+        lab = lab.replace(table=table)
+    return DEFAULT.replace(name=name, note=note, tab="lab", lab=lab)
 
 
 GRIDS = tuple(_preset(table, 0) for table in _TEXTS)

@@ -97,7 +97,7 @@ WINNERS_CURSE = Scenario(
     problem=Problem((Arm(),) * 4, horizon=24),
     means=(0.45, 0.45, 0.45, 0.5),
     policies=("round-robin", "greedy", "optimal"),
-    spread=SpreadView(shown=True),
+    spread=SpreadView(shown=True, policy="greedy"),  # an even split has one regret in every run
 )
 
 PRESETS = (
