@@ -1,27 +1,37 @@
 """Thirty students and a lecturer on one server of its own, on loopback. A few minutes.
 
-The students arrive within ten seconds and each makes eight changes, a few seconds apart, while the
-lecturer runs a long solve (`lesson`). Then 200 visitors come and go, each with a scenario of
-their own (`visits`). Give either word to run one part. Exits with 1 if anything is wrong.
+lesson  The students arrive within ten seconds and each makes eight changes, a few seconds apart,
+        while the lecturer runs a long solve.
+drags   One, three and then thirty of them hold a slider at once. This is for this checkout only.
+visits  200 visitors come and go, each with a scenario of their own.
+
+Give one of these words to run only that part. Exits with 1 if anything is wrong.
 """
 
 import asyncio
 import sys
 import time
 from collections import Counter, defaultdict
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 
 import trendbandits as tb
-from serving import Server, arguments, compare, pythons, serving
+from serving import Samples, Server, Target, arguments, checkouts, compare, serving
 from trendbandits.scenario.presets import DEFAULT
 from visitor import Visitor
 
-STUDENTS, CHANGES, VISITS = 30, 8, 200
-PAUSE_SECONDS = (2, 8)  # between seeing a result and making the next change
+STUDENTS = 30
+CHANGES = 8
+VISITS = 200
+DRAG_SECONDS = 15
+LEAST_PAUSE_SECONDS = 2  # between seeing a result and making the next change
+MOST_PAUSE_SECONDS = 8
 LONG = DEFAULT.replace(problem=tb.Problem([tb.Arm()] * 2, 1400), policies=("optimal",))
-OPENING, CURVES = "Opening the page to its curves", "A change to all five curves"
+OPENING = "Seconds from opening the page to its curves"
+ANSWER = "Seconds from a change to the control's answer"
+CURVES = "Seconds from a change to all five curves"
 DONE = "Exact curves, with no sampling noise."
 
 
@@ -38,11 +48,12 @@ def final_regret(on: int, off: int) -> np.ndarray:
 class Lesson:
     def __init__(self, server: Server) -> None:
         self.server = server
-        self.waits: dict[str, list[float]] = defaultdict(list)
+        self.waits: Samples = defaultdict(list)
         self.seen: list[tuple[tuple[int, int], np.ndarray]] = []
 
     async def student(self, number: int) -> None:
-        rng, visitor = np.random.default_rng(number), Visitor()
+        rng = np.random.default_rng(number)
+        visitor = Visitor()
         await asyncio.sleep(10 * number / STUDENTS)
         start = time.perf_counter()
         await visitor.open(self.server.url)
@@ -50,7 +61,7 @@ class Lesson:
         self.waits[OPENING].append(time.perf_counter() - start)
         gear = {"Pulls before the gap": 15, "Length of the gap": 20}
         for change in range(CHANGES):
-            await asyncio.sleep(rng.uniform(*PAUSE_SECONDS))
+            await asyncio.sleep(rng.uniform(LEAST_PAUSE_SECONDS, MOST_PAUSE_SECONDS))
             label = list(gear)[change % 2]
             # Everybody follows the lecturer's first instruction, and then wanders off.
             others = [value for value in range(5, 30) if value != gear[label]]
@@ -60,10 +71,11 @@ class Lesson:
         visitor.close()
 
     async def change(self, visitor: Visitor, label: str, value: int) -> None:
-        before, start = visitor.regret, time.perf_counter()
+        before = visitor.regret
+        start = time.perf_counter()
         visitor.act(label, value)
         await visitor.until(lambda: visitor.control(label)[1]["value"] == value)
-        self.waits["A change to the control's answer"].append(time.perf_counter() - start)
+        self.waits[ANSWER].append(time.perf_counter() - start)
         # The first curves can arrive a message ahead of the status that says more are coming.
         await visitor.until(
             lambda: (
@@ -88,13 +100,13 @@ async def visit(server: Server, number: int) -> None:
     visitor.close()
 
 
-async def teach(python: str) -> tuple[dict[str, list[float]], bool]:
+async def teach(checkout: Path) -> tuple[Samples, bool]:
     """The waits, and whether all was right."""
-    with serving(python) as server:
+    with serving(checkout) as server:
         await visit(server, 0)
         lesson = Lesson(server)
         lecturer = await lesson.lecturer()
-        await asyncio.gather(*map(lesson.student, range(STUDENTS)))
+        await asyncio.gather(*(lesson.student(number) for number in range(STUDENTS)))
         print(f"The long solve ran throughout: {lecturer.shows('Cancel')}")
         lecturer.close()
         await asyncio.sleep(1)
@@ -104,8 +116,9 @@ async def teach(python: str) -> tuple[dict[str, list[float]], bool]:
     jobs = Counter(line for line in log.splitlines() if line.endswith(" finished"))
     faults = {
         "results that differ from the engine's": sum(
-            regret.shape != (5,) or not np.allclose(np.sort(regret), final_regret(*gear), atol=1e-9)
-            for gear, regret in lesson.seen
+            regret.shape != (5,)
+            or not np.allclose(np.sort(regret), final_regret(on, off), atol=1e-9)
+            for (on, off), regret in lesson.seen
         ),
         "jobs computed twice": jobs.total() - len(jobs),
         "failed jobs": sum(
@@ -121,8 +134,44 @@ async def teach(python: str) -> tuple[dict[str, list[float]], bool]:
     return lesson.waits, not any(faults.values()) and busy < 20
 
 
-async def come_and_go(python: str) -> bool:
-    with serving(python) as server:
+async def hold_a_slider(visitor: Visitor, number: int) -> list[float]:
+    """Move as `drag.js` does. Returns how old each drawn position was when its curves came."""
+    rng = np.random.default_rng(number)
+    ages = []
+    end = time.perf_counter() + DRAG_SECONDS
+    while (sent := time.perf_counter()) < end:
+        visitor.act("Payout", rng.uniform(0.5, 1.5), held=True)
+        await visitor.until(lambda: bool(visitor.answers))
+        answer = visitor.answers.pop()
+        if answer["drawn"]:
+            ages.append(time.perf_counter() - sent)
+        await asyncio.sleep(answer["pause_seconds"])
+    return ages
+
+
+async def drag_together() -> None:
+    print("| Dragging | Redraws a second in all | Fewest and most each | Age: median, worst |")
+    print("|---|---|---|---|")
+    with serving() as server:
+        visitors = [Visitor() for _ in range(STUDENTS)]
+        for visitor in visitors:
+            await visitor.open(server.url)
+            await visitor.until(partial(visitor.shows, DONE))
+        for count in 1, 3, STUDENTS:
+            holding = [hold_a_slider(visitors[n], 100 * count + n) for n in range(count)]
+            each = await asyncio.gather(*holding)
+            redraws = [len(ages) for ages in each]
+            ages = np.concatenate(each)
+            print(
+                f"| {count} | {ages.size / DRAG_SECONDS:.1f} | {min(redraws)}, {max(redraws)} "
+                f"| {np.median(ages):.2f} s, {ages.max():.2f} s |"
+            )
+        for visitor in visitors:
+            visitor.close()
+
+
+async def come_and_go(checkout: Path) -> bool:
+    with serving(checkout) as server:
         await visit(server, 0)
         before = server.process.memory_info().rss / 1e6
         for first in range(0, VISITS, 4):
@@ -138,17 +187,22 @@ async def come_and_go(python: str) -> bool:
 
 def main() -> bool:
     parser = arguments(__doc__)
-    parser.add_argument("part", nargs="?", choices=["lesson", "visits"])
+    parser.add_argument("part", nargs="?", choices=["lesson", "drags", "visits"])
     options = parser.parse_args()
-    waits, right = {}, []
-    for name, python in pythons(options.against).items():
+    waits = {}
+    right = []
+    for name, checkout in checkouts(options.against).items():
         print(f"{name} checkout:")
-        if options.part != "visits":
-            waits[name], sound = asyncio.run(teach(python))
+        if options.part in (None, "lesson"):
+            waits[name], sound = asyncio.run(teach(checkout))
             right.append(sound)
-        if options.part != "lesson":
-            right.append(asyncio.run(come_and_go(python)))
-    return (not waits or compare(waits, {OPENING: 2, CURVES: 2})) and all(right)
+        if options.part in (None, "drags") and name == "This":
+            asyncio.run(drag_together())
+        if options.part in (None, "visits"):
+            right.append(asyncio.run(come_and_go(checkout)))
+    if waits:
+        right.append(compare(waits, {OPENING: Target(most_ratio=0.5)}))
+    return all(right)
 
 
 if __name__ == "__main__":

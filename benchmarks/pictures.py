@@ -1,13 +1,11 @@
 """Takes the manual's pictures, into assets/ or the folder given."""
 
-import shutil
 import sys
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from serving import serving
-from trendbandits.scenario.files import to_link
+from serving import launch, serving
 from trendbandits.scenario.presets import DEFAULT, lessons
 from trendbandits.sweeps.axes import with_axes
 
@@ -26,10 +24,11 @@ SCENES = {
 
 def main(folder: Path) -> None:
     with serving() as server, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = launch(playwright)
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         for name, scenario in SCENES.items():
-            page.goto(f"{server.url}?s={to_link(scenario)}")
+            page.goto("about:blank")
+            page.goto(scenario.link(server.url))
             page.wait_for_timeout(4000)
             for button in page.get_by_role("button", name="Run", exact=True).all():
                 button.click()

@@ -3,25 +3,29 @@
 import asyncio
 import json
 import re
-import zlib
-from base64 import urlsafe_b64encode
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from bokeh.core.serialization import Deserializer
 from tornado.httpclient import AsyncHTTPClient
 from tornado.websocket import websocket_connect
 
 from trendbandits import Scenario
+from trendbandits.scenario.files import to_fragment
 
 PATIENCE = 120  # seconds
 
+Buffers = dict[str, bytes]
+
 
 def _nodes(value: Any) -> Iterator[dict[str, Any]]:
+    """Every dictionary in a JSON value."""
     if isinstance(value, dict):
         yield value
-    if isinstance(value, dict | list):
-        for child in value.values() if isinstance(value, dict) else value:
+        yield from _nodes(list(value.values()))
+    elif isinstance(value, list):
+        for child in value:
             yield from _nodes(child)
 
 
@@ -29,57 +33,47 @@ def _map(**entries: Any) -> dict[str, Any]:
     return {"type": "map", "entries": list(entries.items())}
 
 
-def _listed(column: Any) -> list[Any]:
-    return column["array"] if isinstance(column, dict) else column
+def _regrets_fed(state: dict[str, Any]) -> list[float]:
+    """The last value of each curve, from the state of a plot's component."""
+    sources = [event["data"] for event in state["events"] if "data" in event]
+    return [Deserializer().deserialize(data)["regret"][-1] for data in sources]
 
 
-def _last(curve: Any, buffers: dict[str, bytes]) -> float:
-    values = _listed(curve)
-    return (values if isinstance(values, list) else np.frombuffer(buffers[values["data"]["id"]]))[
-        -1
-    ]
+def _regrets_in_one_source(curves: Any, buffers: Buffers) -> list[float]:
+    """The same for a checkout that keeps all the curves in one of the page's data sources."""
 
+    def listed(column: Any) -> Any:
+        values = column["array"] if isinstance(column, dict) else column
+        return values if isinstance(values, list) else np.frombuffer(buffers[values["data"]["id"]])
 
-def _link(scenario: Scenario) -> str:
-    """In version 1 of the format, which every release opens."""
-    fields = scenario.model_dump(mode="json", include={"problem", "means", "policies"})
-    arms = [{"trend": arm["trend"], "prior": arm["prior"]} for arm in fields["problem"]["arms"]]
-    fields |= {"version": 1, "problem": {"arms": arms, "horizon": scenario.problem.horizon}}
-    return urlsafe_b64encode(zlib.compress(json.dumps(fields).encode())).decode().rstrip("=")
+    return [listed(curve)[-1] for curve in listed(curves)]
 
 
 class Visitor:
     def __init__(self) -> None:
-        self.forms: dict[str, str] = {}  # by model
-        self.regret = np.empty(0)
+        self.forms: dict[str, str] = {}  # their trees, by the id of their data model
+        self.regret = np.empty(0)  # of each policy, after the last round
+        self.answers: list[dict[str, Any]] = []  # to held positions
         self._names: dict[str, str] = {}
-        self._components: dict[str, str] = {}  # a form's tree lies in its component's data model
-        self._address: dict[str, str] | None = None
+        self._components: dict[str, str] = {}  # the forms' own ids, by that of their data model
+        self._address: dict[str, str] = {}
         self._changed = asyncio.Event()
 
     async def open(self, url: str, scenario: Scenario | None = None) -> None:
-        """The first release reads the link from the query, and later ones ask the browser."""
-        link = _link(scenario) if scenario else ""
-        page = await AsyncHTTPClient(max_clients=64).fetch(
-            f"{url}?s={link}", request_timeout=PATIENCE
-        )
+        page = await AsyncHTTPClient(max_clients=64).fetch(url, request_timeout=PATIENCE)
         token = re.findall(r'"token": ?"([^"]+)"', page.body.decode())[0]
         address = url.replace("http", "ws") + "ws"
         self._socket = await websocket_connect(address, subprotocols=["bokeh", token])
         await self._receive()
         self._reader = asyncio.create_task(self._read())
         self._send("PULL-DOC-REQ", {})
-        await self.until(lambda: bool(self._components))
+        await self.until(lambda: bool(self._address))
         self._event("document_ready")
-        if self._address:
-            address = _map(address=link and f"#s={link}", first=True)
-            self._event("data_event", model=self._address, data=address)
+        link = f"#{to_fragment(scenario)}" if scenario else ""
+        self._event("data_event", model=self._address, data=_map(address=link, first=True))
 
     def close(self) -> None:
-        if self._address:
-            self._event("data_event", model=self._address, data=_map(left=True))
-        else:
-            self.act("Address", {"left": True})
+        self._event("data_event", model=self._address, data=_map(left=True))
         self._reader.cancel()
         self._socket.close()
 
@@ -93,19 +87,17 @@ class Visitor:
                 await self._changed.wait()
 
     def control(self, label: str) -> tuple[str, dict[str, Any]]:
-        return next(
-            (form, node)
-            for form, tree in self.forms.items()
-            if label in tree
-            for node in _nodes(json.loads(tree))
-            if node.get("label") == label
-        )
+        """The form that has a control with this label, and that control."""
+        for form, tree in self.forms.items():
+            for node in _nodes(json.loads(tree)) if label in tree else ():
+                if node.get("label") == label:
+                    return form, node
+        raise KeyError(label)
 
-    def act(self, label: str, value: Any = None) -> None:
+    def act(self, label: str, value: Any = None, held: bool = False) -> None:
         form, node = self.control(label)
-        value = _map(**value) if isinstance(value, dict) else value
-        component = {"id": self._components[form]}
-        self._event("data_event", model=component, data=_map(key=node["key"], value=value))
+        message = _map(key=node["key"], value=value, held=held)
+        self._event("data_event", model={"id": self._components[form]}, data=message)
 
     def _event(self, name: str, **values: Any) -> None:
         event = {"type": "event", "name": name, "values": _map(**values)}
@@ -116,7 +108,7 @@ class Visitor:
         for part in {"msgid": "0", "msgtype": kind}, {}, content:
             self._socket.write_message(json.dumps(part))
 
-    async def _receive(self) -> tuple[Any, dict[str, bytes]]:
+    async def _receive(self) -> tuple[Any, Buffers]:
         read = self._socket.read_message
         header, _, content = [json.loads(await read()) for _ in range(3)]
         if header["msgtype"] == "ERROR":
@@ -132,26 +124,25 @@ class Visitor:
             content, buffers = await self._receive()
             for node in _nodes(content):
                 if "attributes" in node:
-                    model, changes = node.get("id"), node["attributes"]
+                    self._apply(node.get("id", ""), node["attributes"], buffers)
                 elif node.get("kind") in ("ModelChanged", "ColumnDataChanged"):
-                    model, changes = (
-                        node["model"]["id"],
-                        {node["attr"]: node.get("new", node.get("data"))},
-                    )
-                else:
-                    continue
-                self._apply(model, changes, buffers)
+                    change = {node["attr"]: node.get("new", node.get("data"))}
+                    self._apply(node["model"]["id"], change, buffers)
+                elif node.get("type") == "map" and "pause_seconds" in dict(node.get("entries", ())):
+                    self.answers.append(dict(node["entries"]))
             self._changed.set()
 
-    def _apply(self, model: str, changes: dict[str, Any], buffers: dict[str, bytes]) -> None:
-        name = self._names.setdefault(model, changes.get("name"))
+    def _apply(self, model: str, changes: dict[str, Any], buffers: Buffers) -> None:
+        name = self._names.setdefault(model, changes.get("name", ""))
         if "tree" in changes:
             self.forms[model] = changes["tree"]
         if changes.get("class_name") == "Form":
             self._components[changes["data"]["id"]] = model
         if changes.get("class_name") == "Address":
             self._address = {"id": model}
+        if changes.get("state", "").startswith('{"name":"regret",'):
+            self.regret = np.array(_regrets_fed(json.loads(changes["state"])))
         if name == "regret.lines" and "data" in changes:
             columns = dict(changes["data"].get("entries", ()))  # those that changed
             if "ys" in columns:
-                self.regret = np.array([_last(curve, buffers) for curve in _listed(columns["ys"])])
+                self.regret = np.array(_regrets_in_one_source(columns["ys"], buffers))
