@@ -12,7 +12,6 @@ from tornado.httpclient import AsyncHTTPClient
 from tornado.websocket import websocket_connect
 
 from trendbandits import Scenario
-from trendbandits.scenario.files import to_fragment
 
 PATIENCE = 120  # seconds
 
@@ -69,7 +68,7 @@ class Visitor:
         self._send("PULL-DOC-REQ", {})
         await self.until(lambda: bool(self._address))
         self._event("document_ready")
-        link = f"#{to_fragment(scenario)}" if scenario else ""
+        link = "#" + scenario.link().partition("#")[2] if scenario else ""
         self._event("data_event", model=self._address, data=_map(address=link, first=True))
 
     def close(self) -> None:

@@ -6,7 +6,8 @@ from threading import Event, Thread
 # Bokeh and Param use pandas once its import has begun, so that must not be left to a worker.
 import pandas  # noqa: F401
 
-from trendbandits import backends, warmup
+from trendbandits import warmup
+from trendbandits.backends import choice
 from trendbandits.model.problem import Problem
 from trendbandits.runtime import variables
 from trendbandits.scenario.presets import DEFAULT
@@ -34,7 +35,7 @@ def _warm_up() -> None:
     try:
         run(DEFAULT.replace(problem=Problem(DEFAULT.problem.arms, horizon=4), backend="cpu"))
         POOL.ready.set()  # the opening page has what it needs
-        backends.open_ahead()
+        choice.open_ahead()
         if compiling():
             warmup.warm_up()
     finally:

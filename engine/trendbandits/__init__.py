@@ -17,7 +17,7 @@ from trendbandits.scenario.files import load_scenario, save_scenario
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.presets import PRESETS
 from trendbandits.scenario.run import run
-from trendbandits.solver.cost import estimate
+from trendbandits.solver.estimate import estimate
 from trendbandits.solver.index import GittinsTable, gittins_index
 from trendbandits.solver.solution import solve
 from trendbandits.sweeps.run import sweep

@@ -4,7 +4,8 @@ import numpy as np
 from playwright.sync_api import expect
 
 import trendbandits as tb
-from trendbandits.scenario.files import from_json, to_json, to_link
+from trendbandits.scenario.encoding import to_link
+from trendbandits.scenario.files import from_json, to_json
 
 GAP = tb.presets["Crossing the gap"]
 MINE = tb.Scenario(

@@ -13,7 +13,7 @@ import psutil
 from playwright.sync_api import expect
 
 import trendbandits as tb
-from trendbandits.scenario.files import to_link
+from trendbandits.scenario.encoding import to_link
 
 SMALL = tb.Scenario(problem=tb.Problem([tb.Arm()] * 2, 9), policies=["greedy"])
 urlopen = build_opener(ProxyHandler({})).open

@@ -6,7 +6,8 @@ import pytest
 import trendbandits as tb
 from trendbandits.policies import POLICIES
 from trendbandits.scenario.advice import AdviceView, History
-from trendbandits.scenario.files import from_link, to_link
+from trendbandits.scenario.encoding import to_link
+from trendbandits.scenario.files import from_link
 from trendbandits.scenario.play import Play
 from trendbandits_app.state import Store
 from trendbandits_app.views.advice.view import AdviceTab

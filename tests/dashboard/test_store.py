@@ -1,6 +1,6 @@
 import pytest
 
-from trendbandits.scenario.files import to_fragment
+from trendbandits.scenario.encoding import to_fragment
 from trendbandits.scenario.presets import DEFAULT
 from trendbandits_app.state import STEPS_KEPT, EditedTrend, Store
 

@@ -127,10 +127,10 @@ def test_the_optimal_hint_comes_within_reach_near_the_end():
     game = played_at_random(flat(10, 100), 0)
     optimal = POLICIES["optimal"]
     with pytest.raises(ValueError, match="memory"):
-        hints.seconds(game.with_moves([]), optimal)
+        hints.work(game.with_moves([]), optimal)
     last = game.with_moves(game.moves[:-1])
     alpha, beta = last.ahead.priors.T
-    assert hints.seconds(last, optimal) < 1
+    assert hints.work(last, optimal).seconds() < 1
     assert hints.hint(last, optimal, Control()).scores == pytest.approx(alpha / (alpha + beta))
 
 

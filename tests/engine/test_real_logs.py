@@ -279,3 +279,10 @@ def test_a_fit_of_fifty_arms_fits_in_a_link():
 def test_tallies_that_do_not_fit_are_refused(tallies):
     with pytest.raises(ValueError, match=r"^tallies"):
         tb.advise(FLAT, (1, 1), (1, 1), tallies=tallies, remaining=5)
+
+
+@pytest.mark.slow
+def test_one_pull_costs_no_more_than_it_could_pay_however_long_the_future():
+    advice = tb.advise(FLAT, successes=(400, 200), failures=(9_600, 9_800), remaining=200_000)
+    assert advice.arm == 0
+    assert advice.cost[1] == pytest.approx(0.04 - 0.02, rel=0.15)

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 import trendbandits as tb
 from trendbandits.model.trend import FAMILIES
 from trendbandits.runtime import limits
-from trendbandits.scenario import files
+from trendbandits.scenario import encoding, files
 from trendbandits.scenario.presets import PRESETS
 from trendbandits.sweeps.axes import with_axes
 
@@ -47,7 +47,7 @@ def test_every_preset_survives_a_file_and_a_link(tmp_path):
     for scenario in (RICH, *(preset for group in PRESETS.values() for preset in group)):
         tb.save_scenario(scenario, tmp_path / "saved.json")
         assert tb.load_scenario(tmp_path / "saved.json") == scenario
-        assert files.from_link(files.to_link(scenario)) == scenario
+        assert files.from_link(encoding.to_link(scenario)) == scenario
 
 
 @SEEDED
@@ -56,7 +56,7 @@ def test_text_and_numbers_come_back_exactly(name, values, seed):
     problem = tb.Problem([tb.Arm(tb.trends.Table(values))], 3)
     scenario = tb.Scenario(name=name, problem=problem, seed=seed)
     assert files.from_json(files.to_json(scenario).encode("utf-8-sig")) == scenario
-    assert files.from_link(files.to_link(scenario)) == scenario
+    assert files.from_link(encoding.to_link(scenario)) == scenario
 
 
 def test_nothing_stored_is_left_to_a_default():
@@ -68,7 +68,7 @@ def test_nothing_stored_is_left_to_a_default():
         return model.model_fields_set == set(type(model).model_fields) and all(inner)
 
     assert all_stated(files.from_json(files.to_json(RICH)))
-    assert all_stated(files.from_link(files.to_link(RICH)))
+    assert all_stated(files.from_link(encoding.to_link(RICH)))
     assert '"trend": {"family": "constant", "level": 1.0}' in files.to_json(RICH)
 
 
@@ -132,13 +132,13 @@ def test_any_change_gives_a_sound_scenario_or_a_refusal(path, value):
     except ValueError as error:
         assert ": " in str(error)
     else:
-        assert {scenario} == {files.from_link(files.to_link(scenario))}
+        assert {scenario} == {files.from_link(encoding.to_link(scenario))}
 
 
 @SEEDED
 @given(st.floats(0, 1, exclude_max=True), st.characters())
 def test_a_damaged_link_never_opens_as_another_scenario(share, character):
-    token = files.to_link(RICH)
+    token = encoding.to_link(RICH)
     at = int(share * len(token))
     for damaged in (token[:at], token[:at] + character + token[at + 1 :]):
         try:
@@ -158,6 +158,6 @@ def test_what_could_not_be_opened_is_not_written(monkeypatch):
     monkeypatch.setattr(limits, "MAX_SCENARIO_BYTES", 2_000_000)
     arm = tb.Arm(tb.trends.Table(np.random.default_rng(0).random(10_000)))
     with pytest.raises(ValueError, match=r"link: .*save it as a file"):
-        files.to_link(tb.Scenario(problem=tb.Problem([arm], 5)))
+        encoding.to_link(tb.Scenario(problem=tb.Problem([arm], 5)))
     with pytest.raises(ValueError, match="larger than"):
         files.to_json(tb.Scenario(problem=tb.Problem([arm] * 11, 5)))

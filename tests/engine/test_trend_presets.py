@@ -8,13 +8,13 @@ from functools import cache
 import pytest
 
 import trendbandits as tb
-from trendbandits.evaluation.plan import plan
+from trendbandits.evaluation.plan import plan_of
 from trendbandits.mistakes.block import open_block
 from trendbandits.mistakes.survey import survey
 from trendbandits.runtime.control import Control
 from trendbandits.scenario.presets import known_trends as paper
 from trendbandits.scenario.presets import lessons
-from trendbandits.scenario.run import run
+from trendbandits.scenario.run import request_of, run
 
 result = cache(run)
 
@@ -42,7 +42,7 @@ def says(preset, *phrases):
 def test_a_preset_fits_in_a_link_and_all_its_policies_are_within_reach(preset):
     assert tb.load_scenario(preset.link()) == preset
     for name in preset.policies:
-        needs = plan(preset.problem, name, preset.means, preset.method, runs=preset.runs)
+        needs = plan_of(request_of(preset.replace(backend="cpu"), spread=False), name)
         assert needs.bytes < 2e9  # a small laptop's share
 
 

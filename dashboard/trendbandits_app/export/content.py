@@ -1,6 +1,5 @@
 """What a tab hands over to be exported, and the parts that several tabs share."""
 
-import dataclasses
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -97,5 +96,5 @@ def chart_rows(charts: Mapping[str, Chart], method: str) -> Iterator[CsvRow]:
 
 
 def _in_words(trend: Trend) -> str:
-    settings = ", ".join(f"{name} {value}" for name, value in dataclasses.asdict(trend).items())
+    settings = ", ".join(f"{name} {value}" for name, value in trend.settings().items())
     return f"{trend.title} ({textwrap.shorten(settings, 220, placeholder=' …')})"

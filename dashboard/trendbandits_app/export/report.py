@@ -8,7 +8,7 @@ from typing import Any
 from trendbandits.plots.contents import title_of
 from trendbandits.plots.elements import Chart
 from trendbandits.plots.looks import printable
-from trendbandits.scenario import files
+from trendbandits.scenario import encoding
 from trendbandits.version import version
 from trendbandits_app.export.content import Export
 from trendbandits_app.export.script import script
@@ -35,7 +35,7 @@ def report(shown: Export, draw: Draw) -> str:
     images = {name: _image(chart, draw) for name, chart in shown.charts.items()}
     trend = images.pop("trend", "")
     numbers = _address("text/csv", shown.csv().encode())
-    source = _address("application/json", files.to_line(scenario).encode())
+    source = _address("application/json", encoding.to_line(scenario).encode())
     parts = [
         f"<h1>{as_html(scenario.name)}</h1>",
         f'<p class="muted">{as_html(TABS[scenario.tab].title)} · trendbandits {version()}</p>',

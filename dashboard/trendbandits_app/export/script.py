@@ -1,6 +1,5 @@
 """A Python script that reproduces a tab's numbers through the public API."""
 
-import dataclasses
 import textwrap
 from collections.abc import Sequence
 
@@ -63,5 +62,5 @@ def _arm(arm: Arm) -> str:
 
 
 def _trend(trend: Trend) -> str:
-    values = [f"{name}={value!r}" for name, value in dataclasses.asdict(trend).items()]
+    values = [f"{name}={value!r}" for name, value in trend.settings().items()]
     return call(f"tb.trends.{type(trend).__name__}(", values)

@@ -70,9 +70,6 @@ class FormItem:
         return self.props.get("key") or f"{self.kind}:{self.label}"
 
 
-Item = FormItem  # TEMPORARY
-
-
 class RefusalWithRemedy(ValueError):
     """Raised by a handler that also has a button to offer, which would make the value fit."""
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Protocol
 import param
 
 from trendbandits.runtime import limits
-from trendbandits.scenario import files
+from trendbandits.scenario import encoding, files
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.component import Component
 from trendbandits_app.forms.form import not_opened
@@ -98,7 +98,7 @@ class Address(Component):
 
 def _fragment(scenario: Scenario) -> str:
     try:
-        return files.to_fragment(scenario, longest=math.inf)
+        return encoding.to_fragment(scenario, longest=math.inf)
     except ValueError:  # too large even for the browser's storage
         return ""
 

@@ -39,7 +39,7 @@ class RoomControls:
         self.address = ""  # the one chosen for the students, among several
         self._chosen_player: int | None = None
 
-    def steps(self, room: Room, game: int, players: Sequence[Player]) -> list[ui.Item]:
+    def steps(self, room: Room, game: int, players: Sequence[Player]) -> list[ui.FormItem]:
         """What moves the game on show to its next phase."""
         phase = room.phase_of(game)
         if phase == "waiting":
@@ -56,7 +56,7 @@ class RoomControls:
             return [reveal]
         return [reveal, self._another_game(room)]
 
-    def rules_menu(self, room: Room) -> ui.Item:
+    def rules_menu(self, room: Room) -> ui.FormItem:
         titles = {name: find(name).title for name in (*POLICIES, room.rules.helper)}
         choose_helper = partial(self._set_rule, "helper")
         begun = room.phase != "waiting"
@@ -82,7 +82,7 @@ class RoomControls:
 
     def room_menu(
         self, room: Room, game: int, everybody: Sequence[Player], page: str, addresses: list[str]
-    ) -> ui.Item:
+    ) -> ui.FormItem:
         """`page` is the dashboard's address, and `addresses` are those for the students."""
         secret = page + secret_address(room.code, self._lecturer.key)
         copy = partial(self._form.copy, f"room-{room.code}.txt", secret)
@@ -104,7 +104,7 @@ class RoomControls:
             ],
         )
 
-    def _end(self, room: Room, players: Sequence[Player]) -> ui.Item:
+    def _end(self, room: Room, players: Sequence[Player]) -> ui.FormItem:
         playing = [player for player in players if share_played(room, player) < 1]
         if players and not playing:
             return self._button("End the game", self._lecturer.end, style="primary")
@@ -112,7 +112,7 @@ class RoomControls:
         confirm = self._button("End it now", self._lecturer.end, detail=detail)
         return ui.menu("End the game", [confirm], style="link asks")
 
-    def _another_game(self, room: Room) -> ui.Item:
+    def _another_game(self, room: Room) -> ui.FormItem:
         if room.phase == "revealed":
             detail = f"Everybody keeps their score and link of game {room.game}."
         else:
@@ -122,7 +122,7 @@ class RoomControls:
         )
         return ui.menu("Another game", [confirm], style="link asks")
 
-    def _player_choice(self, room: Room, everybody: Sequence[Player]) -> ui.Item:
+    def _player_choice(self, room: Room, everybody: Sequence[Player]) -> ui.FormItem:
         names: dict[int | None, str] = {None: "Choose one to remove…"}
         for player in everybody:
             names[player.id] = shown_name(room, player)
@@ -130,7 +130,7 @@ class RoomControls:
                 names[player.id] += " (removed)"
         return ui.select("Player", self._chosen_player, self._choose_player, names, style="text")
 
-    def _removal(self, room: Room, game: int, everybody: Sequence[Player]) -> ui.Item | None:
+    def _removal(self, room: Room, game: int, everybody: Sequence[Player]) -> ui.FormItem | None:
         """Removes the chosen player from the game on show onwards, or lets them back in."""
         player = next((each for each in everybody if each.id == self._chosen_player), None)
         if player is None:
@@ -147,7 +147,7 @@ class RoomControls:
         )
         return ui.menu("Remove that player", [confirm], style="asks")
 
-    def _address_choice(self, addresses: list[str]) -> ui.Item | None:
+    def _address_choice(self, addresses: list[str]) -> ui.FormItem | None:
         if len(addresses) < 2:
             return None
         hosts = {address: urlsplit(address).netloc for address in addresses}
@@ -165,10 +165,10 @@ class RoomControls:
 
         self._perform(choose)
 
-    def _button(self, label: str, action: Action, **props: Any) -> ui.Item:
+    def _button(self, label: str, action: Action, **props: Any) -> ui.FormItem:
         return ui.button(label, partial(self._perform, action), **props)
 
-    def _switch(self, room: Room, label: str, rule: str, **props: Any) -> ui.Item:
+    def _switch(self, room: Room, label: str, rule: str, **props: Any) -> ui.FormItem:
         value = getattr(room.rules, rule)
         return ui.switch(label, value, partial(self._set_rule, rule), style="text", **props)
 

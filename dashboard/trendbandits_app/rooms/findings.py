@@ -14,7 +14,7 @@ from trendbandits.plots.elements import Chart
 from trendbandits.rooms.mistake import ClassMistake
 from trendbandits.rooms.results import Results
 from trendbandits.rooms.room import Attempt, Player, Room
-from trendbandits.scenario import files
+from trendbandits.scenario import encoding
 from trendbandits.scenario.errors import ErrorView
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.results import to_csv
@@ -61,7 +61,7 @@ class Findings:
             "shares": self._shares_chart(),
         }
 
-    def ranking(self) -> ui.Item:
+    def ranking(self) -> ui.FormItem:
         """The best score first. Scores that differ only by rounding share a place."""
         scores = self.results.scores
         best_first = np.argsort(-scores, kind="stable").tolist()
@@ -76,7 +76,7 @@ class Findings:
             rows.append([name, amount(scores[player]), self._cost_cell(player)])
         return ui.table("Ranking", ["Player", "Score", {"text": "Cost", "help": _COST_HELP}], rows)
 
-    def words(self) -> list[ui.Item]:
+    def words(self) -> list[ui.FormItem]:
         found = self.results
         said = []
         if self.revealed:
@@ -108,7 +108,7 @@ class Findings:
         view = ErrorView(policy=policy, pair=pair, pulls=mistake.pulls, successes=mistake.successes)
         note = self._mistake(mistake)
         shown = design.replace(name="The class's mistake", note=note, tab="errors", errors=view)
-        return f"{page}#{files.to_fragment(shown, longest=math.inf)}"
+        return f"{page}#{encoding.to_fragment(shown, longest=math.inf)}"
 
     def export(self) -> Export:
         found = self.results

@@ -168,7 +168,7 @@ class Projector:
             ]
         )
 
-    def _game_choice(self, room: Room, game: int) -> ui.Item | None:
+    def _game_choice(self, room: Room, game: int) -> ui.FormItem | None:
         if room.game == 1 or room.phase == "playing":
             return None
         games = {number: f"Game {number}" for number in range(1, room.game + 1)}
@@ -220,7 +220,7 @@ class Projector:
         self._ways_out.visible = True
 
 
-def _title(room: Room, game: int) -> ui.Item:
+def _title(room: Room, game: int) -> ui.FormItem:
     problem = room.design.problem
     about = f"{len(problem.arms)} arms, {problem.horizon} rounds"
     if room.rules.same_draws and game == room.game:  # an earlier game may have had another rule

@@ -16,7 +16,7 @@ from trendbandits.model.problem import Problem
 from trendbandits.policies.base import Explanation
 from trendbandits.rooms.room import Attempt, Player, Room
 from trendbandits.rooms.student import Seat, Student
-from trendbandits.scenario import files
+from trendbandits.scenario import encoding
 from trendbandits.words import counted, listing, ordinal
 from trendbandits_app import theme
 from trendbandits_app.views.play import board
@@ -131,7 +131,7 @@ def _revealed(student: Student, seat: Seat, game: Game) -> State:
     return {
         "means": game.means.tolist(),
         "standing": _standing(student, seat, game.score) if game.moves else "",
-        "link": files.to_fragment(own, longest=math.inf),
+        "link": encoding.to_fragment(own, longest=math.inf),
     }
 
 

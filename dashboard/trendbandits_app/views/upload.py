@@ -10,6 +10,7 @@ from uuid import uuid4
 
 from trendbandits.data.layout import Layout, Question
 from trendbandits.data.sheet import Row, Sheet
+from trendbandits.runtime import rates
 from trendbandits.runtime.control import Control, Progress
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import refusal, sentence
@@ -19,7 +20,6 @@ from trendbandits_app.session import poster
 
 STYLE = Path(__file__).with_name("upload.css").read_text("utf-8")
 ACCEPTED = ".csv,.tsv,.txt,.dat,.xlsx"
-_BYTES_A_SECOND = 10e6
 _SHOWN_ROWS = 4
 _SHOWN_COLUMNS = 60
 _SHOWN_LETTERS = 40
@@ -131,7 +131,7 @@ class Upload:
         """The roles on show have been accepted, so they may fold away."""
         self._confirmed = True
 
-    def controls(self, title: str) -> ui.Item | None:
+    def controls(self, title: str) -> ui.FormItem | None:
         if not self._files:
             return None
         loaded = self.value is not None and self._is_in_use(self.value)
@@ -157,7 +157,7 @@ class Upload:
             parts.append(preview)
         return ui.row(f"your {title}", parts, style="sent")
 
-    def _state(self, loaded: bool) -> ui.Item:
+    def _state(self, loaded: bool) -> ui.FormItem:
         reading = self._reading
         if self.runner.running:
             return ui.text("reading", "Reading…", style="muted grow", role="status")
@@ -174,7 +174,7 @@ class Upload:
         words = "Loaded." if loaded else "Not loaded."
         return ui.text("read", words, lead=lead, style="grow", role="status")
 
-    def _choice(self, question: Question) -> ui.Item:
+    def _choice(self, question: Question) -> ui.FormItem:
         def reply(answer: bool) -> None:
             replies = {**self._answers.replies, question.argument: answer}
             self._ask(replace(self._answers, replies=replies))
@@ -188,7 +188,7 @@ class Upload:
             style="segments answer",
         )
 
-    def _preview(self, reading: Reading) -> list[ui.Item]:
+    def _preview(self, reading: Reading) -> list[ui.FormItem]:
         layout = reading.layout
         across = self._answers.across
         filled = [
@@ -210,7 +210,7 @@ class Upload:
         columns = [self._column(reading, k) for k in sorted(used_first[:_SHOWN_COLUMNS])]
         return [ui.row("columns", columns, style="columns"), ui.row("shape", switches)]
 
-    def _column(self, reading: Reading, k: int) -> ui.Item:
+    def _column(self, reading: Reading, k: int) -> ui.FormItem:
         name = reading.layout.names[k][:_SHOWN_LETTERS]
         role = reading.layout.roles[k]
         roles = {"": "Not used", **self._reader.roles}
@@ -237,7 +237,7 @@ class Upload:
         self._fault = ""
         self._confirmed = False
         work = partial(_read, self._reader, self._files, answers)
-        seconds = sum(len(file.content) for file in self._files) / _BYTES_A_SECOND
+        seconds = (rates.READ_BYTE * sum(len(file.content) for file in self._files)).seconds()
         self.runner.request({"read": Job(uuid4(), work, seconds)})
         if self.runner.waiting:
             self.runner.run()

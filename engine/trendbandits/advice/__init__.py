@@ -1,23 +1,25 @@
 """The next pull in a real experiment, solved from where it stands."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from threading import Event
 from typing import Any
 
 import numpy as np
 
 from trendbandits.advice.past import LONGEST_TABLED, Past, rest_after
+from trendbandits.kernels import counting
 from trendbandits.model.bandit import Bandit, counts_by_arm
 from trendbandits.model.beliefs import best_of
 from trendbandits.model.problem import Problem
 from trendbandits.model.tallies import ArmTallies, PooledCounts, fit_within
 from trendbandits.model.validation import Horizon, Payout, checked
-from trendbandits.policies.base import Explanation, Position
-from trendbandits.policies.planning import GUARDED_GITTINS
-from trendbandits.runtime import memory
+from trendbandits.policies.base import Explanation
+from trendbandits.policies.planning import GUARDED_GITTINS, appraising_work
+from trendbandits.runtime import limits, memory, rates
 from trendbandits.runtime.control import Control, Progress
-from trendbandits.solver import cost, q_values
+from trendbandits.runtime.work import NO_WORK, Work
+from trendbandits.solver import q_values
 
 FailedAt = Sequence[Sequence[tuple[float, float]]]
 Tallies = Sequence[Sequence[Sequence[int]]]
@@ -93,26 +95,29 @@ def advise(
     )
 
 
-def seconds(problem: Problem, remaining: int) -> float:
+def work(problem: Problem, remaining: int) -> Work:
     """Quick whatever the input, since it takes the arms for unlike and reads no trend."""
     arms = len(problem.arms)
     unlike_priors = np.arange(1.0, 2 * arms + 1).reshape(-1, 2)
-    unlike = Bandit(np.ones((arms, min(remaining, 10_001))), unlike_priors)
-    believing = 0.1 * arms if problem.on_chance else 0.0
+    rounds = min(remaining, limits.MAX_INDEX_ROUNDS + 1)
+    unlike = Bandit(np.ones((arms, rounds)), unlike_priors)
+    believing = rates.BELIEF_FROM_HISTORY * arms if problem.on_chance else NO_WORK
     if why_not_solved(unlike):
-        start = Position(pulls=np.zeros(arms, int), successes=np.zeros(arms, int))
-        return believing + GUARDED_GITTINS.explaining_seconds(unlike, start)
-    return believing + cost.by_stages(unlike, keep_policy=False).seconds
+        return believing + appraising_work(arms, rounds)
+    return believing + q_values.needs(unlike).work
 
 
 def why_not_solved(bandit: Bandit) -> str:
-    needs = cost.by_stages(replace(bandit, on_chance=False), keep_policy=False)
+    # The tables of posteriors are small beside the states, and may not reach this horizon.
+    plain = Bandit(bandit.trends, bandit.priors)
+    states = counting.states_up_to(plain.kinds, plain.horizon - 1)
+    size = q_values.needs(plain).bytes
     too_long = bandit.on_chance and bandit.horizon > LONGEST_TABLED
-    if needs.states <= _MOST_STATES and needs.bytes <= memory.budget() and not too_long:
+    if states <= _MOST_STATES and size <= memory.budget() and not too_long:
         return ""
     return (
         f"the exact solution of {bandit.horizon:,} rounds with {bandit.arms} arms takes "
-        f"{needs.states:.2g} states and {memory.in_words(needs.bytes)} of memory"
+        f"{states:.2g} states and {memory.in_words(size)} of memory"
     )
 
 

@@ -10,7 +10,7 @@ from trendbandits.kernels import posteriors
 from trendbandits.model import evidence, scatter
 from trendbandits.model.bandit import Bandit, one_state
 from trendbandits.model.evidence import Levels
-from trendbandits.model.problem import Arm, Problem
+from trendbandits.model.problem import Arm, Problem, outcome_of
 from trendbandits.model.tallies import Tally, TallyTable
 from trendbandits.model.trend import span_of
 from trendbandits.model.trends import Constant
@@ -91,7 +91,7 @@ def rest_after(problem: Problem, pasts: Sequence[Past], rounds: int) -> Rest:
 
     priors = [arm.prior for arm in problem.arms]
     beliefs = np.array(list(map(evidence.belief, priors, successes, failures)))
-    bandit = Bandit(ahead, beliefs, problem.on_chance)
+    bandit = Bandit(ahead, beliefs, outcome=outcome_of(problem))
     if scattered:
         return Rest(bandit, _SCATTERED, tuple(warnings))
     if tabled := _with_whole_games_posteriors(problem, pasts, bandit):

@@ -53,7 +53,7 @@ def advise(
     ] = None,
     trends: options.Trends = None,
     priors: options.Priors = None,
-    trend_scales: options.TrendScales = None,
+    trend_scales: options.WhatTrendScales = None,
     as_json: options.Json = False,
 ) -> None:
     """Say which arm to pull next, and what choosing another would cost. Arms count from 1.

@@ -39,7 +39,6 @@ WhatTrendScales = Annotated[
         help="What the trend scales: a success's payout, unless given, or the chance of success.",
     ),
 ]
-TrendScales = WhatTrendScales  # TEMPORARY
 Priors = Annotated[
     list[str] | None,
     Option(

@@ -10,8 +10,6 @@ from trendbandits.backends.choice import Offer, Placement
 from trendbandits.backends.jobs import Simulating, Walking
 from trendbandits.evaluation import oracle
 from trendbandits.evaluation.request import Request
-from trendbandits.model.problem import Problem
-from trendbandits.model.trend import Trend
 from trendbandits.policies import compatibility
 from trendbandits.policies.base import Policy
 from trendbandits.runtime import memory, rates
@@ -140,17 +138,3 @@ def plan_of(request: Request, policy: policies.AnyPolicy) -> Plan:
         seconds=found.seconds + second_pass.seconds,
         oracle_seconds=max(found.oracle_seconds, second_pass.oracle_seconds),
     )
-
-
-def plan(  # TEMPORARY
-    problem: Problem,
-    policy: policies.AnyPolicy,
-    means: Sequence[float] | None = None,
-    method: str = "auto",
-    *,
-    runs: int = 1000,
-    true_trends: Trend | Sequence[Trend] | None = None,
-    backend: str = "cpu",
-    spread: bool = False,
-) -> Plan:
-    return plan_of(Request(problem, means, method, runs, 0, backend, true_trends, spread), policy)

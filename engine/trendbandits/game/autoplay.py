@@ -25,10 +25,6 @@ def work(game: Game, policy: Policy, games: int = 1) -> Work:
     return found.preparing + found.running * games
 
 
-def seconds(game: Game, policy: Policy) -> float:  # TEMPORARY
-    return work(game, policy).seconds()
-
-
 def play_out(game: Game, policy: Policy, control: Control) -> Game:
     if not game.remaining:
         return game

@@ -36,10 +36,6 @@ def hindsight_work(game: Game) -> Work:
     return (rates.ORACLE_CALL + oracle.point_work(game.paying) * 0.5) * len(game.moves)
 
 
-def hindsight_seconds(game: Game) -> float:  # TEMPORARY
-    return hindsight_work(game).seconds()
-
-
 def in_hindsight(game: Game, control: Control) -> np.ndarray:
     """[round]: as `as_known`, for a player who knows the means. These add up to the regret."""
     paying = game.paying

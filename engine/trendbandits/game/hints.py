@@ -11,9 +11,5 @@ def work(game: Game, policy: Explains) -> Work:
     return policy.explaining_work(game.assumed, game.position)
 
 
-def seconds(game: Game, policy: Explains) -> float:  # TEMPORARY
-    return work(game, policy).seconds()
-
-
 def hint(game: Game, policy: Explains, control: Control) -> Explanation:
     return policy.explain(game.assumed, game.position, control)

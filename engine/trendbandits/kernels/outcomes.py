@@ -14,7 +14,6 @@ from trendbandits.kernels import draws, posteriors
 from trendbandits.kernels.jit import inline, kernel, triangle, unsigned
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.environment import Environment
-from trendbandits.model.outcomes import ON_CHANCE
 
 _NO_TABLE = np.empty((0, 0))
 
@@ -38,7 +37,7 @@ def known(bandit: Bandit, means: Sequence[float] = ()) -> ArmTables:
         priors=bandit.priors,
         means=np.array(means, float),
         posteriors=_NO_TABLE,
-        on_chance=bandit.outcome.name == ON_CHANCE.name,
+        on_chance=bandit.on_chance,
     )
 
 

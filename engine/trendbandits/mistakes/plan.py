@@ -8,11 +8,9 @@ from trendbandits.backends import choice, segments
 from trendbandits.backends.base import Backend, Examiner
 from trendbandits.backends.choice import Placement, Ran
 from trendbandits.backends.jobs import Surveying
-from trendbandits.model.bandit import Bandit
 from trendbandits.model.environment import Environment
 from trendbandits.model.problem import Problem
 from trendbandits.policies import compatibility
-from trendbandits.policies.base import Policy
 from trendbandits.runtime.control import Control
 
 Found = TypeVar("Found")
@@ -50,8 +48,3 @@ def _job(problem: Problem, policy: policies.AnyPolicy) -> Surveying:
     compatibility.require(examined, environment, "errors")
     chooser = compatibility.by_state(examined, environment.assumed)
     return Surveying(examined.title, environment, chooser)
-
-
-def why_not(policy: Policy, bandit: Bandit) -> str:  # TEMPORARY
-    refusal = compatibility.why_not(policy, Environment(bandit, bandit, None), "errors")
-    return refusal.reason if refusal and refusal.field == "policy" else ""

@@ -39,19 +39,9 @@ def even_out(by_arm: np.ndarray, kinds: Kinds) -> np.ndarray:
 class Bandit:
     trends: np.ndarray  # [arm, n]: f(n + 1), for n below the horizon
     priors: np.ndarray  # [arm, 2]
-    on_chance: bool | None = None  # TEMPORARY
     outcome: OutcomeModel = field(default=ON_PAYOUT, kw_only=True)
     # [arm, triangle]: the posterior means, where they do not follow from the priors alone
     posteriors: np.ndarray | None = field(default=None, kw_only=True)
-
-    def __post_init__(self) -> None:  # TEMPORARY
-        if self.on_chance is not None:
-            object.__setattr__(self, "outcome", ON_CHANCE if self.on_chance else ON_PAYOUT)
-        object.__setattr__(self, "on_chance", self.outcome.name == ON_CHANCE.name)
-
-    @property
-    def payouts(self) -> np.ndarray:  # TEMPORARY
-        return self.trends
 
     @staticmethod
     def of(problem: Problem) -> "Bandit":
@@ -64,6 +54,10 @@ class Bandit:
     @property
     def horizon(self) -> int:
         return self.trends.shape[1]
+
+    @property
+    def on_chance(self) -> bool:
+        return self.outcome.name == ON_CHANCE.name
 
     @cached_property
     def schedule(self) -> Schedule:

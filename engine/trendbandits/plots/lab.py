@@ -9,8 +9,8 @@ import numpy as np
 
 from trendbandits.gaussian.densities import Duel, duel
 from trendbandits.gaussian.estimators import Estimates, Estimator
+from trendbandits.gaussian.exact import Curve
 from trendbandits.gaussian.quadrature import Floats
-from trendbandits.gaussian.schedules import Curve
 from trendbandits.gaussian.strategies import PLAYERS, Strategy, curve_of, estimates_of
 from trendbandits.model.rounding import ROUNDING
 from trendbandits.plots import elements, looks, spans

@@ -144,19 +144,9 @@ class Policy:
         """Why its chances in a state cannot be given on this bandit. Empty if they can."""
         return "" if isinstance(self, ChoosesByState) else f"{self.title} needs whole runs"
 
-    def cost(self, bandit: Bandit) -> "_OldCost":  # TEMPORARY
-        from trendbandits.backends.cpu.needs import preparation
-
-        assert isinstance(self, PlaysRuns)
-        return _OldCost(preparation(self.in_runs(bandit)).work.seconds())
-
 
 @dataclass(frozen=True, kw_only=True)
 class BuiltIn(Policy, PlaysRuns, Explains):
     """A policy that users ask for by name. Games offer them all, so each has these abilities."""
 
     basis: Basis = _CHANCE
-
-
-class _OldCost(NamedTuple):  # TEMPORARY
-    seconds: float

@@ -82,14 +82,16 @@ class Planning(BuiltIn):
     def explaining_work(self, bandit: Bandit, position: Position) -> Work:
         return appraising_work(bandit.arms, bandit.schedule.rest_after(position.pulls).horizon)
 
-    def explaining_seconds(self, bandit: Bandit, position: Position) -> float:  # TEMPORARY
-        return self.explaining_work(bandit, position).seconds()
-
     def appraise(self, bandit: Bandit, control: Control) -> Appraisal:
         """Weigh each arm for the first pull. This needs no table, so it reaches any horizon."""
         if bandit.arms == 1:
             return Appraisal(np.ones(1), shortfalls=np.zeros(1), allowed=np.ones(1, bool))
-        bandit = _within_reach(bandit)
+        in_steps = _within_reach(bandit)
+        found = self._appraise_first_step(in_steps, control)
+        pulls_a_step = bandit.horizon / in_steps.horizon
+        return found._replace(shortfalls=found.shortfalls / pulls_a_step)
+
+    def _appraise_first_step(self, bandit: Bandit, control: Control) -> Appraisal:
         indices, shortfalls = _first_indices(bandit, control)
         if self.margin >= 1:
             return Appraisal(indices, shortfalls, allowed=np.ones(bandit.arms, bool))

@@ -11,7 +11,7 @@ from trendbandits.rooms import room as limits
 from trendbandits.rooms import seating
 from trendbandits.rooms.database import Database, hashed
 from trendbandits.rooms.room import Fate, Player, Room, RoomRules, game_of
-from trendbandits.scenario import files
+from trendbandits.scenario import encoding
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.play import Play
 
@@ -218,7 +218,7 @@ def _stored_design(scenario: Scenario) -> str:
         tab="play",
         play=Play(means=scenario.play.means),
     )
-    stored = files.to_line(design)
+    stored = encoding.to_line(design)
     if len(stored) > limits.MAX_DESIGN_BYTES:
         raise ValueError("This design is too large for a room. Shorten its tables of values.")
     return stored
@@ -228,7 +228,10 @@ def _check_helper(design: Scenario, rules: RoomRules) -> None:
     """Refuse a policy that would keep a student waiting for a hint or an autoplay."""
     game = game_of(design, seed=0, moves=())
     policy = policies.find(rules.helper)
-    slow_hints = rules.hints and hints.seconds(game, policy) > limits.MAX_HELPER_SECONDS
-    slow_autoplay = rules.autoplay and autoplay.seconds(game, policy) > limits.MAX_HELPER_SECONDS
-    if slow_hints or slow_autoplay:
+    offered = []
+    if rules.hints:
+        offered.append(hints.work(game, policy))
+    if rules.autoplay:
+        offered.append(autoplay.work(game, policy))
+    if any(work.seconds() > limits.MAX_HELPER_SECONDS for work in offered):
         raise ValueError(f"{policy.title} is too slow on this design. Choose another policy.")

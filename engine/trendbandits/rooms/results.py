@@ -13,6 +13,7 @@ from trendbandits.policies.base import Policy
 from trendbandits.rooms.mistake import ClassMistake, costliest_mistake
 from trendbandits.rooms.room import Attempt
 from trendbandits.runtime.control import Control
+from trendbandits.runtime.work import Work
 from trendbandits.scenario.model import Scenario
 from trendbandits.solver import q_values
 
@@ -68,7 +69,7 @@ def results(design: Scenario, attempts: Sequence[Attempt], control: Control) -> 
     total_costs = None
     mistake = None
     try:
-        _check_time(2 * q_values.seconds(games[0].assumed))
+        _check_time(q_values.work(games[0].assumed) * 2)
         costs_by_round = costs.all_as_known(games, pricing.part(0, 0.5))
         total_costs = np.array([each.sum() for each in costs_by_round])
         mistake = costliest_mistake(games, costs_by_round, pricing.part(0.5, 1))
@@ -101,9 +102,7 @@ def _arms_are_alike(game: Game) -> bool:
 
 def _rival(policy: Policy, draws: Sequence[Game], by_rank: bool, control: Control) -> Rival:
     """Let the policy play each of the unplayed games in `draws`."""
-    seconds_to_prepare = policy.cost(draws[0].assumed).seconds  # spent once for all the games
-    seconds_a_game = autoplay.seconds(draws[0], policy) - seconds_to_prepare
-    _check_time(seconds_to_prepare + len(draws) * seconds_a_game)
+    _check_time(autoplay.work(draws[0], policy, games=len(draws)))
     parts = control.side_by_side([1.0] * len(draws))
     played = [
         autoplay.play_out(game, policy, part) for game, part in zip(draws, parts, strict=True)
@@ -112,8 +111,8 @@ def _rival(policy: Policy, draws: Sequence[Game], by_rank: bool, control: Contro
     return Rival(title=policy.title, scores=scores, shares=_shares(played, by_rank))
 
 
-def _check_time(seconds: float) -> None:
-    if seconds > MOST_SECONDS:
+def _check_time(work: Work) -> None:
+    if work.seconds() > MOST_SECONDS:
         raise ValueError(f"that would take more than {MOST_SECONDS:g} seconds")
 
 

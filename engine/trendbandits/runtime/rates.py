@@ -32,6 +32,7 @@ STATE_IN_PLACE = _on_host("state of two arms solved", 1e-9)
 STATE_IN_PLACE_KEPT = _on_host("state of two arms solved, with the policy kept", 1.5e-9)
 POSTERIOR_TERM = _on_host("term of a posterior mean", 1e-8)
 BELIEF_FROM_HISTORY = _on_host("arm's belief from its history, on the chance of success", 0.1)
+STATE_SPACE = _on_host("count of the states in every stage", 0.05)
 
 # The FH-Gittins table on the CPU.
 BRACKET = _on_host("index bracketed", 1.62e-8)
@@ -93,6 +94,13 @@ LAB_INTEGRAL = _on_host("arm's chance of being highest in a run", 5e-6)
 LAB_EXACT_CELL = _on_host("arm in a round of an exact curve", 1e-5)
 LAB_OPTIK_CELL = _on_host("the same, where optiK weighs each arm", 4e-5)
 LAB_DUEL_ARM = _on_host("arm in the densities of a duel", 4e-3)
+
+# Reading and fitting a user's data.
+READ_BYTE = _on_host("byte of a file read", 1e-7)
+FITTED_ROW = _on_host("row of a log tallied for a fit", 1e-7)
+ARM_IN_A_SHARED_FIT = _on_host("arm in the fit of one trend to a log", 0.15)
+ARM_FITTED_ALONE = _on_host("arm with its own trend fitted to a log", 0.4)
+FITTED_PAYOUT = _on_host("measured payout in a fit", 2e-5)
 
 # The probes of a machine's speed. A card's are an H100's measured copy rate, and a fifth of its
 # rated float64 arithmetic.

@@ -16,7 +16,6 @@ from urllib.parse import unquote
 from trendbandits import saving
 from trendbandits.model.validation import plain_errors
 from trendbandits.runtime import limits
-from trendbandits.scenario.encoding import to_fragment, to_line, to_link  # noqa: F401  # TEMPORARY
 from trendbandits.scenario.model import VERSION, Scenario
 
 _LINE_WIDTH = 100

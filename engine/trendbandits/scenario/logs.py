@@ -206,7 +206,3 @@ def newcomer(arms: Sequence[Arm]) -> Arm:
     priors = {arm.prior for arm in arms}
     trend = trends.pop() if len(trends) == 1 else Constant()
     return Arm(trend, priors.pop()) if len(priors) == 1 else Arm(trend)
-
-
-def histories(log: Log) -> Mapping[str, History]:  # TEMPORARY
-    return Logged.of(log).histories

@@ -13,6 +13,7 @@ from trendbandits.model.problem import Problem
 from trendbandits.model.rounding import only_rounding
 from trendbandits.model.validation import fault
 from trendbandits.runtime.control import Progress
+from trendbandits.runtime.work import Work
 from trendbandits.scenario.advice import AdviceView
 
 
@@ -39,10 +40,10 @@ def arguments(problem: Problem, settings: AdviceView) -> dict[str, Any]:
     return found
 
 
-def seconds(problem: Problem, settings: AdviceView) -> float:
+def work(problem: Problem, settings: AdviceView) -> Work:
     fit = settings.fit_in_use(problem)
     rivals = len(fit.rivals) if fit else 0
-    return (1 + rivals) * advising.seconds(problem, settings.rounds_left(problem))
+    return advising.work(problem, settings.rounds_left(problem)) * (1 + rivals)
 
 
 def outlook(

@@ -7,7 +7,7 @@ import numpy as np
 
 from trendbandits.data.writing import write_rows
 from trendbandits.evaluation.spread import MEASURES, QUANTILES
-from trendbandits.scenario import files
+from trendbandits.scenario import encoding
 from trendbandits.scenario.model import Scenario
 from trendbandits.version import version
 
@@ -22,7 +22,7 @@ def to_csv(scenario: Scenario, head: Sequence[str], rows: Iterable[Sequence[Any]
 
 def csv_rows(scenario: Scenario, rows: Iterable[Sequence[Any]], *, first: bool) -> str:
     # JSON has an escape for the semicolon, after which a spreadsheet might start a formula.
-    whole = files.to_line(scenario).replace(";", r"\u003b") if first else ""
+    whole = encoding.to_line(scenario).replace(";", r"\u003b") if first else ""
     return write_rows(
         [
             *("" if cell != cell else cell for cell in row),

@@ -109,14 +109,3 @@ def seconds_for_table(bandit: Bandit, remaining: int, backend: str) -> TableSeco
 def out_of_reach(bandit: Bandit) -> str:
     """Why the horizon is too long for a table of indices. Empty if it is not."""
     return prices.out_of_reach(bandit) or posteriors.out_of_reach(bandit)
-
-
-def table_seconds(_bandit: Bandit) -> float:  # TEMPORARY
-    return 0.0
-
-
-table_on_card = Bracketing  # TEMPORARY
-
-
-def settling(horizon: int, remaining: int) -> tuple[float, Settling]:  # TEMPORARY
-    return 0.0, Settling(Bandit(np.ones((1, horizon)), np.ones((1, 2))), remaining)

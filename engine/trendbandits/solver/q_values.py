@@ -27,10 +27,6 @@ def work(bandit: Bandit) -> Work:
     return found.work
 
 
-def seconds(bandit: Bandit) -> float:  # TEMPORARY
-    return work(bandit).seconds()
-
-
 def along(bandit: Bandit, pulls: np.ndarray, successes: np.ndarray, control: Control) -> np.ndarray:
     """[state, arm]: Q in these states, all from one backward induction."""
     stage_of = pulls.sum(axis=1)

@@ -31,7 +31,7 @@ _HELP = {
 
 def toolbar(
     store: Store, *, receive: Callable[[Files], None], fit: Callable[[], None], can_fit: bool
-) -> list[ui.Item | None]:
+) -> list[ui.FormItem | None]:
     scenario = store.scenario
     cleared = AdviceView(
         arms=tuple(History(name=past.name, from_log=past.from_log) for past in scenario.advice.arms)
@@ -51,7 +51,7 @@ def toolbar(
     ]
 
 
-def assumption(store: Store) -> ui.Item | None:
+def assumption(store: Store) -> ui.FormItem | None:
     """Which trends the advice rests on, unless they are flat."""
     scenario = store.scenario
     trends = edits.trends(scenario)
@@ -75,7 +75,7 @@ def assumption(store: Store) -> ui.Item | None:
     return ui.row("assumption", [note, button])
 
 
-def counts(store: Store, arm: int, name: str) -> list[ui.Item]:
+def counts(store: Store, arm: int, name: str) -> list[ui.FormItem]:
     """An arm's successes and failures, each with a button that adds one."""
     history = store.scenario.advice.histories(store.scenario.problem)[arm]
     return [

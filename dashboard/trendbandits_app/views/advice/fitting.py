@@ -8,6 +8,7 @@ from trendbandits import plots
 from trendbandits.data.shapes import FITTED_FAMILIES
 from trendbandits.data.trend_fit import TrendFit, fit_trend
 from trendbandits.model.trend import FAMILIES
+from trendbandits.runtime import rates
 from trendbandits.scenario.fitted import from_fit, with_counts_of
 from trendbandits.scenario.logs import holds
 from trendbandits.scenario.model import Scenario
@@ -21,7 +22,6 @@ from trendbandits_app.views.advice import table
 from trendbandits_app.views.advice.log import ReadLog
 from trendbandits_app.views.plot import Plot
 
-_SECONDS_AN_ARM = {True: 0.15, False: 0.4}  # with a shared trend, and without
 _GRID = {0: '"plot" minmax(300px, auto) "tables" / 100%', layout.ROOMY: '"plot tables" / 3fr 2fr'}
 _HELP = {
     "Family": "Left to the log, it is flat unless a trend clearly shows, and else the lowest BIC.",
@@ -77,11 +77,12 @@ class FitPage:
 
     def job(self, read: ReadLog) -> Job:
         log = read.log
-        seconds = _SECONDS_AN_ARM[self._shared] * len(log.names) + 1e-7 * log.arm.size
+        one_arm = rates.ARM_IN_A_SHARED_FIT if self._shared else rates.ARM_FITTED_ALONE
+        seconds = (one_arm * len(log.names) + rates.FITTED_ROW * log.arm.size).seconds()
         request = FitRequest(read, self._family, self._shared)
         return Job(("trend fit", log, self._family, self._shared), partial(_fit, request), seconds)
 
-    def toolbar(self) -> list[ui.Item | None]:
+    def toolbar(self) -> list[ui.FormItem | None]:
         families = {None: "Best for the log"} | {n: FAMILIES[n].title for n in FITTED_FAMILIES}
         trends = {True: "Shared", False: "One each"}
         return [
@@ -151,7 +152,7 @@ class FitPage:
         return False
 
 
-def estimates(fit: TrendFit) -> ui.Item:
+def estimates(fit: TrendFit) -> ui.FormItem:
     knobs = FAMILIES[fit.family].knobs()
     rows = []
     for parameter, arm, *values in fit.estimates.itertuples(index=False):
@@ -171,7 +172,7 @@ def estimates(fit: TrendFit) -> ui.Item:
     )
 
 
-def comparison(fit: TrendFit) -> ui.Item:
+def comparison(fit: TrendFit) -> ui.FormItem:
     extra = fit.comparison["extra_bic"].items()
     rows = [[FAMILIES[name].title, f"+{bic:,.1f}" if bic else "best"] for name, bic in extra]
     return ui.table("Families compared", ["Family", {"text": "BIC", "help": _HELP["BIC"]}], rows)

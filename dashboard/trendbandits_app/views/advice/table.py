@@ -25,11 +25,11 @@ _HEAD = {
 }
 
 
-def no_verdict(lead: str, words: str = "\N{NO-BREAK SPACE}") -> ui.Item:
+def no_verdict(lead: str, words: str = "\N{NO-BREAK SPACE}") -> ui.FormItem:
     return ui.text("verdict", words, lead=lead, style="verdict muted", role="status")
 
 
-def verdict(names: Sequence[str], found: Advice) -> ui.Item:
+def verdict(names: Sequence[str], found: Advice) -> ui.FormItem:
     if len(names) == 1:
         return no_verdict(
             "There is only one arm", "Upload another arm's log, or add an arm in the designer."
@@ -56,19 +56,19 @@ def verdict(names: Sequence[str], found: Advice) -> ui.Item:
     )
 
 
-def warnings(said: Sequence[str]) -> ui.Item | None:
+def warnings(said: Sequence[str]) -> ui.FormItem | None:
     """What advice or a fit rests on that may not hold."""
     lines = [ui.text(words, words) for words in dict.fromkeys(said)]
     return ui.row("warnings", lines, style="warnings") if lines else None
 
 
-def arms(store: Store, names: Sequence[str], found: Advice | None) -> ui.Item:
+def arms(store: Store, names: Sequence[str], found: Advice | None) -> ui.FormItem:
     head = [ui.text(title, title, style="muted", help=about) for title, about in _HEAD.items()]
     rows = [_row(store, arm, name, found) for arm, name in enumerate(names)]
     return ui.row("arms", [ui.row("head", head, style="line head"), *rows], style="arms")
 
 
-def _row(store: Store, arm: int, name: str, found: Advice | None) -> ui.Item:
+def _row(store: Store, arm: int, name: str, found: Advice | None) -> ui.FormItem:
     mean = chance = cost = ""
     share = 0.0
     best = found is not None and arm in found.best_arms
@@ -83,7 +83,7 @@ def _row(store: Store, arm: int, name: str, found: Advice | None) -> ui.Item:
         ui.text(f"name {arm}", name, style="name"),
         *entry.counts(store, arm, name),
         ui.text(f"mean {arm}", mean, style="mean"),
-        ui.Item("progress", "Chance", {"value": round(share, 3), "key": f"bar {arm}"}),
+        ui.FormItem("progress", "Chance", {"value": round(share, 3), "key": f"bar {arm}"}),
         ui.text(f"chance {arm}", chance, style="chance"),
         ui.text(f"cost {arm}", cost, style="cost"),
     ]

@@ -28,7 +28,7 @@ _PLOTS = {0: '"beliefs" "trends" / 100%', 620: '"beliefs trends" / 1fr 1fr'}
 
 def _job(problem: Problem, settings: AdviceView) -> Job:
     work = partial(outlook.outlook, problem, settings)
-    return Job(("advice", problem, settings), work, outlook.seconds(problem, settings))
+    return Job(("advice", problem, settings), work, outlook.work(problem, settings).seconds())
 
 
 class AdviceTab(View):

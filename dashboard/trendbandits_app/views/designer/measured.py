@@ -10,6 +10,7 @@ from trendbandits.data import payout_roles, payouts
 from trendbandits.data.layout import Layout
 from trendbandits.data.payout_fit import Fit, fit
 from trendbandits.model.trend import FAMILIES, Trend
+from trendbandits.runtime import rates
 from trendbandits.runtime.control import Control
 from trendbandits.scenario.measured import MeasuredPayouts
 from trendbandits.scenario.model import Scenario
@@ -33,7 +34,6 @@ from trendbandits_app.views.upload import (
 )
 
 _AS_IT_IS = ""
-_SECONDS_A_POINT = 2e-5
 _HELP = {
     "upload": (
         "A CSV, text or .xlsx file of payouts by pull: one column, the columns pull and payout, or "
@@ -111,13 +111,13 @@ class PayoutFile:
         self.file = Upload(_PAYOUTS, use=self._use_file, is_in_use=self._holds, redraw=redraw)
         self.runner = Runner(poster(), self._fitted)
 
-    def upload(self) -> ui.Item:
+    def upload(self) -> ui.FormItem:
         def receive(content: bytes) -> None:
             self.file.receive([ui.UploadedFile("", content)])
 
         return ui.upload("From CSV…", receive, ACCEPTED, help=_HELP["upload"], style="quiet")
 
-    def controls(self, edited: Trend) -> list[ui.Item | None]:
+    def controls(self, edited: Trend) -> list[ui.FormItem | None]:
         columns = self._edited_columns()
         if not columns:
             return [self.file.controls("file")]
@@ -206,7 +206,8 @@ class PayoutFile:
         self._true = self._target().true
         self._fault = ""
         columns = self._edited_columns()
-        seconds = _SECONDS_A_POINT * sum(len(column.pulls) for column in columns.values())
+        points = sum(len(column.pulls) for column in columns.values())
+        seconds = (rates.FITTED_PAYOUT * points).seconds()
         self.runner.request({"fit": Job(uuid4(), partial(_fit_each, family, columns), seconds)})
         if self.runner.waiting:
             self.runner.run()

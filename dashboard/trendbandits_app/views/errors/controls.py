@@ -6,10 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from trendbandits.mistakes.plan import why_not
-from trendbandits.model.bandit import Bandit
+from trendbandits.model.environment import Environment
 from trendbandits.model.validation import checked
-from trendbandits.policies import POLICIES, find
+from trendbandits.policies import POLICIES, compatibility, find
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
 from trendbandits_app.views.errors.focus import ArmCounts, Focus
@@ -102,11 +101,12 @@ class ErrorControls:
 
     def _examinable(self) -> dict[str, str]:
         """The titles of the policies that can be examined here, and of the chosen one."""
-        bandit = Bandit.of(self._problem)
+        environment = Environment.of(self._problem)
         titles = {}
         for name in (*POLICIES, *self._store.scenario.policies, self.view.policy):
             policy = find(name, self._problem)
-            if name == self.view.policy or not why_not(policy, bandit):
+            refusal = compatibility.why_not(policy, environment, "errors")
+            if name == self.view.policy or refusal is None or refusal.field != "policy":
                 titles[name] = policy.title
         return titles
 

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from trendbandits import backends
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Problem
 from trendbandits.runtime.control import Control
@@ -25,12 +24,9 @@ def job(problem: Problem, view: ErrorView, backend: str) -> Job:
     """Raises ValueError, with the reason, if the table is out of reach."""
     alone = replace(problem, arms=(problem.arms[view.index_arm],))
     remaining = view.remaining or 1
-    bandit = Bandit.of(alone)
-    offer = backends.offer(backend)
-    bracketing = offer.least(index.table_seconds(bandit), index.table_on_card(bandit))
-    on_cpu, on_card = index.settling(problem.horizon, remaining)
-    seconds = bracketing + offer.least(on_cpu, on_card)
-    return Job.of(partial(_indices, alone, remaining, backend, bracketing / seconds), seconds)
+    building, settling = index.seconds_for_table(Bandit.of(alone), remaining, backend)
+    seconds = building + settling
+    return Job.of(partial(_indices, alone, remaining, backend, building / seconds), seconds)
 
 
 def title(problem: Problem, view: ErrorView) -> str:

@@ -172,7 +172,7 @@ def _beliefs(focus: Focus) -> dict[str, list[str]]:
     arms = np.arange(bandit.arms)
     pulls = np.array(focus.pulls)
     won = np.array(focus.successes)
-    trend = bandit.payouts[arms, pulls]
+    trend = bandit.trends[arms, pulls]
     if bandit.on_chance:  # the posterior is no Beta law
         means = posteriors.table(bandit)[arms, pulls * (pulls + 1) // 2 + won]
         figures = {"Mean": means, "Trend": trend, "Chance": means * trend}

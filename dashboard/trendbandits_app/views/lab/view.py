@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import panel as pn
 
 from trendbandits import plots
-from trendbandits.gaussian.schedules import Curve
+from trendbandits.gaussian.exact import Curve
 from trendbandits.gaussian.strategies import ORACLES, PLAYERS, Strategy
 from trendbandits.plots.lab import strategy_title
 from trendbandits.scenario.lab import Lab

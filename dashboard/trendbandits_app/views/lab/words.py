@@ -4,7 +4,7 @@ import numpy as np
 
 from trendbandits.gaussian.densities import Duel
 from trendbandits.gaussian.estimators import Estimates
-from trendbandits.gaussian.schedules import Curve
+from trendbandits.gaussian.exact import Curve
 from trendbandits.gaussian.strategies import Strategy
 from trendbandits.model.rounding import only_rounding
 from trendbandits.plots import looks

@@ -100,9 +100,9 @@ def _card(game: Game, arm: int, widest: float) -> dict[str, Any]:
     on_the_axis = means <= widest
     x = means[on_the_axis] / widest
     y = densities[on_the_axis] * widest
-    told = game.assumed.payouts[arm]
-    real = game.paying.payouts[arm, : pulls if game.remaining else horizon]
-    top = max(game.assumed.payouts.max(), real.max(initial=0)) or 1.0
+    told = game.assumed.trends[arm]
+    real = game.paying.trends[arm, : pulls if game.remaining else horizon]
+    top = max(game.assumed.trends.max(), real.max(initial=0)) or 1.0
     card = {
         "color": theme.arm_color(arm),
         "won": won,

@@ -5,7 +5,7 @@ from functools import partial
 from trendbandits.data.log import Log
 from trendbandits.policies import POLICIES, find
 from trendbandits.scenario.advice import AdviceView
-from trendbandits.scenario.logs import histories
+from trendbandits.scenario.logs import Logged
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form
 from trendbandits_app.state import Store
@@ -50,7 +50,7 @@ def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.FormItem | None]:
 
     def advise() -> None:
         log = Log.of(zip(game.moves, game.outcomes, strict=True), game.assumed.arms)
-        store.update(tab="advice", advice=AdviceView(arms=tuple(histories(log).values())))
+        store.update(tab="advice", advice=AdviceView(arms=tuple(Logged.of(log).histories.values())))
 
     offered = (*POLICIES, *scenario.policies, play.autoplay)
     titles = {name: find(name, scenario.problem).title for name in offered}

@@ -4,12 +4,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from trendbandits.evaluation.plan import Plan, plan
+from trendbandits.evaluation.evaluate import answer
+from trendbandits.evaluation.plan import Plan, plan_of
+from trendbandits.evaluation.request import Request
 from trendbandits.runtime.control import Control
 from trendbandits.scenario.model import Scenario
-from trendbandits.scenario.run import run
+from trendbandits.scenario.run import request_of
 from trendbandits_app.jobs.pool import Job
-from trendbandits_app.jobs.requests import experiment_of
 
 Together = tuple[str, ...]  # the policies of one job
 
@@ -22,13 +23,14 @@ class CurveJobs(NamedTuple):
 def curve_jobs(scenario: Scenario, spread: bool) -> CurveJobs:
     plans: dict[str, Plan] = {}
     refused = {}
+    request = request_of(scenario, spread=spread)
     for name in scenario.policies:
         try:
-            plans[name] = _plan(scenario, name, spread)
+            plans[name] = plan_of(request, name)
         except ValueError as error:
             refused[name] = str(error)
 
-    walked = tuple(name for name, each in plans.items() if each.on_card and each.method == "exact")
+    walked = tuple(name for name, each in plans.items() if each.shares_a_walk)
     groups: list[Together] = [(name,) for name in plans if name not in walked]
     if walked:
         groups.append(walked)
@@ -45,23 +47,10 @@ def curve_jobs(scenario: Scenario, spread: bool) -> CurveJobs:
 
 def curve_job(scenario: Scenario, names: Together, spread: bool) -> Job:
     """The job without an estimate, which is enough to look for its result."""
-    request = experiment_of(scenario)
-    return Job.of(partial(_evaluate, request, names, spread), shares=request)
+    request = request_of(scenario, spread=spread)
+    return Job.of(partial(_evaluate, request, names), shares=replace(request, spread=False))
 
 
-def _plan(scenario: Scenario, name: str, spread: bool) -> Plan:
-    return plan(
-        scenario.problem,
-        name,
-        scenario.means,
-        scenario.method,
-        runs=scenario.runs,
-        true_trends=scenario.true_trends,
-        backend=scenario.backend,
-        spread=spread,
-    )
-
-
-def _evaluate(request: Scenario, names: Together, spread: bool, control: Control) -> dict[str, Any]:
-    result = run(request, names, spread=spread, progress=control.progress, cancel=control.cancel)
+def _evaluate(request: Request, names: Together, control: Control) -> dict[str, Any]:
+    result = answer(request, names, control)
     return {name: result.isel(policy=number) for number, name in enumerate(names)}

@@ -11,11 +11,11 @@ from trendbandits.model.problem import Problem
 from trendbandits.model.validation import fault
 from trendbandits.plots.arms import STATE_COUNTS, count_states
 from trendbandits.plots.looks import caveat_of
-from trendbandits.runtime import memory
+from trendbandits.runtime import memory, rates
 from trendbandits.runtime.control import Control
 from trendbandits.scenario.lab import MAX_CODE_STAGE
 from trendbandits.scenario.model import Scenario
-from trendbandits.solver.cost import Estimate, estimate
+from trendbandits.solver.estimate import Estimate, estimate
 from trendbandits.words import counted
 from trendbandits_app import theme
 from trendbandits_app.export import content, script
@@ -148,7 +148,8 @@ class StatesView(View):
         self._code.show(
             [title, ui.text("about", about, style="muted"), slider, *_code_tables(stage)]
         )
-        self.request({"counts": Job.of(partial(_state_space, scenario.problem), seconds=0.05)})
+        counting = partial(_state_space, scenario.problem)
+        self.request({"counts": Job.of(counting, rates.STATE_SPACE.seconds())})
 
     def draw(self) -> None:
         if found := self.runner.results.get("counts"):
