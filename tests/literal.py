@@ -191,12 +191,20 @@ class Bandit:
         if policy == "blind-gittins":
             alpha, beta = self.posterior(state, arm)
             return index((1.0,) * len(ahead), alpha, beta)
-        if policy == "guarded-gittins":
+        if policy in ("guarded-gittins", "planner"):
+            margin = settings.get("margin", 0.015 if policy == "planner" else 0.02)
             sure = [self.sure_value(state, a) for a in range(self.arms)]
-            if sure[arm] < (1 - settings.get("margin", 0.02)) * (1 - 1e-12) * max(sure):
+            if sure[arm] < (1 - margin) * (1 - 1e-12) * max(sure):
                 return -1
         if policy in ("planning-gittins", "guarded-gittins"):
             return self.price(arm, n, s, self.displaced(state, arm, self.optimistic_mean))
+        if policy == "planner":
+            rival = self.most_hopeful_rival(state, arm)
+
+            def mean_of(state, a):
+                return self.optimistic_mean(state, a) if a == rival else self.mean(state, a)
+
+            return self.price(arm, n, s, self.displaced(state, arm, mean_of))
         if policy == "random":
             return 0
         if policy == "round-robin":
@@ -223,6 +231,13 @@ class Bandit:
         alpha, beta = self.priors[arm]
         missed = max(self.evidence(arm, n) - s, 0)
         return index((1.0,) * self.remaining(state), alpha + s, beta + missed)
+
+    def most_hopeful_rival(self, state, arm):
+        """A tie goes to the first kind of arm, and then to the fewest pulls."""
+        rivals = [a for a in range(self.arms) if a != arm]
+        tied = [rivals[k] for k in tied_for_best([self.optimistic_mean(state, a) for a in rivals])]
+        kinds = [(list(self.trends[a]), list(self.priors[a])) for a in range(self.arms)]
+        return min(tied, key=lambda a: (kinds.index(kinds[a]), state[a][0]))
 
     def displaced(self, state, arm, mean_of):
         others = [a for a in range(self.arms) if a != arm]

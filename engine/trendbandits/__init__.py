@@ -6,6 +6,7 @@ from trendbandits.advice import advise
 from trendbandits.data.log_reader import read_log
 from trendbandits.data.payouts import read_payouts
 from trendbandits.data.trend_fit import fit_trend
+from trendbandits.evaluation.bound import bound
 from trendbandits.evaluation.endings import final_states
 from trendbandits.evaluation.evaluate import evaluate
 from trendbandits.gaussian.gain import greedy_gain, selection_probabilities
@@ -31,6 +32,7 @@ __all__ = [
     "Problem",
     "Scenario",
     "advise",
+    "bound",
     "estimate",
     "evaluate",
     "final_states",

@@ -1,8 +1,8 @@
 """How a policy chooses on one bandit, in terms that name no device.
 
 A policy returns one of these, and a back end turns it into tables and kernels of its own. All but
-`ByAgents` choose by the state, and so serve exact walks as well as runs; `ByScore` does if its
-score goes by the counts.
+`ByPlans` and `ByAgents` choose by the state, and so serve exact walks as well as runs; `ByScore`
+does if its score goes by the counts.
 """
 
 import math
@@ -19,6 +19,7 @@ from trendbandits.kernels.rows import Stretches
 from trendbandits.kernels.runs import RunStates
 from trendbandits.kernels.scores import Score
 from trendbandits.kernels.ties import split_ties
+from trendbandits.kernels.tree_runs import Knowledge
 from trendbandits.model.bandit import Bandit, States
 from trendbandits.runtime import rates
 from trendbandits.runtime.control import Control
@@ -186,6 +187,18 @@ class ByRules(Chooser):
     @property
     def effort(self) -> Effort:
         return self.choosing
+
+
+@dataclass(frozen=True, kw_only=True)
+class ByPlans(Chooser):
+    """Gives the arm whose tree promises most a stint of pulls. Whole runs stay in one kernel."""
+
+    knowledge: Knowledge
+    one_run: Work  # of all its plans
+
+    @property
+    def effort(self) -> Effort:
+        return Effort(in_a_run=self.one_run * (1 / self.bandit.horizon))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from trendbandits.advice import advise
+from trendbandits.evaluation.bound import bound
 from trendbandits.evaluation.evaluate import evaluate
 from trendbandits.game import hints
 from trendbandits.game.game import Game
@@ -37,3 +38,5 @@ def warm_up() -> None:
         hints.hint(game, policy, Control())
     GittinsTable(arm, horizon=2, backend="cpu").exact(remaining=1)
     evaluate(Problem((arm, arm, arm), horizon=2), ["planning-gittins"], backend="cpu")
+    evaluate(Problem((Arm(), Arm()), horizon=201), ["planner"], runs=2, backend="cpu")
+    bound(problem)

@@ -105,7 +105,11 @@ def test_values_choices_and_curves_match_the_literal_reference(seed):
     for pulls in range(slow.horizon):
         for state in filter(slow.possible, literal.states_after(pulls, slow.arms)):
             assert best_arms_in(solution, state) == slow.best_arms(state)
-    names = [*BY_COUNTS, "planning-gittins", "guarded-gittins"] if seed in (1, 3) else BY_COUNTS
+    names = (
+        [*BY_COUNTS, "planner", "planning-gittins", "guarded-gittins"]
+        if seed in (1, 3)
+        else BY_COUNTS
+    )
     check_curves(problem, slow, names, (0.55, 0.3, 0.55, 1)[: slow.arms], "cpu")
     problem, slow = chance_case(seed, two_levels=True)
     check_curves(problem, slow, BY_COUNTS, None, "cpu")
@@ -180,7 +184,7 @@ def test_advice_counts_fatigue_once():
     close(means * FATIGUE.values_at(np.array([20_001.0, 2001])), [0.0125, 0.0096], 1e-4)
     assert tb.advise(replace(problem, trend_scales="payout"), successes, failures).arm == 1
     huge = tb.advise(problem, (6 * 10**6, 5 * 10**6), (10**9, 10**9), remaining=5000)
-    assert (huge.arm, huge.method) == (0, "guarded-gittins")
+    assert (huge.arm, huge.method) == (0, "planner")
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -9,7 +9,7 @@ from trendbandits import advice
 
 
 @pytest.mark.parametrize("seed", [0, 1, 3, 4, 5, 9, 13, 15])
-@pytest.mark.parametrize("name", ["planning-gittins", "guarded-gittins"])
+@pytest.mark.parametrize("name", ["planner", "planning-gittins", "guarded-gittins"])
 def test_curves_match_the_literal_rule(seed, name):
     problem, slow = chance_case(seed, two_levels=True) if seed in (3, 13) else random_case(seed)
     result = tb.evaluate(problem, [name])
@@ -55,8 +55,8 @@ def test_advice_matches_the_literal_state(seed, monkeypatch):
 
     monkeypatch.setattr(advice, "_MOST_STATES", 0)
     rough = advice_in(problem, state)
-    assert rough.method == "guarded-gittins"
-    assert rough.best_arms == tuple(np.flatnonzero(slow.chances("guarded-gittins", state)))
+    assert rough.method == "planner"
+    assert rough.best_arms == tuple(np.flatnonzero(slow.chances("planner", state)))
 
 
 def test_advice_after_a_long_history_and_before_a_long_future():
@@ -64,6 +64,6 @@ def test_advice_after_a_long_history_and_before_a_long_future():
     assert (exact.method, exact.arm, exact.remaining) == ("exact", 1, 30)
     assert exact.chance_best[1] == pytest.approx(0.983, abs=0.001)
     rough = tb.advise(flat(6, 1500), (9, 1, 1, 1, 1, 1), (1, 9, 9, 9, 9, 9))
-    assert (rough.method, rough.arm) == ("guarded-gittins", 0)
+    assert (rough.method, rough.arm) == ("planner", 0)
     assert "memory" in rough.reason
     assert min(rough.cost[1:]) > 0

@@ -78,7 +78,7 @@ def _about(problem: Problem) -> str:
         f"You will have {counted(problem.horizon, 'round')} and {len(problem.arms)} arms. "
         "Each arm has a hidden chance of success. Score all you can."
     )
-    has_trend = np.ptp(Bandit.of(problem).payouts, axis=1).any()
+    has_trend = np.ptp(Bandit.of(problem).trends, axis=1).any()
     if not has_trend:
         return words
     scaled = "chance of success" if problem.on_chance else "payout"

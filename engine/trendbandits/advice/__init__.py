@@ -15,7 +15,7 @@ from trendbandits.model.problem import Problem
 from trendbandits.model.tallies import ArmTallies, PooledCounts, fit_within
 from trendbandits.model.validation import Horizon, Payout, checked
 from trendbandits.policies.base import Explanation
-from trendbandits.policies.planning import GUARDED_GITTINS, appraising_work
+from trendbandits.policies.planner import PLANNER, weighing_work
 from trendbandits.runtime import limits, memory, rates
 from trendbandits.runtime.control import Control, Progress
 from trendbandits.runtime.work import NO_WORK, Work
@@ -31,7 +31,7 @@ _MOST_STATES = 5e9  # some seconds of work
 class Advice:
     arm: int  # from 0; the first of `best_arms`
     best_arms: tuple[int, ...]
-    method: str  # "exact", "near-optimal" or "guarded-gittins"
+    method: str  # "exact", "near-optimal" or "planner"
     reason: str  # why it is not exact
     remaining: int
     chance_best: tuple[float, ...]  # that the arm has the highest mean
@@ -70,10 +70,10 @@ def advise(
     rest = rest_after(problem, pasts, _rounds_left(problem, pasts, remaining))
     control = Control(progress, cancel)
     if reason := why_not_solved(rest.bandit):
-        method = GUARDED_GITTINS.name
-        appraisal = GUARDED_GITTINS.appraise(rest.bandit, control)
-        chances = appraisal.chances
-        costs = appraisal.shortfalls
+        method = PLANNER.name
+        verdict = PLANNER.weigh(rest.bandit, control)
+        chances = verdict.chances
+        costs = verdict.shortfalls
     else:
         reason = rest.why_not_exact
         method = "near-optimal" if reason else "exact"
@@ -103,7 +103,7 @@ def work(problem: Problem, remaining: int) -> Work:
     unlike = Bandit(np.ones((arms, rounds)), unlike_priors)
     believing = rates.BELIEF_FROM_HISTORY * arms if problem.on_chance else NO_WORK
     if why_not_solved(unlike):
-        return believing + appraising_work(arms, rounds)
+        return believing + weighing_work(arms, remaining)
     return believing + q_values.needs(unlike).work
 
 

@@ -2,38 +2,19 @@
 
 import numpy as np
 
-from trendbandits.kernels import simd
-from trendbandits.kernels.jit import inline, kernel, signed, triangle, unsigned
+from trendbandits.kernels import rivals
+from trendbandits.kernels.jit import inline, kernel, signed, triangle
 from trendbandits.kernels.outcomes import ArmTables, evidence, mean
-from trendbandits.kernels.simd import LANES
 from trendbandits.kernels.stopping import ArmState, best_ratio, best_rule
 from trendbandits.kernels.tolerances import lowest_tied
 
 RULED_OUT = -1.0  # in place of an index
 _FLOOR = 1e-6  # no pull displaces less than this share of the best payout ahead
-_MARGIN = 2 * LANES  # the places that `_combine` fills at once
 
 
 @inline
 def _arm_state(pulls: np.ndarray, successes: np.ndarray, state: int, arm: int) -> ArmState:
     return ArmState(arm, signed(pulls[state, arm]), signed(successes[state, arm]))
-
-
-@kernel
-def _combine(earnings: np.ndarray, out: int, first: int, second: int, rounds: int) -> None:
-    """earnings[out + t] = max over m of earnings[first + m] + earnings[second + t − m].
-
-    That is for t ≤ rounds. Each row has a margin of −∞ before it, and a margin of room after it.
-    """
-    for t in range(0, rounds + 1, _MARGIN):
-        low = high = simd.splat(0.0)
-        for m in range(min(t + _MARGIN, rounds + 1)):
-            own = simd.splat(earnings[unsigned(first + m)])
-            rest = second + t - m
-            low = simd.maximum(simd.add(own, simd.load(earnings, rest)), low)
-            high = simd.maximum(simd.add(own, simd.load(earnings, rest + LANES)), high)
-        simd.store(earnings, out + t, low)
-        simd.store(earnings, out + t + LANES, high)
 
 
 @kernel
@@ -43,53 +24,66 @@ def displaced(trends: np.ndarray, pulls: np.ndarray, means: np.ndarray, rounds: 
     The others are taken to have these `means`.
     """
     arms = pulls.size
-    # A row of `earnings` is the most that some arms earn with 0, 1, … pulls. Three groups have a
-    # row for each arm, and a last row is for all arms but one. These are their first places.
-    width = rounds + 1 + 2 * _MARGIN
-    earnings = np.full((3 * arms + 1) * width, -np.inf)
-    alone = _MARGIN  # that arm
-    up_to = alone + arms * width  # that arm and those before it
-    onwards = up_to + arms * width  # that arm and those after it
-    all_but_one = onwards + arms * width
-
+    alone = np.zeros((arms, rounds + 1))
     top = 0.0
     for arm in range(arms):
-        row = alone + arm * width
-        earnings[row] = 0.0
         total = 0.0
         for m in range(rounds):
             total += trends[arm, pulls[arm] + m]
             top = max(top, trends[arm, pulls[arm] + m])
-            earnings[row + m + 1] = means[arm] * total
-    last = (arms - 1) * width
-    for m in range(rounds + 1):
-        earnings[up_to + m] = earnings[alone + m]
-        earnings[onwards + last + m] = earnings[alone + last + m]
-    for row in range(width, last, width):
-        _combine(earnings, up_to + row, alone + row, up_to + row - width, rounds)
-        back = last - row
-        _combine(earnings, onwards + back, alone + back, onwards + back + width, rounds)
+            alone[arm, m + 1] = means[arm] * total
+    others = rivals.without_each(alone)
 
     costs = np.empty((arms, rounds))
     for arm in range(arms):
-        before = up_to + (arm - 1) * width
-        after = onwards + (arm + 1) * width
-        if arm == 0:
-            others = after
-        elif arm == arms - 1:
-            others = before
-        else:
-            others = all_but_one
-            _combine(earnings, others, before, after, rounds)
         best_rival = 0.0
         for other in range(arms):
             if other != arm:
                 best_rival = max(best_rival, means[other])
         floor = _FLOOR * best_rival * (top if top > 0 else 1.0)
         for j in range(rounds):
-            left = others + rounds - j
-            costs[arm, j] = max(earnings[left] - earnings[left - 1], floor)
+            left = rounds - j
+            costs[arm, j] = max(others[arm, left] - others[arm, left - 1], floor)
     return costs
+
+
+@kernel
+def displaced_by_one(
+    tables: ArmTables,
+    pulls: np.ndarray,
+    successes: np.ndarray,
+    hopes: np.ndarray,
+    rounds: int,
+    kinds: np.ndarray,
+) -> np.ndarray:
+    """`displaced`, with an arm's most hopeful rival at its hope and the others at their means."""
+    means = np.empty(pulls.size)
+    for arm in range(pulls.size):
+        means[arm] = mean(tables, arm, signed(pulls[arm]), signed(successes[arm]))
+    leader = _most_hopeful(hopes, pulls, kinds, signed(-1))
+    runner_up = _most_hopeful(hopes, pulls, kinds, leader)
+    means[leader] = hopes[leader]
+    costs = displaced(tables.trends, pulls, means, rounds)
+    means[runner_up] = hopes[runner_up]
+    of_the_leader = displaced(tables.trends, pulls, means, rounds)
+    for j in range(rounds):
+        costs[leader, j] = of_the_leader[leader, j]
+    return costs
+
+
+@inline
+def _most_hopeful(hopes: np.ndarray, pulls: np.ndarray, kinds: np.ndarray, left_out: int) -> int:
+    """A tie goes by kind and then by pulls, so that exchanging alike arms changes nothing."""
+    top = 0.0
+    for arm in range(hopes.size):
+        if arm != left_out:
+            top = max(top, hopes[arm])
+    found = -1
+    for arm in range(hopes.size):
+        is_tied = arm != left_out and hopes[arm] >= lowest_tied(top)
+        if is_tied and (found < 0 or (kinds[arm], pulls[arm]) < (kinds[found], pulls[found])):
+            found = arm
+    return found
 
 
 @kernel
@@ -181,12 +175,18 @@ def leading_indices(
     optimistic_means: np.ndarray,
     rounds: int,
     allowed: np.ndarray,
+    kinds: np.ndarray,
+    one_rival: bool,
 ) -> np.ndarray:
     """[state, arm]: exact for the `allowed` arms tied for the highest index, lower for the rest."""
     states, arms = pulls.shape
     indices = np.full((states, arms), RULED_OUT)
     for state in range(states):
-        costs = displaced(tables.trends, pulls[state], optimistic_means[state], rounds)
+        hopes = optimistic_means[state]
+        if one_rival:
+            costs = displaced_by_one(tables, pulls[state], successes[state], hopes, rounds, kinds)
+        else:
+            costs = displaced(tables.trends, pulls[state], hopes, rounds)
         favourite = 0
         for arm in range(arms):
             if allowed[state, arm]:

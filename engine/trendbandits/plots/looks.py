@@ -52,7 +52,8 @@ _OPTIMAL = Stroke("#4AA3F0", width=9, alpha=0.7)
 _POLICIES = {
     "optimal": _OPTIMAL,
     "fh-gittins": Stroke(VERMILION),
-    "planning-gittins": Stroke(GREEN),
+    "planner": Stroke(GREEN),
+    "planning-gittins": Stroke(SKY, "dashdot"),
     "ucb1": Stroke(PINK),
     "kl-ucb": Stroke(BLUE),
     "a-ucb": Stroke(ORANGE),

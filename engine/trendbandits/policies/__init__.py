@@ -13,6 +13,7 @@ from trendbandits.policies.base import BuiltIn, Parameter, Policy
 from trendbandits.policies.bayesian import BLIND_GITTINS, FH_GITTINS, OPTIMAL
 from trendbandits.policies.classic import CLASSIC
 from trendbandits.policies.custom import FunctionPolicy, Learner, LearnerPolicy, ScoreFunction
+from trendbandits.policies.planner import PLANNER
 from trendbandits.policies.planning import GUARDED_GITTINS, PLANNING_GITTINS
 from trendbandits.policies.thompson import PLANNING_THOMPSON, THOMPSON
 from trendbandits.policies.trend_blind import TREND_BLIND
@@ -23,12 +24,13 @@ POLICIES: dict[str, BuiltIn] = {
     policy.name: policy
     for policy in (
         OPTIMAL,
+        PLANNER,
         FH_GITTINS,
+        THOMPSON,
+        *CLASSIC,
+        PLANNING_THOMPSON,
         PLANNING_GITTINS,
         GUARDED_GITTINS,
-        *CLASSIC,
-        THOMPSON,
-        PLANNING_THOMPSON,
         BLIND_GITTINS,
         *TREND_BLIND,
     )

@@ -10,7 +10,7 @@ Under flat trends every pull displaces the best rival's index, and this is FH-Gi
 """
 
 from functools import partial
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -40,6 +40,8 @@ class Appraisal(NamedTuple):
 
 
 class Planning(BuiltIn):
+    one_rival: ClassVar[bool] = False  # whether only an arm's most hopeful rival gets its hope
+
     @property
     def margin(self) -> float:
         """The share of the highest sure value that may be given up. At 1 there is no guard."""
@@ -53,7 +55,9 @@ class Planning(BuiltIn):
     def by_state(self, bandit: Bandit) -> Chooser:
         return ByRules(
             bandit=bandit,
-            prepare=partial(planning_rules.rules, bandit, self.margin),
+            prepare=partial(
+                planning_rules.rules, bandit, margin=self.margin, one_rival=self.one_rival
+            ),
             preparing=posteriors.work(bandit),
             choosing=self._effort(bandit),
             reach=rates.REACH_PLANNING,
@@ -76,23 +80,17 @@ class Planning(BuiltIn):
             rest = bandit.after(position.pulls, position.totals)
         else:
             rest = posteriors.after(bandit, position.pulls, position.totals)
-        found = self.appraise(rest, control)
+        found = self.appraise(_within_reach(rest), control)
         return Explanation(found.chances, found.indices)
 
     def explaining_work(self, bandit: Bandit, position: Position) -> Work:
         return appraising_work(bandit.arms, bandit.schedule.rest_after(position.pulls).horizon)
 
     def appraise(self, bandit: Bandit, control: Control) -> Appraisal:
-        """Weigh each arm for the first pull. This needs no table, so it reaches any horizon."""
+        """Weigh each arm for the first pull. This needs no table of all states."""
         if bandit.arms == 1:
             return Appraisal(np.ones(1), shortfalls=np.zeros(1), allowed=np.ones(1, bool))
-        in_steps = _within_reach(bandit)
-        found = self._appraise_first_step(in_steps, control)
-        pulls_a_step = bandit.horizon / in_steps.horizon
-        return found._replace(shortfalls=found.shortfalls / pulls_a_step)
-
-    def _appraise_first_step(self, bandit: Bandit, control: Control) -> Appraisal:
-        indices, shortfalls = _first_indices(bandit, control)
+        indices, shortfalls = _first_indices(bandit, control, one_rival=self.one_rival)
         if self.margin >= 1:
             return Appraisal(indices, shortfalls, allowed=np.ones(bandit.arms, bool))
 
@@ -113,7 +111,9 @@ def appraising_work(arms: int, rounds: int) -> Work:
     return (one_pass * rates.APPRAISAL_PASSES).shared_among(threads.count())
 
 
-def _first_indices(bandit: Bandit, control: Control) -> tuple[np.ndarray, np.ndarray]:
+def _first_indices(
+    bandit: Bandit, control: Control, *, one_rival: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """The indices and the shortfalls of an `Appraisal` without a guard."""
     arms = range(bandit.arms)
     rounds = bandit.horizon
@@ -135,7 +135,11 @@ def _first_indices(bandit: Bandit, control: Control) -> tuple[np.ndarray, np.nda
         return index, max(0.0, spent - reward)
 
     hopes = np.array(threads.parallel(optimistic_mean, arms))
-    costs = planning.displaced(bandit.trends, np.zeros(bandit.arms, np.int32), hopes, rounds)
+    none = np.zeros(bandit.arms, np.int32)
+    if one_rival:
+        costs = planning.displaced_by_one(tables, none, none, hopes, rounds, np.array(bandit.kinds))
+    else:
+        costs = planning.displaced(bandit.trends, none, hopes, rounds)
     indices, shortfalls = np.transpose(threads.parallel(index_and_shortfall, arms))
     return indices, shortfalls
 
@@ -151,6 +155,15 @@ def _within_reach(bandit: Bandit) -> Bandit:
     return Bandit(trends=mean_trends * lengths.mean(), priors=bandit.priors)
 
 
+MARGIN = Parameter(
+    "margin",
+    symbol="margin",
+    label="Share of the sure value at risk",
+    value=0.02,
+    low=0,
+    high=1,
+    usual=(0, 0.1),
+)
 PLANNING_GITTINS = Planning(
     "planning-gittins",
     "Planning Gittins",
@@ -161,18 +174,8 @@ PLANNING_GITTINS = Planning(
 GUARDED_GITTINS = Planning(
     "guarded-gittins",
     "Guarded Gittins",
-    "Planning Gittins, but it never gives up a plan that is sure to pay clearly more. This makes "
-    "it hold with many arms.",
+    "Planning Gittins, but it never gives up a plan that is sure to pay clearly more. With many "
+    "arms the Planner does better.",
     basis=Basis("planning index, among arms not ruled out", "index"),
-    parameters=(
-        Parameter(
-            "margin",
-            symbol="margin",
-            label="Share of the sure value at risk",
-            value=0.02,
-            low=0,
-            high=1,
-            usual=(0, 0.1),
-        ),
-    ),
+    parameters=(MARGIN,),
 )

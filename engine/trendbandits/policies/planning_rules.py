@@ -23,7 +23,7 @@ class _OptimisticMeans(NamedTuple):
     nbytes: int
 
 
-def rules(bandit: Bandit, margin: float, control: Control) -> Rules:
+def rules(bandit: Bandit, control: Control, *, margin: float, one_rival: bool) -> Rules:
     """With a `margin` of 1 no arm is ruled out."""
     if bandit.arms == 1:
         return lambda _round: Rule(lambda states: np.ones(states.pulls.shape))
@@ -49,7 +49,9 @@ def rules(bandit: Bandit, margin: float, control: Control) -> Rules:
             )
             allowed = _allowed(tables, pulls, successes, remaining, margin)
             if known_indices is None:
-                return planning.leading_indices(tables, pulls, successes, hopes, remaining, allowed)
+                return planning.leading_indices(
+                    tables, pulls, successes, hopes, remaining, allowed, kinds, one_rival
+                )
             found = planning.two_arm_indices(
                 tables, pulls, successes, hopes, remaining, kinds, known_indices
             )

@@ -56,6 +56,13 @@ STEPPED_ROUND = _on_host("round of runs that Python steps through", 6e-5)
 STEPPED_CELL = _on_host("cell in such a round", 1e-8)
 GAME_ROUND = _on_host("round of one game", 5e-5)
 ORACLE_CALL = _on_host("oracle set up", 2e-4)
+PLANNED_ARM = _on_host("arm in one of the planner's plans", 6e-6)
+
+# The bound.
+FORESEEN_ARM = _on_host("arm in a draw of the bound", 8e-6)
+FORESEEN_PULL = _on_host("pull foreseen", 1.4e-8)
+FORESEEN_PAIR = _on_host("pair of numbers of pulls, of which few are combined", 4e-12)
+ROUGH_ORACLE_ARM = _on_host("arm in the oracle on a grid", 5e-7)
 
 # Policies' choices. A change to these rates, or to the shares of states below, moves the sizes at
 # which the method "auto" goes from exact to simulated, and so changes users' results.

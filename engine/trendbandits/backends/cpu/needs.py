@@ -4,7 +4,7 @@ from trendbandits.backends import cohorts, induction, jobs, prices, segments
 from trendbandits.backends.cpu import two_arms
 from trendbandits.backends.cpu.pieces import pieces
 from trendbandits.backends.jobs import Needs
-from trendbandits.choosers import ByIndex, ByOptimum, ByRules, ByScore, Chooser, arm_states
+from trendbandits.choosers import ByIndex, ByOptimum, ByPlans, ByRules, ByScore, Chooser, arm_states
 from trendbandits.kernels import counting, posteriors, runs, scores
 from trendbandits.runtime import rates, threads
 from trendbandits.runtime.work import NO_WORK, Work
@@ -122,12 +122,13 @@ def _simulating(job: jobs.Simulating) -> Work:
     chooser = job.chooser
     choosing = chooser.effort.in_a_run * pulls
 
-    if not isinstance(chooser, ByScore):
+    if isinstance(chooser, ByPlans):
+        choosing = chooser.one_run * job.runs
+    elif not isinstance(chooser, ByScore):
         choosing = chooser.effort.or_all_scores(choosing, times=piece_count)
         playing = rates.STEPPED_CELL * (pulls * (1 + arms)) + choosing
         return rates.STEPPED_ROUND * (horizon * piece_count) + playing.shared_among(at_once)
-
-    if chooser.score.code == scores.KL:
+    elif chooser.score.code == scores.KL:
         choosing = chooser.effort.or_all_scores(choosing, times=piece_count)
         choosing *= rates.SHARE_OF_NEW_KL_BOUNDS
     elif chooser.by_counts:

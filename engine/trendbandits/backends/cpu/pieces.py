@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from trendbandits.backends import cohorts
 from trendbandits.backends.jobs import Simulating
-from trendbandits.choosers import ByScore
+from trendbandits.choosers import ByPlans, ByScore
 from trendbandits.kernels import scores
 
 _HISTORY_BYTES = 64e6  # of the runs that one thread plays
@@ -30,6 +30,8 @@ def pieces(job: Simulating) -> list[Piece]:
 
 def _pieces_a_cohort(job: Simulating, whole: list[range]) -> int:
     chooser = job.chooser
+    if isinstance(chooser, ByPlans):  # even one of its runs repays a thread
+        return max(1, min(_MOST_PIECES, max(2, job.runs // _FEWEST_RUNS)) // len(whole))
     if not isinstance(chooser, ByScore) or chooser.score.code == scores.SERIAL_DRAW:
         return 1  # the draws of such policies may run through the whole cohort
     runs = len(whole[-1])

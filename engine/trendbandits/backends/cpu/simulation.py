@@ -15,8 +15,8 @@ from trendbandits.backends.cpu import needs, rules
 from trendbandits.backends.cpu.device import HOST
 from trendbandits.backends.cpu.pieces import Piece, pieces
 from trendbandits.backends.jobs import Simulating
-from trendbandits.choosers import Agent, ByAgents, ByScore, Chooser, Rules
-from trendbandits.kernels import outcomes, run_scores, simulation
+from trendbandits.choosers import Agent, ByAgents, ByPlans, ByScore, Chooser, Rules
+from trendbandits.kernels import outcomes, run_scores, simulation, tree_runs
 from trendbandits.kernels.runs import RunStates, new_runs
 from trendbandits.kernels.simulation import Arena
 from trendbandits.model.bandit import States
@@ -39,6 +39,8 @@ def prepare(chooser: Chooser, control: Control) -> Callable[[Arena], PlayRounds]
     """Build the tables that the chooser needs. The result sets it to play an arena."""
     if isinstance(chooser, ByScore):
         return lambda arena: _in_the_kernel(chooser, arena)
+    if isinstance(chooser, ByPlans):
+        return lambda arena: _in_stints(chooser, arena)
     if isinstance(chooser, ByAgents):
         return lambda arena: _round_by_round(chooser.start(arena.runs, control), arena)
     by_round = rules.prepare(chooser, control)
@@ -48,6 +50,12 @@ def prepare(chooser: Chooser, control: Control) -> Callable[[Arena], PlayRounds]
 def _in_the_kernel(chooser: ByScore, arena: Arena) -> PlayRounds:
     scorer = run_scores.new_scorer(chooser.score, chooser.tables)
     return lambda rounds: simulation.play(arena, scorer, rounds.start, rounds.stop)
+
+
+def _in_stints(chooser: ByPlans, arena: Arena) -> PlayRounds:
+    stints = tree_runs.new_stints(runs=arena.runs.keys.size, arms=chooser.bandit.arms)
+    knowledge = chooser.knowledge
+    return lambda rounds: tree_runs.play(arena, knowledge, stints, rounds.start, rounds.stop)
 
 
 def _round_by_round(agent: Agent, arena: Arena) -> PlayRounds:
@@ -79,7 +87,7 @@ def play(
         piece, own_control = task
         arena = _new_arena(job, piece, means, oracle, count_received=watch is not None)
         play_rounds = start_playing(arena)
-        for rounds in _stints(job, piece, watched):
+        for rounds in _legs(job, piece, watched):
             play_rounds(rounds)
             last = rounds[-1]
             if watch and last in watched:
@@ -112,11 +120,11 @@ def _new_arena(
     return simulation.new_arena(outcomes.known(job.environment.paying), runs, oracle=rewards)
 
 
-def _stints(job: Simulating, piece: Piece, watched: frozenset[int]) -> list[range]:
+def _legs(job: Simulating, piece: Piece, watched: frozenset[int]) -> list[range]:
     """The rounds in ranges, after each of which progress is told and Cancel heard."""
     rounds = job.bandit.schedule.rounds
     length = 1
-    if isinstance(job.chooser, ByScore):
+    if isinstance(job.chooser, ByScore | ByPlans):
         one_pull = rates.STEPPED_CELL * job.bandit.arms + job.chooser.effort.in_a_run
         length += int(_SECONDS_BETWEEN_CHECKS / (one_pull * len(piece.runs)).seconds())
     starts = {*rounds[::length], rounds.stop} | {round_ + 1 for round_ in watched}

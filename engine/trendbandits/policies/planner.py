@@ -1,0 +1,98 @@
+"""`planner`: the guarded planning rule, with hope for one rival at a time, at any size.
+
+A small problem is planned over each arm's true states, anew in every round, so that its choices
+follow from the counts. A larger one is planned on the trees of `kernels/tree.py`, and the chosen
+arm is played for a stint before the next plan.
+"""
+
+import numpy as np
+
+from trendbandits.choosers import ByPlans, Chooser
+from trendbandits.kernels import tree_choice, tree_runs
+from trendbandits.kernels.tree import Curves
+from trendbandits.kernels.tree_choice import Verdict
+from trendbandits.kernels.tree_runs import Knowledge
+from trendbandits.model.bandit import Bandit
+from trendbandits.policies.base import Basis, Explanation, Position
+from trendbandits.policies.planning import MARGIN, Planning, appraising_work
+from trendbandits.runtime import rates
+from trendbandits.runtime.control import Control
+from trendbandits.runtime.work import Work
+
+MOST_CELLS_BY_COUNTS = 400  # arms × rounds
+_NO_TABLE = np.empty((0, 0))
+
+
+class Planner(Planning):
+    one_rival = True
+
+    def out_of_reach(self, bandit: Bandit) -> str:
+        return ""
+
+    def why_not_by_state(self, bandit: Bandit) -> str:
+        if _goes_by_counts(bandit.arms, bandit.horizon):
+            return ""
+        return (
+            f"{self.title} keeps to a plan for several pulls, and so needs whole runs, where arms "
+            f"× rounds is over {MOST_CELLS_BY_COUNTS}"
+        )
+
+    def in_runs(self, bandit: Bandit) -> Chooser:
+        if _goes_by_counts(bandit.arms, bandit.horizon):
+            return self.by_state(bandit)
+        plans = tree_runs.plans_a_run(bandit.arms, bandit.horizon)
+        one_run = rates.PLANNED_ARM * (bandit.arms * plans)
+        return ByPlans(bandit=bandit, knowledge=self._knowledge(bandit), one_run=one_run)
+
+    def explain(self, bandit: Bandit, position: Position, control: Control) -> Explanation:
+        if _goes_by_counts(bandit.arms, bandit.horizon):
+            return super().explain(bandit, position, control)
+        found = self._weigh_trees(bandit, position.pulls, position.totals)
+        return Explanation(found.chances, found.indices)
+
+    def explaining_work(self, bandit: Bandit, position: Position) -> Work:
+        return weighing_work(bandit.arms, bandit.horizon)
+
+    def weigh(self, bandit: Bandit, control: Control) -> Verdict:
+        """Each arm's merits for the first pull."""
+        if _goes_by_counts(bandit.arms, bandit.horizon):
+            found = self.appraise(bandit, control)
+            return Verdict(found.chances, found.indices, found.shortfalls)
+        untried = np.zeros(bandit.arms)
+        return self._weigh_trees(bandit, pulls=untried, totals=untried)
+
+    def _weigh_trees(self, bandit: Bandit, pulls: np.ndarray, totals: np.ndarray) -> Verdict:
+        knowledge = self._knowledge(bandit)
+        now = tree_runs.standing(knowledge, pulls.astype(np.int32), totals.astype(float))
+        remaining = float(bandit.horizon - pulls.sum())
+        return tree_choice.weigh(knowledge.curves, now, remaining, self.margin, in_full=True)
+
+    def _knowledge(self, bandit: Bandit) -> Knowledge:
+        evidence = _NO_TABLE
+        squares = _NO_TABLE
+        if bandit.on_chance:
+            evidence = bandit.cumulative
+            squares = np.cumulative_sum(bandit.trends**2, axis=1, include_initial=True)
+        curves = Curves(sums=bandit.cumulative, evidence=evidence, spacing=1.0)
+        return Knowledge(curves, squares=squares, priors=bandit.priors, margin=self.margin)
+
+
+def weighing_work(arms: int, rounds: int) -> Work:
+    """The work of `Planner.weigh`."""
+    if _goes_by_counts(arms, rounds):
+        return appraising_work(arms, rounds)
+    return rates.PLANNED_ARM * (arms * rates.INDEX_PASSES) + rates.PLAIN_SCORE * (arms * rounds)
+
+
+def _goes_by_counts(arms: int, rounds: int) -> bool:
+    return arms * rounds <= MOST_CELLS_BY_COUNTS
+
+
+PLANNER = Planner(
+    "planner",
+    "Planner",
+    "The policy to use when the optimal one is out of reach. It weighs what an arm may earn and "
+    "teach against what the other arms would earn with the same pulls.",
+    basis=Basis("planning index, among arms not ruled out", "index"),
+    parameters=(MARGIN._replace(value=0.015),),
+)
