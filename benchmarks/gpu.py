@@ -234,16 +234,17 @@ def main(arguments: list[str]) -> int:
     )
     options = parser.parse_args(arguments)
     try:
-        choice.offer("gpu")
+        tb.solve(tb.Problem([tb.Arm()] * 2, 2), "gpu")  # which has the card check itself
     except ValueError as error:
-        parser.exit(2, f"{error}\n")
-    card = choice.open_gpu().device
+        parser.exit(1 if "self-check" in str(error) else 2, f"{error}\n")
+    gpu = choice.open_gpu()
+    card = gpu.device
     if not check(options.check_horizon):
         return 1
     time_jobs(options.shrink)
     bandwidth = copy_bandwidth(card)
     print(f"\n{card.name}, copying {bandwidth / 1e9:.0f} GB/s (read + written)")
-    print(f"Slowness by the probe: {card.slowness:.2f}. Value only, warm:")
+    print(f"Slowness by the probe: {gpu.slowness:.2f}. Value only, warm:")
     return 0 if time_sizes(options.sizes, bandwidth) else 1
 
 

@@ -11,6 +11,9 @@ import weakref
 import numpy as np
 
 CAPACITY = 80e9
+PROCESSORS = 132
+RESIDENT_THREADS = PROCESSORS * 2048
+FIRST_STACK = 1024
 _POISON = 0xFF  # NaN, -1, or every arm
 _ONLY_VIRTUAL = 1e9
 
@@ -28,6 +31,25 @@ class Card:
     peak = 0
     log = []  # (stream, what) of every launch, copy and wait  # noqa: RUF012
     local = threading.local()
+    stack = FIRST_STACK  # bytes a thread; what it takes beyond the first is counted by `free`
+    idle_kernels = ()  # the names of those that do nothing
+    # Pretend seconds. The host spends `host_delay` before each launch and event, and a launch
+    # keeps the card busy for `launch_seconds(name, arguments)`.
+    host_time = 0.0
+    busy_until = 0.0
+    host_delay = 0.0
+    launch_seconds = staticmethod(lambda name, arguments: 0.0)
+
+
+def free():
+    return Card.capacity - Card.used - (Card.stack - FIRST_STACK) * RESIDENT_THREADS
+
+
+def spend(card_seconds):
+    """Queue work on the pretend clocks, and return when the card will have done it."""
+    Card.host_time += Card.host_delay
+    Card.busy_until = max(Card.busy_until, Card.host_time) + card_seconds
+    return Card.busy_until
 
 
 def _seen_by_host():
@@ -80,20 +102,36 @@ def current_stream():
 class Event:
     def __init__(self, *, disable_timing=False):
         self.clock = {}
+        self.is_timed = not disable_timing
+        self.time = None
+
+    @property
+    def done(self):
+        return self.time <= Card.host_time + Card.host_delay
 
     def record(self):
         with Card.lock:
+            self.time = spend(0.0)
             self.clock = dict(current_stream().clock)
 
     def synchronize(self):
+        Card.host_time = max(Card.host_time, self.time)
         _merge(_seen_by_host(), self.clock)
         Card.log.append((current_stream(), "wait"))
+
+
+def get_elapsed_time(start, stop):
+    """In milliseconds."""
+    assert start.is_timed
+    assert stop.is_timed
+    assert stop.done
+    return 1000 * (stop.time - start.time)
 
 
 class Memory:
     def __init__(self, size):
         with Card.lock:
-            if Card.used + size > Card.capacity:
+            if size > free():
                 raise OutOfMemoryError(f"Out of memory allocating {size:,} bytes")
             Card.used += size
             Card.peak = max(Card.peak, Card.used)

@@ -23,6 +23,7 @@ SIMULATED = [*WALKED, "thompson:parallel=1", "sliding-window-ucb:window=3", "raw
 sys.modules["cupy"] = stand_in
 gpu = choice.open_gpu()
 card = gpu.device
+gpu.slowness = 1.0  # since the probe is far too large for the host
 # Many launches, and each table in an allocation of its own, so that each end is guarded.
 card.scratch = 30_000
 indices._SETTLING_BLOCKS = 3

@@ -19,6 +19,7 @@ import numpy as np
 from gpu import device
 from gpu.device import Card, current_stream, on_card
 
+__version__ = "0.0"
 NAME = "Pretend H100"
 _PLAIN = "-O1 -march=native -ffp-contract=fast"  # fused multiply-adds, as on a card
 _FOLDER = tempfile.TemporaryDirectory()
@@ -41,8 +42,11 @@ def empty(shape, dtype=float):
     return device.allocate(shape, dtype, zeros=False)
 
 
-def ndarray(shape, dtype, memptr):
-    return device.allocate(shape, dtype, zeros=False, memory=memptr.mem)
+class ndarray:
+    """A class, since xarray asks whether its data is an instance of CuPy's."""
+
+    def __new__(cls, shape, dtype, memptr):
+        return device.allocate(shape, dtype, zeros=False, memory=memptr.mem)
 
 
 def zeros(shape, dtype=float):
@@ -58,11 +62,17 @@ def asarray(array, dtype=None, order="K"):
     return sent
 
 
-class CUDARuntimeError(RuntimeError):
+class _WithStatus(RuntimeError):
+    def __init__(self, message, status=1):
+        super().__init__(message)
+        self.status = status
+
+
+class CUDARuntimeError(_WithStatus):
     pass
 
 
-class CUDADriverError(RuntimeError):
+class CUDADriverError(_WithStatus):
     pass
 
 
@@ -101,6 +111,8 @@ class RawModule:
 
 
 class Kernel:
+    local_size_bytes = 0  # of its stack
+
     def __init__(self, library, name):
         describe = library[f"describe_{name}"]
         self.launch = library[f"launch_{name}"]
@@ -123,7 +135,10 @@ class Kernel:
         written = [array for array, type_ in arrays if "const" not in type_]
         with Card.lock:
             current_stream().queue([array for array, _ in arrays], written, self.name)
-            assert self.launch(int(blocks), threads, pointers), "threads missed a barrier"
+            assert self.local_size_bytes <= Card.stack, "CUDA would take memory for the stacks"
+            device.spend(Card.launch_seconds(self.name, arguments))
+            if self.name not in Card.idle_kernels:
+                assert self.launch(int(blocks), threads, pointers), "threads missed a barrier"
 
     def _value(self, argument, type_):
         wanted = _TYPES[type_.removeprefix("const ").removesuffix("*")]
@@ -138,7 +153,21 @@ class Kernel:
 
 def _properties(number):
     assert number == 0
-    return {"name": NAME.encode(), "totalGlobalMem": int(Card.capacity)}
+    return {
+        "name": NAME.encode(),
+        "totalGlobalMem": int(Card.capacity),
+        "multiProcessorCount": device.PROCESSORS,
+        "maxThreadsPerMultiProcessor": device.RESIDENT_THREADS // device.PROCESSORS,
+        "major": 9,
+        "minor": 0,
+    }
+
+
+def _set_stack(limit, size):
+    assert limit == cuda.runtime.cudaLimitStackSize
+    if (size - Card.stack) * device.RESIDENT_THREADS > device.free():
+        raise CUDARuntimeError("cudaErrorMemoryAllocation: out of memory", status=2)
+    Card.stack = size
 
 
 def get_default_memory_pool():
@@ -154,10 +183,16 @@ cuda = SimpleNamespace(
     Stream=device.Stream,
     compiler=SimpleNamespace(CompileException=CompileException),
     driver=SimpleNamespace(CUDADriverError=CUDADriverError),
+    get_elapsed_time=device.get_elapsed_time,
     memory=SimpleNamespace(OutOfMemoryError=device.OutOfMemoryError),
     runtime=SimpleNamespace(
         CUDARuntimeError=CUDARuntimeError,
+        cudaLimitStackSize=0,
+        deviceGetLimit=lambda limit: {0: Card.stack}[limit],
+        deviceSetLimit=_set_stack,
+        driverGetVersion=lambda: 13000,
         getDeviceProperties=_properties,
-        memGetInfo=lambda: (int(Card.capacity - Card.used), int(Card.capacity)),
+        memGetInfo=lambda: (int(device.free()), int(Card.capacity)),
+        runtimeGetVersion=lambda: 12090,
     ),
 )

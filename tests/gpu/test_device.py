@@ -25,21 +25,12 @@ from trendbandits.backends.jobs import Needs, Solving
 from trendbandits.kernels import counting, cuda, scores
 from trendbandits.mistakes import plan as mistakes_plan
 from trendbandits.model.bandit import Bandit
-from trendbandits.runtime import cache, memory, pace, rates
+from trendbandits.runtime import cache, memory, pace
 from trendbandits.runtime.control import Control
-from trendbandits.runtime.work import NO_WORK, Unit, Work
+from trendbandits.runtime.work import Unit, Work
 
 PROBLEM = flat(2, 12)
 PAPER = ["optimal", "fh-gittins", "ucb1", "kl-ucb", "a-ucb", "modified-ucb", "modified-kl-ucb"]
-PROBE = card_module.Card.slowness.func
-
-
-@pytest.fixture
-def eager(card, monkeypatch):
-    """Makes "auto" find every job large enough."""
-    monkeypatch.setattr(rates, "CARD_OPENING", NO_WORK)
-    monkeypatch.setattr(Gpu, "seconds", lambda *_: 1e-9)
-    return card
 
 
 @pytest.fixture
@@ -48,6 +39,8 @@ def measured_machine(card, monkeypatch):
     monkeypatch.setenv("TRENDBANDITS_THREADS", "16")
     monkeypatch.setattr(pace, "slowness", lambda: 1.0)
     choice.open_ahead()
+    for arms in 3, 4, 10:
+        choice.open_gpu()._trusted.add(arms)
 
 
 def traffic(card, job):
@@ -97,12 +90,8 @@ def test_auto_picks_the_device_that_measured_faster_and_allows_for_a_weak_card(m
     assert all([on_card(2, 400), on_card(3, 100), on_card(4, 50), on_card(2, 400, True)])
     assert plan(flat(2, 200), "ucb1", (0.4, 0.6), backend="auto").on_card
     assert plan(flat(10, 1000), "kl-ucb", runs=100_000, backend="auto").on_card
-    monkeypatch.setattr(CardDevice, "slowness", 60.0)
+    choice.open_gpu().slowness = 60.0
     assert not on_card(2, 400)
-
-
-def test_the_probe_finds_the_stand_in_far_slower_than_an_h100(card):
-    assert PROBE(choice.open_gpu().device) > 20
 
 
 @pytest.mark.usefixtures("measured_machine")

@@ -90,7 +90,8 @@ def answer(request: Request, policies: Sequence[AnyPolicy], control: Control) ->
             jobs = [planner.one(chosen[number]).job for number in group]
             return _curves(jobs, CPU, best, own_control)
 
-        results, device, note = plans[group[0]].placement.run(on, instead=without_the_card)
+        placement = plans[group[0]].placement
+        results, device, note = placement.run(on, instead=without_the_card, control=own_control)
         for number, result in zip(group, results, strict=True):
             found[number] = Ran(result, device, note)
 

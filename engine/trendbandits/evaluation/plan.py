@@ -34,6 +34,11 @@ class Plan:
         return "exact" if isinstance(self.job, Walking) else "simulate"
 
     @property
+    def shared_seconds(self) -> float:
+        """Besides `seconds`, and once for all of a request's policies."""
+        return self.oracle_seconds + self.placement.setup_seconds
+
+    @property
     def bytes(self) -> float:
         return self.placement.needs.bytes
 
@@ -111,7 +116,7 @@ class RequestPlanner:
         placement = offer.place(job)
         runs = job.runs if isinstance(job, Simulating) else 0
         oracle_seconds = oracle.work(self.environment, runs).seconds()
-        return Plan(job, placement, seconds=placement.seconds, oracle_seconds=oracle_seconds)
+        return Plan(job, placement, seconds=placement.own_seconds, oracle_seconds=oracle_seconds)
 
 
 def _is_affordable(job: Walking) -> bool:

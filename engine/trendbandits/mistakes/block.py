@@ -49,7 +49,7 @@ def opening_seconds(problem: Problem, policy: str, backend: str = "cpu") -> floa
     """
     bandit = Bandit.of(problem)
     surveying = plan.plan(problem, policy, backend)
-    seconds = rates.SHARE_OF_A_SURVEY_FOR_A_BLOCK * surveying.seconds
+    seconds = rates.SHARE_OF_A_SURVEY_FOR_A_BLOCK * surveying.own_seconds
     if surveying.on_card or segments.checkpoint_bytes(bandit) <= cache.ON_HOST.size:
         return seconds / len(segments.segments(bandit))
     return seconds

@@ -39,7 +39,7 @@ def examine(
         with examiner.device.reserve(segments.working_bytes(job.bandit), job.name, control):
             return task(examiner, running)
 
-    return choice.place(job, backend).run(run)
+    return choice.place(job, backend).run(run, control=control)
 
 
 def _job(problem: Problem, policy: policies.AnyPolicy) -> Surveying:

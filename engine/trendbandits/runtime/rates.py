@@ -117,6 +117,9 @@ CARD_MULTIPLY_ADD = _on_card("multiplication and addition", 1 / 3.4e12)
 
 # An H100 and its host. A round costs the host some launches, whatever its size.
 CARD_OPENING = _on_host("CuPy imported, CUDA started and the kernels loaded", 2.3)
+CARD_MODULE = _on_host("kernels compiled for one more number of arms", 3.0)
+CARD_UNROLLED_PAIR = _on_host("pair of arms in their unrolled loops", 0.14)
+CARD_SELF_CHECK = _on_host("kernels compared with the CPU's", 0.3)
 CARD_STAGE = _on_host("stage queued", 1.2e-4)
 CARD_STAGE_COPIED_OUT = _on_host("stage queued, and its policy copied out", 3e-4)
 CARD_CELL_COPIED_OUT = _on_host("cell of the policy copied out", 3.3e-11)

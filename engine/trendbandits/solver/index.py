@@ -55,7 +55,7 @@ class GittinsTable:
         self._backend = backend
         control = Control(progress, cancel)
         job = Bracketing(self._bandit)
-        ran = choice.place(job, backend).run(lambda on: on.bracket(job, control))
+        ran = choice.place(job, backend).run(lambda on: on.bracket(job, control), control=control)
         self._brackets = ran.result[0]
         self.device = ran.device
         self.device_note = ran.note
@@ -72,7 +72,8 @@ class GittinsTable:
         bounds = self._bounds(remaining)
         control = Control(cancel=cancel)
         job = Settling(self._bandit, remaining)
-        ran = choice.place(job, self._backend).run(lambda on: on.settle(job, bounds, control))
+        placement = choice.place(job, self._backend)
+        ran = placement.run(lambda on: on.settle(job, bounds, control), control=control)
         return self._square(ran.result, remaining)
 
     def _checked(self, remaining: int) -> int:
@@ -102,7 +103,7 @@ def seconds_for_table(bandit: Bandit, remaining: int, backend: str) -> TableSeco
     offer = choice.offer(backend)
     return TableSeconds(
         building=offer.place(Bracketing(bandit)).seconds,
-        exact=offer.place(Settling(bandit, remaining)).seconds,
+        exact=offer.place(Settling(bandit, remaining)).own_seconds,
     )
 
 

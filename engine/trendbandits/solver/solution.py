@@ -68,5 +68,6 @@ def solve(
     """
     job = Solving(Bandit.of(problem), keep_policy=bool(keep_policy))
     control = Control(progress, cancel)
-    optimum, device, note = choice.place(job, backend).run(lambda on: on.solve(job, control))
+    placement = choice.place(job, backend)
+    optimum, device, note = placement.run(lambda on: on.solve(job, control), control=control)
     return Solution(optimum.value, device, note, _bandit=job.bandit, _policy=optimum.policy)

@@ -38,7 +38,7 @@ def curve_jobs(scenario: Scenario, spread: bool) -> CurveJobs:
         names: replace(
             curve_job(scenario, names, spread),
             seconds=sum(plans[name].seconds for name in names),
-            shared_seconds=plans[names[0]].oracle_seconds,
+            shared_seconds=plans[names[0]].shared_seconds,
         )
         for names in groups
     }

@@ -3,15 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import cached_property
 from threading import Lock
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from trendbandits.kernels import cuda
-from trendbandits.runtime import memory, rates
+from trendbandits.runtime import memory
 from trendbandits.runtime.cache import Cache
 from trendbandits.runtime.control import Control
 from trendbandits.runtime.reservations import Reservations
@@ -23,10 +21,7 @@ _WORK_BETWEEN_WAITS = 8 * LAUNCH_WORK
 _MOST_SCRATCH = 2**32  # bytes
 _IDLE_BYTES = 1e9  # what CuPy's pool may keep between jobs
 _CACHE_SHARE = 0.5  # of the card; a job that needs the room takes it
-_PROBE_SECONDS = 2e-3
-_SMALLEST_PROBE = 1 << 12  # numbers
-_PROBE_LAUNCHES = 4
-_PROBE_STEPS = 256  # multiply-adds a number, where arithmetic and not memory is to be timed
+_OUT_OF_MEMORY = 2  # the status of such an error, from both the runtime and the driver
 ANY_ARMS = 2  # for kernels that do not depend on the number of arms
 
 
@@ -41,9 +36,10 @@ class Card:
         import cupy
 
         self.xp: Any = cupy
-        self._modules: dict[int, Any] = {}
-        self._kernels: dict[tuple[str, int], Any] = {}
-        self._compiling = Lock()
+        self.retired = ""  # why the card gets no more jobs
+        self._modules: dict[int, dict[str, Any]] = {}  # the kernels, by arms and name
+        self._compiling: dict[int, Lock] = {}  # by arms
+        self._growing = Lock()
         with cupy.cuda.Device(0):
             properties = cupy.cuda.runtime.getDeviceProperties(0)
             # A missing compiler or header shows only when something is compiled, ours or CuPy's.
@@ -54,11 +50,21 @@ class Card:
             self.copying = cupy.cuda.Stream(non_blocking=True, priority=-1)
         self.name: str = properties["name"].decode()
         total: int = properties["totalGlobalMem"]
+        self.description = (
+            f"{self.name}, {memory.in_words(total)}, "
+            f"compute capability {properties['major']}.{properties['minor']}; "
+            f"CuPy {cupy.__version__}, CUDA {_dotted(cupy.cuda.runtime.runtimeGetVersion())}, "
+            f"a driver for CUDA {_dotted(cupy.cuda.runtime.driverGetVersion())}"
+        )
         # A simulation's batch is put together on the host, so it must fit there too.
         self.scratch = int(min(_MOST_SCRATCH, total / 16, memory.budget() / 4))
         self.capacity = 0.98 * total - self.scratch  # for one job, after CUDA's own needs
+        self._resident_threads: int = (
+            properties["multiProcessorCount"] * properties["maxThreadsPerMultiProcessor"]
+        )
         self.cache = Cache(lambda: _CACHE_SHARE * total)
-        self._reservations = Reservations(capacity=lambda: total, free=self._free)
+        self._stack_room = 0  # bytes, beyond what CUDA starts with
+        self._reservations = Reservations(lambda: total - self._stack_room, free=self._free)
         self._queued = 0.0
         self._last_mark = self.mark()
 
@@ -68,21 +74,47 @@ class Card:
         The arguments are named as in its source; see `cuda.in_order`. Numbers go as int64 and
         float64.
         """
-        kernel = self._compiled(name, arms)
+        kernel = self._module(arms)[name]
         grid = math.ceil(threads / cuda.THREADS)
         kernel((grid,), (cuda.THREADS,), cuda.in_order(name, arguments))
 
-    def _compiled(self, name: str, arms: int) -> Any:
-        with self._compiling:
-            if arms not in self._modules:
-                source = cuda.source(arms)
-                self._modules[arms] = self.xp.RawModule(code=source, options=cuda.OPTIONS)
-            if (name, arms) not in self._kernels:
-                try:
-                    self._kernels[name, arms] = self._modules[arms].get_function(name)
-                except RuntimeError as error:  # how CuPy tells of a missing NVRTC or header
-                    raise Unavailable(f"CuPy cannot compile ({first_line(error)})") from error
-            return self._kernels[name, arms]
+    def _module(self, arms: int) -> dict[str, Any]:
+        """Compiling takes seconds, and only those who want the same module wait for it."""
+        if arms not in self._modules:
+            with self._compiling.setdefault(arms, Lock()):
+                if arms not in self._modules:
+                    self._modules[arms] = self._compile(arms)
+        return self._modules[arms]
+
+    def _compile(self, arms: int) -> dict[str, Any]:
+        module = self.xp.RawModule(code=cuda.source(arms), options=cuda.OPTIONS)
+        try:
+            return {name: module.get_function(name) for name in cuda.kernel_names()}
+        except (self.xp.cuda.runtime.CUDARuntimeError, self.xp.cuda.driver.CUDADriverError):
+            raise  # these are RuntimeErrors too, and `in_use` knows which of them pass
+        except (RuntimeError, OSError) as error:  # a missing NVRTC or header, or CuPy's disk cache
+            raise self.retire(f"CuPy cannot compile ({first_line(error)})") from error
+
+    def load(self, arms: int, control: Control) -> None:
+        """Compile the kernels for so many arms, and set aside the memory for their stacks.
+
+        CUDA keeps a stack for every thread that the card can run at once. Left to itself it would
+        enlarge them at a launch, out of memory that some job has been promised.
+        """
+        runtime = self.xp.cuda.runtime
+        needed = max(kernel.local_size_bytes for kernel in self._module(arms).values())
+
+        def missing_bytes() -> int:
+            present = runtime.deviceGetLimit(runtime.cudaLimitStackSize)
+            return max(0, needed - present) * self._resident_threads
+
+        if not missing_bytes():
+            return
+        with self.reserve(missing_bytes(), f"the stack for {arms} arms", control), self._growing:
+            if added := missing_bytes():  # another module may have grown them meanwhile
+                runtime.deviceSetLimit(runtime.cudaLimitStackSize, needed)
+                self._stack_room += added
+                self.capacity -= added
 
     def keep_up(self, work: float) -> None:
         """Now and then wait for earlier work, so that progress is true and Cancel prompt."""
@@ -128,48 +160,40 @@ class Card:
         event.record()
         return event
 
-    @cached_property
-    def slowness(self) -> float:
-        """What an H100's seconds are multiplied by, for weaker memory or float64 arithmetic."""
-        with self.in_use():
-            in_memory = self._probe(steps=1) / rates.CARD_COPIED_NUMBER.seconds()
-            arithmetic = rates.CARD_MULTIPLY_ADD * _PROBE_STEPS
-            in_arithmetic = self._probe(steps=_PROBE_STEPS) / arithmetic.seconds()
-        return max(1.0, in_memory, in_arithmetic)
-
-    def _probe(self, steps: int) -> float:
-        """The seconds for one number, from ever larger launches until those take long enough."""
-        size = _SMALLEST_PROBE
-        while True:
-            numbers = self.xp.zeros(size)
-            self.mark().synchronize()
-            start = perf_counter()
-            for _ in range(_PROBE_LAUNCHES):
-                self.launch(
-                    "probe", arms=ANY_ARMS, threads=size, numbers=numbers, size=size, steps=steps
-                )
-            self.mark().synchronize()
-            seconds = perf_counter() - start
-            long_enough = seconds >= _PROBE_SECONDS and size > _SMALLEST_PROBE
-            if long_enough or 4 * numbers.nbytes > self.scratch:
-                return seconds / (_PROBE_LAUNCHES * size)
-            size *= 4
-
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """Goes around a whole job, and turns the card's failures into `Unavailable`."""
+        """Goes around a whole job, and turns the card's failures into `Unavailable`.
+
+        A lack of memory may pass. After any other fault CUDA may refuse all further work in the
+        process, so the card is retired.
+        """
+        if self.retired:
+            raise Unavailable(self.retired)
         api = self.xp.cuda
         try:
             with api.Device(0):
                 yield
-        except api.memory.OutOfMemoryError as error:
-            raise Unavailable(f"{self.name} ran out of memory") from error
-        except (
+        except self.errors as error:
+            status = getattr(error, "status", None)
+            if isinstance(error, api.memory.OutOfMemoryError) or status == _OUT_OF_MEMORY:
+                raise Unavailable(f"{self.name} ran out of memory") from error
+            raise self.retire(f"{self.name} failed ({first_line(error)})") from error
+
+    @property
+    def errors(self) -> tuple[type[Exception], ...]:
+        """What CuPy raises if the card fails."""
+        api = self.xp.cuda
+        return (
+            api.memory.OutOfMemoryError,
             api.runtime.CUDARuntimeError,
             api.driver.CUDADriverError,
             api.compiler.CompileException,
-        ) as error:
-            raise Unavailable(f"{self.name} failed ({first_line(error)})") from error
+        )
+
+    def retire(self, reason: str) -> Unavailable:
+        """Give the card no more jobs. Returns the error to raise, which names the first fault."""
+        self.retired = self.retired or f"{reason}, and the GPU is not used again until a restart"
+        return Unavailable(self.retired)
 
     def reserve(self, size: float, job: str, control: Control) -> AbstractContextManager[None]:
         """Hold `size` bytes of the card and its scratch, waiting for other jobs if need be."""
@@ -193,10 +217,17 @@ class Card:
     def tidy(self) -> None:
         """Give the memory of large jobs back, to waiting jobs and to other programs."""
         pool = self.xp.get_default_memory_pool()
-        with suppress(Unavailable), self.in_use():
-            if pool.free_bytes() > _IDLE_BYTES:
+        with suppress(*self.errors), self.xp.cuda.Device(0):
+            if self.retired:
+                self.cache.clear()
+            if self.retired or pool.free_bytes() > _IDLE_BYTES:
                 pool.free_all_blocks()
                 self.xp.get_default_pinned_memory_pool().free_all_blocks()
+
+
+def _dotted(version: int) -> str:
+    """CUDA gives 12.4 as 12040."""
+    return f"{version // 1000}.{version % 1000 // 10}"
 
 
 def first_line(error: Exception) -> str:

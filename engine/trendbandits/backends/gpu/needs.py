@@ -1,6 +1,7 @@
 """Which jobs a card can do, and the work and the memory that each takes there."""
 
 from trendbandits.backends import induction, jobs, prices, segments
+from trendbandits.backends.gpu.card import ANY_ARMS
 from trendbandits.backends.jobs import Needs
 from trendbandits.choosers import ByArmScores, ByIndex, ByOptimum, ByScore, Chooser, arm_states
 from trendbandits.kernels import counting, cuda, run_lengths
@@ -25,6 +26,21 @@ def has_kernels(job: jobs.DeviceJob) -> bool:
         case ByArmScores():  # the host fills its tables, which only a walk repays
             return not isinstance(job, jobs.Simulating)
     return False
+
+
+def module_of(job: jobs.DeviceJob) -> int:
+    """The number of arms that the job's kernels are compiled for."""
+    if isinstance(job, jobs.Solving | jobs.PolicyJob):
+        return job.bandit.arms
+    return ANY_ARMS
+
+
+def setup(arms: int) -> Work:
+    """Compiling a module and checking it. That for `ANY_ARMS` is compiled as the card opens."""
+    if arms == ANY_ARMS:
+        return rates.CARD_SELF_CHECK
+    unrolled = arms if arms <= cuda.MOST_UNROLLED_ARMS else 0
+    return rates.CARD_SELF_CHECK + rates.CARD_MODULE + rates.CARD_UNROLLED_PAIR * unrolled**2
 
 
 def of(job: jobs.DeviceJob) -> Needs:

@@ -28,6 +28,7 @@ from trendbandits.runtime import limits
 
 THREADS = 128  # in a thread block
 MASK_GROUP = 64  # neighbouring masks that one thread turns into spans
+MOST_UNROLLED_ARMS = 8  # with more, the arrays by arm lie on the stack
 OPTIONS = ("--std=c++17",)
 
 # The scores that scores.cu, draws.cu and histories.cu know. Any other stays on the CPU.
@@ -69,6 +70,7 @@ def source(arms: int) -> str:
         "ARMS": arms,
         "THREADS": THREADS,
         "MASK_GROUP": MASK_GROUP,
+        "MOST_UNROLLED_ARMS": MOST_UNROLLED_ARMS,
         "MASK_BYTES": run_lengths.mask_bytes(arms),
         "PADDING": blocks.PADDING,
         "MOST_REMAINING": limits.MAX_GITTINS_HORIZON,
@@ -92,6 +94,10 @@ def _literal(value: float) -> str:
 @cache
 def _text() -> str:
     return "\n".join(files(__name__).joinpath(f"{name}.cu").read_text("ascii") for name in _FILES)
+
+
+def kernel_names() -> list[str]:
+    return re.findall(r"^KERNEL (\w+)", _text(), re.MULTILINE)
 
 
 def policy_row(score: scores.Score, source: int) -> list[float]:

@@ -21,7 +21,7 @@ typedef u64 Mask;
 
 // Unrolled loops keep the arrays by arm in registers, as long as there are few arms.
 #define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < count; ++i)
-#if ARMS <= 8
+#if ARMS <= MOST_UNROLLED_ARMS
 #define EACH(arm) UNROLLED(arm, ARMS)
 #else
 #define EACH(arm) _Pragma("unroll 1") for (int arm = 0; arm < ARMS; ++arm)
