@@ -14,6 +14,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from trendbandits.kernels import gittins, outcomes, scores
+from trendbandits.kernels.batch_runs import Turn
 from trendbandits.kernels.cuts import Cuts
 from trendbandits.kernels.rows import Stretches
 from trendbandits.kernels.runs import RunStates
@@ -36,6 +37,8 @@ class Rule(NamedTuple):
 Rules = Callable[[int], Rule]  # by round
 # Follows some runs, and gives their chances [run, arm] in each round in turn.
 Agent = Callable[[int], np.ndarray]
+# The same in batches: it gives each round's free pulls [run, arm], as whole numbers.
+Splitter = Callable[[Turn], np.ndarray]
 
 
 class Effort(NamedTuple):
@@ -211,6 +214,29 @@ class ByAgents(Chooser):
     @property
     def effort(self) -> Effort:
         return Effort(in_a_run=self.one_choice)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BySplits(Chooser):
+    """Splits each batch, knowing only what its `Turn` holds."""
+
+    start: Callable[[np.random.Generator], Splitter]  # for some runs, with draws of their own
+    one_split: Work
+
+    @property
+    def effort(self) -> Effort:
+        return Effort(in_a_run=self.one_split)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ByBestSplits(Chooser):
+    """Takes the best splits of the exact solution in batches."""
+
+    symmetric: bool = False  # that solution tells all arms apart
+
+    @property
+    def effort(self) -> Effort:
+        return Effort(in_a_run=rates.BEST_SPLIT_LOOK_UP)
 
 
 def arm_states(bandit: Bandit) -> int:

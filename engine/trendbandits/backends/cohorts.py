@@ -16,10 +16,11 @@ _MOST_ORACLE_CELLS = 1 << 23  # runs × rounds
 
 
 def cohorts(job: Simulating) -> list[range]:
+    rounds = len(job.bandit.schedule.rounds)
     cells = job.runs * job.bandit.arms
     number = max(2 if cells >= _CELLS_FOR_TWO else 1, math.ceil(cells / _MOST_CELLS))
     if job.environment.means_are_drawn:
-        number = max(number, math.ceil(job.runs * job.bandit.horizon / _MOST_ORACLE_CELLS))
+        number = max(number, math.ceil(job.runs * rounds / _MOST_ORACLE_CELLS))
     return split(range(job.runs), number)
 
 
@@ -30,7 +31,10 @@ def split(runs: range, number: int) -> list[range]:
 
 
 def history_bytes(job: Simulating) -> float:
-    """The memory of one run's history."""
+    """The memory of one run's history, or in batches of the outcomes that are on their way."""
+    schedule = job.bandit.schedule
+    if schedule.in_batches:
+        return 24.0 * job.bandit.arms * (2 + min(schedule.delay, len(schedule.rounds)))
     if not job.chooser.remembers:
         return 0.0
     return histories.bytes_a_run(job.bandit.arms, job.bandit.horizon)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from trendbandits.choosers import Chooser
-from trendbandits.kernels import counting
+from trendbandits.kernels import batch_counting, counting
 from trendbandits.model.bandit import Bandit, Kinds
 from trendbandits.model.environment import Environment
 from trendbandits.runtime import memory
@@ -27,6 +27,17 @@ class Solving(DeviceJob):
     @property
     def states(self) -> float:
         return counting.states_up_to(self.bandit.kinds, self.bandit.horizon - 1)
+
+
+@dataclass(frozen=True)
+class SolvingInBatches(Solving):
+    @property
+    def states(self) -> float:
+        return batch_counting.all_states(self.bandit)
+
+    @property
+    def stages_bytes(self) -> float:
+        return batch_counting.stages_bytes(self.bandit)
 
 
 @dataclass(frozen=True)
@@ -86,6 +97,19 @@ class Walking(PolicyJob):
     @property
     def stages_bytes(self) -> float:
         return counting.two_stages_bytes(self.kinds, self.bandit.horizon)
+
+
+@dataclass(frozen=True)
+class WalkingInBatches(Walking):
+    """The exact curves of the optimum in batches."""
+
+    @property
+    def states(self) -> float:
+        return batch_counting.all_states(self.bandit)
+
+    @property
+    def stages_bytes(self) -> float:
+        return batch_counting.stages_bytes(self.bandit)
 
 
 @dataclass(frozen=True)

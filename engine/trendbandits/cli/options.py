@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from typer import Argument, Option
 
@@ -39,6 +39,18 @@ WhatTrendScales = Annotated[
         help="What the trend scales: a success's payout, unless given, or the chance of success.",
     ),
 ]
+Batch = Annotated[
+    int | None,
+    Option(metavar="PULLS", help="How many pulls are given out at once. 1 unless given."),
+]
+Delay = Annotated[
+    int | None,
+    Option(metavar="BATCHES", help="How many batches late the outcomes come. 0 unless given."),
+]
+Floor = Annotated[
+    float | None,
+    Option(metavar="SHARE", help="The least share of a batch for each arm, such as 0.05."),
+]
 Priors = Annotated[
     list[str] | None,
     Option(
@@ -70,11 +82,28 @@ Scheduler = Annotated[
 ]
 
 
+class Batching(NamedTuple):
+    """The options that set a problem's schedule. None leaves a part as it is."""
+
+    batch: int | None = None
+    delay: int | None = None
+    floor: float | None = None
+
+    def over(self, base: Problem | None) -> dict[str, Any]:
+        """The arguments of a `Problem`."""
+        kept = {name: getattr(base, name) for name in self._fields} if base else {}
+        return kept | {name: value for name, value in self._asdict().items() if value is not None}
+
+
+AS_BEFORE = Batching()
+
+
 def scenario(
     path: Path,
     policies: list[str] | None = None,
     backend: str | None = None,
     trend_scales: Any = None,
+    batching: Batching = AS_BEFORE,
 ) -> Scenario:
     try:
         loaded = files.load_scenario(path)
@@ -85,6 +114,8 @@ def scenario(
     names = [name for typed in policies or () for name in split(typed)]
     if trend_scales:
         loaded = loaded.replace(problem=replace(loaded.problem, trend_scales=trend_scales))
+    if batching != AS_BEFORE:
+        loaded = loaded.replace(problem=replace(loaded.problem, **batching.over(loaded.problem)))
     return loaded.replace(policies=names or loaded.policies, backend=backend or loaded.backend)
 
 
@@ -95,6 +126,7 @@ def problem(
     trends: list[str] | None,
     priors: list[str] | None,
     trend_scales: Any = None,
+    batching: Batching = AS_BEFORE,
 ) -> Problem:
     """The `base` problem, if there is one, with the parts that the options give."""
     if horizon is None:
@@ -114,7 +146,7 @@ def problem(
     names = [arm.name for arm in old] + [""] * count
     new_arms = [Arm(each_trend[arm], each_prior[arm], names[arm]) for arm in range(count)]
     scales = trend_scales or (base.trend_scales if base else "payout")
-    return Problem(tuple(new_arms), horizon, scales)
+    return Problem(tuple(new_arms), horizon, scales, **batching.over(base))
 
 
 def listed(text: str) -> list[str]:

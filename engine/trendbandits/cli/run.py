@@ -21,6 +21,9 @@ def run(
         Path | None, typer.Option("--output", "-o", help="Write every round to this CSV file.")
     ] = None,
     trend_scales: options.WhatTrendScales = None,
+    batch: options.Batch = None,
+    delay: options.Delay = None,
+    floor: options.Floor = None,
     backend: options.BackendChoice = None,
     as_json: options.Json = False,
     spread: Annotated[
@@ -37,7 +40,8 @@ def run(
 
     A policy that is out of reach is named on standard error, and the others still run.
     """
-    scenario = options.scenario(file, policies, backend, trend_scales)
+    batching = options.Batching(batch, delay, floor)
+    scenario = options.scenario(file, policies, backend, trend_scales, batching)
     links = {"link": scenario.link(dashboard)} if link else {}
     if csv is not None:
         saving.check_output(csv, file)

@@ -18,18 +18,21 @@ def solve(
     file: options.ProblemFile = None,
     arms: Annotated[int | None, typer.Option(help="How many arms. 2 unless given.")] = None,
     horizon: Annotated[
-        int | None, typer.Option(help=f"How many rounds, up to {limits.MAX_HORIZON:,}.")
+        int | None, typer.Option(help=f"How many pulls, up to {limits.MAX_HORIZON:,}.")
     ] = None,
     trends: options.Trends = None,
     trend_scales: options.WhatTrendScales = None,
     priors: options.Priors = None,
+    batch: options.Batch = None,
+    delay: options.Delay = None,
+    floor: options.Floor = None,
     backend: options.BackendChoice = None,
     estimate: Annotated[
         bool, typer.Option("--estimate", help="Only say what it would take.")
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Find the expected total reward of the Bayes-optimal policy.
+    """Find the expected total reward of the Bayes-optimal policy, and in batches its first split.
 
     \b
     trendbandits solve --arms 2 --horizon 60 --trend "1 - 0.8*exp(-n/16)"
@@ -42,6 +45,7 @@ def solve(
         trends=trends,
         priors=priors,
         trend_scales=trend_scales,
+        batching=options.Batching(batch, delay, floor),
     )
     needs = estimate_of(problem, keep_policy=False)
     if math.isinf(needs.states):
@@ -72,4 +76,7 @@ def _solved(problem: Problem, needs: Estimate, backend: str) -> dict[str, object
     if not found.exact:
         output.tell(NEAR_OPTIMAL)
     value_name = "value" if found.exact else "estimate"
-    return {value_name: found.value, **_size(problem, needs), "device": found.device}
+    facts = {value_name: found.value, **_size(problem, needs), "device": found.device}
+    if problem.in_batches:
+        facts["split"] = list(found.first_split)
+    return facts

@@ -30,7 +30,8 @@ def sweep(
         typer.Option(
             metavar="NAME=FIRST:LAST:STEPS",
             help="An axis, in place of the scenario's; give one or two. NAME is horizon, mean, "
-            "alpha, beta or a parameter of a trend or a policy. mean@2 varies arm 2 alone.",
+            "alpha, beta, batch, delay, floor or a parameter of a trend or a policy. mean@2 "
+            "varies arm 2 alone.",
         ),
     ] = None,
     policies: options.Policies = None,
@@ -49,6 +50,9 @@ def sweep(
     restart: Annotated[bool, typer.Option("--restart", help="Overwrite the CSV file.")] = False,
     scheduler: options.Scheduler = None,
     trend_scales: options.WhatTrendScales = None,
+    batch: options.Batch = None,
+    delay: options.Delay = None,
+    floor: options.Floor = None,
     backend: options.BackendChoice = None,
     as_json: options.Json = False,
 ) -> None:
@@ -60,7 +64,9 @@ def sweep(
     \b
     trendbandits sweep gear.json --vary horizon=10:100:10 --vary mean@1=0.1:0.9:9
     """
-    scenario = with_axes(options.scenario(file, policies, backend, trend_scales), vary or ())
+    batching = options.Batching(batch, delay, floor)
+    scenario = options.scenario(file, policies, backend, trend_scales, batching)
+    scenario = with_axes(scenario, vary or ())
     if measure:
         scenario = scenario.replace(sweep=scenario.sweep.replace(measure=measure))
     grid = Grid(scenario)

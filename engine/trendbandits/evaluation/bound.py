@@ -10,7 +10,7 @@ from trendbandits.kernels.allocation import Knapsack
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Problem
 from trendbandits.model.validation import Seed, checked
-from trendbandits.runtime import memory, rates, threads
+from trendbandits.runtime import limits, memory, rates, threads
 from trendbandits.runtime.control import Control, Progress
 from trendbandits.runtime.work import Work
 
@@ -61,6 +61,7 @@ def bound(
 
 def of(bandit: Bandit, seed: int, control: Control) -> Bound:
     """`bandit` is the one that pays. A policy that assumes another can only do worse."""
+    _require_every_pull(bandit)
     if bandit.arms == 1:
         mean = bandit.priors[0, 0] / bandit.priors[0].sum()
         return Bound(regret=0.0, value=float(mean * bandit.cumulative[0, -1]), se=0.0, draws=0)
@@ -84,7 +85,14 @@ def of(bandit: Bandit, seed: int, control: Control) -> Bound:
     return Bound(regret=regret, value=value, se=error, draws=count)
 
 
+def _require_every_pull(bandit: Bandit) -> None:
+    """The bound holds in batches too, since they help no policy, but it follows single pulls."""
+    if bandit.spacing > 1:
+        limits.require_reach(f"the bound reaches {limits.MAX_HORIZON:,} pulls")
+
+
 def work(bandit: Bandit) -> Work:
+    _require_every_pull(bandit)
     cells = bandit.arms * bandit.horizon
     one_draw = rates.FORESEEN_ARM * bandit.arms + rates.FORESEEN_PULL * cells
     if Knapsack.of(bandit).shape == allocation.ANY_SHAPE:

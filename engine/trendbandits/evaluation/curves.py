@@ -7,6 +7,7 @@ import numpy as np
 
 from trendbandits.backends.base import Sums
 from trendbandits.backends.jobs import Simulating, Walking
+from trendbandits.evaluation import oracle
 from trendbandits.evaluation.oracle import Oracle
 from trendbandits.kernels import runs
 from trendbandits.kernels.runs import Moments
@@ -38,8 +39,9 @@ def of_walk(job: Walking, sums: Sums, best: Oracle) -> Curves:
 def of_runs(job: Simulating, groups: Iterable[Moments], best: Oracle) -> Curves:
     """The groups are merged as they come, by Chan's formula for means and squared deviations."""
     count = 0
-    pulled = np.zeros((job.bandit.horizon, job.bandit.arms))
-    mean = np.zeros((job.bandit.horizon, runs.MEASURE_COUNT))
+    rounds = len(job.bandit.schedule.rounds)
+    pulled = np.zeros((rounds, job.bandit.arms))
+    mean = np.zeros((rounds, runs.MEASURE_COUNT))
     deviations = np.zeros_like(mean)
     for group in groups:
         away = group.origins + group.sums / group.runs - mean
@@ -54,7 +56,7 @@ def of_runs(job: Simulating, groups: Iterable[Moments], best: Oracle) -> Curves:
     errors = np.sqrt(deviations / (count * (count - 1)))
     return Curves(
         "simulate",
-        oracle="per-run" if job.environment.means_are_drawn else best.method,
+        oracle=oracle.method_for_runs(job.environment, best),
         values=values,
         standard_errors={name: errors[:, column] for name, column in _COLUMNS.items()},
     )

@@ -27,15 +27,14 @@ def of_curves(
     for name, first in curves[0].values.items():
         dimensions = ("policy", "round", "arm")[: first.ndim + 1]
         variables[name] = (dimensions, np.array([curve.values[name] for curve in curves]))
-    no_error = np.zeros(bandit.horizon)
+    no_error = np.zeros(len(bandit.schedule.rounds))
     for name in dict.fromkeys(name for curve in curves for name in curve.standard_errors):
         errors = [curve.standard_errors.get(name, no_error) for curve in curves]
         variables[f"{name}_se"] = (("policy", "round"), np.array(errors))
     variables["oracle_pulls"] = (("round", "arm"), best.pulls.copy())
-    rounds = bandit.schedule.rounds
-    coordinates = {
+    coordinates: dict[str, Any] = {
         "policy": [policy.name for policy in policies],
-        "round": np.arange(rounds.start, rounds.stop),
+        "round": bandit.schedule.ends,
         "arm": np.arange(bandit.arms),
         "method": ("policy", [curve.method for curve in curves]),
         "oracle": ("policy", [curve.oracle for curve in curves]),
@@ -43,6 +42,8 @@ def of_curves(
         "device_note": ("policy", [each.note for each in ran]),
         "caveat": ("policy", [policy.caveat(bandit) for policy in policies]),
     }
+    if bandit.schedule.in_batches:
+        coordinates["batch"] = ("round", np.array(bandit.schedule.rounds))
     return xr.Dataset(variables, coordinates)
 
 
@@ -60,6 +61,6 @@ def with_spread(result: "xr.Dataset", found: Sequence[Spread]) -> "xr.Dataset":
     }
     return result.assign(variables).assign_coords(
         quantile=list(spread.QUANTILES),
-        pulls_bin=spread.pulls_bins(result.sizes["round"]),
+        pulls_bin=spread.pulls_bins(int(result["round"][-1])),
         spread_method=("policy", [each.method for each in found]),
     )

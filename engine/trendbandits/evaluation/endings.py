@@ -1,18 +1,20 @@
 """How a policy's runs end: every ending with its chance, by the exact walk or from simulation."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from threading import Event
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from trendbandits.backends.cpu import simulation, walks
-from trendbandits.backends.jobs import Simulating, Walking
+from trendbandits.backends.cpu import batch_optimum, simulation, walks
+from trendbandits.backends.jobs import Simulating, Walking, WalkingInBatches
 from trendbandits.evaluation import oracle
 from trendbandits.evaluation.oracle import Oracle
 from trendbandits.evaluation.plan import RequestPlanner
 from trendbandits.evaluation.request import Request
 from trendbandits.model.bandit import Kinds
+from trendbandits.model.environment import Environment
 from trendbandits.model.problem import Problem
 from trendbandits.model.trend import Trend
 from trendbandits.policies import AnyPolicy, find
@@ -62,7 +64,11 @@ def final_states(
     job = plan.job
     arms = job.bandit.arms
     best = oracle.oracle(job.environment, control.silent())
-    if isinstance(job, Walking):
+    if isinstance(job, WalkingInBatches):
+        (last_states,) = deque(batch_optimum.walk(job, control), maxlen=1)
+        _require_room(sum(states.probability.size for states in last_states), arms)
+        table = _merged(_table(_with_regrets(job.environment, last_states, best)))
+    elif isinstance(job, Walking):
         with walks.to_the_end(job, control) as last:
             _require_room(last.state_count(), arms)
             table = _told_apart(_table(walked(last, best)), job.kinds)
@@ -80,8 +86,13 @@ def final_states(
 
 def walked(last: walks.LastStage, best: Oracle) -> Iterator[Endings]:
     """The endings of a walk, in bundles. Each stands for its mirror images too."""
-    environment = last.job.environment
-    for states in last.states():
+    return _with_regrets(last.job.environment, last.states(), best)
+
+
+def _with_regrets(
+    environment: Environment, bundles: Iterable[walks.FinalStates], best: Oracle
+) -> Iterator[Endings]:
+    for states in bundles:
         earned = (states.means * environment.paying.trend_sums(states.pulls)).sum(axis=1)
         regret = best.reward[-1] - earned
         if not environment.means_are_drawn:
@@ -109,7 +120,7 @@ def _require_room(endings: int, arms: int) -> None:
     memory.require(rates.ENDINGS_COPIES * endings * row_bytes, "the table of endings")
 
 
-def _table(bundles: Iterator[Endings]) -> _Table:
+def _table(bundles: Iterable[Endings]) -> _Table:
     probabilities = []
     regrets = []
     counts = []

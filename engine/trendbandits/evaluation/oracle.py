@@ -1,6 +1,6 @@
 """The oracle: the most that t pulls can earn when the means are known, solved afresh for each t.
 
-A *point* is one vector of means.
+A *point* is one vector of means. In batches, t is the pulls made at the end of each round.
 """
 
 import math
@@ -10,7 +10,7 @@ import numpy as np
 
 from trendbandits.backends.base import OracleRewards
 from trendbandits.backends.jobs import Simulating
-from trendbandits.kernels import allocation
+from trendbandits.kernels import allocation, batch_allocation
 from trendbandits.kernels.allocation import Knapsack
 from trendbandits.model.bandit import Bandit, even_out
 from trendbandits.model.environment import Environment
@@ -46,7 +46,7 @@ def oracle(environment: Environment, control: Control) -> Oracle:
         if means is None:
             return _under_priors(bandit, control)
         reward, pulls = _average(bandit, np.array([means]), control)
-        return Oracle("exact", reward, pulls)
+        return Oracle("grid" if _is_on_a_grid(bandit) else "exact", reward, pulls)
 
     return cache.shared(("oracle", bandit.key, means), compute, control)
 
@@ -64,43 +64,63 @@ def for_runs(job: Simulating, best: Oracle, control: Control) -> OracleRewards:
     return rewards
 
 
+def method_for_runs(environment: Environment, best: Oracle) -> str:
+    """How the rewards of `for_runs` are found."""
+    if not environment.means_are_drawn:
+        return best.method
+    return "per-run grid" if _is_on_a_grid(environment.paying) else "per-run"
+
+
+def _is_on_a_grid(bandit: Bandit) -> bool:
+    """Whether the allocation may fall a little short of the best."""
+    return bandit.schedule.batch > 1 and not batch_allocation.is_exact(bandit)
+
+
+def _steps(bandit: Bandit) -> float:
+    """For one point."""
+    if bandit.schedule.batch > 1:
+        return batch_allocation.steps(bandit)
+    return Knapsack.of(bandit).steps
+
+
 def work(environment: Environment, runs: int = 0) -> Work:
     """The work of `oracle`, and of `for_runs` with so many runs."""
     bandit = environment.paying
     knapsack = Knapsack.of(bandit)
     points = 1
     if environment.means_are_drawn:
-        sampled = 1 if _is_closed_form(bandit, knapsack) else 2 ** _sampling_power(bandit, knapsack)
+        sampled = 1 if _is_closed_form(bandit, knapsack) else 2 ** _sampling_power(bandit)
         points = runs + sampled
     return point_work(bandit) * max(1, points / threads.count())
 
 
 def point_work(bandit: Bandit) -> Work:
     """The work of the oracle for one point."""
-    return rates.ALLOCATION_STEP * Knapsack.of(bandit).steps
+    return rates.ALLOCATION_STEP * _steps(bandit)
 
 
 def by_point(bandit: Bandit, means: np.ndarray, control: Control) -> np.ndarray:
     """[round, point]: the oracle's reward for each row of `means`."""
-    knapsack = Knapsack.of(bandit)
 
     def rewards(points: slice) -> np.ndarray:
-        return _allocate(knapsack, means[points], _NO_PULLS, control.silent())
+        return _allocate(bandit, means[points], _NO_PULLS, control.silent())
 
-    return np.hstack(threads.parallel(rewards, _tasks(knapsack, len(means))))
+    return np.hstack(threads.parallel(rewards, _tasks(bandit, len(means))))
 
 
-def _tasks(knapsack: Knapsack, points: int) -> list[slice]:
-    size = max(1, int(_STEPS_A_TASK / knapsack.steps))
+def _tasks(bandit: Bandit, points: int) -> list[slice]:
+    size = max(1, int(_STEPS_A_TASK / _steps(bandit)))
     return [slice(first, first + size) for first in range(0, points, size)]
 
 
-def _allocate(
-    knapsack: Knapsack, means: np.ndarray, pulls: np.ndarray, control: Control
-) -> np.ndarray:
+def _allocate(bandit: Bandit, means: np.ndarray, pulls: np.ndarray, control: Control) -> np.ndarray:
     """[round, point]: the rewards. A long horizon goes in parts, between which Cancel is heard."""
-    horizon = knapsack.trends.shape[1]
     means = np.ascontiguousarray(means)
+    if bandit.schedule.batch > 1:
+        control.check()
+        return batch_allocation.allocate(bandit, means, pulls)
+    knapsack = Knapsack.of(bandit)
+    horizon = bandit.horizon
     splits = allocation.new_splits(knapsack)
     rewards = np.empty((horizon, len(means)))
     parts = 1 + knapsack.steps // _STEPS_BETWEEN_CHECKS
@@ -114,17 +134,17 @@ def _allocate(
 
 def _average(bandit: Bandit, means: np.ndarray, control: Control) -> tuple[np.ndarray, np.ndarray]:
     """The oracle's reward [round] and pulls [round, arm], averaged over the points."""
-    knapsack = Knapsack.of(bandit)
-    tasks = _tasks(knapsack, len(means))
+    rounds = len(bandit.schedule.rounds)
+    tasks = _tasks(bandit, len(means))
     task_control = control if len(tasks) == 1 else control.silent()
 
     def sums(points: slice) -> tuple[np.ndarray, np.ndarray]:
-        pulls = np.zeros((bandit.horizon, bandit.arms))
-        rewards = _allocate(knapsack, means[points], pulls, task_control)
+        pulls = np.zeros((rounds, bandit.arms))
+        rewards = _allocate(bandit, means[points], pulls, task_control)
         return rewards.sum(axis=1), pulls
 
-    total_reward = np.zeros(bandit.horizon)
-    total_pulls = np.zeros((bandit.horizon, bandit.arms))
+    total_reward = np.zeros(rounds)
+    total_pulls = np.zeros((rounds, bandit.arms))
     at_once = threads.count()
     for first in range(0, len(tasks), at_once):
         control.report(first / len(tasks))
@@ -151,6 +171,7 @@ def _is_closed_form(bandit: Bandit, knapsack: Knapsack) -> bool:
 
 def _under_priors(bandit: Bandit, control: Control) -> Oracle:
     knapsack = Knapsack.of(bandit)
+    ends = bandit.schedule.ends
     method = "exact"
     if _one_arm_is_best(bandit, knapsack):
         if bandit.outcome.is_uniform(bandit.priors):
@@ -159,25 +180,27 @@ def _under_priors(bandit: Bandit, control: Control) -> Oracle:
         else:
             method = "quadrature"
             chances, best_mean = bandit.outcome.best_of(bandit.priors)
-        reward = best_mean * bandit.cumulative[0, 1:]
-        pulls = np.outer(np.arange(1, bandit.horizon + 1), chances)
+        reward = best_mean * bandit.trend_sums_of(np.zeros_like(ends), ends)
+        pulls = np.outer(ends, chances)
     elif _is_two_uniform_arms(bandit):
         reward, pulls = allocation.two_uniform_arms(bandit.cumulative)
+        reward = reward[ends - 1]
+        pulls = pulls[ends - 1]
     else:
         method = "quasi-monte-carlo"
-        reward, pulls = _average(bandit, _sobol_points(bandit, knapsack), control)
+        reward, pulls = _average(bandit, _sobol_points(bandit), control)
     return Oracle(method, reward, even_out(pulls, bandit.kinds))
 
 
-def _sobol_points(bandit: Bandit, knapsack: Knapsack) -> np.ndarray:
+def _sobol_points(bandit: Bandit) -> np.ndarray:
     from scipy.stats import qmc
 
-    levels = qmc.Sobol(bandit.arms, rng=0).random_base2(_sampling_power(bandit, knapsack))
+    levels = qmc.Sobol(bandit.arms, rng=0).random_base2(_sampling_power(bandit))
     return bandit.outcome.quantiles(bandit.priors, levels)
 
 
-def _sampling_power(bandit: Bandit, knapsack: Knapsack) -> int:
+def _sampling_power(bandit: Bandit) -> int:
     """The priors are sampled at 2 to this power points."""
     # Only a simulation reaches the largest sizes, and it takes just the allocation from here.
     fewest = 12 if bandit.arms == 2 and bandit.horizon <= 1000 else 4
-    return int(np.clip(np.log2(_SAMPLING_STEPS / knapsack.steps), fewest, 15))
+    return int(np.clip(np.log2(_SAMPLING_STEPS / _steps(bandit)), fewest, 15))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from trendbandits import policies
 from trendbandits.backends import choice
 from trendbandits.backends.choice import Offer, Placement
-from trendbandits.backends.jobs import Simulating, Walking
+from trendbandits.backends.jobs import Simulating, Walking, WalkingInBatches
 from trendbandits.evaluation import oracle
 from trendbandits.evaluation.request import Request
 from trendbandits.policies import compatibility
@@ -78,8 +78,13 @@ class RequestPlanner:
         return [self._choose(each, offer) for each in options]
 
     def for_spread(self, policy: Policy) -> Plan:
-        """The second pass that the spread takes, on the CPU. It is exact only with fixed means."""
-        method = "simulate" if self.environment.means_are_drawn else self.request.method
+        """The second pass that the spread takes, on the CPU.
+
+        It is exact only with fixed means, and one pull at a time.
+        """
+        method = self.request.method
+        if self.environment.means_are_drawn or self.request.problem.in_batches:
+            method = "simulate"
         found = self._choose(self._options(policy, method), choice.CPU_ONLY)
         if found.method == "exact":
             return replace(found, seconds=found.seconds * rates.SPREAD_WALKS)
@@ -92,13 +97,16 @@ class RequestPlanner:
         if method == "simulate" or compatibility.why_not(policy, self.environment, "exact"):
             return _Options(self._simulating(policy))
         walking = self._walking(policy)
-        if _is_affordable(walking):
+        if isinstance(walking, WalkingInBatches) or _is_affordable(walking):
             return _Options(walking)
         if choice.has_gpu_version(walking) and walking.states <= _AFFORDABLE_STATES_ON_A_CARD:
             return _Options(self._simulating(policy), with_a_card=walking)
         return _Options(self._simulating(policy))
 
     def _walking(self, policy: Policy) -> Walking:
+        if self.request.problem.in_batches:  # a simulation would need the same solution
+            chooser = compatibility.in_runs(policy, self.environment.assumed)
+            return WalkingInBatches(policy.title, self.environment, chooser)
         chooser = compatibility.by_state(policy, self.environment.assumed)
         return Walking(policy.title, self.environment, chooser)
 

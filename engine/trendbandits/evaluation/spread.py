@@ -73,9 +73,9 @@ def of(job: Walking | Simulating, best: Oracle, control: Control) -> Spread:
 
 
 def _simulated(job: Simulating, best: Oracle, control: Control) -> Spread:
-    horizon = job.bandit.horizon
-    count = int(min(horizon, _MOST_WATCHED_ROUNDS, _MOST_SAMPLES / job.runs))
-    watched = np.unique(np.linspace(horizon, 1, count).round().astype(int))
+    rounds = len(job.bandit.schedule.rounds)
+    count = int(min(rounds, _MOST_WATCHED_ROUNDS, _MOST_SAMPLES / job.runs))
+    watched = np.unique(np.linspace(rounds, 1, count).round().astype(int))
     regrets = np.empty((watched.size, job.runs))
     received = np.empty(job.runs)
 
@@ -86,7 +86,7 @@ def _simulated(job: Simulating, best: Oracle, control: Control) -> Spread:
 
     watch = simulation.Watch(watched.tolist(), see)
     picks = _picks(job.environment.paying, endings.simulated(job, best, control, watch))
-    bands = np.full((horizon, len(QUANTILES)), np.nan)
+    bands = np.full((rounds, len(QUANTILES)), np.nan)
     bands[watched - 1] = np.quantile(regrets, QUANTILES, axis=1, method="inverted_cdf").T
     histogram = _histogram(regrets[-1], np.full(job.runs, 1 / job.runs))
     return _spread("simulate", bands, histogram, picks, reward_sd=received.std(ddof=1))

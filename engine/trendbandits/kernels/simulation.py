@@ -39,7 +39,7 @@ class Arena(NamedTuple):
 
 
 def new_arena(truth: ArmTables, runs: RunStates, oracle: np.ndarray) -> Arena:
-    arms, horizon = truth.trends.shape
+    arms = len(truth.trends)
     workspace = Workspace(
         chances=np.empty((arms, _TILE)),
         earlier=np.empty(_TILE, np.int32),
@@ -47,7 +47,7 @@ def new_arena(truth: ArmTables, runs: RunStates, oracle: np.ndarray) -> Arena:
         samples=np.empty(_TILE),
         scratch=np.empty((3, _TILE)),
     )
-    moments = new_moments(runs.keys.size, arms=arms, horizon=horizon)
+    moments = new_moments(runs.keys.size, arms=arms, horizon=len(oracle))
     return Arena(truth, runs, oracle, moments, workspace)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits.kernels import simulation, tree_choice
+from trendbandits.kernels import simulation, tree, tree_choice
 from trendbandits.kernels.jit import flag, inline, kernel, signed, unsigned
 from trendbandits.kernels.simulation import Arena
 from trendbandits.kernels.tree import Belief, Curves
@@ -17,10 +17,10 @@ _DROP = 0.8  # a trend that falls below this share of its level ends a stint
 
 
 class Knowledge(NamedTuple):
-    """What the planner is told of a bandit. Its curves have a place for every pull."""
+    """What the planner is told of a bandit."""
 
     curves: Curves
-    squares: np.ndarray  # [arm, n]: the sum of f² over n pulls; empty where f leaves the evidence
+    squares: np.ndarray  # [arm, place]: the sum of f²; empty where f leaves the evidence
     priors: np.ndarray  # [arm, 2]
     margin: float
 
@@ -79,7 +79,7 @@ def standing(knowledge: Knowledge, pulls: np.ndarray, totals: np.ndarray) -> Sta
     found = Standing(np.empty(arms), np.empty(arms), np.empty(arms), np.empty(arms))
     for arm in range(arms):
         n = signed(pulls[arm])
-        belief = _belief(knowledge, arm, n, totals[arm])
+        belief = belief_after(knowledge, arm, n, totals[arm])
         found.pulls[arm] = n
         found.means[arm] = belief.mean
         found.variances[arm] = belief.variance
@@ -88,7 +88,7 @@ def standing(knowledge: Knowledge, pulls: np.ndarray, totals: np.ndarray) -> Sta
 
 
 @inline
-def _belief(knowledge: Knowledge, arm: int, n: int, successes: float) -> Belief:
+def belief_after(knowledge: Knowledge, arm: int, n: int, successes: float) -> Belief:
     """With the trend on the chance, all failures are put at the level c of an average success.
 
     The posterior is then the prior times μ^s·(1 − c·μ)^k. The belief is the Beta law with the same
@@ -99,8 +99,9 @@ def _belief(knowledge: Knowledge, arm: int, n: int, successes: float) -> Belief:
     level = 1.0
     failures = n - successes
     if knowledge.squares.size:
-        total = knowledge.curves.evidence[arm, n]
-        level = min(1.0, knowledge.squares[arm, n] / total) if total > 0 else 1.0
+        total = tree.evidence(knowledge.curves, arm, n)
+        squares = tree.between(knowledge.squares[arm], n / knowledge.curves.spacing)
+        level = min(1.0, squares / total) if total > 0 else 1.0
         failures = max(total / level - successes, 0.0) if level > 0 else 0.0
     size = alpha + beta + failures
     mean = alpha / size

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trendbandits.model import cells
 from trendbandits.model.outcomes import ON_CHANCE, ON_PAYOUT, OutcomeModel
-from trendbandits.model.problem import Problem, outcome_of
+from trendbandits.model.problem import Problem, outcome_of, schedule_of
 from trendbandits.model.schedule import Schedule
 from trendbandits.model.validation import Count, checked
 
@@ -42,10 +43,34 @@ class Bandit:
     outcome: OutcomeModel = field(default=ON_PAYOUT, kw_only=True)
     # [arm, triangle]: the posterior means, where they do not follow from the priors alone
     posteriors: np.ndarray | None = field(default=None, kw_only=True)
+    batches: Schedule | None = field(default=None, kw_only=True)  # None for one pull at a time
+    # Over a long horizon in batches the tables have a place for each cell of so many pulls, and
+    # hold means over the cells: of f in `trends`, and of f² in `squares`.
+    spacing: int = field(default=1, kw_only=True)
+    squares: np.ndarray | None = field(default=None, kw_only=True)
 
     @staticmethod
     def of(problem: Problem) -> "Bandit":
         return _tabulated(checked_problem(problem))
+
+    @staticmethod
+    def ahead(
+        problem: Problem, schedule: Schedule, places: Sequence[int], priors: np.ndarray
+    ) -> "Bandit":
+        """The problem's arms from these places on their trends, with new priors and schedule."""
+        outcome = outcome_of(problem)
+        reach = schedule.horizon + max(schedule.pending, default=0)
+        starts = list(zip((arm.trend for arm in problem.arms), places, strict=True))
+        found = {start: cells.of(outcome, start[0], reach, start[1]) for start in set(starts)}
+        spacing = cells.spacing_for(reach)
+        return Bandit(
+            trends=np.array([found[start].means for start in starts]),
+            priors=priors,
+            outcome=outcome,
+            batches=schedule if schedule.in_batches else None,
+            spacing=spacing,
+            squares=np.array([found[start].squares for start in starts]) if spacing > 1 else None,
+        )
 
     @property
     def arms(self) -> int:
@@ -53,7 +78,7 @@ class Bandit:
 
     @property
     def horizon(self) -> int:
-        return self.trends.shape[1]
+        return self.batches.horizon if self.batches else self.trends.shape[1]
 
     @property
     def on_chance(self) -> bool:
@@ -61,7 +86,7 @@ class Bandit:
 
     @cached_property
     def schedule(self) -> Schedule:
-        return Schedule(self.horizon)
+        return self.batches or Schedule(self.horizon)
 
     @cached_property
     def key(self) -> bytes:
@@ -108,17 +133,30 @@ class Bandit:
     @cached_property
     def cumulative(self) -> np.ndarray:
         """[arm, n]: F(n), from n = 0."""
-        return np.cumulative_sum(self.trends, axis=1, include_initial=True)
+        return np.cumulative_sum(self.trends * self.spacing, axis=1, include_initial=True)
+
+    @cached_property
+    def cumulative_squares(self) -> np.ndarray:
+        """The same for f²."""
+        squares = self.trends**2 if self.squares is None else self.squares
+        return np.cumulative_sum(squares * self.spacing, axis=1, include_initial=True)
 
     @cached_property
     def cumulative_error(self) -> np.ndarray:
         """What rounding took from `cumulative`, which matters in its small differences."""
-        lost = self.trends - np.diff(self.cumulative)
+        lost = self.trends * self.spacing - np.diff(self.cumulative)
         return np.cumulative_sum(lost, axis=1, include_initial=True)
 
     def trend_sums(self, pulls: np.ndarray) -> np.ndarray:
         """[..., arm]: each arm's F(n), for pulls [..., arm]."""
-        return self.cumulative[np.arange(self.arms), pulls]
+        return self.trend_sums_of(np.arange(self.arms), pulls)
+
+    def trend_sums_of(self, arms: np.ndarray, pulls: np.ndarray) -> np.ndarray:
+        """F(n) for each pair of an arm and a number of pulls. Within a cell, F is straight."""
+        if self.spacing == 1 and pulls.dtype.kind != "f":
+            return self.cumulative[arms, pulls]
+        cell = np.minimum(pulls // self.spacing, self.trends.shape[1] - 1).astype(int)
+        return self.cumulative[arms, cell] + (pulls - cell * self.spacing) * self.trends[arms, cell]
 
     def evidence(self, pulls: np.ndarray) -> np.ndarray:
         """[..., arm]: how much these pulls tell of each mean."""
@@ -143,13 +181,8 @@ def checked_problem(problem: Problem) -> Problem:
 
 @lru_cache(maxsize=3)  # a scenario's assumed trends, its true ones, and those of its pin
 def _tabulated(problem: Problem) -> Bandit:
-    distinct = {arm.trend for arm in problem.arms}
-    values = {trend: problem.values_of(trend) for trend in distinct}
-    return Bandit(
-        trends=np.array([values[arm.trend] for arm in problem.arms]),
-        priors=np.array([arm.prior for arm in problem.arms]),
-        outcome=outcome_of(problem),
-    )
+    priors = np.array([arm.prior for arm in problem.arms])
+    return Bandit.ahead(problem, schedule_of(problem), places=[0] * len(priors), priors=priors)
 
 
 class States(NamedTuple):

@@ -1,5 +1,6 @@
 """Arms and problems."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import field
 from typing import Annotated, Literal
@@ -7,10 +8,12 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from trendbandits.model import cells
 from trendbandits.model.outcomes import OUTCOME_MODELS, OutcomeModel
+from trendbandits.model.schedule import Schedule
 from trendbandits.model.trend import AnyTrend, Trend
 from trendbandits.model.trends import Constant, Formula
-from trendbandits.model.validation import Horizon, record
+from trendbandits.model.validation import Delay, LongHorizon, Share, record
 from trendbandits.runtime import limits
 
 TrendScales = Literal["payout", "chance"]
@@ -31,23 +34,32 @@ class Arm:
 
 @record
 class Problem:
-    """Arms played for `horizon` rounds, one pull a round.
+    """Arms played for `horizon` pulls in all.
 
     The trend scales what a success pays, or else the chance of success, and a success pays 1.
+
+    The pulls are given out `batch` at a time, and each arm gets at least the share `floor` of
+    each batch. A batch's outcomes are seen `delay` batches after its end. So thirty days of 20,000
+    mails, whose clicks come a day late, are `Problem(arms, 600_000, batch=20_000, delay=1)`.
     """
 
     arms: Annotated[tuple[Arm, ...], Field(min_length=1, max_length=limits.MAX_ARMS)]
-    horizon: Horizon
+    horizon: LongHorizon
     trend_scales: TrendScales = "payout"
+    batch: LongHorizon = 1
+    delay: Delay = 0
+    floor: Share = 0.0
 
     def __post_init__(self) -> None:
+        check_reach("horizon", self.horizon, self.batch)
+        _check_floor(self.floor, arms=len(self.arms), batch=self.batch)
         self.check(arm.trend for arm in self.arms)
 
     def check(self, trends: Iterable[Trend]) -> None:
         """Raise ValueError unless these trends suit the problem, and are quick to tabulate."""
         distinct = dict.fromkeys(trends)
         typed = sum(len(trend.expression) for trend in distinct if isinstance(trend, Formula))
-        if typed * self.horizon > limits.MAX_FORMULA_WORK:
+        if typed * min(self.horizon, cells.MOST_PULLS_READ) > limits.MAX_FORMULA_WORK:
             raise ValueError(
                 f"horizon: formulas of {typed:,} characters in all reach "
                 f"{limits.MAX_FORMULA_WORK // typed:,} rounds; shorten them or the horizon"
@@ -56,18 +68,61 @@ class Problem:
             self.values_of(trend)
 
     @property
+    def in_batches(self) -> bool:
+        """Whether it is anything but one pull at a time, each seen before the next."""
+        return schedule_of(self).in_batches
+
+    @property
     def on_chance(self) -> bool:
         return self.trend_scales == "chance"
 
     def values_of(self, trend: Trend, *, pulls: int | None = None, after: int = 0) -> np.ndarray:
-        """f over the horizon, or over so many `pulls`. Raises ValueError if it does not suit."""
-        numbers = np.arange(after + 1.0, after + (pulls or self.horizon) + 1)
-        return outcome_of(self).trend_values(trend, numbers)
+        """f over the horizon, or over so many `pulls`. Raises ValueError if it does not suit.
+
+        Beyond 200,000 pulls, each value is the mean over a cell of many.
+        """
+        return cells.of(outcome_of(self), trend, pulls or self.horizon, after).means
 
     @property
     def names(self) -> tuple[str, ...]:
         """What to call each arm: its name, or "Arm 1", "Arm 2", … where it has none."""
         return tuple(arm.name or f"Arm {k}" for k, arm in enumerate(self.arms, start=1))
+
+
+def check_reach(name: str, pulls: int, batch: int) -> None:
+    """Raise ValueError, with the `name`, if so many pulls are too many for batches of this size."""
+    if pulls <= longest_horizon(batch):
+        return
+    if batch == 1:
+        raise ValueError(
+            f"{name}: should be at most {limits.MAX_HORIZON:,}, unless the pulls go in batches"
+        )
+    raise ValueError(
+        f"{name}: {pulls:,} pulls should go in at most {limits.MAX_BATCHES:,} batches; make each "
+        f"at least {math.ceil(pulls / limits.MAX_BATCHES):,} pulls"
+    )
+
+
+def longest_horizon(batch: int) -> int:
+    in_batches = min(batch * limits.MAX_BATCHES, limits.MAX_HORIZON_IN_BATCHES)
+    return max(limits.MAX_HORIZON, in_batches)
+
+
+def _check_floor(floor: float, arms: int, batch: int) -> None:
+    if floor * arms > 1 + 1e-12:
+        raise ValueError(f"floor: {arms} arms can each get at most 1/{arms} of a batch")
+    if floor and batch < max(arms, 2):
+        raise ValueError(f"floor: it needs batches of at least {max(arms, 2)} pulls")
+
+
+def schedule_of(problem: Problem) -> Schedule:
+    return Schedule(problem.horizon, batch=problem.batch, delay=problem.delay, floor=problem.floor)
+
+
+def require_single_pulls(problem: Problem, what: str) -> None:
+    """Raise ValueError if the problem is in batches. `what` goes one pull at a time."""
+    if problem.in_batches:
+        raise ValueError(f"batch: {what} one pull at a time; set the batch to 1 and the delay to 0")
 
 
 def outcome_of(problem: Problem) -> OutcomeModel:

@@ -29,6 +29,9 @@ CONFIG = ConfigDict(extra="forbid", allow_inf_nan=False)
 Payout = Annotated[float, Field(ge=0, le=limits.MAX_PAYOUT, allow_inf_nan=False)]
 Mean = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 Horizon = Annotated[int, Field(ge=1, le=limits.MAX_HORIZON)]
+LongHorizon = Annotated[int, Field(ge=1, le=limits.MAX_HORIZON_IN_BATCHES)]  # also a batch
+Delay = Annotated[int, Field(ge=0, le=limits.MAX_BATCHES)]
+Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=0, le=limits.MAX_COUNT)]
 RunCount = Annotated[int, Field(ge=2, le=limits.MAX_RUNS)]
 Seed = Annotated[int, Field(ge=0, le=limits.MAX_SEED)]
@@ -57,7 +60,7 @@ _FAULTS = {
     **dict.fromkeys(("missing", "missing_argument"), "is missing"),
     **dict.fromkeys(("extra_forbidden", "unexpected_keyword_argument"), "is not a known field"),
 }
-_BY_ARM = ("arms", "means", "true_trends", "successes", "failures", "pulls")
+_BY_ARM = ("arms", "means", "true_trends", "successes", "failures", "pulls", "pending")
 _STEP = r"(?:[\w.]+|[\d,]+(?:st|nd|rd|th) \w+)"
 _PLACES = re.compile(rf"^(?:{_STEP}(?:, {_STEP})*: )+")
 

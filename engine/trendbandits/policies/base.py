@@ -101,6 +101,13 @@ class PlaysRuns(Protocol):
     def in_runs(self, bandit: Bandit) -> Chooser: ...
 
 
+@runtime_checkable
+class SplitsBatches(Protocol):
+    """It can be simulated in batches, and with outcomes that come late."""
+
+    def in_batches(self, bandit: Bandit) -> Chooser: ...
+
+
 class Explains(Protocol):
     """It can show the numbers behind one choice, without playing up to it."""
 
@@ -139,6 +146,12 @@ class Policy:
     def out_of_reach(self, bandit: Bandit) -> str:
         """Why the horizon is too long for it on any machine. Empty if it is not."""
         return ""
+
+    def why_not_in_batches(self, bandit: Bandit) -> str:
+        """Why it cannot split this bandit's batches, whatever their number. Empty if it can."""
+        if isinstance(self, SplitsBatches):
+            return ""
+        return f"{self.title} chooses one pull at a time, and needs each outcome before the next"
 
     def why_not_by_state(self, bandit: Bandit) -> str:
         """Why its chances in a state cannot be given on this bandit. Empty if they can."""

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from trendbandits.choosers import ByIndex, ByOptimum, Chooser
-from trendbandits.kernels import outcomes, posteriors, stopping
+from trendbandits.choosers import ByBestSplits, ByIndex, ByOptimum, Chooser
+from trendbandits.kernels import batch_counting, outcomes, posteriors, stopping
 from trendbandits.model.bandit import Bandit
 from trendbandits.policies.base import Basis, BuiltIn, Explanation, Position
 from trendbandits.runtime import limits, rates
@@ -31,7 +31,16 @@ class Optimal(BuiltIn):
         return "" if bandit.counts_suffice else NEAR_OPTIMAL
 
     def out_of_reach(self, bandit: Bandit) -> str:
+        if bandit.schedule.in_batches:
+            return batch_counting.out_of_reach(bandit) or posteriors.out_of_reach(bandit)
         return posteriors.out_of_reach(bandit)
+
+    def why_not_in_batches(self, bandit: Bandit) -> str:
+        is_late = bandit.schedule.delay or any(bandit.schedule.pending)
+        return batch_counting.NO_DELAY if is_late else ""
+
+    def in_batches(self, bandit: Bandit) -> Chooser:
+        return ByBestSplits(bandit=bandit)
 
     def by_state(self, bandit: Bandit) -> Chooser:
         return ByOptimum(bandit=bandit)

@@ -2,10 +2,10 @@
 
 from typing import Literal, NamedTuple
 
-from trendbandits.choosers import Chooser
+from trendbandits.choosers import ByBestSplits, Chooser
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.environment import Environment
-from trendbandits.policies.base import ChoosesByState, PlaysRuns, Policy
+from trendbandits.policies.base import ChoosesByState, PlaysRuns, Policy, SplitsBatches
 from trendbandits.policies.bayesian import OPTIMAL
 
 # Exact curves, simulated curves and games, or a map of errors.
@@ -27,6 +27,8 @@ def why_not(policy: Policy, environment: Environment, use: Use) -> Refusal | Non
     The environment's bandits carry the outcome model and the schedule. Whether a job fits this
     machine's memory is for `backends.choice` to say.
     """
+    if environment.assumed.schedule.in_batches:
+        return _why_not_in_batches(policy, environment, use)
     if use == "errors" and (reason := _why_no_errors(policy, environment)):
         return Refusal("policy", reason, "examine another policy")
     if reason := policy.out_of_reach(environment.assumed):
@@ -47,12 +49,35 @@ def require(policy: Policy, environment: Environment, use: Use) -> None:
         raise ValueError(str(refusal))
 
 
+def _why_not_in_batches(policy: Policy, environment: Environment, use: Use) -> Refusal | None:
+    bandit = environment.assumed
+    if use == "errors":
+        single = "set the batch to 1 and the delay to 0"
+        return Refusal("batch", "errors are counted one pull at a time", single)
+    if reason := policy.why_not_in_batches(bandit):
+        return Refusal("policy", reason, "choose another, such as 'planner'")
+    if reason := policy.out_of_reach(bandit):
+        return Refusal("horizon", reason, "shorten the horizon")
+    if use != "exact":
+        return None
+    if not isinstance(in_runs(policy, bandit), ByBestSplits):
+        return Refusal(
+            "method", "in batches only the optimum has exact curves", "choose 'simulate'"
+        )
+    if reason := _why_no_walk(environment):
+        return Refusal("method", reason, "choose 'simulate'")
+    return None
+
+
 def _why_not_exact(policy: Policy, environment: Environment) -> str:
+    return _why_no_walk(environment) or policy.why_not_by_state(environment.assumed)
+
+
+def _why_no_walk(environment: Environment) -> str:
     paying = environment.paying
-    reason = ""
     if environment.means_are_drawn:
-        reason = paying.outcome.why_no_walk_under_priors(paying.trends)
-    return reason or policy.why_not_by_state(environment.assumed)
+        return paying.outcome.why_no_walk_under_priors(paying.trends)
+    return ""
 
 
 def _why_no_errors(policy: Policy, environment: Environment) -> str:
@@ -72,5 +97,8 @@ def by_state(policy: Policy, bandit: Bandit) -> Chooser:
 
 def in_runs(policy: Policy, bandit: Bandit) -> Chooser:
     """The chooser of a policy that `why_not` has passed for simulation."""
+    if bandit.schedule.in_batches:
+        assert isinstance(policy, SplitsBatches)
+        return policy.in_batches(bandit)
     assert isinstance(policy, PlaysRuns)
     return policy.in_runs(bandit)

@@ -4,19 +4,23 @@ import math
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from trendbandits.choosers import Agent, ByAgents, ByArmScores, Chooser
+from trendbandits.choosers import Agent, ByAgents, ByArmScores, BySplits, Chooser, Splitter
+from trendbandits.kernels import splits
+from trendbandits.kernels.batch_runs import Turn
 from trendbandits.kernels.jit import triangle_size
 from trendbandits.kernels.runs import RunStates
 from trendbandits.kernels.ties import split_ties
 from trendbandits.model.bandit import Bandit, States
+from trendbandits.policies import splitting
 from trendbandits.policies.base import Policy
 from trendbandits.runtime import rates
 from trendbandits.runtime.control import Control
+from trendbandits.runtime.work import Work
 
 _PROBED_ROUNDS = 8
 _PROBED_STATES = 4096
@@ -56,6 +60,7 @@ class ArmStates:
     ) -> None:
         self._bandit = bandit
         self._arm = pasts.arm
+        self._seen = pasts
         self._rng = rng
         self.round = round_
         self.arm_count = bandit.arms
@@ -74,10 +79,16 @@ class ArmStates:
         return self.pulls - self.successes
 
     @cached_property
+    def pending(self) -> np.ndarray:
+        """The pulls whose outcomes are still to come. Only batches have any."""
+        return self.pulls - self._seen.pulls
+
+    @cached_property
     def _beliefs(self) -> np.ndarray:
         bandit = self._bandit
-        evidence = bandit.outcome.evidence(self.pulls, bandit.cumulative[self._arm, self.pulls])
-        return bandit.outcome.beliefs(bandit.priors[self._arm], evidence, self.successes)
+        arm, pulls, totals = self._seen
+        evidence = bandit.outcome.evidence(pulls, bandit.trend_sums_of(arm, pulls))
+        return bandit.outcome.beliefs(bandit.priors[arm], evidence, totals)
 
     @cached_property
     def alpha(self) -> np.ndarray:
@@ -94,7 +105,7 @@ class ArmStates:
     @cached_property
     def next_payout(self) -> np.ndarray:
         """f(n + 1)."""
-        return self._bandit.trends[self._arm, self.pulls]
+        return self._bandit.trends[self._arm, self.pulls // self._bandit.spacing]
 
     @cached_property
     def payout_ahead(self) -> np.ndarray:
@@ -106,12 +117,41 @@ class ArmStates:
         return np.maximum(0, (sums[end] - sums[now]) + (errors[end] - errors[now]))
 
 
+class _ArmStatesInBatches(ArmStates):
+    """The pulls count those made, and the successes are scaled up to them at the rate seen.
+
+    So a bound narrows as an arm gets parts of a batch. The beliefs rest on what was seen alone.
+    """
+
+    def __init__(
+        self, bandit: Bandit, turn: Turn, given: np.ndarray, rng: np.random.Generator, *, flat: bool
+    ) -> None:
+        seen = _Pasts.by_arm(turn.seen.copy(), turn.totals.copy())
+        super().__init__(bandit, turn.round, seen.flat() if flat else seen, rng)
+        made = turn.made + given
+        pooled = turn.totals.sum(axis=1) / np.maximum(turn.seen.sum(axis=1), 1)
+        rates = np.where(turn.seen > 0, turn.totals / np.maximum(turn.seen, 1), pooled[:, None])
+        self.round = int(made[0].sum()) + 1
+        self.remaining = turn.remaining - int(given[0].sum())
+        self.pulls = made.reshape(self._arm.shape)
+        self.successes = (rates * made).reshape(self._arm.shape)
+
+    @cached_property
+    def payout_ahead(self) -> np.ndarray:
+        sums = partial(self._bandit.trend_sums_of, self._arm)
+        return np.maximum(0, sums(self.pulls + self.remaining) - sums(self.pulls))
+
+
 ScoreFunction = Callable[[ArmStates], Any]
 
 
 @runtime_checkable
 class Learner(Protocol):
-    """Each cohort of runs gets a copy of its own. Arrays are [run, arm] or [run]."""
+    """Each cohort of runs gets a copy of its own. Arrays are [run, arm] or [run].
+
+    To play in batches it also needs `observe_batch(pulls, rewards)`, which is told before each
+    split of the pulls [run, arm] whose outcomes have just come, and of what those paid in all.
+    """
 
     def start(self, arms: ArmStates) -> None: ...
 
@@ -131,6 +171,21 @@ def _checked(name: str, score: ScoreFunction, arms: ArmStates) -> np.ndarray:
     if (undefined & (arms.pulls > 0)).any():
         raise ValueError(f"policies: {name} scores a tried arm NaN in round {arms.round}")
     return np.ascontiguousarray(np.where(undefined, np.inf, scores))
+
+
+def _in_parts(
+    name: str, score: ScoreFunction, turn: Turn, states: Callable[[np.ndarray], ArmStates]
+) -> np.ndarray:
+    """[run, arm]: each part of a batch goes to the highest score, after the pulls given so far."""
+    given = np.zeros_like(turn.made)
+    for part in range(splits.part_count.py_func(turn.free, given.shape[1])):
+        scores = _checked(name, score, states(given)).reshape(given.shape)
+        splits.give_part(turn, part, split_ties(scores), given)
+    return given
+
+
+def _one_split(bandit: Bandit) -> Work:
+    return rates.LEARNER_SCORE * (bandit.arms * splitting.part_count(bandit))
 
 
 def _own_draws(runs: RunStates) -> np.random.Generator:
@@ -169,6 +224,15 @@ class FunctionPolicy(Policy):
             return chances
 
         return ByAgents(bandit=bandit, start=start, one_choice=rates.PLAIN_SCORE * bandit.arms)
+
+    def in_batches(self, bandit: Bandit) -> Chooser:
+        def split(rng: np.random.Generator, turn: Turn) -> np.ndarray:
+            states = partial(_ArmStatesInBatches, bandit, turn, rng=rng, flat=True)
+            return _in_parts(self.name, self.score, turn, states)
+
+        return BySplits(
+            bandit=bandit, start=lambda rng: partial(split, rng), one_split=_one_split(bandit)
+        )
 
     def repeatable_scores(self, bandit: Bandit, round_: int, pasts: _Pasts) -> np.ndarray | None:
         """The scores, if asking twice gives the same."""
@@ -235,3 +299,28 @@ class LearnerPolicy(Policy):
             return chances
 
         return ByAgents(bandit=bandit, start=start, one_choice=rates.LEARNER_SCORE * bandit.arms)
+
+    def why_not_in_batches(self, bandit: Bandit) -> str:
+        if hasattr(self.learner, "observe_batch"):
+            return ""
+        return f"{self.name} observes one pull at a time, and has no method observe_batch"
+
+    def in_batches(self, bandit: Bandit) -> Chooser:
+        def start(rng: np.random.Generator) -> Splitter:
+            learner: Any = deepcopy(self.learner)
+            told: tuple[np.ndarray, np.ndarray] | None = None  # the pulls so far, and their pay
+
+            def split(turn: Turn) -> np.ndarray:
+                nonlocal told
+                states = partial(_ArmStatesInBatches, bandit, turn, rng=rng, flat=False)
+                if told is None:
+                    learner.start(states(np.zeros_like(turn.made)))
+                    told = np.zeros_like(turn.seen), np.zeros_like(turn.received)
+                if (turn.seen > told[0]).any():
+                    learner.observe_batch(turn.seen - told[0], turn.received - told[1])
+                    told = turn.seen.copy(), turn.received.copy()
+                return _in_parts(self.name, learner.score, turn, states)
+
+            return split
+
+        return BySplits(bandit=bandit, start=start, one_split=_one_split(bandit))

@@ -7,12 +7,14 @@ arm is played for a stint before the next plan.
 
 import numpy as np
 
-from trendbandits.choosers import ByPlans, Chooser
-from trendbandits.kernels import tree_choice, tree_runs
+from trendbandits.choosers import ByPlans, BySplits, Chooser
+from trendbandits.kernels import tree_choice, tree_runs, tree_splits
+from trendbandits.kernels.batch_runs import Turn
 from trendbandits.kernels.tree import Curves
 from trendbandits.kernels.tree_choice import Verdict
 from trendbandits.kernels.tree_runs import Knowledge
 from trendbandits.model.bandit import Bandit
+from trendbandits.policies import splitting
 from trendbandits.policies.base import Basis, Explanation, Position
 from trendbandits.policies.planning import MARGIN, Planning, appraising_work
 from trendbandits.runtime import rates
@@ -20,6 +22,7 @@ from trendbandits.runtime.control import Control
 from trendbandits.runtime.work import Work
 
 MOST_CELLS_BY_COUNTS = 400  # arms × rounds
+_PACE_IN_BATCHES = splitting.Pace(growth=16, fewest_plans=100)
 _NO_TABLE = np.empty((0, 0))
 
 
@@ -43,6 +46,15 @@ class Planner(Planning):
         plans = tree_runs.plans_a_run(bandit.arms, bandit.horizon)
         one_run = rates.PLANNED_ARM * (bandit.arms * plans)
         return ByPlans(bandit=bandit, knowledge=self._knowledge(bandit), one_run=one_run)
+
+    def in_batches(self, bandit: Bandit, pace: splitting.Pace = _PACE_IN_BATCHES) -> BySplits:
+        knowledge = self._knowledge(bandit)
+
+        def split(turn: Turn) -> np.ndarray:
+            return tree_splits.split(turn, knowledge, bandit.schedule.teaches(turn.round))
+
+        one_split = rates.PLANNED_ARM * (bandit.arms * splitting.part_count(bandit))
+        return splitting.held(splitting.stateless(bandit, split, one_split), pace)
 
     def explain(self, bandit: Bandit, position: Position, control: Control) -> Explanation:
         if _goes_by_counts(bandit.arms, bandit.horizon):
@@ -72,8 +84,8 @@ class Planner(Planning):
         squares = _NO_TABLE
         if bandit.on_chance:
             evidence = bandit.cumulative
-            squares = np.cumulative_sum(bandit.trends**2, axis=1, include_initial=True)
-        curves = Curves(sums=bandit.cumulative, evidence=evidence, spacing=1.0)
+            squares = bandit.cumulative_squares
+        curves = Curves(sums=bandit.cumulative, evidence=evidence, spacing=float(bandit.spacing))
         return Knowledge(curves, squares=squares, priors=bandit.priors, margin=self.margin)
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trendbandits.choosers import ByScore
+from trendbandits.choosers import ByScore, BySplits
 from trendbandits.kernels import run_scores, simulation
 from trendbandits.kernels.scores import Score
 from trendbandits.model.bandit import Bandit
+from trendbandits.policies import splitting
 from trendbandits.policies.base import BuiltIn, Explanation, Policy, Position
 from trendbandits.runtime import rates
 from trendbandits.runtime.control import Control
@@ -31,6 +32,10 @@ class CountsPolicy(BuiltIn):
 
     def in_runs(self, bandit: Bandit) -> ByScore:
         return self.by_state(bandit)
+
+    def in_batches(self, bandit: Bandit) -> BySplits:
+        singly = self.by_state(bandit)
+        return splitting.by_score(bandit, singly.score, singly.one_score)
 
     def explain(self, bandit: Bandit, position: Position, control: Control) -> Explanation:
         chooser = self.by_state(bandit)

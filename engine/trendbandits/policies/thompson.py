@@ -4,13 +4,25 @@ from functools import partial
 
 import numpy as np
 
-from trendbandits.choosers import Agent, ByAgents, ByRules, ByScore, Chooser, Effort, Rule, Rules
-from trendbandits.kernels import allocation, outcomes, scores
+from trendbandits.choosers import (
+    Agent,
+    ByAgents,
+    ByRules,
+    ByScore,
+    BySplits,
+    Chooser,
+    Effort,
+    Rule,
+    Rules,
+)
+from trendbandits.kernels import allocation, batch_outcomes, outcomes, scores, splits
 from trendbandits.kernels.allocation import Knapsack
+from trendbandits.kernels.batch_runs import Turn
 from trendbandits.kernels.runs import RunStates
 from trendbandits.kernels.scores import Score
 from trendbandits.kernels.ties import chances_of_highest_draw, split_ties
 from trendbandits.model.bandit import Bandit, States
+from trendbandits.policies import splitting
 from trendbandits.policies.base import Basis, BuiltIn, Explanation, Parameter, Position
 from trendbandits.runtime import rates
 from trendbandits.runtime.control import Control
@@ -43,10 +55,23 @@ class Thompson(BuiltIn):
         code = scores.DRAW if self.setting("parallel") else scores.SERIAL_DRAW
         return ByScore(bandit=bandit, score=Score(code))
 
+    def in_batches(self, bandit: Bandit) -> BySplits:
+        """Each arm gets its chance of being best, as a sample of draws shows it."""
+        assumed = batch_outcomes.of(bandit)
+        return splitting.by_shares(
+            bandit,
+            shares=lambda turn: splits.shares_of_highest_draw(turn, assumed),
+            one_split=rates.POSTERIOR_DRAW * (bandit.arms * _draws_a_split(bandit)),
+        )
+
     def explain(self, bandit: Bandit, position: Position, control: Control) -> Explanation:
         # It ignores the trend, so every pull counts as whole evidence.
         beliefs = bandit.outcome.beliefs(bandit.priors, position.pulls, position.totals)
         return Explanation(bandit.outcome.best_of(beliefs).chances)
+
+
+def _draws_a_split(bandit: Bandit) -> int:
+    return min(bandit.schedule.batch, splits.DRAWS)
 
 
 def _nodes(bandit: Bandit) -> int:
@@ -83,6 +108,22 @@ class PlanningThompson(BuiltIn):
     def in_runs(self, bandit: Bandit) -> Chooser:
         start = partial(_planning_agent, bandit)
         return ByAgents(bandit=bandit, start=start, one_choice=_one_plan(bandit))
+
+    def in_batches(self, bandit: Bandit) -> BySplits:
+        """Each arm gets its mean share of the oracle's plans for a sample of draws."""
+        assumed = batch_outcomes.of(bandit)
+        shape = Knapsack.of(bandit).shape
+        count = _draws_a_split(bandit)
+
+        def shares(turn: Turn) -> np.ndarray:
+            beliefs = bandit.beliefs(turn.seen, turn.totals)
+            numbers = range(turn.round * count, (turn.round + 1) * count)
+            means = [outcomes.draw_means(turn.keys, number, beliefs) for number in numbers]
+            return splits.shares_of_plans(turn, assumed, shape, np.array(means))
+
+        steps = splits.PLAN_CELLS**2 if shape == allocation.ANY_SHAPE else splits.PLAN_CELLS
+        one_arm = rates.POSTERIOR_DRAW_FOR_A_PLAN + rates.ALLOCATION_STEP * steps
+        return splitting.by_shares(bandit, shares, one_split=one_arm * (bandit.arms * count))
 
     def explain(self, bandit: Bandit, position: Position, control: Control) -> Explanation:
         unknown_means = np.zeros((_draws_to_explain(bandit), bandit.arms))

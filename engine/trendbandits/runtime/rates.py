@@ -64,6 +64,16 @@ FORESEEN_PULL = _on_host("pull foreseen", 1.4e-8)
 FORESEEN_PAIR = _on_host("pair of numbers of pulls, of which few are combined", 4e-12)
 ROUGH_ORACLE_ARM = _on_host("arm in the oracle on a grid", 5e-7)
 
+# Batches, on the CPU.
+BATCH_STEP = _on_host("state stepped back over one pull of a batch", 1e-9)
+SPLIT_COMPARED = _on_host("split compared in a state", 2e-9)
+BATCH_BRANCH = _on_host("arm in a branch of a block's splits", 3e-6)
+BATCH_ROUND = _on_host("round of runs in batches", 1e-4)
+BATCH_CELL = _on_host("cell drawn and measured in such a round", 1e-7)
+BATCH_SCORE = _on_host("cell in one part of a batch, besides its score", 1e-8)
+BEST_SPLIT_LOOK_UP = _on_host("best split looked up", 2e-6)
+SHARE_OF_A_BATCH_WALK = 0.3  # of the solver's work, since the optimum reaches few states
+
 # Policies' choices. A change to these rates, or to the shares of states below, moves the sizes at
 # which the method "auto" goes from exact to simulated, and so changes users' results.
 BEST_ARMS_LOOK_UP = _on_host("cell looked up in the optimal policy", 2e-8)

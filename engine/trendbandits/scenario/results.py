@@ -60,7 +60,8 @@ def _curve_rows(curves: Mapping[str, Any], arms: int, more: list[str]) -> Iterat
         labels = data["method"].item(), data["oracle"].item()
         bands = data["regret_quantile"].values.tolist() if "regret_quantile" in data else None
         final = {name: data[name].item() for name in more if name in data.variables}
-        for round_, numbers in enumerate(table.tolist(), start=1):
-            cells = dict(zip(more, bands[round_ - 1], strict=False)) if bands else {}
-            cells |= final if round_ == exact.size else {}
+        rounds = data["round"].values.tolist()
+        for row, (round_, numbers) in enumerate(zip(rounds, table.tolist(), strict=True)):
+            cells = dict(zip(more, bands[row], strict=False)) if bands else {}
+            cells |= final if round_ == rounds[-1] else {}
             yield [policy, round_, *numbers, *labels, *(cells.get(name, "") for name in more)]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from trendbandits.backends.cpu.backend import CPU
-from trendbandits.backends.jobs import Solving
+from trendbandits.backends.jobs import Solving, SolvingInBatches
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Problem
 from trendbandits.runtime import pace
@@ -21,7 +21,9 @@ class Estimate:
 
 def estimate(problem: Problem, keep_policy: bool = True) -> Estimate:
     """The size of `solve`'s work, found in milliseconds."""
-    job = Solving(Bandit.of(problem), keep_policy=bool(keep_policy))
+    bandit = Bandit.of(problem)
+    kind = SolvingInBatches if bandit.schedule.in_batches else Solving
+    job = kind(bandit, keep_policy=bool(keep_policy))
     needs = CPU.needs(job)
     return Estimate(job.states, needs.bytes, seconds=needs.work.seconds() * pace.slowness())
 

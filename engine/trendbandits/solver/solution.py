@@ -7,12 +7,17 @@ from threading import Event
 import numpy as np
 
 from trendbandits.backends import choice
-from trendbandits.backends.jobs import Solving
+from trendbandits.backends.cpu import batch_optimum
+from trendbandits.backends.cpu.backend import CPU
+from trendbandits.backends.jobs import Solving, SolvingInBatches
 from trendbandits.kernels import blocks
 from trendbandits.kernels.run_lengths import RunLengths, optimal_chances
 from trendbandits.model.bandit import Bandit, one_state
 from trendbandits.model.problem import Problem
+from trendbandits.model.validation import checked
 from trendbandits.runtime.control import Control, Progress
+
+_NOT_KEPT = "keep_policy: the policy was not kept; solve with keep_policy=True"
 
 
 @dataclass(frozen=True)
@@ -27,10 +32,17 @@ class Solution:
     device_note: str  # why the GPU did not run
     _bandit: Bandit = field(compare=False)
     _policy: list[RunLengths] = field(compare=False)  # by stage
+    _splits: batch_optimum.BestSplits | None = field(default=None, compare=False)  # in batches
 
     @property
     def exact(self) -> bool:
         return self._bandit.counts_suffice
+
+    @property
+    def first_split(self) -> tuple[int, ...]:
+        """Each arm's pulls in the first batch. `best_splits` lists any that tie with it."""
+        untried = [0] * self._bandit.arms
+        return self.best_splits(untried, untried)[0]
 
     def __repr__(self) -> str:
         value = "value" if self.exact else "exact=False, estimated value"
@@ -38,9 +50,15 @@ class Solution:
         return f"Solution({value}={self.value!r}, {device})"
 
     def best_arms(self, successes: Sequence[int], failures: Sequence[int]) -> tuple[int, ...]:
-        """The arms, from 0, that are optimal to pull after these outcomes."""
+        """The arms, from 0, that are optimal to pull after these outcomes.
+
+        In batches they are those that get a pull in one of the `best_splits`.
+        """
+        if self._splits is not None:
+            used = np.any(self.best_splits(successes, failures), axis=0)
+            return tuple(np.flatnonzero(used).tolist())
         if not self._policy:
-            raise ValueError("keep_policy: the policy was not kept; solve with keep_policy=True")
+            raise ValueError(_NOT_KEPT)
         bandit = self._bandit
         state = one_state(bandit, successes, failures)
         played = bandit.schedule.pulls_before(state.round)
@@ -53,6 +71,25 @@ class Solution:
         )
         return tuple(np.flatnonzero(chances).tolist())
 
+    def best_splits(
+        self, successes: Sequence[int], failures: Sequence[int]
+    ) -> tuple[tuple[int, ...], ...]:
+        """The optimal splits of the next batch after these outcomes, each as pulls by arm."""
+        bandit = self._bandit
+        if self._splits is None:
+            single = np.eye(bandit.arms, dtype=int)[list(self.best_arms(successes, failures))]
+            return tuple(map(tuple, single.tolist()))
+        state = one_state(bandit, successes, failures)
+        if state.pulls.sum() != bandit.schedule.pulls_before(state.round):
+            raise ValueError(
+                f"successes and failures: {state.pulls.sum():,} pulls are not whole batches of "
+                f"{bandit.schedule.batch:,}; `advise` goes on from any counts"
+            )
+        if state.round > len(self._splits.bits):
+            raise ValueError(_NOT_KEPT)
+        best = self._splits.in_state(state.pulls[0], state.successes[0])
+        return tuple(map(tuple, best.tolist()))
+
 
 def solve(
     problem: Problem,
@@ -64,10 +101,22 @@ def solve(
 ) -> Solution:
     """The Bayes-optimal policy and its value, by backward induction.
 
+    In batches, which must have no delay, the result also has the `first_split`.
     `progress` is called with the share done. Setting `cancel` raises `Cancelled`.
     """
-    job = Solving(Bandit.of(problem), keep_policy=bool(keep_policy))
+    bandit = Bandit.of(problem)
     control = Control(progress, cancel)
+    if bandit.schedule.in_batches:
+        return _in_batches(SolvingInBatches(bandit, bool(keep_policy)), backend, control)
+    job = Solving(bandit, keep_policy=bool(keep_policy))
     placement = choice.place(job, backend)
     optimum, device, note = placement.run(lambda on: on.solve(job, control), control=control)
     return Solution(optimum.value, device, note, _bandit=job.bandit, _policy=optimum.policy)
+
+
+def _in_batches(job: SolvingInBatches, backend: str, control: Control) -> Solution:
+    note = ""
+    if checked("backend", choice.BackendName, backend) != "cpu":
+        note = "the optimum in batches has no GPU version"
+    best = batch_optimum.solve(job, control)
+    return Solution(best.value, CPU.name, note, _bandit=job.bandit, _policy=[], _splits=best)

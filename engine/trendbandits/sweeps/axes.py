@@ -1,14 +1,15 @@
 """What an axis can vary, and what it does to a scenario."""
 
 import dataclasses
+import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from trendbandits import policies
-from trendbandits.model.problem import Arm
+from trendbandits.model.problem import Arm, Problem, schedule_of
 from trendbandits.model.trend import FAMILIES, Knob
 from trendbandits.model.validation import fault, plain_errors
 from trendbandits.runtime import limits
@@ -17,6 +18,7 @@ from trendbandits.scenario.sweep import Axis
 from trendbandits.words import arm_called, counted, listing
 
 _PRIOR = ("alpha", "beta")
+_OF_THE_PROBLEM = ("horizon", "batch", "delay", "floor")
 _TYPED = re.compile(r"(?P<parameter>\w+)(@(?P<arm>[1-9]\d{0,5}))?=(?P<numbers>[^:]+(:[^:]+){1,2})")
 
 
@@ -40,12 +42,29 @@ def parameters(scenario: Scenario, arm: int | None = None) -> dict[str, AxisRang
             found.setdefault(name, _knob_range(knob, horizon, whole))
     if arm is None:
         found["horizon"] = AxisRange("Horizon", max(horizon // 10, 1), max(horizon, 2), whole=True)
+        found |= _schedule_ranges(scenario.problem)
         for name, axis_range in _policy_ranges(scenario):
             found.setdefault(name, axis_range)
     if scenario.means is not None:
         found["mean"] = _mean_range(highest=max(scenario.means))
     found["alpha"] = AxisRange("Prior α", 1, 9)
     found["beta"] = AxisRange("Prior β", 1, 9)
+    return found
+
+
+def _schedule_ranges(problem: Problem) -> dict[str, AxisRange]:
+    arms = len(problem.arms)
+    batches = len(schedule_of(problem).rounds)
+    smallest = arms if problem.floor else 1
+    if problem.horizon > limits.MAX_HORIZON:
+        smallest = max(problem.batch // 4, math.ceil(problem.horizon / limits.MAX_BATCHES))
+    largest = max(problem.horizon // 2, smallest + 1)
+    found = {
+        "batch": AxisRange("Batch size", smallest, largest, whole=True),
+        "delay": AxisRange("Delay in batches", 0, max(1, min(8, batches - 1)), whole=True),
+    }
+    if problem.batch >= max(arms, 2):
+        found["floor"] = AxisRange("Least share of a batch", 0, math.floor(100 / arms) / 100)
     return found
 
 
@@ -118,8 +137,9 @@ def vary(scenario: Scenario, axis: Axis, value: float) -> Scenario:
     arms = scenario.problem.arms
     chosen = range(len(arms)) if axis.arm is None else [axis.arm]
     try:
-        if axis.parameter == "horizon":
-            return scenario.replace(problem=dataclasses.replace(problem, horizon=int(value)))
+        if axis.parameter in _OF_THE_PROBLEM:
+            change: dict[str, Any] = {axis.parameter: value}
+            return scenario.replace(problem=dataclasses.replace(problem, **change))
         if axis.parameter == "mean":
             means = [value if k in chosen else old for k, old in enumerate(scenario.means or ())]
             return scenario.replace(means=means)

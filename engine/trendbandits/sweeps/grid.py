@@ -91,12 +91,15 @@ class Grid:
     def seconds(self) -> float:
         """Nominal seconds, from the dearer of the grid's first and last line along the horizon.
 
-        Of all that can vary, the horizon changes them most.
+        Of all that can vary, the horizon changes them most, and then the number of batches.
         """
         names = [axis.parameter for axis in self.axes]
         if "horizon" in names:
             along = names.index("horizon")
             horizons = self.values[along]
+        elif "batch" in names:
+            along = names.index("batch")
+            horizons = self.values[along]  # times follow a power of these too
         else:
             along = 0
             horizons = (self.scenario.problem.horizon,) * self.shape[along]

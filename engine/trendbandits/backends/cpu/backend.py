@@ -6,7 +6,7 @@ import numpy as np
 
 from trendbandits.backends import jobs
 from trendbandits.backends.base import Examiner, Optimum, OracleRewards, Sums
-from trendbandits.backends.cpu import indices, needs, simulation, solving, walks
+from trendbandits.backends.cpu import batch_optimum, indices, needs, simulation, solving, walks
 from trendbandits.backends.cpu.examiner import CpuExaminer
 from trendbandits.kernels.runs import Moments
 from trendbandits.runtime.control import Control
@@ -36,7 +36,7 @@ class Cpu:
 
     def walk(self, walkings: Sequence[jobs.Walking], control: Control) -> list[Sums]:
         parts = control.side_by_side([1] * len(walkings))
-        return [walks.sums(job, part) for job, part in zip(walkings, parts, strict=True)]
+        return [_sums(job, part) for job, part in zip(walkings, parts, strict=True)]
 
     def examiner(self, job: jobs.Surveying, preparing: Control, control: Control) -> Examiner:
         return CpuExaminer(job, preparing, control)
@@ -45,6 +45,12 @@ class Cpu:
         self, job: jobs.Simulating, oracle: OracleRewards, control: Control
     ) -> Iterator[Moments]:
         return (arena.moments for arena in simulation.play(job, oracle, control))
+
+
+def _sums(job: jobs.Walking, control: Control) -> Sums:
+    if isinstance(job, jobs.WalkingInBatches):
+        return batch_optimum.sums(job, control)
+    return walks.sums(job, control)
 
 
 CPU = Cpu()

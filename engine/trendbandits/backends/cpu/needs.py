@@ -1,10 +1,19 @@
 """The work and the memory that each job takes on the CPU."""
 
 from trendbandits.backends import cohorts, induction, jobs, prices, segments
-from trendbandits.backends.cpu import two_arms
+from trendbandits.backends.cpu import batch_needs, two_arms
 from trendbandits.backends.cpu.pieces import pieces
 from trendbandits.backends.jobs import Needs
-from trendbandits.choosers import ByIndex, ByOptimum, ByPlans, ByRules, ByScore, Chooser, arm_states
+from trendbandits.choosers import (
+    ByBestSplits,
+    ByIndex,
+    ByOptimum,
+    ByPlans,
+    ByRules,
+    ByScore,
+    Chooser,
+    arm_states,
+)
 from trendbandits.kernels import counting, posteriors, runs, scores
 from trendbandits.runtime import rates, threads
 from trendbandits.runtime.work import NO_WORK, Work
@@ -14,6 +23,12 @@ _MOST_UNROLLED_ARMS = 4  # see `backward.induct`
 
 def of(job: jobs.DeviceJob) -> Needs:
     match job:
+        case jobs.SolvingInBatches():
+            return batch_needs.solving(job)
+        case jobs.WalkingInBatches():
+            return batch_needs.walking(job)
+        case jobs.Simulating() if job.bandit.schedule.in_batches:
+            return _with_preparation(job, batch_needs.simulating(job), simulation_bytes(job))
         case jobs.Solving() if job.bandit.arms == 2:
             return _in_place(job)
         case jobs.Solving():
@@ -36,6 +51,8 @@ def preparation(chooser: Chooser) -> Needs:
     match chooser:
         case ByOptimum():
             return of(jobs.Solving(chooser.bandit, keep_policy=True))
+        case ByBestSplits():
+            return of(jobs.SolvingInBatches(chooser.bandit, keep_policy=True))
         case ByIndex():
             return of(jobs.Bracketing(chooser.bandit))
         case ByRules():
@@ -147,6 +164,7 @@ def simulation_bytes(job: jobs.Simulating) -> float:
     if job.environment.means_are_drawn:
         numbers_a_round += 2 * len(largest.cohort)  # its oracles' rewards, and the piece's copy
     one_run = rates.BYTES_A_RUN_CELL * arms + cohorts.history_bytes(job)
-    one_piece = len(largest.runs) * one_run + 8 * job.bandit.horizon * numbers_a_round
+    rounds = len(job.bandit.schedule.rounds)
+    one_piece = len(largest.runs) * one_run + 8 * rounds * numbers_a_round
     at_once = min(len(all_pieces), threads.count())
     return (at_once + 1) * one_piece + cohorts.means_bytes(job)

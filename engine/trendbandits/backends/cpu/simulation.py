@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trendbandits.backends.base import OracleRewards
-from trendbandits.backends.cpu import needs, rules
+from trendbandits.backends.cpu import batches, needs, rules
 from trendbandits.backends.cpu.device import HOST
 from trendbandits.backends.cpu.pieces import Piece, pieces
 from trendbandits.backends.jobs import Simulating
@@ -79,7 +79,11 @@ def play(
 ) -> Iterator[Arena]:
     """Each piece's arena after its last round, in order."""
     preparing, running = control.split(needs.of(job).preparing_share)
-    start_playing = prepare(job.chooser, preparing)
+    schedule = job.bandit.schedule
+    if schedule.in_batches:
+        start_playing = batches.prepare(job, preparing)
+    else:
+        start_playing = prepare(job.chooser, preparing)
     all_pieces = pieces(job)
     watched = frozenset(watch.rounds if watch else ())
 
@@ -92,7 +96,7 @@ def play(
             last = rounds[-1]
             if watch and last in watched:
                 watch.see(last, arena.oracle[last - 1] - arena.runs.reward, arena.runs)
-            own_control.report(last / job.bandit.horizon)
+            own_control.report(last / len(schedule.rounds))
         return arena
 
     with HOST.reserve(needs.simulation_bytes(job), job.name, running):

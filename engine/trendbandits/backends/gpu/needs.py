@@ -17,7 +17,7 @@ _WITH_MASKS = 18 / 16  # a state of two stages has two doubles and two masks
 
 def has_kernels(job: jobs.DeviceJob) -> bool:
     if not isinstance(job, jobs.PolicyJob):
-        return True
+        return not isinstance(job, jobs.SolvingInBatches)
     match job.chooser:
         case ByScore(score=score):
             return score.code in cuda.SCORES
