@@ -9,6 +9,10 @@ from cases import chance_case, flat, random_case
 from trendbandits.evaluation import bound
 from trendbandits.kernels import draws, foresight, sharing
 from trendbandits.model.bandit import Bandit
+from trendbandits.sweeps.axes import with_axes
+from trendbandits.sweeps.grid import Grid
+from trendbandits.sweeps.journal import Journal
+from trendbandits.sweeps.points import run_point
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -105,3 +109,38 @@ def test_bad_arguments_are_named():
         tb.bound(None)
     with pytest.raises(ValueError, match="seed"):
         tb.bound(flat(2, 5), seed=-1)
+
+
+@pytest.mark.slow
+def test_the_preset_with_many_arms_says_what_happens():
+    preset = tb.presets["Twelve arms, 10,000 rounds"]
+    planner, thompson = tb.run(preset, ["planner", "thompson"])["regret"].values[:, -1]
+    assert f"less than about {tb.bound(preset.problem).regret:.0f}," in preset.note
+    assert f"loses about {planner:.0f}." in preset.note
+    assert f"loses {round(thompson, -2):,.0f}." in preset.note
+
+
+def test_a_sweep_over_the_arms_falls_back_on_it(tmp_path):
+    scenario = tb.Scenario(problem=flat(2, 30), policies=("optimal", "thompson"), runs=50)
+    result = tb.sweep(scenario, "arms=2:12:2")
+    assert result["arms"].values.tolist() == [2, 12]
+    assert np.isnan(result["bound"][0])
+    least = tb.bound(flat(12, 30)).regret
+    assert result["bound"][1] == least
+    regret = tb.evaluate(flat(12, 30), ["thompson"], runs=50)["regret"][0, -1]
+    assert result["loss"].sel(policy="thompson")[1] == pytest.approx(regret - least)
+
+    grid = Grid(with_axes(scenario, ["arms=2:12:2"]))
+    log = Journal(tmp_path / "sweep.csv", grid)
+    log.add(run_point(grid, 1))
+    assert Journal(tmp_path / "sweep.csv", grid).points[1].loss("thompson") == regret - least
+
+
+def test_more_arms_repeat_the_given_ones_before_one_is_changed():
+    arms = [tb.Arm(name="A"), tb.Arm(tb.trends.Boredom(), name="B")]
+    scenario = tb.Scenario(problem=tb.Problem(arms, 5), means=(0.2, 0.7))
+    last = Grid(with_axes(scenario, ["mean@1=0.1:0.9:2", "arms=2:5:2"])).at(3)
+    assert last.means == (0.9, 0.7, 0.2, 0.7, 0.2)
+    assert [arm.trend for arm in last.problem.arms] == [arms[k % 2].trend for k in range(5)]
+    with pytest.raises(ValueError, match="arms cannot be 51: should be from 1 to 50"):
+        tb.sweep(scenario, "arms=2:51:2")

@@ -18,7 +18,7 @@ def test_ad_fatigue():
         f"weakest {tb.run(preset, ['round-robin'])['oracle_pulls'][-1, 2]:,.0f} of" in preset.note
     )
     assert f"loses {regret(preset, 'round-robin'):.1f} clicks" in preset.note
-    assert f"fatigue, {regret(preset, 'planning-thompson'):.1f}." in preset.note
+    assert f"fatigue, {regret(preset, 'planner'):.1f}." in preset.note
 
 
 def test_without_feedback_regret_is_linear():
@@ -35,7 +35,7 @@ def test_without_feedback_regret_is_linear():
     ("preset", "policies"),
     [
         (chance.RISING_TWO, ["ucb1", "r-ed-ucb", "modified-ucb"]),
-        (chance.RISING_FIFTEEN, ["ucb1", "r-ed-ucb", "planning-thompson"]),
+        (chance.RISING_FIFTEEN, ["ucb1", "r-ed-ucb", "planner"]),
     ],
     ids=["2 arms", "15 arms"],
 )

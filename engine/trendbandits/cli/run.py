@@ -1,5 +1,7 @@
 """`trendbandits run`."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,11 +9,15 @@ import typer
 
 from trendbandits import saving
 from trendbandits.cli import options, output
+from trendbandits.evaluation import bound
+from trendbandits.evaluation.bound import Bound
+from trendbandits.evaluation.evaluate import answer_by_run
+from trendbandits.evaluation.request import Request
 from trendbandits.evaluation.spread import MEASURES
 from trendbandits.runtime.control import Control
 from trendbandits.scenario import results
-from trendbandits.scenario import run as engine
-from trendbandits.scenario.model import LOCAL_DASHBOARD, Scenario
+from trendbandits.scenario.model import LOCAL_DASHBOARD
+from trendbandits.scenario.run import request_of
 
 
 def run(
@@ -38,7 +44,8 @@ def run(
 ) -> None:
     """Evaluate a scenario's policies and rank them by their regret after the last round.
 
-    A policy that is out of reach is named on standard error, and the others still run.
+    A policy that is out of reach is named on standard error, and the others still run. With
+    means drawn from the priors and no optimal policy, it adds the least regret that is possible.
     """
     batching = options.Batching(batch, delay, floor)
     scenario = options.scenario(file, policies, backend, trend_scales, batching)
@@ -46,7 +53,10 @@ def run(
     if csv is not None:
         saving.check_output(csv, file)
     spread = spread or scenario.spread.shown
-    curves, skipped = _evaluate(scenario, spread)
+    request = request_of(scenario, spread=spread)
+    curves, skipped = _evaluate(request, scenario.policies)
+    least = _bound(request) if bound.stands_in(request, curves) else None
+    curves = results.compared(curves, least)
     if csv is not None:
         saving.save(csv, results.curves_csv((scenario, curves)).encode())
     finals = {name: _final(data) for name, data in curves.items()}
@@ -56,33 +66,42 @@ def run(
         if caveat := data["caveat"].item():
             output.tell(f"{name}: {caveat}")
     if as_json:
-        horizon = scenario.problem.horizon
         output.print_json(
-            scenario=scenario.name, horizon=horizon, policies=finals, skipped=skipped, **links
+            scenario=scenario.name,
+            horizon=scenario.problem.horizon,
+            policies=finals,
+            skipped=skipped,
+            bound=asdict(least) if least else None,
+            **links,
         )
         return
     columns = ["regret", "regret_se", "reward", "greedy_gain"]
+    if any("behind" in data for data in curves.values()):
+        columns += ["behind", "behind_se"]
     if spread:
         columns.extend(MEASURES)
     columns.append("method")
     ranked = sorted(finals, key=lambda name: finals[name]["regret"])
     rows = [[name] + [finals[name][column] for column in columns] for name in ranked]
     output.print_table(["policy", *columns], rows)
+    if least:
+        output.print_line(
+            f"No policy's regret is below {least.regret:.4g} (standard error {least.se:.2g})."
+        )
     if link:
         output.print_line(links["link"])
 
 
-def _evaluate(scenario: Scenario, spread: bool) -> tuple[dict[str, Any], dict[str, str]]:
+def _evaluate(request: Request, policies: Sequence[str]) -> tuple[dict[str, Any], dict[str, str]]:
     """Each policy's curves, and why any other is out of reach."""
     curves = {}
     skipped = {}
-    count = len(scenario.policies)
+    count = len(policies)
     with output.progress_bar("Evaluating") as progress:
-        for k, name in enumerate(scenario.policies):
+        for k, name in enumerate(policies):
             part = Control(progress).part(k / count, (k + 1) / count)
             try:
-                result = engine.run(scenario, [name], spread=spread, progress=part.report)
-                curves[name] = result.isel(policy=0)
+                curves[name] = answer_by_run(request, [name], part).isel(policy=0)
             except ValueError as error:
                 skipped[name] = str(error)
     if not curves:
@@ -90,11 +109,22 @@ def _evaluate(scenario: Scenario, spread: bool) -> tuple[dict[str, Any], dict[st
     return curves, skipped
 
 
+def _bound(request: Request) -> Bound | None:
+    try:
+        with output.progress_bar("Finding the bound") as progress:
+            return bound.for_request(request, Control(progress))
+    except ValueError as error:
+        output.tell(f"no bound: {error}")
+        return None
+
+
 def _final(curves: Any) -> dict[str, Any]:
     """The figures after the last round. An exact curve has no standard error, and so gets 0."""
     last = curves.isel(round=-1)
     names = ["regret", "regret_se", "reward", "greedy_gain", "pulls"]
     names += ["method", "oracle", "device", "caveat"]
+    if "behind" in last:
+        names += ["behind", "behind_se"]
     if "spread_method" in last.coords:
         names += [*MEASURES, "spread_method"]
     return {name: last[name].values.tolist() if name in last else 0.0 for name in names}

@@ -131,6 +131,8 @@ def _print_measure(log: journal.Journal) -> None:
         output.print_line(MEASURES[measure])
     else:
         title = "Regret beyond the optimal policy's" if measure == "loss" else "Regret"
+        if measure == "loss" and any(math.isfinite(p.bound) for p in log.points.values()):
+            title += ", or beyond the bound where that is out of reach,"
         output.print_line(f"{title} after the last round (± 2 standard errors where simulated)")
     rows = []
     for number, point in sorted(log.points.items()):

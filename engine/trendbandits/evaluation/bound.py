@@ -1,15 +1,16 @@
 """`bound`: a regret that no policy can beat on average. `kernels/foresight.py` has the proof."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from threading import Event
 
 import numpy as np
 
+from trendbandits.evaluation.request import Request
 from trendbandits.kernels import allocation, draws, foresight
 from trendbandits.kernels.allocation import Knapsack
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Problem
-from trendbandits.model.validation import Seed, checked
 from trendbandits.runtime import limits, memory, rates, threads
 from trendbandits.runtime.control import Control, Progress
 from trendbandits.runtime.work import Work
@@ -56,12 +57,27 @@ def bound(
         found = tb.bound(tb.Problem([tb.Arm()] * 10, horizon=500))
         print(found.regret, found.se)
     """
-    return of(Bandit.of(problem), checked("seed", Seed, seed), Control(progress, cancel))
+    return for_request(Request(problem, seed=seed), Control(progress, cancel))
 
 
-def of(bandit: Bandit, seed: int, control: Control) -> Bound:
-    """`bandit` is the one that pays. A policy that assumes another can only do worse."""
-    _require_every_pull(bandit)
+def stands_in(request: Request, evaluated: Container[str]) -> bool:
+    """Whether the bound takes the optimal policy's place beside these policies.
+
+    With fixed means there is no bound, since a policy can be lucky in its first choice.
+    It holds in batches too, which help no policy, but it follows every pull.
+    """
+    is_in_reach = request.problem.horizon <= limits.MAX_HORIZON
+    return request.means is None and "optimal" not in evaluated and is_in_reach
+
+
+def for_request(request: Request, control: Control) -> Bound:
+    """On the trends that really hold. A policy that assumes others can only do worse."""
+    return _of(request.environment().paying, request.seed, control)
+
+
+def _of(bandit: Bandit, seed: int, control: Control) -> Bound:
+    if bandit.spacing > 1:
+        limits.require_reach(f"the bound reaches {limits.MAX_HORIZON:,} pulls")
     if bandit.arms == 1:
         mean = bandit.priors[0, 0] / bandit.priors[0].sum()
         return Bound(regret=0.0, value=float(mean * bandit.cumulative[0, -1]), se=0.0, draws=0)
@@ -85,14 +101,8 @@ def of(bandit: Bandit, seed: int, control: Control) -> Bound:
     return Bound(regret=regret, value=value, se=error, draws=count)
 
 
-def _require_every_pull(bandit: Bandit) -> None:
-    """The bound holds in batches too, since they help no policy, but it follows single pulls."""
-    if bandit.spacing > 1:
-        limits.require_reach(f"the bound reaches {limits.MAX_HORIZON:,} pulls")
-
-
-def work(bandit: Bandit) -> Work:
-    _require_every_pull(bandit)
+def work(request: Request) -> Work:
+    bandit = request.environment().paying
     cells = bandit.arms * bandit.horizon
     one_draw = rates.FORESEEN_ARM * bandit.arms + rates.FORESEEN_PULL * cells
     if Knapsack.of(bandit).shape == allocation.ANY_SHAPE:

@@ -22,6 +22,7 @@ class Curves:
     oracle: str  # how the oracle term was found
     values: dict[str, np.ndarray]
     standard_errors: dict[str, np.ndarray] = field(default_factory=dict)
+    final_regrets: np.ndarray | None = None  # [run], if it is simulated
 
 
 def of_walk(job: Walking, sums: Sums, best: Oracle) -> Curves:
@@ -43,7 +44,9 @@ def of_runs(job: Simulating, groups: Iterable[Moments], best: Oracle) -> Curves:
     pulled = np.zeros((rounds, job.bandit.arms))
     mean = np.zeros((rounds, runs.MEASURE_COUNT))
     deviations = np.zeros_like(mean)
+    final_regrets = []
     for group in groups:
+        final_regrets.append(group.final_regrets)
         away = group.origins + group.sums / group.runs - mean
         deviations += np.maximum(group.squares - group.sums**2 / group.runs, 0)
         deviations += away**2 * (count * group.runs / (count + group.runs))
@@ -59,4 +62,5 @@ def of_runs(job: Simulating, groups: Iterable[Moments], best: Oracle) -> Curves:
         oracle=oracle.method_for_runs(job.environment, best),
         values=values,
         standard_errors={name: errors[:, column] for name, column in _COLUMNS.items()},
+        final_regrets=np.concatenate(final_regrets),
     )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from trendbandits.backends.choice import Ran
-from trendbandits.evaluation import spread
+from trendbandits.evaluation import gaps, spread
 from trendbandits.evaluation.curves import Curves
 from trendbandits.evaluation.oracle import Oracle
 from trendbandits.evaluation.spread import Spread
@@ -31,6 +31,11 @@ def of_curves(
     for name in dict.fromkeys(name for curve in curves for name in curve.standard_errors):
         errors = [curve.standard_errors.get(name, no_error) for curve in curves]
         variables[f"{name}_se"] = (("policy", "round"), np.array(errors))
+    by_run = [curve.final_regrets for curve in curves if curve.final_regrets is not None]
+    if by_run:
+        no_luck = np.zeros_like(by_run[0])
+        rows = [no_luck if each.final_regrets is None else each.final_regrets for each in curves]
+        variables[gaps.BY_RUN] = (("policy", "run"), np.array(rows))
     variables["oracle_pulls"] = (("round", "arm"), best.pulls.copy())
     coordinates: dict[str, Any] = {
         "policy": [policy.name for policy in policies],
@@ -45,6 +50,18 @@ def of_curves(
     if bandit.schedule.in_batches:
         coordinates["batch"] = ("round", np.array(bandit.schedule.rounds))
     return xr.Dataset(variables, coordinates)
+
+
+def with_gaps(result: "xr.Dataset") -> "xr.Dataset":
+    """Each policy's distance from the leader, in place of its single runs."""
+    if gaps.BY_RUN not in result:
+        return result
+    names = result["policy"].values.tolist()
+    found = gaps.of({name: result.isel(policy=k) for k, name in enumerate(names)}).values()
+    return result.drop_vars(gaps.BY_RUN).assign(
+        behind=("policy", [gap.behind for gap in found]),
+        behind_se=("policy", [gap.se for gap in found]),
+    )
 
 
 def with_spread(result: "xr.Dataset", found: Sequence[Spread]) -> "xr.Dataset":

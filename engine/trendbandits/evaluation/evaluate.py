@@ -44,6 +44,9 @@ def evaluate(
     `ArmStates`; or a `Learner`. `means=None` draws the means from the priors. `true_trends`, one
     for all arms or one each, hold in place of the trends that the policies assume. `method` is
     "exact", "simulate", or "auto" for exact where affordable. `spread` adds how single runs vary.
+
+    If any policy is simulated, `behind` is each one's final regret minus the leader's, and
+    `behind_se` the standard error of that, paired run by run.
     """
     request = Request(
         problem=problem,
@@ -60,6 +63,13 @@ def evaluate(
 
 def answer(request: Request, policies: Sequence[AnyPolicy], control: Control) -> "xr.Dataset":
     """What `evaluate` returns for a request."""
+    return datasets.with_gaps(answer_by_run(request, policies, control))
+
+
+def answer_by_run(
+    request: Request, policies: Sequence[AnyPolicy], control: Control
+) -> "xr.Dataset":
+    """With each simulated run's final regret, so that `gaps` can compare separate answers."""
     planner = RequestPlanner(request)
     chosen = [find(policy) for policy in listed_once(policies)]
     plans = planner.together(chosen)

@@ -9,7 +9,7 @@ from trendbandits.kernels.stopping import ArmState, best_ratio, best_rule
 from trendbandits.kernels.tolerances import lowest_tied
 
 RULED_OUT = -1.0  # in place of an index
-_FLOOR = 1e-6  # no pull displaces less than this share of the best payout ahead
+FLOOR = 1e-6  # no pull displaces less than this share of the best payout ahead
 
 
 @inline
@@ -40,7 +40,7 @@ def displaced(trends: np.ndarray, pulls: np.ndarray, means: np.ndarray, rounds: 
         for other in range(arms):
             if other != arm:
                 best_rival = max(best_rival, means[other])
-        floor = _FLOOR * best_rival * (top if top > 0 else 1.0)
+        floor = FLOOR * best_rival * (top if top > 0 else 1.0)
         for j in range(rounds):
             left = rounds - j
             costs[arm, j] = max(others[arm, left] - others[arm, left - 1], floor)

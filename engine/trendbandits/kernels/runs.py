@@ -33,6 +33,7 @@ class Moments(NamedTuple):
     origins: np.ndarray  # [round, measure]: the first run's
     sums: np.ndarray  # [round, measure]
     squares: np.ndarray  # [round, measure]
+    final_regrets: np.ndarray  # [run]; empty until the last round is played
 
 
 def new_runs(seed: int, first: int, means: np.ndarray, history_rounds: int = 0) -> RunStates:
@@ -60,6 +61,7 @@ def new_moments(runs: int, arms: int, horizon: int) -> Moments:
         origins=np.zeros((horizon, MEASURE_COUNT)),
         sums=np.zeros((horizon, MEASURE_COUNT)),
         squares=np.zeros((horizon, MEASURE_COUNT)),
+        final_regrets=np.empty(0),
     )
 
 

@@ -10,14 +10,16 @@ from typing import Any
 
 import numpy as np
 
+from trendbandits.evaluation.bound import Bound
 from trendbandits.model.rounding import only_rounding
 from trendbandits.plots import bars, elements, looks, spans
 from trendbandits.plots.bars import BarSeries
-from trendbandits.plots.elements import ByKey, CentredText, Chart, ChartPart, Line, axis
+from trendbandits.plots.elements import ByKey, CentredText, Chart, ChartPart, Dots, Line, axis
 from trendbandits.plots.looks import Stroke
 from trendbandits.plots.spans import Wanted
 
 ROUND = axis("round", "Round", counts=True)
+_BOUND_LENGTH = 0.15  # of the plot's width
 _ORACLE_COLOR = f"{looks.GREY}55"
 
 
@@ -28,10 +30,12 @@ def regret(
     quantiles_of: str | None = None,
     *,
     among: Sequence[str] = (),
+    bound: Bound | None = None,
 ) -> Chart:
     """Each policy's regret by round. Those of `pinned` are dotted, and those of `fading` faint.
 
     `quantiles_of` names a policy whose single runs are shaded, in a result with the spread.
+    `bound`, from `tb.bound`, is marked at the last round, which is the one that it holds for.
     """
     current = by_policy(result)
     pins = by_policy(pinned)
@@ -59,9 +63,22 @@ def regret(
         ByKey("policy", lines),
         quantiles,
         *_beside("regret", pins, faint, strokes),
+        *_bound_marks(bound, current),
         CentredText("" if every else "No curves to show"),
     ]
     return elements.compose(title, ROUND, axis("regret", "Expected regret", at_least=span), parts)
+
+
+def _bound_marks(bound: Bound | None, current: Mapping[str, Any]) -> list[ChartPart]:
+    if bound is None or not current:
+        return []
+    rounds = next(iter(current.values())).variables["round"].values
+    last = rounds[-1]
+    start = last - _BOUND_LENGTH * (last - rounds[0])
+    return [
+        Line([start, last], [bound.regret] * 2, looks.BOUND, "Bound"),
+        Dots([last], [bound.regret], looks.BOUND.color),
+    ]
 
 
 def greedy_gain(

@@ -49,6 +49,7 @@ class Stroke:
 _ARMS = ("#8460D6", "#12A5B5", "#B07A4A", "#D63FB4", "#78B52A", "#6D87A8", "#F2806F", "#C4B000")
 # A pale band, on which the policies that match the optimal one still show.
 _OPTIMAL = Stroke("#4AA3F0", width=9, alpha=0.7)
+BOUND = Stroke(GREY, "dashed")
 _POLICIES = {
     "optimal": _OPTIMAL,
     "fh-gittins": Stroke(VERMILION),

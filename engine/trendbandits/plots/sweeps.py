@@ -125,4 +125,7 @@ def _title(result: Any, policy: str) -> str:
 
 def _words(result: Any, measure: SweepMeasure) -> tuple[str, str]:
     title, label = _MEASURES[measure]
-    return title.format(_title(result, "optimal")), label
+    best = _title(result, "optimal")
+    if "bound" in result:
+        best += ", or the bound beyond its reach"
+    return title.format(best), label

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trendbandits.choosers import Rule, Rules, arm_states
-from trendbandits.kernels import outcomes, planning, stopping
+from trendbandits.kernels import outcomes, planning, stopping, sure_pairs
 from trendbandits.kernels.jit import triangle_size
 from trendbandits.kernels.outcomes import ArmTables
 from trendbandits.kernels.ties import split_ties
@@ -15,6 +15,7 @@ from trendbandits.runtime import cache
 from trendbandits.runtime.control import Control
 
 _SECONDS_BETWEEN_CHECKS = 0.1
+_GROUPS_A_STATE = 8  # with fewer states than that, `sure_pairs` has little to share
 _KEPT_BYTES = 16e6
 
 
@@ -99,5 +100,9 @@ def _allowed(
     """[state, arm]: whether its sure value is within the margin of the highest."""
     if margin >= 1:
         return np.ones(pulls.shape, bool)
-    sure = planning.sure_values(tables, pulls, successes, remaining)
+    played = tables.trends.shape[1] - remaining
+    states, arms = pulls.shape
+    are_many = states * _GROUPS_A_STATE > played**2
+    sure_values = sure_pairs.sure_values if arms == 2 and are_many else planning.sure_values
+    sure = sure_values(tables, pulls, successes, remaining)
     return sure >= (1 - margin) * (1 - TIE) * sure.max(axis=1, keepdims=True)

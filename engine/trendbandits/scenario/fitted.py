@@ -12,7 +12,7 @@ from trendbandits.scenario.logs import FITTED_NAME, Logged
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.places import places_of
 
-_POLICIES = ("thompson", "ucb1", "modified-kl-ucb", "round-robin")
+_POLICIES = ("planner", "thompson", "modified-kl-ucb", "round-robin")
 _RUNS = 100
 _ROUNDS_AHEAD = 100
 

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from trendbandits.data.writing import write_rows
+from trendbandits.evaluation import gaps
+from trendbandits.evaluation.bound import Bound
 from trendbandits.evaluation.spread import MEASURES, QUANTILES
 from trendbandits.scenario import encoding
 from trendbandits.scenario.model import Scenario
@@ -13,6 +15,7 @@ from trendbandits.version import version
 
 SOURCE = ("scenario", "version", "scenario_json")
 _MEASURES = ("regret", "reward", "greedy_gain")
+_COMPARISONS = ("behind", "behind_se", "bound", "bound_se")
 _BY_ARM = ("pulls", "oracle_pulls")
 
 
@@ -34,6 +37,16 @@ def csv_rows(scenario: Scenario, rows: Iterable[Sequence[Any]], *, first: bool) 
     )
 
 
+def compared(curves: Mapping[str, Any], bound: Bound | None) -> dict[str, Any]:
+    """Policies' separate results, with how they stand to the leader and to the bound."""
+    labelled = gaps.labelled(curves)
+    if bound is None:
+        return labelled
+    return {
+        name: data.assign(bound=bound.regret, bound_se=bound.se) for name, data in labelled.items()
+    }
+
+
 def curves_csv(*parts: tuple[Scenario, Mapping[str, Any]]) -> str:
     """One row for each policy and round, from each policy's part of what `evaluate` returns.
 
@@ -47,6 +60,7 @@ def curves_csv(*parts: tuple[Scenario, Mapping[str, Any]]) -> str:
     spread = any("regret_quantile" in data for data in results)
     more = [*(f"regret_q{100 * q:02.0f}" for q in QUANTILES), *MEASURES, "spread_method"] * spread
     more += ["caveat"] * any(data["caveat"].item() for data in results)
+    more += [name for name in _COMPARISONS if any(name in data for data in results)]
     rows = (csv_rows(each, _curve_rows(curves, arms, more), first=True) for each, curves in parts)
     return write_rows([[*head, "method", "oracle", *more, *SOURCE]]) + "".join(rows)
 

@@ -4,6 +4,7 @@ import dataclasses
 import math
 import re
 from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +43,7 @@ def parameters(scenario: Scenario, arm: int | None = None) -> dict[str, AxisRang
             found.setdefault(name, _knob_range(knob, horizon, whole))
     if arm is None:
         found["horizon"] = AxisRange("Horizon", max(horizon // 10, 1), max(horizon, 2), whole=True)
+        found["arms"] = AxisRange("Number of arms", 2, max(len(arms), 10), whole=True)
         found |= _schedule_ranges(scenario.problem)
         for name, axis_range in _policy_ranges(scenario):
             found.setdefault(name, axis_range)
@@ -140,6 +142,8 @@ def vary(scenario: Scenario, axis: Axis, value: float) -> Scenario:
         if axis.parameter in _OF_THE_PROBLEM:
             change: dict[str, Any] = {axis.parameter: value}
             return scenario.replace(problem=dataclasses.replace(problem, **change))
+        if axis.parameter == "arms":
+            return _with_arms(scenario, int(value))
         if axis.parameter == "mean":
             means = [value if k in chosen else old for k, old in enumerate(scenario.means or ())]
             return scenario.replace(means=means)
@@ -147,6 +151,22 @@ def vary(scenario: Scenario, axis: Axis, value: float) -> Scenario:
         return scenario.replace(problem=dataclasses.replace(problem, arms=tuple(varied)))
     except ValueError as error:
         raise ValueError(f"{axis.name} cannot be {value:g}: {fault(error)}") from None
+
+
+def _with_arms(scenario: Scenario, count: int) -> Scenario:
+    """So many of the scenario's arms, which repeat in their order if there are too few."""
+    if not 1 <= count <= limits.MAX_ARMS:
+        raise ValueError(f"should be from 1 to {limits.MAX_ARMS}")
+
+    def repeated(by_arm: Sequence[Any] | None) -> list[Any] | None:
+        return None if by_arm is None else list(islice(cycle(by_arm), count))
+
+    unnamed = [dataclasses.replace(arm, name="") for arm in scenario.problem.arms]
+    return scenario.replace(
+        problem=dataclasses.replace(scenario.problem, arms=tuple(islice(cycle(unnamed), count))),
+        means=repeated(scenario.means),
+        true_trends=repeated(scenario.true_trends),
+    )
 
 
 def vary_policy(name: str, axis: Axis, value: float) -> str:

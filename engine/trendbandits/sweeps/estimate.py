@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trendbandits.evaluation import bound
 from trendbandits.evaluation.plan import plan_of
 from trendbandits.evaluation.request import Request
 from trendbandits.policies import AnyPolicy
@@ -43,8 +44,14 @@ def line_seconds(
 
 def _plan(request_at: Callable[[int], Request], policy: AnyPolicy, place: int) -> _Planned:
     try:
-        found = plan_of(request_at(place), policy)
+        request = request_at(place)
     except ValueError:
+        return _Planned()
+    try:
+        found = plan_of(request, policy)
+    except ValueError:
+        if policy == "optimal" and bound.stands_in(request, evaluated=()):
+            return _Planned("bound", bound.work(request).seconds())
         return _Planned()
     return _Planned(found.method, found.seconds, found.oracle_seconds)
 

@@ -43,6 +43,7 @@ class Grid:
         self.policies = tuple(dict.fromkeys([*self._given, *scenario.policies, *extra]))
         if not self.policies:
             raise ValueError("policies: choose at least one")
+        self.may_need_bounds = scenario.means is None and "optimal" in self.policies
         self.values = tuple(axes.values(scenario, axis) for axis in self.axes)
         self.shape = tuple(len(values) for values in self.values)
         self.size = math.prod(self.shape)
@@ -58,7 +59,9 @@ class Grid:
 
     def at(self, number: int) -> Scenario:
         scenario = self.scenario
-        for axis, value in zip(self.axes, self.coordinates(number), strict=True):
+        settings = zip(self.axes, self.coordinates(number), strict=True)
+        # The arms are made first, so that a change to one of them is not repeated in others.
+        for axis, value in sorted(settings, key=lambda pair: pair[0].parameter != "arms"):
             scenario = axes.vary(scenario, axis, value)
         return scenario
 
@@ -91,15 +94,13 @@ class Grid:
     def seconds(self) -> float:
         """Nominal seconds, from the dearer of the grid's first and last line along the horizon.
 
-        Of all that can vary, the horizon changes them most, and then the number of batches.
+        The horizon changes the time most, and then the numbers of arms and batches.
         """
         names = [axis.parameter for axis in self.axes]
-        if "horizon" in names:
-            along = names.index("horizon")
-            horizons = self.values[along]
-        elif "batch" in names:
-            along = names.index("batch")
-            horizons = self.values[along]  # times follow a power of these too
+        sizes = [name for name in ("horizon", "arms", "batch") if name in names]
+        if sizes:
+            along = names.index(sizes[0])
+            horizons = self.values[along]  # times follow a power of any of these
         else:
             along = 0
             horizons = (self.scenario.problem.horizon,) * self.shape[along]

@@ -12,6 +12,8 @@ from trendbandits.sweeps.points import Point, Summary, filled_up
 from trendbandits.version import version
 
 _NUMBERS = ("regret", "regret_se", "reward")
+_BOUNDS = ("bound", "bound_se")
+_LATER_COLUMNS = {"loss_se", *_BOUNDS}  # which files of 0.1.0 may lack
 _VERSIONS_WITH_THESE_NUMBERS = {"0.1.0"}
 
 
@@ -21,6 +23,8 @@ def head(grid: Grid) -> list[str]:
     columns += ["wins", "method", "note"]
     if any(grid.caveats.values()):
         columns.append("caveat")
+    if grid.may_need_bounds:
+        columns.extend(_BOUNDS)
     return columns
 
 
@@ -38,6 +42,8 @@ def rows(grid: Grid, points: Iterable[Point]) -> Iterator[list[Any]]:
                 "policy": name,
                 "loss": point.loss(name),
                 "loss_se": point.loss_se(name),
+                "bound": point.bound,
+                "bound_se": point.bound_se,
                 "wins": int(name in winners),
                 "caveat": grid.caveats[name],
             }
@@ -85,14 +91,16 @@ class Journal:
 
         whole_lines = content[: content.rfind(b"\n") + 1]  # a kill can cut the last one short
         table = pd.read_csv(io.BytesIO(whole_lines), dtype=str, keep_default_na=False)
-        if {*table, "loss_se"} != {*head(self.grid), *results.SOURCE}:  # 0.1.0 had no loss_se
+        if set(table) - _LATER_COLUMNS != {*head(self.grid), *results.SOURCE} - _LATER_COLUMNS:
             raise ValueError
         if set(table["version"]) - {version(), *_VERSIONS_WITH_THESE_NUMBERS}:
             raise ValueError
         if len(table) and Grid(files.from_json(table["scenario_json"][0])).key != self.grid.key:
             raise ValueError
         scores: dict[int, dict[str, Summary]] = {}
+        bounds: dict[int, list[float]] = {}
         for row in table.to_dict("records"):
+            bounds[int(row["point"])] = [float(row.get(name) or "nan") for name in _BOUNDS]
             numbers = {name: float(row[name] or "nan") for name in (*_NUMBERS, *self.grid.spread)}
             summary = Summary(method=row["method"], note=row["note"], **numbers)
             scores.setdefault(int(row["point"]), {})[row["policy"]] = summary
@@ -100,4 +108,5 @@ class Journal:
             # A point with no numbers at all cost nothing, and may be within reach by now.
             has_numbers = any(summary.method for summary in found.values())
             if has_numbers and tuple(found) == self.grid.policies:
-                self.points[number] = Point(number, found)
+                bound, bound_se = bounds[number]
+                self.points[number] = Point(number, found, bound=bound, bound_se=bound_se)

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from threading import Event
 
+from trendbandits.evaluation import bound
 from trendbandits.evaluation.evaluate import answer
 from trendbandits.model.rounding import only_rounding
 from trendbandits.runtime.control import Control
@@ -29,18 +30,22 @@ class Summary:
 class Point:
     number: int
     scores: dict[str, Summary]
+    # Where it stands in for the optimal policy.
+    bound: float = field(default=math.nan, compare=False)
+    bound_se: float = field(default=math.nan, compare=False)
 
     @classmethod
     def failed(cls, grid: Grid, number: int, reason: str) -> "Point":
         return cls(number, dict.fromkeys(grid.policies, Summary(note=reason)))
 
     def loss(self, policy: str) -> float:
-        """This policy's regret minus the optimal one's. With fixed means it can be negative.
+        """This policy's regret minus the optimal one's, or minus the bound in its place.
 
+        With fixed means it can be negative.
         Rewards would not do: a simulated one carries the luck of its runs' means.
         """
         own = self.scores[policy]
-        loss = own.regret - self.scores.get("optimal", Summary()).regret
+        loss = own.regret - self._best.regret
         return 0.0 if only_rounding(loss, own.reward) else loss
 
     def loss_se(self, policy: str) -> float:
@@ -49,10 +54,15 @@ class Point:
         They share their luck, so it errs high.
         """
         own = self.scores[policy]
-        optimal = self.scores.get("optimal", Summary())
         if policy == "optimal":
             return math.nan if math.isnan(own.regret_se) else 0.0
-        return math.hypot(own.regret_se, optimal.regret_se)
+        return math.hypot(own.regret_se, self._best.regret_se)
+
+    @property
+    def _best(self) -> Summary:
+        if math.isnan(self.bound):
+            return self.scores.get("optimal", Summary())
+        return Summary(self.bound, self.bound_se)
 
     @property
     def winners(self) -> tuple[str, ...]:
@@ -88,4 +98,12 @@ def run_point(grid: Grid, number: int, cancel: Event | None = None) -> Point:
             method=curves["method"].item(),
             **{measure: curves[measure].item() for measure in grid.spread},
         )
-    return Point(number, scores)
+    point = Point(number, scores)
+    evaluated = [name for name, score in scores.items() if score.method]
+    if not (grid.may_need_bounds and evaluated and bound.stands_in(request, evaluated)):
+        return point
+    try:
+        least = bound.for_request(request, Control(cancel=cancel))
+    except ValueError:  # the optimal policy's note says that this is out of reach
+        return point
+    return replace(point, bound=least.regret, bound_se=least.se)

@@ -32,6 +32,7 @@ def sweep(
 
     An axis reads "horizon=10:100:10" (first, last, steps), or "mean@2=0.1:0.9:9" for the second
     arm alone. Where a policy is out of reach its numbers are NaN and `note` says why.
+    With drawn means, the `loss` is against `tb.bound` where "optimal" is out of reach.
     `policies`, as for `evaluate`, stand in place of the scenario's. `scheduler` is the address
     of a Dask scheduler.
     """
@@ -73,6 +74,10 @@ def dataset(grid: Grid, found: Mapping[int, Point]) -> "xr.Dataset":
     if "optimal" in grid.policies:
         variables["loss"] = by_policy(Point.loss)
         variables["loss_se"] = by_policy(Point.loss_se)
+    if any(np.isfinite(point.bound) for point in points):
+        for field in "bound", "bound_se":
+            figures = [getattr(point, field) for point in points]
+            variables[field] = (names, np.reshape(figures, grid.shape))
     winners = [" = ".join(point.winners) for point in points]
     variables["winner"] = (names, np.reshape(winners, grid.shape))
     coordinates = {

@@ -1,10 +1,12 @@
 """The regret tab's jobs: one for each policy on the CPU, and one for all that a GPU walks."""
 
+from collections.abc import Container
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from trendbandits.evaluation.evaluate import answer
+from trendbandits.evaluation import bound
+from trendbandits.evaluation.evaluate import answer_by_run
 from trendbandits.evaluation.plan import Plan, plan_of
 from trendbandits.evaluation.request import Request
 from trendbandits.runtime.control import Control
@@ -51,6 +53,16 @@ def curve_job(scenario: Scenario, names: Together, spread: bool) -> Job:
     return Job.of(partial(_evaluate, request, names), shares=replace(request, spread=False))
 
 
+def bound_job(scenario: Scenario, evaluated: Container[str]) -> Job | None:
+    """The job, if the bound stands in for the optimal policy. It outlasts a change of `runs`."""
+    request = Request(
+        scenario.problem, scenario.means, seed=scenario.seed, true_trends=scenario.true_trends
+    )
+    if not bound.stands_in(request, evaluated):
+        return None
+    return Job.of(partial(bound.for_request, request), seconds=bound.work(request).seconds())
+
+
 def _evaluate(request: Request, names: Together, control: Control) -> dict[str, Any]:
-    result = answer(request, names, control)
+    result = answer_by_run(request, names, control)
     return {name: result.isel(policy=number) for number, name in enumerate(names)}

@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from trendbandits import policies
+from trendbandits.evaluation import gaps
+from trendbandits.evaluation.bound import Bound
+from trendbandits.evaluation.gaps import Gap
 from trendbandits.model.problem import Problem
 from trendbandits.model.rounding import ROUNDING, only_rounding
 from trendbandits.plots import looks
@@ -14,9 +17,18 @@ from trendbandits_app.forms import controls as ui
 
 ByPolicy = Mapping[str, Any]  # its xarray.Dataset, with the policy dimension selected away
 
+_MOST_COLUMNS = 3  # that there is room for
+_BOUND_HELP = (
+    "No policy's regret is lower, on average over the priors. The optimal policy's lies between "
+    "this and the leader's."
+)
 _METHODS = {"exact": "exact", "simulate": "simulated"}
 _HEAD = {
     "Regret": "The oracle's expected reward minus the policy's, after the last round.",
+    "Behind": (
+        "Its regret minus the leader's, with the 95% margin. All policies meet the same luck, so "
+        "the margin is found run by run. Within it, they tie."
+    ),
     "Reward": "The policy's expected total reward after the last round.",
     "Pinned": "The regret in the pinned scenario, after its last round.",
     "Method": "Exact follows every possible history. Simulated is an average, with its 95% margin.",
@@ -24,49 +36,102 @@ _HEAD = {
 
 
 def ranking(
-    scenario: Scenario, current: ByPolicy, pins: ByPolicy, missing: Mapping[str, str]
+    scenario: Scenario,
+    current: ByPolicy,
+    pins: ByPolicy,
+    missing: Mapping[str, str],
+    bound: Bound | str | None = None,
 ) -> ui.FormItem:
-    """`missing` gives a word or two for each chosen policy that has no curves."""
+    """`missing` has a word or two for each policy without curves, and `bound` may be such too."""
     regrets = _last(current, "regret")
     rewards = _last(current, "reward")
     pinned = _last(pins, "regret")
     methods = {
         name: _METHODS[curves.variables["method"].item()] for name, curves in current.items()
     }
-    mixed = len(set(methods.values())) > 1  # or else the status line has the method
     places = places_for([*regrets.values(), *pinned.values()])
+    reward_places = places_for(list(rewards.values()))
 
     columns: dict[str, dict[str, Any]] = {"Regret": {}}
     for name, curves in current.items():
         columns["Regret"][name] = figure(regrets[name], places) + _plus_minus(curves, places)
     for name, why in missing.items():
         columns["Regret"][name] = muted(why)
-    if not (pinned and mixed):  # there is room for three columns
-        reward_places = places_for(list(rewards.values()))
-        columns["Reward"] = {name: figure(value, reward_places) for name, value in rewards.items()}
     if pinned:
         columns["Pinned"] = {name: figure(value, places) for name, value in pinned.items()}
-    if mixed:
+    if len(current) > 1 and "simulated" in methods.values():
+        columns["Behind"] = _gap_cells(gaps.of(current), places)
+    if len(set(methods.values())) > 1:  # or else the status line has the method
         columns["Method"] = {name: muted(method) for name, method in methods.items()}
+    columns["Reward"] = {name: figure(value, reward_places) for name, value in rewards.items()}
+    titles = [title for title in _HEAD if title in list(columns)[:_MOST_COLUMNS]]
 
     strokes = looks.policy_strokes([*scenario.policies, *pins])
     best_first = sorted(regrets, key=lambda name: regrets[name])
-    rows = []
+    rows = [_bound_row(bound, titles, places, reward_places)] if bound else []
     for name in dict.fromkeys([*best_first, *missing, *pinned]):
-        cells = [column.get(name, "") for column in columns.values()]
+        cells = [columns[title].get(name, "") for title in titles]
         rows.append([policy_cell(name, scenario.problem, strokes[name]), *cells])
-    head = [{"text": title, "help": _HEAD[title]} for title in columns]
+    head = [{"text": title, "help": _HEAD[title]} for title in titles]
     return ui.table("Ranking", ["Policy", *head], rows)
 
 
-def why_optimal_trails(scenario: Scenario, current: ByPolicy) -> str:
+def _gap_cells(found: Mapping[str, Gap], places: int) -> dict[str, Any]:
+    ties = sum(gap.is_tie for gap in found.values())
+    cells: dict[str, Any] = {}
+    for name, gap in found.items():
+        words = f"+{figure(gap.behind, places)}"
+        if gap.se:
+            words += f" ±{figure(STANDARD_ERRORS * gap.se, places)}"
+        if not gap.is_tie:
+            cells[name] = words
+        elif ties == 1:
+            cells[name] = muted("leads")
+        else:
+            cells[name] = {"text": "tie", "help": words if gap.behind else "The least regret."}
+    return cells
+
+
+def _bound_row(bound: Bound | str, titles: list[str], places: int, reward_places: int) -> list[Any]:
+    stroke = looks.BOUND
+    key = {"text": "Bound", "help": _BOUND_HELP, "color": stroke.color, "dash": stroke.dash}
+    cells: dict[str, Any] = {}
+    if isinstance(bound, str):
+        cells["Regret"] = muted(bound)
+    else:
+        margin = figure(STANDARD_ERRORS * bound.se, places)
+        cells["Regret"] = f"{figure(bound.regret, places)} ±{margin}"
+        cells["Reward"] = figure(bound.value, reward_places)
+    return [key, *(cells.get(title, "") for title in titles)]
+
+
+def remark(scenario: Scenario, current: ByPolicy, bound: Bound | None) -> str:
+    """What there is to say of the leader, if anything."""
+    regrets = _last(current, "regret")
+    if bound is None or not regrets:
+        return _why_optimal_trails(scenario, current)
+    leader = min(regrets, key=lambda name: regrets[name])
+    margin = math.hypot(_margin(current[leader]), STANDARD_ERRORS * bound.se)
+    share = bound.share_short(regrets[leader] + margin)
+    title = policies.find(leader, scenario.problem).title
+    return f"{title} earns within {_rounded_up(100 * share):g}% of the best possible."
+
+
+def _rounded_up(value: float) -> float:
+    """To two digits, and not below 0.001."""
+    value = max(value, 0.001)
+    unit = 10.0 ** (math.floor(math.log10(value)) - 1)
+    return math.ceil(value / unit - ROUNDING) * unit
+
+
+def _why_optimal_trails(scenario: Scenario, current: ByPolicy) -> str:
     """Nothing, unless another policy beats it for a reason other than luck."""
     regrets = _last(current, "regret")
     if "optimal" not in regrets:
         return ""
     first = min(regrets, key=lambda name: regrets[name])
     behind = regrets["optimal"] - regrets[first]
-    luck = math.hypot(_margin(current["optimal"]), _margin(current[first]))
+    luck = STANDARD_ERRORS * gaps.paired_error(current["optimal"], current[first])
     if behind <= luck or only_rounding(behind, _last(current, "reward")["optimal"]):
         return ""
     caveat = current["optimal"]["caveat"].item()

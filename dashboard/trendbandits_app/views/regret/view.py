@@ -5,6 +5,7 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from trendbandits import plots
+from trendbandits.evaluation.bound import Bound
 from trendbandits.model.problem import Problem
 from trendbandits.model.validation import fault
 from trendbandits.plots.elements import Chart
@@ -22,10 +23,10 @@ from trendbandits_app.views.designer.policies import chooser
 from trendbandits_app.views.plot import Plot
 from trendbandits_app.views.regret import spread
 from trendbandits_app.views.regret.export import export
-from trendbandits_app.views.regret.jobs import Together, curve_job, curve_jobs
-from trendbandits_app.views.regret.ranking import ByPolicy, ranking, why_optimal_trails
+from trendbandits_app.views.regret.jobs import Together, bound_job, curve_job, curve_jobs
+from trendbandits_app.views.regret.ranking import ByPolicy, ranking, remark
 
-Role = Literal["current", "pinned"]
+Role = Literal["current", "pinned", "bound"]
 
 _PIN_HELP = "Keep these curves as dotted lines, then change anything and compare."
 _STYLE = """
@@ -54,6 +55,9 @@ class _JobName(NamedTuple):
     with_spread: bool = False
 
 
+_BOUND = _JobName("bound", policies=())
+
+
 class RegretView(View):
     follows_drags = True
 
@@ -63,6 +67,7 @@ class RegretView(View):
         self._refused: dict[str, str] = {}  # why a policy has no curves
         self._no_spread: dict[str, str] = {}  # why a policy has curves but no spread
         self._drawn: ByPolicy = {}
+        self._has_bound = False  # whether the ranking has a row for it
         self._grid = layout.grid(
             _LAYOUT,
             regret=self.plot("regret", "Regret", keys=(), least_height=250),
@@ -74,6 +79,11 @@ class RegretView(View):
 
     def refresh(self, scenario: Scenario) -> None:
         jobs = self._current_jobs(scenario)
+        evaluated = _policies(jobs)
+        bounding = bound_job(scenario, evaluated) if evaluated else None
+        self._has_bound = bounding is not None
+        if bounding and not self.store.dragging:  # the curves do not wait for it
+            jobs[_BOUND] = bounding
         if self.store.pinned:
             for names, job in curve_jobs(self.store.pinned, spread=False).jobs.items():
                 jobs[_JobName("pinned", names)] = job
@@ -87,6 +97,10 @@ class RegretView(View):
                 found.update(self.runner.results[name])
         source = self.store.pinned if role == "pinned" else self.store.scenario
         return {name: found[name] for name in (source.policies if source else ()) if name in found}
+
+    @property
+    def bound(self) -> Bound | None:
+        return self.runner.results.get(_BOUND)
 
     def draw(self) -> None:
         scenario = self.store.scenario
@@ -107,10 +121,10 @@ class RegretView(View):
                 missing[name] = "no result"
             elif name not in current:
                 missing[name] = "…" if name in coming else "on Run"
-        why = why_optimal_trails(scenario, current)
+        why = remark(scenario, current, self.bound)
         self.ranking.show(
             [
-                ranking(scenario, current, pins, missing),
+                ranking(scenario, current, pins, missing, self.bound or self._why_no_bound()),
                 ui.text("trails", why, style="muted") if why else None,
                 spread.controls(self.store, spreads),
                 *spread.table(scenario, spreads),
@@ -126,6 +140,7 @@ class RegretView(View):
             curves=self.results("current"),
             pinned=self.store.pinned,
             pins=self.results("pinned"),
+            bound=self.bound,
             remarks=[self.summary(), *self.gaps()],
             charts=self.charts(),
         )
@@ -163,13 +178,18 @@ class RegretView(View):
         waiting = self.runner.waiting
         current = self.results("current")
         curves_are_there = all(policy in current for policy in _policies(waiting))
+        if waiting == [_BOUND]:
+            return f"The bound takes about {expected(self.runner.seconds(waiting))}."
         if curves_are_there and all(name.with_spread for name in waiting):
             return f"The spread takes about {expected(self.runner.seconds(waiting))}."
         return super().still_to_run()
 
     def problems(self) -> list[str]:
         no_spread = self._no_spread | self._job_errors(among=self.results("current"))
-        return [*self._lacking("curve", self._failures()), *self._lacking("spread", no_spread)]
+        found = [*self._lacking("curve", self._failures()), *self._lacking("spread", no_spread)]
+        if _BOUND in self.runner.errors:
+            found.append(f"No bound: {fault(self.runner.errors[_BOUND])}.")
+        return found
 
     def actions(self) -> list[ui.FormItem | None]:
         store = self.store
@@ -214,7 +234,9 @@ class RegretView(View):
         scenario = self.store.scenario
         shaded = spread.shaded_policy(scenario, spreads)
         quantiles_of = shaded if shaded in spreads else None
-        chart = plots.regret(current, pins, fading, quantiles_of, among=scenario.policies)
+        chart = plots.regret(
+            current, pins, fading, quantiles_of, among=scenario.policies, bound=self.bound
+        )
         self.plots["regret"].show(chart)
         if spreads:
             below = _distributions(scenario, spreads)
@@ -239,6 +261,12 @@ class RegretView(View):
             name for name in self.runner.results if name.role == "current"
         )
         return device(seconds, _labels(current, "device"), _labels(current, "device_note"))
+
+    def _why_no_bound(self) -> str:
+        """A word or two for its row, which is empty if it has none."""
+        if not self._has_bound or _BOUND in self.runner.errors:
+            return ""
+        return "on Run" if _BOUND in self.runner.waiting else "…"
 
     def _failures(self) -> dict[str, str]:
         """Why each policy that will get no curves has none."""

@@ -19,9 +19,13 @@ _MEASURES = {"regret": "Regret", "loss": "Loss against optimal", "winner": "Winn
 _MEASURE_HELP = (
     "All after the last round. The loss is the optimal policy's reward minus this one's. It can be "
     "negative with fixed means, since the optimal policy is best on average over the priors. "
+    "With drawn means, the bound stands in where that policy is out of reach. "
     "The winner has the least regret. The rest are about single runs."
 )
-_VARY_HELP = "A parameter of the trend, the horizon, a prior, a fixed mean or a policy's setting."
+_VARY_HELP = (
+    "A parameter of the trend, the horizon, the number of arms, a prior, a fixed mean or a "
+    "policy's setting."
+)
 
 
 def with_an_axis(scenario: Scenario) -> Scenario:

@@ -44,7 +44,8 @@ class Cpu:
     def simulate(
         self, job: jobs.Simulating, oracle: OracleRewards, control: Control
     ) -> Iterator[Moments]:
-        return (arena.moments for arena in simulation.play(job, oracle, control))
+        for arena in simulation.play(job, oracle, control):
+            yield arena.moments._replace(final_regrets=arena.oracle[-1] - arena.runs.reward)
 
 
 def _sums(job: jobs.Walking, control: Control) -> Sums:

@@ -102,6 +102,7 @@ class _Group:
         self._card = card
         self._size = len(runs)
         self._oracles = oracle_rewards.shape[1]
+        self._final_oracle = oracle_rewards[-1].copy()
         also = [
             draws.run_keys(job.seed, runs.start, runs.stop),
             means[runs.start : runs.stop].T,
@@ -153,7 +154,10 @@ class _Group:
             control.report(rounds[-1] / bandit.horizon)
         cuts = bandit.arms + MEASURE_COUNT * np.arange(3)
         pulled, origins, totals, squares = np.split(card.get(sums), cuts, axis=1)
-        return Moments(self._size, pulled, origins, sums=totals, squares=squares)
+        regrets = self._final_oracle - card.get(self._runs.reward_so_far)
+        return Moments(
+            self._size, pulled, origins, sums=totals, squares=squares, final_regrets=regrets
+        )
 
     def _play_stint(self, rounds: range, samples: RoundSamples, control: Control) -> None:
         if isinstance(self._job.chooser, ByScore):

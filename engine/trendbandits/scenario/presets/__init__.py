@@ -2,11 +2,13 @@
 
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.presets import chance, greedy_gain, known_trends, lessons
+from trendbandits.scenario.presets.many_arms import MANY_ARMS
 from trendbandits.scenario.presets.opening import DEFAULT
 
 PRESETS: dict[str, tuple[Scenario, ...]] = {
     "Start here": (DEFAULT,),
     "Short lessons": lessons.PRESETS,
+    "Beyond the solver": (MANY_ARMS,),
     "Known-trends paper": known_trends.PRESETS,
     "The trend on the chance": chance.PRESETS,
     "Greedy-gain paper": greedy_gain.GRIDS,

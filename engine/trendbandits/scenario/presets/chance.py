@@ -9,11 +9,11 @@ AD_FATIGUE = Scenario(
     note=(
         "Three ads click at 3%, 2% and 1.5%, and each wears down to 0.3 of that. So even the "
         "oracle gives the weakest 1,307 of the 10,000 views. An even split loses 8.0 clicks, and "
-        "Planning Thompson, which knows the fatigue, 1.2."
+        "the Planner, which knows the fatigue, 1.9."
     ),
     problem=Problem((Arm(Boredom(1, 0.3, 2000), prior=(2, 98)),) * 3, 10_000, "chance"),
     means=(0.03, 0.02, 0.015),
-    policies=("planning-thompson", "thompson", "modified-kl-ucb", "kl-ucb", "round-robin"),
+    policies=("planner", "thompson", "modified-kl-ucb", "kl-ucb", "round-robin"),
     runs=100,
 )
 
@@ -40,7 +40,7 @@ def _rising(name: str, arms: list[tuple[float, str]], note: str) -> Scenario:
         note=note,
         problem=Problem(tuple(Arm(Formula(trend)) for _, trend in arms), 50_000, "chance"),
         means=tuple(mean for mean, _ in arms),
-        policies=("planning-thompson", "modified-ucb", "r-ed-ucb", "sliding-window-ucb", "ucb1"),
+        policies=("planner", "modified-ucb", "r-ed-ucb", "sliding-window-ucb", "ucb1"),
         runs=20,
     )
 
@@ -80,8 +80,8 @@ RISING_FIFTEEN = _rising(
         (0.26, _power(124, 0.9)),
     ],
     "The best arm is slow to rise. R-ed-UCB is still exploring in round 50,000 and "
-    "loses 28,000, while UCB1 settles on a fast riser and loses 13,000. Planning Thompson knows "
-    "the trends, and loses 1,900.",
+    "loses 28,000, while UCB1 settles on a fast riser and loses 13,000. The Planner knows "
+    "the trends, and loses 1,100.",
 )
 
 PRESETS = (AD_FATIGUE, NO_FEEDBACK, RISING_TWO, RISING_FIFTEEN)

@@ -13,5 +13,5 @@ DEFAULT = Scenario(
     ),
     problem=Problem((Arm(Gear(on=15, off=20)),) * 2, horizon=60),
     means=(0.7, 0.45),
-    policies=("optimal", "fh-gittins", "planning-gittins", "ucb1", "a-ucb"),
+    policies=("optimal", "planner", "fh-gittins", "ucb1", "a-ucb"),
 )
