@@ -1,10 +1,14 @@
-"""The share of the Bayes value that the three Gittins policies lose. Exact, uniform priors."""
+"""The planner against the optimum, the bound and other policies, with uniform priors."""
 
+import sys
+import time
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 import trendbandits as tb
+from measuring import alike, measure
 from trendbandits.model.trends import Boredom, Budget, Constant, Gear, Hump, Learning, SCurve, Teeth
 
 NAMED = {
@@ -22,7 +26,16 @@ NAMED = {
     "the first gear against 0.7": [Gear(20, 20), Constant(0.7)],
 }
 SEED = 2  # the rules were chosen on the curves of other seeds
-POLICIES = {"FH": "fh-gittins", "Planning": "planning-gittins", "Guarded": "guarded-gittins"}
+POLICIES = {"FH": "fh-gittins", "Guarded": "guarded-gittins", "Planner": "planner"}
+# On the chance of success, over T rounds.
+LONG = {
+    "flat": "1",
+    "fatigue": "0.3 + 0.7 * exp(-4 * n / {T})",
+    "learning": "1 - 0.7 * exp(-8 * n / {T})",
+    "gear": "1 - 0.9 * (n > {T} / 8) * (n <= {T} / 3)",
+}
+# With a gear its plan takes seconds in every round, so it is not run there.
+RIVAL = "planning-thompson"
 
 
 def losses(trends: Sequence[tb.trends.Trend], arms: int, horizon: int) -> np.ndarray:
@@ -57,7 +70,7 @@ def named_trends() -> None:
 
 def random_curves() -> None:
     columns = [f"{name}: mean, worst" for name in POLICIES]
-    print_head(["Random curves", *columns, "Guarded, flat trend"])
+    print_head(["Random curves", *columns, "Planner, flat trend"])
     rng = np.random.default_rng(SEED)
     for arms, horizon, cases in (2, 50, 400), (3, 24, 200), (4, 20, 100):
         by_case = []
@@ -70,11 +83,64 @@ def random_curves() -> None:
         print_row([f"{cases} of {arms} × {horizon}", *cells, f"{flat:.3f}%"])
 
 
-def main() -> None:
-    named_trends()
-    print()
-    random_curves()
+def long_problem(name: str, horizon: int) -> tb.Problem:
+    trend = tb.trends.Formula(LONG[name].format(T=horizon))
+    return tb.Problem([tb.Arm(trend)] * 10, horizon, trend_scales="chance")
+
+
+def regret(problem: tb.Problem, policy: str, runs: int) -> str:
+    last = tb.evaluate(problem, [policy], runs=runs).isel(policy=0, round=-1)
+    return f"{last['regret'].item():.1f} ± {last['regret_se'].item():.1f}"
+
+
+def beyond_the_solver() -> None:
+    print_head(["Ten arms", "Bound", "Its seconds", "Planner", "Planning Thompson", "Thompson"])
+    cases = [
+        ("flat, 500 rounds", alike(10, 500), 4000),
+        ("`Gear(40, 60)`, 300 rounds", alike(10, 300, Gear(40, 60)), 4000),
+        *((f"{name}, 20,000 rounds", long_problem(name, 20_000), 400) for name in LONG),
+    ]
+    for name, problem, runs in cases:
+        start = time.perf_counter()
+        least = tb.bound(problem)
+        seconds = time.perf_counter() - start
+        cells = [name, f"{least.regret:.1f} ± {least.se:.2f}", f"{seconds:.1f}"]
+        cells.append(regret(problem, "planner", runs))
+        cells.append("" if name.startswith("gear") else regret(problem, RIVAL, runs))
+        cells.append(regret(problem, "thompson", runs))
+        print_row(cells)
+
+
+def times() -> None:
+    """With fixed means, since drawn ones would time each run's oracle as well."""
+    runs = 40
+    means = np.linspace(0.05, 0.95, 10)
+    print_head(["Milliseconds a run", "20,000 rounds", "200,000 rounds"])
+    for name in LONG:
+        cells = [name]
+        for horizon in 20_000, 200_000:
+            playing = partial(tb.evaluate, long_problem(name, horizon), ["planner"], means)
+            few = measure(partial(playing, runs=2)).seconds
+            many = measure(partial(playing, runs=2 + runs)).seconds
+            cells.append(f"{1000 * (many - few) / runs:.0f}")
+        print_row(cells)
+
+
+TABLES = {
+    "named": named_trends,
+    "random": random_curves,
+    "beyond": beyond_the_solver,
+    "times": times,
+}
+
+
+def main(names: Sequence[str]) -> None:
+    tb.bound(alike(2, 5))  # these load the kernels
+    tb.evaluate(alike(2, 500), ["planner"], runs=2)
+    for name in names or TABLES:
+        TABLES[name]()
+        print()
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -3,7 +3,7 @@ import pytest
 import drawn
 import trendbandits as tb
 from tabs import said, settled
-from trendbandits.scenario.model import Scenario
+from trendbandits.scenario.run import request_of
 from trendbandits_app.views.regret.jobs import curve_job
 
 BASE = tb.Scenario(
@@ -32,15 +32,11 @@ def test_the_longest_horizon_is_refused_in_the_pages_words(tab, arms, words):
     assert words in view.problems()[0]
 
 
-def test_curves_are_keyed_on_any_new_setting_and_on_nothing_that_only_the_page_reads():
-    class Later(Scenario):
-        batch: int = 1
-
+def test_curves_are_keyed_on_the_whole_request_and_on_nothing_that_only_the_page_reads():
     def key(scenario):
         return curve_job(scenario, ("ucb1",), spread=False).key
 
-    later = Later(**dict(BASE))
-    assert key(later) != key(later.replace(batch=2))
+    assert request_of(BASE) in key(BASE)[1]
     assert key(BASE) != key(BASE.replace(seed=1))
     of_the_page = {"name": "B", "tab": "lab", "lab": {"rounds": 5}, "policies": ["ucb1", "greedy"]}
     assert key(BASE) == key(BASE.replace(**of_the_page))
@@ -71,3 +67,32 @@ def test_a_setting_that_the_policy_chooses_itself_is_an_empty_box(open_page):
     assert "zero" not in page.controls()["Sliding-window UCB c"]
     page.act("Sliding-window UCB window", "")
     assert "sliding-window-ucb" in page.store.scenario.policies
+
+
+def rows_of(page):
+    rows = page.controls()["table:Ranking"]["rows"]
+    return {row[0]["text"]: row[1:] for row in rows}
+
+
+def test_the_bound_stands_in_for_the_optimal_policy(open_page):
+    drawn_means = BASE.replace(means=None, policies=["planner", "ucb1"])
+    page = open_page(drawn_means)
+    least = tb.bound(BASE.problem)
+    assert rows_of(page)["Bound"][0].startswith(f"{least.regret:.3f} ±")
+    assert "Bound" in drawn.colors(page.view.plots["regret"].chart)
+    assert "Planner earns within" in said(page.view.ranking)
+    export = page.view.export()
+    assert "print(tb.bound(problem, seed=0))" in export.script()
+    assert ",bound,bound_se," in export.csv()
+
+    page.act("switch:Bayes-optimal", True)
+    assert "Bound" not in rows_of(page)
+    assert "Bound" not in rows_of(open_page(BASE))
+
+
+def test_a_difference_within_its_margin_is_a_tie(open_page):
+    policies = ["ucb1", "ucb1:c=1.99", "random"]
+    scenario = BASE.replace(policies=policies, method="simulate", means=(0.1, 0.9), runs=200)
+    behind = {name: cells[1] for name, cells in rows_of(open_page(scenario)).items()}
+    assert behind["UCB1"]["text"] == behind["UCB1, c = 1.99"]["text"] == "tie"
+    assert behind["Random"].startswith("+1.")

@@ -121,13 +121,13 @@ def test_the_preset_with_many_arms_says_what_happens():
 
 
 def test_a_sweep_over_the_arms_falls_back_on_it(tmp_path):
-    scenario = tb.Scenario(problem=flat(2, 30), policies=("optimal", "thompson"), runs=50)
+    scenario = tb.Scenario(problem=flat(2, 70), policies=("optimal", "thompson"), runs=50)
     result = tb.sweep(scenario, "arms=2:12:2")
     assert result["arms"].values.tolist() == [2, 12]
     assert np.isnan(result["bound"][0])
-    least = tb.bound(flat(12, 30)).regret
+    least = tb.bound(flat(12, 70)).regret
     assert result["bound"][1] == least
-    regret = tb.evaluate(flat(12, 30), ["thompson"], runs=50)["regret"][0, -1]
+    regret = tb.evaluate(flat(12, 70), ["thompson"], runs=50)["regret"][0, -1]
     assert result["loss"].sel(policy="thompson")[1] == pytest.approx(regret - least)
 
     grid = Grid(with_axes(scenario, ["arms=2:12:2"]))

@@ -24,7 +24,6 @@ from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form, refusal
 from trendbandits_app.jobs.pool import Job
-from trendbandits_app.jobs.requests import experiment_of
 from trendbandits_app.jobs.runner import Runner
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout
@@ -58,7 +57,7 @@ def _work(grid: Grid, found: _PointsSoFar, progress: Progress, cancel: Event) ->
 
 def _key(grid: Grid) -> Hashable:
     """All that the points depend on. The measure and the policy on show are no part of it."""
-    return "sweep", experiment_of(grid.at(0)), grid.axes, grid.policies, grid.spread
+    return "sweep", grid.key, grid.scenario.backend
 
 
 class SweepView(View):
