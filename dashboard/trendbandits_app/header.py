@@ -21,7 +21,14 @@ from trendbandits_app.tabs import TABS, open_tab
 from trendbandits_app.views.base import View
 
 _BAR_STYLE = source("header.css")
-_BANNER_STYLE = ".opens-designer { display: var(--if-designer-hidden, none) }"
+# On a phone the banner follows Play's board, so that no note or notice moves it under a finger.
+_BANNER_STYLE = """
+.opens-designer { display: var(--if-designer-hidden, none) }
+@media (width < 560px) {
+  :host(.after-the-board) { order: 1; padding-top: 6px }
+  :host(.after-the-board.urgent) { position: sticky; bottom: -6px; background: var(--paper) }
+}
+"""
 _UNNAMED = Scenario.model_fields["name"].default
 _MOST_PRESETS_UNFOLDED = 8
 
@@ -88,6 +95,10 @@ class Header:
             ui.text("notice", self._notice, style="error grow", role="alert"),
             ui.button("Dismiss", partial(self.tell, ""), style="quiet"),
         ]
+        classes = ["after-the-board"] if self.store.scenario.tab == "play" else []
+        if self._notice:
+            classes.append("urgent")
+        self.banner.css_classes = classes
         self.banner.show(
             [
                 ui.row("notice", notice) if self._notice else None,

@@ -15,6 +15,10 @@ from trendbandits_app.compression import RememberingGzip
 from trendbandits_app.page import TITLE, create_page
 from trendbandits_app.rooms.routes import ROUTES
 
+# Only a student's short messages have a body, since uploads go through the websocket. Tornado
+# would buffer 100 MB for any address before it looked at the request.
+_LARGEST_BODY = 64_000
+
 
 def listen(
     address: str, port: int, origins: list[str], prefix: str = "", processes: int = 1
@@ -36,6 +40,7 @@ def listen(
         location=False,
         extra_patterns=ROUTES,
         transforms=[RememberingGzip],
+        http_server_kwargs={"max_body_size": _LARGEST_BODY},
         # The browser sends the token back as one header, and proxies refuse a long one.
         include_headers=[],
         include_cookies=[],

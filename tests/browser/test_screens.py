@@ -69,3 +69,24 @@ def test_a_phone_goes_by_touch_to_redrawn_curves_and_a_priced_ending(phone):
     tap("Play")
     tap("Regret", "tab")
     phone.until(shows_the_engines_curves)
+
+
+def test_neither_the_banner_nor_autoplay_moves_the_board_on_a_phone(phone):
+    long_game = tb.Problem([tb.Arm()] * 2, 300)
+    plain = tb.Scenario(problem=long_game, tab="play", play={"autoplay": "greedy"})
+
+    def top_of_the_board():
+        expect(phone.page.get_by_role("button", name="Pull Arm 1")).to_be_visible()
+        return phone.page.locator(".board").last.bounding_box()["y"]
+
+    phone.open(plain)
+    top = top_of_the_board()
+    page = phone.open(plain.replace(name="Homework", note="Play, and hand in the link. " * 12))
+    expect(page.get_by_text("hand in the link")).to_be_visible()
+    assert top_of_the_board() == top
+    page.get_by_role("button", name="Autoplay", exact=True).tap()
+    skip = page.get_by_role("button", name="Skip to the end")
+    expect(skip).to_be_in_viewport()
+    assert top_of_the_board() == top
+    skip.tap()
+    phone.until(lambda: len(phone.scenario().play.moves) == 300)

@@ -1,6 +1,7 @@
 """The dashboard as operators run it: behind nginx, in several processes, and with a cluster."""
 
 import signal
+import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -163,3 +164,13 @@ def test_an_address_for_all_of_ipv6_prints_addresses_that_connect(tools, tmp_pat
             with urlopen(address) as reply:
                 assert reply.status == 200
             assert address in server.log.read_text()
+
+
+def test_no_address_waits_for_a_large_body(new_server):
+    port = urlsplit(new_server.url).port
+    for path, status in ("/", b"400"), ("/nowhere", b"400"), ("/r/BCDFG", b"413"):
+        with socket.create_connection(("127.0.0.1", port), timeout=60) as connection:
+            head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 50000000\r\n\r\n"
+            connection.sendall(head.encode())
+            assert connection.recv(100).split()[1] == status
+    assert "Traceback" not in new_server.log.read_text()

@@ -230,6 +230,21 @@ def test_no_heading_is_repeated(grade, table, tmp_path):
         assert len(set(headings)) == len(headings)
 
 
+def test_headings_that_differ_only_in_letter_case_are_told_apart(grade, table, tmp_path):
+    other = tmp_path / "other.csv"
+    other.write_text(f"NAME,Link\nBob,{LINK}\n")
+    first, second = grade(table("Name,name,Link\nAnn,Smith,{0}\n"), other)
+    assert len({heading.casefold() for heading in first}) == len(first)
+    assert (first["Name"], first["name 2"], second["NAME 3"]) == ("Ann", "Smith", "Bob")
+
+
+def test_a_claimed_score_never_passes_for_a_graded_one(grade, table):
+    [row] = grade(table(f"Name,score,Link\nAnn,99,{SCENARIO.link()}\n"))
+    assert "score" not in row and row["score (handed in)"] == "99"
+    [played] = grade(LINK)
+    assert set(played) - set(row) == set(grading.GAME_HEADINGS)
+
+
 def test_links_behind_a_workbooks_words_and_on_its_other_worksheets(grade, tmp_path):
     workbook = openpyxl.Workbook()
     sheet = workbook.active

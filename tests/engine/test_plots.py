@@ -273,7 +273,8 @@ def test_no_shade_of_a_heatmap_is_an_opaque_white():
 
 
 def test_the_shares_of_the_arms_have_a_scale():
-    assert {"0%", "Class  50%", "100%", "Optimal"} <= set(drawn.printed(example("arm_shares")))
+    scales = [text for text in drawn.printed(example("arm_shares")) if text.endswith("%")]
+    assert scales == ["0%", "Optimal  50%", "100%", "0%", "Class  50%", "100%"]
 
 
 def test_a_sweep_shows_the_band_of_a_loss_and_greys_what_has_no_result():

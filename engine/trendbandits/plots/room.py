@@ -12,8 +12,7 @@ from trendbandits.plots.options import Options
 
 _NOBODY = "Nobody finished the game"
 _BINS = 40
-_LOWER_BAND_HEIGHT = 0.4  # of the first band's
-_LOWER_BAND_STEP = 0.6
+_BAND_STEP = 1.35  # a band is 1 high, and the gap keeps the ends of two scales apart
 
 
 def class_scores(scores: ArrayLike, policies: Mapping[str, tuple[str, ArrayLike]]) -> Chart:
@@ -58,15 +57,14 @@ def luck_and_skill(costs: ArrayLike, scores: ArrayLike, why_not: str = _NOBODY) 
 def arm_shares(names: Sequence[str], shares: Mapping[str, np.ndarray]) -> Chart:
     """A band for each group of players, stacked from its shares by [round, arm]."""
     corners: list[list[np.ndarray]] = [[] for _ in names]
-    ticks = [(0.0, "0%"), (1.0, "100%")]
+    ticks = []
     floor = 0.0
     for band, (group, by_round) in enumerate(shares.items()):
-        floor = -_LOWER_BAND_STEP * band
-        height = _LOWER_BAND_HEIGHT if band else 1.0
-        ticks.append((floor + height / 2, group if band else f"{group}  50%"))
+        floor = -_BAND_STEP * band
+        ticks += [(floor, "0%"), (floor + 0.5, f"{group}  50%"), (floor + 1, "100%")]
         rounds = np.arange(len(by_round)) + 1
-        tops = floor + height * by_round.cumsum(axis=1)
-        bottoms = tops - height * by_round
+        tops = floor + by_round.cumsum(axis=1)
+        bottoms = tops - by_round
         for arm, boxes in enumerate(corners):
             every = np.column_stack([rounds - 0.44, bottoms[:, arm], rounds + 0.44, tops[:, arm]])
             boxes.append(every[by_round[:, arm] > 0])

@@ -66,6 +66,10 @@ def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.FormItem | None]:
             style="text",
         ),
     ]
+    policy = ui.select(
+        "Policy to autoplay", play.autoplay, choose_policy, titles, disabled=over, style="bare"
+    )
+    skip = ui.button("Skip to the end", moves.skip, style="skip")
     playing = [
         ui.button("Take back", moves.take_back, disabled=not game.moves, help=_HELP["Take back"]),
         ui.button(
@@ -80,18 +84,10 @@ def toolbar(store: Store, moves: Moves, form: Form) -> list[ui.FormItem | None]:
             partial(moves.autoplay, not running),
             key="autoplay",
             disabled=over,
-            style="primary" if running else "",
+            style="starts primary" if running else "starts",
             help=_HELP["Autoplay"],
         ),
-        ui.select(
-            "Policy to autoplay",
-            play.autoplay,
-            choose_policy,
-            titles,
-            disabled=over,
-            style="bare autoplay",
-        ),
-        ui.button("Skip to the end", moves.skip, style="quiet") if moves.scripted else None,
+        ui.row("autoplay policy", [policy, skip if moves.scripted else None], style="autoplay"),
     ]
     return [
         *playing,

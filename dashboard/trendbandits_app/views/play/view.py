@@ -32,10 +32,20 @@ from trendbandits_app.views.plot import Plot
 JobMaker = Callable[[Game, str], Job]  # one of the functions in `jobs`
 
 _TABLES = [scripts("views/play/tables.css")]
+# Autoplay must not rewrap the bar, or the board would move. So Stop is as wide as Autoplay, and
+# where room is short, Skip lies over the choice of policy.
 _TOOLBAR = """
-:host(.bar) .autoplay { flex: 0 1 auto }
+:host(.bar) .autoplay { flex: 0 1 auto; position: relative }
+:host(.bar) .autoplay > .items { flex-wrap: nowrap }
+.starts > button { width: 5.8em; padding: 0 !important }
+@container (width < 1100px) {
+  .skip, .skip > button { position: absolute; inset: 0 }
+  .skip > button { padding: 0 !important; line-height: 1; white-space: normal }
+  .autoplay:has(.skip) select { visibility: hidden }
+}
 @container (width < 760px) {
   :host(.bar) .autoplay { flex: 1 1 5em }
+  :host(.bar) .autoplay .select { flex: 1 }
   :host(.bar) .autoplay select { flex: 1 1 0; width: 0 }
   :host(.bar) .form { column-gap: 6px }
   .button > button { padding: 0 9px }

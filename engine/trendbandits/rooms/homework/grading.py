@@ -20,6 +20,7 @@ from trendbandits.runtime.control import Cancelled, Control
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.run import run
 
+GAME_HEADINGS = ("seed", "game_means", "rounds", "score", "cost_as_known", "cost_in_hindsight")
 _LONGEST_SETTINGS = 200  # characters of one trend's; a table of values may have far more
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from trendbandits.data.writing import write_rows
-from trendbandits.rooms.homework.grading import Mark
+from trendbandits.rooms.homework.grading import GAME_HEADINGS, Mark
 from trendbandits.rooms.homework.headings import unused_name
 from trendbandits.rooms.homework.submissions import HandedIn
 from trendbandits.rooms.homework.workbooks import write_workbook
@@ -49,17 +49,21 @@ def mark_sheet(handed_in: Sequence[HandedIn], marks: Sequence[Mark]) -> MarkShee
         row.append(each.link)
         rows.append([_printable(value) for value in row])
     added = ["fault", *graded, "link"]
-    headings = _told_apart(kept, added) + added
-    return MarkSheet([_printable(heading) for heading in headings], rows)
+    return MarkSheet(_told_apart(kept, added) + added, rows)
 
 
 def _told_apart(kept: Sequence[str], added: Sequence[str]) -> list[str]:
-    """The kept headings, with another name for any that a spreadsheet would take for an added."""
+    """The kept headings, such that a spreadsheet takes none for another, or for a mark.
+
+    A student's own "score" must not pass for the game's, even if no link holds a game.
+    """
+    ours = {name.casefold() for name in (*added, *GAME_HEADINGS)}
     names: list[str] = []
-    for name in kept:
-        if name.casefold() in added:
+    for heading in kept:
+        name = _printable(heading)
+        if name.casefold() in ours:
             name = unused_name(f"{name} (handed in)", taken=[*kept, *names])
-        names.append(name)
+        names.append(unused_name(name, taken=names))
     return names
 
 
