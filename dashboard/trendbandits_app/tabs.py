@@ -18,6 +18,7 @@ class Tab(NamedTuple):
 TABS = {
     "regret": Tab("Regret", "regret.view", "RegretView"),
     "errors": Tab("Errors", "errors.view", "ErrorsView"),
+    "index": Tab("Index", "index.view", "IndexTab"),
     "lab": Tab("μ_g lab", "lab.view", "LabView", designer=False),
     "play": Tab("Play", "play.view", "PlayView"),
     "advice": Tab("Advice", "advice.view", "AdviceTab"),

@@ -15,7 +15,9 @@ from trendbandits.model.problem import Arm, Problem
 from trendbandits.model.trends import Table
 from trendbandits.policies import POLICIES
 from trendbandits.runtime.control import Control
+from trendbandits.solver import retirement
 from trendbandits.solver.index import GittinsTable
+from trendbandits.solver.lookahead import Lookahead
 
 
 def is_compiled() -> bool:
@@ -36,6 +38,7 @@ def warm_up() -> None:
     game = Game.deal(problem, seed=0).with_moves([0])
     for policy in POLICIES.values():
         hints.hint(game, policy, Control())
+    retirement.decisions(Lookahead(arm, 1, remaining=1), 0.5, range(2), Control())
     GittinsTable(arm, horizon=2, backend="cpu").exact(remaining=1)
     evaluate(Problem((arm, arm, arm), horizon=2), ["planning-gittins"], backend="cpu")
     evaluate(Problem((Arm(), Arm()), horizon=201), ["planner"], runs=2, backend="cpu")

@@ -120,13 +120,3 @@ def test_no_errors_are_said_in_words_and_the_tab_follows_the_trend(app):
     app.until(lambda: app.data("errors_by_round.lines").get("ys", [])[:1] == [pytest.approx(lost)])
     app.click("errors_by_round", 7, 0.01)
     expect(page.get_by_text("in round 7, with 8 left")).to_be_visible()
-
-    page.get_by_role("radio", name="Index map").click()
-    app.type("Rounds left", 12)
-    indices = tb.GittinsTable(ARM, 14).exact(12).T.ravel()
-    expected = [pytest.approx(indices, nan_ok=True)]
-    app.until(lambda: app.data("gittins_index.cells").get("value") == expected)
-    expect(page.get_by_role("figure")).to_have_count(2)  # with the trend's
-    expect(page.get_by_role("figure", name="FH-Gittins index")).to_be_in_viewport(ratio=0.9)
-    page.get_by_role("radio", name="Errors").click()
-    expect(page.get_by_role("figure", name="FH-Gittins index")).to_be_hidden()

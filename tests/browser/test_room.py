@@ -156,7 +156,7 @@ def test_a_lecturer_and_two_students(app, student, database):
     app.press("Start")
     sees(ann, "Round 1 of 4")  # she was looking at game 1
     page.goto(mistake)
-    sees(page, re.compile("(An|The costliest) error in (round|the last round)"))
+    sees(page, "The class's choice gives up")
 
 
 def test_a_student_can_neither_see_nor_do_what_is_the_lecturers(site, student, database):

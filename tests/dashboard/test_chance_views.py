@@ -42,8 +42,6 @@ def test_the_scripts_keep_the_model_and_the_axes_suit_small_rates():
     assert drawn.span(shown.charts["greedy_gain"], "y") == pytest.approx(
         (0.0275, 0.0275), abs=0.004
     )
-    shown = finished(BASE.replace(tab="errors", errors={"page": "index"}))
-    np.testing.assert_array_equal(result_of(shown).T, drawn.cells(shown.charts["gittins_index"]))
 
 
 def test_a_states_table_has_the_true_posterior_mean():
@@ -62,15 +60,3 @@ def test_states_that_cannot_occur_are_neither_drawn_nor_opened():
     assert view.focus.successes == (2, 0)
     empty = np.isnan(drawn.cells(view.plots["errors_block"].chart))
     assert empty.tolist() == [[False] * 3 + [True] * 2] * 2
-
-
-def test_the_index_map_and_its_script_leave_out_the_states_that_cannot_occur():
-    shown = finished(
-        BASE.replace(problem=GEAR, tab="errors", errors={"page": "index", "remaining": 2})
-    )
-    cells = drawn.cells(shown.charts["gittins_index"])
-    for (failures, successes), index in np.ndenumerate(cells):
-        pulls = successes + failures
-        possible = pulls <= 6 and successes <= sum([1, 1, 0, 0, 1, 1][:pulls])
-        assert np.isfinite(index) == possible
-    np.testing.assert_array_equal(result_of(shown).T, cells)

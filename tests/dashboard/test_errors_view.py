@@ -5,8 +5,9 @@ import pytest
 import drawn
 import trendbandits as tb
 from cases import BY_COUNTS, counts, flat, random_case
-from tabs import said, settled
+from tabs import result_of, said, settled
 from trendbandits.policies import find
+from trendbandits_app.views.play.board import amount
 
 GEAR = tb.Arm(tb.trends.Gear(2, 3))
 
@@ -101,13 +102,29 @@ def test_arms_go_by_their_names_which_stay_text():
     assert label.replace("\u200b", "") == f"{odd}: successes out of 1"
 
 
-def test_the_index_map_is_exact_and_needs_no_solution():
-    problem = tb.Problem([tb.Arm()] * 19 + [GEAR], 12)
-    shown = opened(problem, page="index", index_arm=30, remaining=7).charts()
-    assert list(shown) == ["gittins_index", "trend"]
-    for (failures, successes), index in np.ndenumerate(drawn.cells(shown["gittins_index"])):
-        exact = tb.gittins_index(GEAR, successes, failures, 7)
-        assert index == pytest.approx(exact if successes + failures <= 5 else np.nan, nan_ok=True)
+def test_a_classs_choice_has_one_price_and_no_policy(open_page):
+    problem, slow = random_case(1)
+    state = ((2, 0), (1, 1), (0, 0))
+    pulled = min(range(3), key=lambda arm: slow.q(state, arm))
+    chosen = {"pulls": (2, 1, 0), "successes": (0, 1, 0), "pulled": pulled}
+    page = open_page(tb.Scenario(problem=problem, tab="errors", errors=chosen))
+    lost = slow.value(state) - slow.q(state, pulled)
+    assert page.says(f"The class's choice gives up {amount(lost)}")
+    assert page.says(f"The class pulled arm {pulled + 1}.")
+    assert " loses " not in said(page.view.status) + said(page.view.verdict)
+
+    shown = page.view.export()
+    assert list(shown.charts) == ["errors_choice", "trend"]
+    for (y, x), given_up in np.ndenumerate(drawn.cells(shown.charts["errors_choice"])):
+        other = ((2, x), (1, y), (0, 0))
+        assert given_up == pytest.approx(slow.value(other) - slow.q(other, pulled), abs=1e-12)
+    assert result_of(shown).cost[pulled] == pytest.approx(lost)
+
+    page.act("select:Examine", "UCB1")
+    assert page.says("UCB1 loses") and page.says("in round 4")
+    assert "errors_choice" not in page.view.figures
+    page.store.undo()
+    assert list(page.view.figures) == ["errors_choice", "trend"]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +135,6 @@ def test_the_index_map_is_exact_and_needs_no_solution():
         (tb.Problem([tb.Arm(tb.trends.Constant(0))] * 2, 5), {"pulls": (1, 1)}, "makes no errors"),
         (flat(50, 10_000), {}, "cannot be shown"),
         (flat(2, 5), {"policy": "round-robin"}, "does not choose by the state"),
-        (flat(2, 2000), {"page": "index"}, "shorten the horizon"),
     ],
 )
 def test_words_stand_in_for_empty_plots(problem, choices, words):

@@ -97,7 +97,7 @@ def test_exports_hold_what_the_tab_shows():
     ("changes", "offered"),
     [
         ({"tab": "lab", "lab": BASE.lab.replace(focus="epsilon-greedy")}, ["gain", "chances"]),
-        ({"tab": "errors", "errors": {"page": "index"}}, ["gittins_index", "trend"]),
+        ({"tab": "index"}, ["retirement", "advantage", "gittins_index", "trend"]),
         ({"tab": "errors", "errors": {"policy": "optimal"}}, []),
         ({"tab": "play", "play": {}}, []),
     ],
@@ -152,8 +152,6 @@ def test_the_scripts_of_the_other_tabs_reproduce_their_numbers():
         assert any(len(y) == len(curve) and np.allclose(y, curve, atol=1e-9) for y in curves)
     shown = finished(BASE.replace(tab="errors"))
     assert result_of(shown).equals(tb.gittins_errors(BASE.problem))
-    shown = finished(BASE.replace(tab="errors", errors={"page": "index"}))
-    np.testing.assert_array_equal(result_of(shown).T, drawn.cells(shown.charts["gittins_index"]))
 
 
 ODD = "A\x00\x1b\x0c$_$"  # no SVG file can hold these control characters
@@ -177,7 +175,10 @@ EVERY_VIEW = {
         OPTIONS_ON.replace(tab="sweep", sweep={"measure": "pick_bias"}),
         ["horizon=3:6:3", "alpha=1:2:2"],
     ),
-    "index map": OPTIONS_ON.replace(tab="errors", errors={"page": "index"}),
+    "the discounted index": OPTIONS_ON.replace(tab="index", index={"discounted": True}),
+    "a class's choice": OPTIONS_ON.replace(
+        tab="errors", errors=OPTIONS_ON.errors.replace(pulled=2)
+    ),
     "a player in the lab": OPTIONS_ON.replace(
         tab="lab", lab=OPTIONS_ON.lab.replace(strategies=["greedy"], focus="greedy")
     ),

@@ -8,6 +8,7 @@ import json
 import pytest
 
 import trendbandits as tb
+from tabs import said, settled
 from trendbandits.rooms import room as limits
 from trendbandits.rooms import seating
 from trendbandits.rooms.database import Database
@@ -21,6 +22,7 @@ from trendbandits_app.export.report import report
 from trendbandits_app.rooms import hosting
 from trendbandits_app.rooms.findings import Findings, entrants_of
 from trendbandits_app.rooms.messages import Message, answer
+from trendbandits_app.views.play.board import amount
 
 ARMS = [tb.Arm(tb.trends.Boredom(), name="<i>Red</i>"), tb.Arm(name="Blue")]
 MOVES = (0, 1, 0, 0)
@@ -101,6 +103,8 @@ def test_exports_keep_names_as_text_or_hide_them(tmp_path, monkeypatch, scales):
     mistake = findings().results.mistake
     opened = tb.load_scenario(findings().mistake_link("http://localhost/"))
     assert (opened.tab, opened.errors.pulls, mistake.players) == ("errors", mistake.pulls, 2)
+    assert f"That cost {amount(mistake.cost)} each." in opened.note
+    assert f"The class's choice gives up {amount(mistake.cost)}" in said(settled(opened).status)
 
     lecturer.reveal()
     lecturer.set_rules(hide_names=True)

@@ -33,18 +33,16 @@ def test_every_cell_matches_the_literal_reference(seed):
 
 
 def test_choices_follow_a_smaller_or_larger_problem():
-    chosen = ErrorView(pair=(2, 0), pulls=(6, 5, 4), successes=(6, 4, 1), index_arm=2, remaining=20)
+    chosen = ErrorView(pair=(2, 0), pulls=(6, 5, 4), successes=(6, 4, 1), pulled=1)
     assert chosen.within(flat(3, 20)) == chosen
-    assert chosen.within(flat(2, 9)) == ErrorView(
-        pulls=(6, 2), successes=(6, 2), index_arm=1, remaining=9
-    )
+    assert chosen.within(flat(2, 9)) == ErrorView(pulls=(6, 2), successes=(6, 2))
     assert chosen.within(flat(4, 20)).successes == (6, 4, 1, None)
     assert chosen.within(flat(2, 1)).pulls == (0, 0)
-    assert ErrorView(successes=(1, 1)).within(flat(2, 9)) == ErrorView(remaining=5)
+    assert ErrorView(successes=(1, 1)).within(flat(2, 9)) == ErrorView()
 
 
 @pytest.mark.parametrize(
-    ("field", "value"), [("pair", (1, 1)), ("pulls", (-1, 0)), ("remaining", 0), ("policy", "x")]
+    ("field", "value"), [("pair", (1, 1)), ("pulls", (-1, 0)), ("pulled", -1), ("policy", "x")]
 )
 def test_bad_choices_name_their_field(field, value):
     with pytest.raises(ValueError, match=f"^{field}"):

@@ -18,7 +18,6 @@ from trendbandits.policies.base import Policy
 from trendbandits.runtime import rates
 from trendbandits.runtime.work import NO_WORK, Work, lesser
 from trendbandits.scenario.run import request_of
-from trendbandits.solver import index
 
 FADING = tb.Problem([tb.Arm(tb.trends.Boredom(1, 0.2, 3), (0.5, 1))] * 2, 5, "chance")
 SCENARIO = tb.Scenario(problem=flat(2, 6), means=(0.4, 0.6))
@@ -130,15 +129,6 @@ def test_games_share_the_work_of_a_policys_tables():
     assert one < autoplay.work(game, POLICIES["optimal"], games=10).seconds() < 10 * one
     whole_game = costs.hindsight_work(game.with_moves([0] * 200))
     assert costs.oracle_work(game.paying).seconds() < whole_game.seconds()
-
-
-def test_a_tables_seconds_come_with_its_limits():
-    short = index.seconds_for_table(Bandit.of(flat(1, 50)), remaining=20, backend="auto")
-    long = index.seconds_for_table(Bandit.of(flat(1, 500)), remaining=200, backend="auto")
-    assert long.building > 100 * short.building
-    assert long.exact > 100 * short.exact
-    with pytest.raises(ValueError, match="reaches 1,000 rounds"):
-        index.seconds_for_table(Bandit.of(flat(1, 1001)), remaining=1, backend="cpu")
 
 
 def test_work_adds_up_and_only_a_cards_own_units_follow_its_slowness():

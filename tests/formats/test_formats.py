@@ -16,10 +16,29 @@ HERE = Path(__file__).parent
 def keeps(opened, stored):
     """Whether every stored field came through. Later versions may have more."""
     if isinstance(stored, dict):
+        stored = with_the_index_moved(stored)
         return all(key == "version" or keeps(opened[key], value) for key, value in stored.items())
     if isinstance(stored, list):
         return all(keeps(*pair) for pair in zip(opened, stored, strict=True))
     return opened == stored
+
+
+def with_the_index_moved(stored):
+    """Before version 3 the index was a page of the error tab, which held its two settings."""
+    if "errors" not in stored:
+        return stored
+    errors = dict(stored["errors"])
+    del errors["page"]
+    index = {"arm": errors.pop("index_arm"), "remaining": errors.pop("remaining")}
+    return stored | {"errors": errors, "index": index}
+
+
+def test_a_link_to_the_index_map_opens_the_index_tab_with_its_rounds():
+    stored = json.loads((HERE / "version-2.json").read_bytes()) | {"tab": "errors"}
+    stored["errors"] |= {"page": "index", "index_arm": 1, "remaining": None}
+    opened = files.from_json(json.dumps(stored))
+    half = (opened.problem.horizon + 1) // 2
+    assert (opened.tab, opened.index.arm, opened.index.remaining) == ("index", 1, half)
 
 
 def test_version_1_file_and_link_open_whole():

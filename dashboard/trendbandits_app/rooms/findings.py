@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trendbandits import plots, policies
-from trendbandits.mistakes.plan import plan
 from trendbandits.plots.elements import Chart
 from trendbandits.rooms.mistake import ClassMistake
 from trendbandits.rooms.results import Results
@@ -23,6 +22,7 @@ from trendbandits_app.export import content
 from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.rooms.lobby import shown_name
+from trendbandits_app.views.errors.focus import jobs
 from trendbandits_app.views.play.board import amount
 
 _COST_HELP = "What the choices gave up on average, on what the player knew when making them."
@@ -99,13 +99,16 @@ class Findings:
         if mistake is None:
             return ""
         design = self.room.design
-        policy = "random"  # the one policy that reaches every state
+        view = ErrorView(
+            pair=(min(mistake.pulled, mistake.best), max(mistake.pulled, mistake.best)),
+            pulls=mistake.pulls,
+            successes=mistake.successes,
+            pulled=mistake.pulled,
+        )
         try:
-            plan(design.problem, policy)
+            jobs(design.problem, view, design.backend)
         except ValueError:
             return ""
-        pair = (min(mistake.pulled, mistake.best), max(mistake.pulled, mistake.best))
-        view = ErrorView(policy=policy, pair=pair, pulls=mistake.pulls, successes=mistake.successes)
         note = self._mistake(mistake)
         shown = design.replace(name="The class's mistake", note=note, tab="errors", errors=view)
         return f"{page}#{encoding.to_fragment(shown, longest=math.inf)}"

@@ -33,13 +33,17 @@ class Block:
     shortfall: np.ndarray  # V − Q of its pick
     visits: np.ndarray  # its chance of being in the state, under the priors
 
+    def given_up(self, arm: int) -> np.ndarray:
+        """V − Q of a pull of this arm. A tie gives up nothing."""
+        return np.where(self.optimal[..., arm] > 0, 0.0, self.q.max(axis=-1) - self.q[..., arm])
+
     @property
     def nbytes(self) -> int:
         return sum(array.nbytes for array in vars(self).values())
 
 
 def checkpoints_key(bandit: Bandit, policy: str) -> Hashable:
-    return "checkpoints", bandit.key, policy
+    return "checkpoints", bandit.key, bandit.endless_trends, policy
 
 
 def opening_seconds(problem: Problem, policy: str, backend: str = "cpu") -> float:

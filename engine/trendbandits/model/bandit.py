@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from hashlib import sha256
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from trendbandits.model import cells
 from trendbandits.model.outcomes import ON_CHANCE, ON_PAYOUT, OutcomeModel
 from trendbandits.model.problem import Problem, outcome_of, schedule_of
 from trendbandits.model.schedule import Schedule
+from trendbandits.model.trend import Trend
 from trendbandits.model.validation import Count, checked
 
 Kinds = tuple[int, ...]  # by arm; arms with equal numbers are exchangeable
@@ -48,6 +49,8 @@ class Bandit:
     # hold means over the cells: of f in `trends`, and of f² in `squares`.
     spacing: int = field(default=1, kw_only=True)
     squares: np.ndarray | None = field(default=None, kw_only=True)
+    # By arm, for a policy that looks past the horizon. Only a whole problem's bandit has them.
+    endless_trends: tuple[Trend, ...] = field(default=(), kw_only=True)
 
     @staticmethod
     def of(problem: Problem) -> "Bandit":
@@ -182,7 +185,8 @@ def checked_problem(problem: Problem) -> Problem:
 @lru_cache(maxsize=3)  # a scenario's assumed trends, its true ones, and those of its pin
 def _tabulated(problem: Problem) -> Bandit:
     priors = np.array([arm.prior for arm in problem.arms])
-    return Bandit.ahead(problem, schedule_of(problem), places=[0] * len(priors), priors=priors)
+    whole = Bandit.ahead(problem, schedule_of(problem), places=[0] * len(priors), priors=priors)
+    return replace(whole, endless_trends=tuple(arm.trend for arm in problem.arms))
 
 
 class States(NamedTuple):

@@ -8,8 +8,9 @@ from trendbandits.plots.arms import count_states, posteriors, states, trend, tre
 from trendbandits.plots.evaluation import greedy_gain, pulls, regret
 from trendbandits.plots.fits import fit
 from trendbandits.plots.game import costs, race
+from trendbandits.plots.indices import index_map
 from trendbandits.plots.lab import lab_chances, lab_estimates, lab_gain, lab_lead, lab_means
-from trendbandits.plots.mistakes import error_block, error_map, errors, index_map
+from trendbandits.plots.mistakes import error_block, error_map, errors
 from trendbandits.plots.paper import save
 from trendbandits.plots.room import arm_shares, class_scores, luck_and_skill
 from trendbandits.plots.spread import pulls_distribution, regret_distribution

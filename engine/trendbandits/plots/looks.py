@@ -68,6 +68,7 @@ _POLICIES = {
     "explore-then-commit": Stroke(CRIMSON, "dashed"),
     "thompson": Stroke(OLIVE, "dashed"),
     "blind-gittins": Stroke(BLUE, "dashed"),
+    "discounted-gittins": Stroke(VERMILION, "dashdot"),
     "guarded-gittins": Stroke(CRIMSON, "dashdot"),
     "planning-thompson": Stroke(GREEN, "dashdot"),
     "sliding-window-ucb": Stroke(PINK, "dashdot"),

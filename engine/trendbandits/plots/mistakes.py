@@ -1,7 +1,7 @@
-"""A policy's errors by round, by split of the pulls and by state; and the FH-Gittins index."""
+"""A policy's errors by round, by split of the pulls and by state."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from trendbandits.mistakes.survey import Survey, survey
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Problem
 from trendbandits.plots import elements, looks
-from trendbandits.plots.elements import CentredText, Chart, Line, Upright, axis
+from trendbandits.plots.elements import CentredText, Chart, ChartPart, Line, Upright, axis
 from trendbandits.plots.evaluation import ROUND
 from trendbandits.plots.heatmaps import Ring, Scale, Side, heatmap
 from trendbandits.plots.looks import Stroke
@@ -139,56 +139,102 @@ def error_block(
     """
     block = block or open_block(problem, policy, pulls, Control())
     caveat = looks.caveat_of(problem)
-    names = looks.short_names(problem.names, _NAME_LETTERS)
     won = successes or [0] * len(pulls)
-    across, up = pair
 
     lost = plane(block.shortfall, pair, won)
     expected = lost * plane(block.visits, pair, won)
     # Where visits do not count, or none of these errors is visited, each state stands alone.
     visited = measure != "all-states" and bool(expected.any())
-    values = np.array(expected if visited else lost, dtype=float)
-    # A pull cannot succeed where the trend leaves no chance.
-    most = Bandit.of(problem).most_successes
-    values[:, most[across, pulls[across]] + 1 :] = np.nan
-    values[most[up, pulls[up]] + 1 :, :] = np.nan
-    label = "Value lost" if visited else "Value lost if reached"
-
-    def side(name: str, arm: int) -> Side:
-        return Side(name, f"{names[arm]}: successes out of {pulls[arm]}", np.arange(pulls[arm] + 1))
-
-    def boundary(whose: str, chances: np.ndarray, stroke: Stroke) -> Line:
-        x, y = edges(favoured(plane(chances, pair, won)))
-        return Line(x, y, stroke, f"{looks.policy_title(whose, caveat)} boundary")
-
-    split = " + ".join(str(count) for count in pulls)
-    others = [arm for arm in range(len(pulls)) if arm not in pair]
-    rest = "".join(f" · {arm_called(names, arm)} won {won[arm]}" for arm in others)
-    return heatmap(
-        f"{_subject(policy, caveat)} in round {sum(pulls) + 1}, after {split} pulls{rest}",
-        side("first_successes", across),
-        side("second_successes", up),
-        values,
-        Scale("value_lost", label, looks.COST, (0, np.nanmax(values) or 1.0)),
-        grey=(plane(block.wrong, pair, won) == 0) & ~np.isnan(values),
+    cut = _Cut(problem, pulls, pair, won)
+    return cut.chart(
+        _subject(policy, caveat),
+        values=expected if visited else lost,
+        label="Value lost" if visited else "Value lost if reached",
+        errs=plane(block.wrong, pair, won) > 0,
         over=[
-            boundary("optimal", block.optimal, looks.policy_stroke("optimal")),
-            boundary(policy, block.policy, boundary_strokes(policy)[policy]),
-            Ring(won[across], won[up]) if successes else None,
+            cut.boundary("optimal", block.optimal, looks.policy_stroke("optimal")),
+            cut.boundary(policy, block.policy, boundary_strokes(policy)[policy]),
+            cut.ring() if successes else None,
         ],
     )
 
 
-def index_map(indices: np.ndarray, title: str = "FH-Gittins index") -> Chart:
-    """What `GittinsTable.exact` returns, by successes and failures."""
-    counts = np.arange(len(indices))
-    return heatmap(
-        title,
-        Side("successes", "Successes", counts),
-        Side("failures", "Failures", counts),
-        indices.T,
-        Scale("index", "Index", looks.VIRIDIS),
+def choice_block(
+    problem: Problem,
+    pulls: Sequence[int],
+    successes: Sequence[int],
+    pair: tuple[int, int],
+    pulled: int,
+    block: Block,
+) -> Chart:
+    """What a pull of one arm gives up in each state with these pulls. One state is ringed."""
+    cut = _Cut(problem, pulls, pair, successes)
+    return cut.chart(
+        f"A pull of {arm_called(cut.names, pulled)}",
+        values=plane(block.given_up(pulled), pair, successes),
+        label="Reward given up",
+        errs=plane(block.optimal[..., pulled], pair, successes) == 0,
+        over=[cut.boundary("optimal", block.optimal, looks.policy_stroke("optimal")), cut.ring()],
     )
+
+
+@dataclass(frozen=True)
+class _Cut:
+    """The states of a block in which the arms outside the pair have the given successes."""
+
+    problem: Problem
+    pulls: Sequence[int]
+    pair: tuple[int, int]
+    successes: Sequence[int]
+
+    @property
+    def names(self) -> list[str]:
+        return looks.short_names(self.problem.names, _NAME_LETTERS)
+
+    def ring(self) -> Ring:
+        across, up = self.pair
+        return Ring(self.successes[across], self.successes[up])
+
+    def boundary(self, whose: str, chances: np.ndarray, stroke: Stroke) -> Line:
+        x, y = edges(favoured(plane(chances, self.pair, self.successes)))
+        title = looks.policy_title(whose, looks.caveat_of(self.problem))
+        return Line(x, y, stroke, f"{title} boundary")
+
+    def chart(
+        self,
+        subject: str,
+        values: np.ndarray,
+        label: str,
+        errs: np.ndarray,
+        over: Sequence[ChartPart | None],
+    ) -> Chart:
+        pulls = self.pulls
+        across, up = self.pair
+        # A pull cannot succeed where the trend leaves no chance.
+        most = Bandit.of(self.problem).most_successes
+        values = np.array(values, dtype=float)
+        values[:, most[across, pulls[across]] + 1 :] = np.nan
+        values[most[up, pulls[up]] + 1 :, :] = np.nan
+
+        split = " + ".join(str(count) for count in pulls)
+        rest = "".join(
+            f" · {arm_called(self.names, arm)} won {won}"
+            for arm, won in enumerate(self.successes)
+            if arm not in self.pair
+        )
+        return heatmap(
+            f"{subject} in round {sum(pulls) + 1}, after {split} pulls{rest}",
+            self._side("first_successes", across),
+            self._side("second_successes", up),
+            values,
+            Scale("value_lost", label, looks.COST, (0, np.nanmax(values) or 1.0)),
+            grey=~errs & ~np.isnan(values),
+            over=over,
+        )
+
+    def _side(self, name: str, arm: int) -> Side:
+        pulls = self.pulls[arm]
+        return Side(name, f"{self.names[arm]}: successes out of {pulls}", np.arange(pulls + 1))
 
 
 def boundary_strokes(policy: str) -> dict[str, Stroke]:

@@ -13,6 +13,7 @@ from trendbandits.policies.base import BuiltIn, Parameter, Policy
 from trendbandits.policies.bayesian import BLIND_GITTINS, FH_GITTINS, OPTIMAL
 from trendbandits.policies.classic import CLASSIC
 from trendbandits.policies.custom import FunctionPolicy, Learner, LearnerPolicy, ScoreFunction
+from trendbandits.policies.discounted import DISCOUNTED_GITTINS
 from trendbandits.policies.planner import PLANNER
 from trendbandits.policies.planning import GUARDED_GITTINS, PLANNING_GITTINS
 from trendbandits.policies.thompson import PLANNING_THOMPSON, THOMPSON
@@ -32,6 +33,7 @@ POLICIES: dict[str, BuiltIn] = {
         PLANNING_GITTINS,
         GUARDED_GITTINS,
         BLIND_GITTINS,
+        DISCOUNTED_GITTINS,
         *TREND_BLIND,
     )
 }

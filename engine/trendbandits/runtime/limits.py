@@ -6,6 +6,7 @@ MAX_HORIZON_IN_BATCHES = 10**8
 MAX_BATCHES = 10_000  # of a horizon beyond MAX_HORIZON; also the longest delay
 MAX_GITTINS_HORIZON = 1_000
 MAX_INDEX_ROUNDS = 10_000  # ahead of a single index, whose work is quadratic in them
+MAX_DISCOUNT = 0.9999
 MAX_CHANCE_PLANNING_HORIZON = 2_000
 MAX_COUNT = 10**9  # of an arm's successes, or of its failures
 MAX_RUNS = 1_000_000

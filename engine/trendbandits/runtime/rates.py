@@ -38,6 +38,7 @@ STATE_SPACE = _on_host("count of the states in every stage", 0.05)
 BRACKET = _on_host("index bracketed", 1.62e-8)
 BRACKET_PRICE = _on_host("price tried on an index", 0.27e-9)
 SETTLING_STEP = _on_host("step in settling an index", 8e-10)
+RETIREMENT_STATE = _on_host("state of one arm against a safe one", 1.5e-9)
 
 # The exact walk and the tally of errors on the CPU.
 WALKED_STAGE = _on_host("stage of a walk", 2e-4)
@@ -146,6 +147,7 @@ CARD_SCORE = _on_card("plain score, among many threads", 1e-11)
 
 # How often work is repeated, and what share of it is done.
 INDEX_PASSES = 3  # over a stopping rule, for one exact index
+LOOKAHEAD_PASSES = 3  # the same, from the bound that a short look gives
 APPRAISAL_PASSES = 6  # for an arm's optimistic mean and its planning index
 GUARDED_PASSES = 1.5  # with the guard's sure values, against the planning index alone
 SPREAD_WALKS = 2.5  # for the exact spread, in plain walks

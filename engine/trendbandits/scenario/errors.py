@@ -6,7 +6,6 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator
 
 from trendbandits.model.problem import Problem
-from trendbandits.model.validation import Horizon
 from trendbandits.runtime import limits
 from trendbandits.scenario.names import PolicyName
 from trendbandits.scenario.settings import Settings
@@ -20,7 +19,6 @@ _ONE_AN_ARM = Field(max_length=limits.MAX_ARMS, fail_fast=True)
 class ErrorView(Settings):
     """What the user chose. The problem may have changed since, so read it through `within`."""
 
-    page: Literal["errors", "index"] = "errors"
     policy: PolicyName = "fh-gittins"
     measure: ErrorMeasure = "value-lost"
     pair: tuple[_Arm, _Arm] = (0, 1)  # the arms on the axes
@@ -28,8 +26,8 @@ class ErrorView(Settings):
     pulls: Annotated[tuple[_Count, ...], _ONE_AN_ARM] | None = None
     # The state explained. An arm's None, or no entry, stands for wherever the error is worst.
     successes: Annotated[tuple[_Count | None, ...], _ONE_AN_ARM] = ()
-    index_arm: _Arm = 0
-    remaining: Horizon | None = None  # of the index map; None: half of the horizon
+    # The arm that a class pulled in that state. Then its choice is examined, and not the policy.
+    pulled: _Arm | None = None
 
     @field_validator("pair")
     @classmethod
@@ -47,10 +45,10 @@ class ErrorView(Settings):
             pulls = [b - a for a, b in pairwise(min(total, horizon - 1) for total in totals)]
             chosen = zip(pulls, self.successes + (None,) * arms, strict=False)
             successes = [None if won is None else min(won, count) for count, won in chosen]
+        is_as_chosen = pulls is not None and tuple(pulls) == self.pulls
         return self.replace(
             pair=self.pair if max(self.pair) < arms else (0, 1),
             pulls=pulls,
             successes=successes,
-            index_arm=min(self.index_arm, arms - 1),
-            remaining=min(self.remaining or (horizon + 1) // 2, horizon),
+            pulled=self.pulled if is_as_chosen and (self.pulled or 0) < arms else None,
         )

@@ -11,6 +11,7 @@ from trendbandits.runtime import limits
 from trendbandits.scenario import encoding
 from trendbandits.scenario.advice import AdviceView
 from trendbandits.scenario.errors import ErrorView
+from trendbandits.scenario.index import IndexView, moved_out_of_errors
 from trendbandits.scenario.lab import Lab
 from trendbandits.scenario.measured import MeasuredPayouts
 from trendbandits.scenario.names import PolicyName
@@ -39,6 +40,7 @@ class Scenario(Settings):
     backend: Literal["auto", "cpu", "gpu"] = "auto"
     tab: TabName = "regret"
     errors: ErrorView = ErrorView()
+    index: IndexView = IndexView()
     lab: Lab = Lab()
     play: Play = Play()
     advice: AdviceView = AdviceView()
@@ -55,10 +57,15 @@ class Scenario(Settings):
     @model_validator(mode="before")
     @classmethod
     def _migrated(cls, fields: Any) -> Any:
-        """Each version has only added fields, whose defaults say what the older ones meant."""
+        """The defaults of the fields that each version has added say what the older ones meant."""
         if isinstance(fields, dict) and fields.get("version") in range(1, VERSION):
             return {**fields, "version": VERSION}
         return fields
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_index_on_its_tab(cls, fields: Any) -> Any:
+        return moved_out_of_errors(fields) if isinstance(fields, dict) else fields
 
     @field_validator("pin", mode="before")
     @classmethod

@@ -1,11 +1,12 @@
 """The trend-aware FH-Gittins index.
 
 It is the largest E[reward] / E[pulls] over the rules that pull one arm at least once, at most
-`remaining` times, and may stop after any pull.
+`remaining` times, and may stop after any pull. `lookahead.py` defines the discounted index.
 """
 
+import warnings
 from threading import Event
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -18,17 +19,56 @@ from trendbandits.model.problem import Arm, Problem, TrendScales
 from trendbandits.model.validation import checked
 from trendbandits.runtime import limits
 from trendbandits.runtime.control import Control, Progress
+from trendbandits.solver.lookahead import Discount, Lookahead
 
 _Ahead = Annotated[int, Field(ge=1, le=limits.MAX_INDEX_ROUNDS)]
 _Played = Annotated[int, Field(ge=0, le=limits.MAX_HORIZON)]
 
 
-def gittins_index(arm: Arm, successes: int, failures: int, remaining: int) -> float:
-    """The exact index of an arm after these outcomes, with `remaining` rounds left."""
+def gittins_index(
+    arm: Arm,
+    successes: int,
+    failures: int,
+    remaining: int | None = None,
+    *,
+    discount: float | None = None,
+    trend_scales: TrendScales = "payout",
+) -> float:
+    """The index of an `arm` after these `successes` and `failures`, as a reward for each pull.
+
+    Give the `remaining` rounds for the exact FH-Gittins index, a `discount` for the classical one,
+    or both. A discounted index is within 1e-6, or else a warning gives its error. The trend goes
+    on from the arm's own count, and `trend_scales` is as for a `Problem`.
+
+        tb.gittins_index(tb.Arm(), successes=0, failures=0, discount=0.9)  # 0.7029
+    """
     arm = checked("arm", Arm, arm)
     won = checked("successes", _Played, successes)
     lost = checked("failures", _Played, failures)
-    remaining = checked("remaining", _Ahead, remaining)
+    remaining = checked("remaining", _Ahead | None, remaining)
+    trend_scales = checked("trend_scales", TrendScales, trend_scales)
+    discount = checked_discount(discount)
+    if remaining and discount is None and trend_scales == "payout":
+        return _finite_horizon_index(arm, won, lost, remaining)
+    ahead = Lookahead(
+        arm, won + lost, discount=discount, remaining=remaining, trend_scales=trend_scales
+    )
+    if not ahead.can_occur(np.array(won + lost), np.array(won)):
+        raise ValueError(f"successes: the trend does not let {won:,} of these pulls succeed")
+    index = ahead.index(won + lost, won, Control())
+    for doubt in ahead.doubts(index):
+        warnings.warn(doubt, stacklevel=2)
+    return index
+
+
+def checked_discount(discount: float | None) -> float | None:
+    """A discount of 1 is none at all."""
+    if checked("discount", float | None, discount) in (None, 1):
+        return None
+    return checked("discount", Discount, discount)
+
+
+def _finite_horizon_index(arm: Arm, won: int, lost: int, remaining: int) -> float:
     ahead = arm.trend.payouts(won + lost + remaining)[won + lost :]
     rest = Bandit(trends=ahead[None], priors=np.add([arm.prior], [won, lost]))
     untried = stopping.ArmState(arm=0, pulls=0, successes=0)
@@ -88,23 +128,6 @@ class GittinsTable:
         square = np.full((size, size), np.nan)
         square[successes, pulls - successes] = entries
         return square
-
-
-class TableSeconds(NamedTuple):
-    building: float
-    exact: float
-
-
-def seconds_for_table(bandit: Bandit, remaining: int, backend: str) -> TableSeconds:
-    """Nominal seconds of a `GittinsTable` for this one arm. "auto" opens no card.
-
-    Raises ValueError, with the reason, if the table is out of reach.
-    """
-    offer = choice.offer(backend)
-    return TableSeconds(
-        building=offer.place(Bracketing(bandit)).seconds,
-        exact=offer.place(Settling(bandit, remaining)).own_seconds,
-    )
 
 
 def out_of_reach(bandit: Bandit) -> str:

@@ -13,7 +13,6 @@ from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
 from trendbandits_app.views.errors.focus import ArmCounts, Focus
 
-_PAGES = {"errors": "Errors", "index": "Index map"}
 _MEASURES = {
     "value-lost": "Value lost",
     "visited-states": "Chance of erring",
@@ -24,6 +23,7 @@ _MEASURE_HELP = (
     "errors cost. Chance of erring: how often they happen in play. Share of states: how many "
     "states have one, whether or not the policy ever gets there."
 )
+_CHOICE_HELP = "Choose a policy to see what it does in this state, and where it errs."
 _COSTLIEST_HELP = "The state with the greatest chance of a visit times the reward given up there."
 
 
@@ -37,6 +37,8 @@ class ErrorControls:
         self.view = store.scenario.errors.within(self._problem)
 
     def choose(self, **changes: Any) -> None:
+        if changes.keys() & {"pulls", "successes", "policy"}:
+            changes["pulled"] = None  # that choice was made in one state, and by no policy
         self._store.update(errors=self._store.scenario.errors.replace(**changes))
 
     def open_block(
@@ -57,21 +59,11 @@ class ErrorControls:
 
     def bar(self) -> list[ui.FormItem]:
         view = self.view
-        page = self._select("Show", "page", _PAGES, style="segments bare")
-        if view.page == "index":
-            rounds_left = ui.slider(
-                "Rounds left",
-                view.remaining or 1,
-                self._set_remaining,
-                low=1,
-                high=self._problem.horizon,
-                step=1,
-                style="grow",
-            )
-            return [page, self._select("Index of", "index_arm", self._arms), rounds_left]
+        if view.pulled is not None:
+            offered = {"": "The class's choice", **self._examinable()}
+            return [ui.select("Examine", "", self._examine, offered, help=_CHOICE_HELP)]
         about = find(view.policy, self._problem).help
         return [
-            page,
             self._select("Examine", "policy", self._examinable(), help=about),
             self._select("Measure", "measure", _MEASURES, style="segments", help=_MEASURE_HELP),
         ]
@@ -99,6 +91,10 @@ class ErrorControls:
         ]
         return [*pair, *fixed] if fixed else []
 
+    def _examine(self, policy: str) -> None:
+        if policy:
+            self.choose(policy=policy)
+
     def _examinable(self) -> dict[str, str]:
         """The titles of the policies that can be examined here, and of the chosen one."""
         environment = Environment.of(self._problem)
@@ -125,9 +121,6 @@ class ErrorControls:
     def _select(self, label: str, field: str, options: dict[Any, str], **props: Any) -> ui.FormItem:
         value = getattr(self.view, field)
         return ui.select(label, value, lambda new: self.choose(**{field: new}), options, **props)
-
-    def _set_remaining(self, remaining: Any) -> None:
-        self.choose(remaining=_whole("rounds left", remaining, 1, self._problem.horizon))
 
     def _set_pair(self, side: int, arm: int) -> None:
         pair = self.view.pair

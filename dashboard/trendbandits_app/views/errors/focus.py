@@ -9,6 +9,7 @@ import numpy as np
 from trendbandits.mistakes.block import Block, open_block, opening_seconds
 from trendbandits.mistakes.plan import plan
 from trendbandits.mistakes.survey import survey
+from trendbandits.model.bandit import Bandit
 from trendbandits.model.problem import Problem
 from trendbandits.plots.mistakes import plane
 from trendbandits.scenario.errors import ErrorView
@@ -38,6 +39,10 @@ class Focus:
 
 def jobs(problem: Problem, view: ErrorView, backend: str) -> dict[str, Job]:
     """Raises ValueError, with the reason, if the errors are out of reach."""
+    if view.pulls is not None and view.pulled is not None:
+        # No policy is examined, and the plainest gives the same Q values as any.
+        opening = partial(open_block, problem, "random", view.pulls, backend=backend)
+        return {"block": Job.of(opening, plan(problem, "random", backend).seconds)}
     surveying = partial(survey, problem, view.policy, backend=backend)
     wanted = {"survey": Job.of(surveying, plan(problem, view.policy, backend).seconds)}
     if view.pulls is not None:
@@ -54,7 +59,7 @@ def focus_of(problem: Problem, view: ErrorView, results: dict[str, Any]) -> Focu
     if "block" not in results:
         return None
     block = results["block"]
-    bandit = results["survey"].bandit
+    bandit = Bandit.of(problem)
     most = bandit.most_successes[np.arange(bandit.arms), view.pulls].tolist()
     return Focus(problem, view, block, view.pulls, _worst(block, view, most))
 

@@ -6,7 +6,7 @@ from trendbandits import plots
 from trendbandits.mistakes.survey import Survey
 from trendbandits.model.validation import fault
 from trendbandits.plots.looks import policy_title
-from trendbandits.plots.mistakes import MEASURES
+from trendbandits.plots.mistakes import MEASURES, choice_block
 from trendbandits.policies.bayesian import NEAR_OPTIMAL
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.export.content import Export
@@ -16,7 +16,7 @@ from trendbandits_app.jobs.pool import Job
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout
 from trendbandits_app.views.base import View, device
-from trendbandits_app.views.errors import export, index_map, words
+from trendbandits_app.views.errors import export, words
 from trendbandits_app.views.errors.controls import ErrorControls, put
 from trendbandits_app.views.errors.focus import ArmCounts, Focus, focus_of, jobs
 from trendbandits_app.views.plot import Plot
@@ -26,6 +26,7 @@ _LAYOUT = {
     740: '"rounds block" "splits block" 1fr "state state" / 1fr 1fr',
     860: '"rounds block" "splits block" 1fr "splits state" / 1fr 1fr',
 }
+_CHOICE_LAYOUT = {0: '"state" "block" 1fr / 100%', 740: '"block state" 1fr / 1fr 1fr'}
 _COMPACT = """
 .number > input { min-width: 0; width: 3.2em; flex: none; text-align: right; }
 .row > .items { flex: auto; }
@@ -70,10 +71,15 @@ class ErrorsView(View):
             state=self.explanation,
         )
         self._errors = layout.stack(grid)  # a grid itself cannot be hidden
-        self._index = self.plot("gittins_index", "Index map", least_height=300)
-        self._index.visible = False
+        self.verdict = Form(stylesheets=[_DENSE], margin=(6, 0))
+        choice = layout.grid(
+            _CHOICE_LAYOUT,
+            block=self.plot("errors_choice", "The class's choice", keys=(), least_height=260),
+            state=self.verdict,
+        )
+        self._choice = layout.stack(choice, visible=False)
         self.panel = layout.tab(
-            self.bar, self.status, self.other_arms, self._note, self._errors, self._index
+            self.bar, self.status, self.other_arms, self._note, self._errors, self._choice
         )
 
     def refresh(self, scenario: Scenario) -> None:
@@ -83,11 +89,7 @@ class ErrorsView(View):
         self._refusal = ""
         wanted: dict[str, Job] = {}
         try:
-            if self.controls.view.page == "index":
-                wanted = {
-                    "index": index_map.job(scenario.problem, self.controls.view, scenario.backend)
-                }
-            elif len(scenario.problem.arms) == 1:
+            if len(scenario.problem.arms) == 1:
                 self._refusal = "With one arm there is no choice, so there are no errors."
             else:
                 wanted = jobs(scenario.problem, self.controls.view, scenario.backend)
@@ -103,9 +105,8 @@ class ErrorsView(View):
         view = self.controls.view
         survey = self.survey()
         self.focus = None
-        if "index" in self.runner.results:
-            chart = plots.index_map(self.runner.results["index"], index_map.title(problem, view))
-            self.plots["gittins_index"].show(chart)
+        if view.pulled is not None:
+            self._draw_choice(view.pulled)
         if survey and survey.costliest:
             self.focus = focus_of(problem, view, self.runner.results)
             self._draw_splits(survey, view.pulls or survey.costliest.pulls)
@@ -113,25 +114,32 @@ class ErrorsView(View):
             self._draw_state(survey, self.focus)
         self._note.show([self._remark(survey)])
         faultless = survey is not None and not survey.costliest
-        self._errors.visible = view.page == "errors" and not (faultless or self.problems())
-        self._index.visible = view.page == "index" and not self.problems()
+        self._errors.visible = view.pulled is None and not (faultless or self.problems())
+        self._choice.visible = view.pulled is not None and not self.problems()
         self.other_arms.visible = self._errors.visible and len(problem.arms) > 2
-        for form in self.explanation, self.other_arms:
+        for form in self.explanation, self.verdict, self.other_arms:
             form.styles = {"opacity": "1" if self.focus else "0.3", "transition": "opacity .15s"}
 
     def export(self) -> Export:
         view = self.controls.view
-        if survey := self.survey():
-            scenario = self.exported_scenario(f"Errors of {policy_title(view.policy)}")
-            return export.of_errors(scenario, view, survey, self.focus, self.charts())
-        return export.of_index_map(self.exported_scenario("FH-Gittins index"), view, self.charts())
+        if self.focus and view.pulled is not None:
+            scenario = self.exported_scenario("The class's choice")
+            return export.of_choice(scenario, self.focus, view.pulled, self.charts())
+        scenario = self.exported_scenario(f"Errors of {policy_title(view.policy)}")
+        survey = self.runner.results["survey"]
+        return export.of_errors(scenario, view, survey, self.focus, self.charts())
 
     def on_show(self) -> list[Plot]:
-        drawn = super().on_show()
-        return [plot for plot in drawn if plot.panel is self._index or self._errors.visible]
+        shown = []
+        for plot in super().on_show():
+            page = self._choice if plot.name == "errors_choice" else self._errors
+            if page.visible:
+                shown.append(plot)
+        return shown
 
     def stale(self) -> bool:
-        return "survey" not in self.runner.results and "index" not in self.runner.results
+        needed = "survey" if self.controls.view.pulled is None else "block"
+        return needed not in self.runner.results
 
     def is_faded(self, plot: Plot) -> bool:
         return self.focus is None if plot.name == "errors_block" else self.stale()
@@ -142,6 +150,10 @@ class ErrorsView(View):
     def show_status(self) -> None:
         runner = self.runner
         survey = self.survey()
+        pulled = self.controls.view.pulled
+        if self.focus and pulled is not None:
+            self.status.show([words.choice_headline(self.focus, pulled)])
+            return
         is_slow = runner.overrun or runner.seconds(runner.running) > 1
         if not survey or runner.waiting or runner.errors or is_slow:
             super().show_status()
@@ -153,8 +165,6 @@ class ErrorsView(View):
 
     def _remark(self, survey: Survey | None) -> ui.FormItem | None:
         view = self.controls.view
-        if view.page == "index":
-            return ui.text("about", index_map.ABOUT, lead="The index")
         if survey and not survey.costliest:
             return ui.text("faultless", words.faultless(survey, view.policy))
         if survey and not survey.bandit.counts_suffice:
@@ -192,6 +202,22 @@ class ErrorsView(View):
         self.plots["errors_block"].show(chart, title)
         self.explanation.show(words.explanation(focus, survey))
         self.other_arms.show(self.controls.other_arms(focus))
+
+    def _draw_choice(self, pulled: int) -> None:
+        problem = self.store.scenario.problem
+        focus = self.focus = focus_of(problem, self.controls.view, self.runner.results)
+        if focus is None:
+            return
+        chart = choice_block(
+            problem,
+            pulls=focus.pulls,
+            successes=focus.successes,
+            pair=focus.view.pair,
+            pulled=pulled,
+            block=focus.block,
+        )
+        self.plots["errors_choice"].show(chart)
+        self.verdict.show(words.choice_explanation(focus, pulled))
 
     def _open_round(self, x: float, _y: float) -> None:
         """Open the round's worst block, whatever the pulls of the arms that are not drawn."""

@@ -17,6 +17,7 @@ from trendbandits.runtime.control import Control
 from trendbandits.words import arm_called, listing
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.views.errors.focus import Focus
+from trendbandits_app.views.play.board import amount
 
 _NAME_LETTERS = 14  # in the table of a state
 _HEAD = {
@@ -98,8 +99,32 @@ def explanation(focus: Focus, survey: Survey, step: str = "3. ") -> list[ui.Form
     return [
         ui.table("Boundaries", [], boundaries, style="legend"),
         ui.text("state", when, lead=step + lead, style="step"),
-        _table(focus),
+        _table(focus, focus.view.policy),
         ui.text("verdict", _consequence(focus), lead=_choices(focus), style=verdict_style),
+    ]
+
+
+def choice_headline(focus: Focus, pulled: int) -> ui.FormItem:
+    """The price of one choice, which players made and no policy."""
+    lost = focus.block.given_up(pulled)[focus.successes]
+    lead = f"The class's choice gives up {amount(lost) if lost else 'nothing'}"
+    return ui.text("headline", f"in round {focus.round}.", lead=lead, style="title grow")
+
+
+def choice_explanation(focus: Focus, pulled: int) -> list[ui.FormItem]:
+    """The key to the boundary, the state's numbers, and how they price the choice."""
+    block = focus.block
+    lost = block.given_up(pulled)[focus.successes]
+    optimal = find("optimal", focus.problem).title
+    best = _arms(focus, block.optimal[focus.successes] > 0)
+    chosen = arm_called(focus.problem.names, pulled)
+    choices = f"{optimal} pulls {best}. The class pulled {chosen}."
+    price = f"That gives up {amount(lost)}: the best Q less this arm's." if lost else "No error."
+    return [
+        ui.table("Boundaries", [], [_sides(focus, "optimal", block.optimal)], style="legend"),
+        _table(focus, "fh-gittins"),
+        ui.text("verdict", price, lead=choices, style="warning" if lost else "fine"),
+        ui.text("about", f"Q is {_HEAD['Q'][0].lower()}{_HEAD['Q'][1:]}", style="muted"),
     ]
 
 
@@ -152,9 +177,9 @@ def _picks(focus: Focus, chances: np.ndarray) -> str:
     )
 
 
-def _table(focus: Focus) -> ui.FormItem:
+def _table(focus: Focus, policy: str) -> ui.FormItem:
     counts = zip(focus.successes, focus.pulls, strict=True)
-    score_title, scores = _scores(focus)
+    score_title, scores = _scores(focus, policy)
     columns = {
         "Won": [f"{won} of {pulled}" for won, pulled in counts],
         **_beliefs(focus),
@@ -185,12 +210,12 @@ def _beliefs(focus: Focus) -> dict[str, list[str]]:
     }
 
 
-def _scores(focus: Focus) -> tuple[str, np.ndarray]:
+def _scores(focus: Focus, policy: str) -> tuple[str, np.ndarray]:
     """A column's title and values: the policy's own scores, or else the FH-Gittins indices."""
     bandit = Bandit.of(focus.problem)
     position = Position(np.array(focus.pulls), np.array(focus.successes))
-    if focus.view.policy not in ("optimal", "fh-gittins"):  # the optimal policy's scores are Q
-        scores = find(focus.view.policy).explain(bandit, position, Control()).scores
+    if policy not in ("optimal", "fh-gittins"):  # the optimal policy's scores are Q
+        scores = find(policy).explain(bandit, position, Control()).scores
         if scores is not None:
             return "Score", np.asarray(scores)
     return "Index", np.asarray(find("fh-gittins").explain(bandit, position, Control()).scores)

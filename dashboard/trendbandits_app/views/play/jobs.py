@@ -50,4 +50,6 @@ def _job(function: Callable[..., Any], game: Game, work: Work, **arguments: Hash
     def run(progress: Progress, cancel: Event) -> Any:
         return function(game, control=Control(progress, cancel), **arguments)
 
-    return Job((function, game.key, frozenset(arguments.items())), run, work.seconds())
+    # The discounted index also depends on what the trends do after the game has ended.
+    key = function, game.key, game.assumed.endless_trends, frozenset(arguments.items())
+    return Job(key, run, work.seconds())

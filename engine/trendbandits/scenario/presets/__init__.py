@@ -1,7 +1,7 @@
 """Ready-made scenarios, by group. A preset's name is its title, its note says what to notice."""
 
 from trendbandits.scenario.model import Scenario
-from trendbandits.scenario.presets import chance, greedy_gain, known_trends, lessons
+from trendbandits.scenario.presets import chance, greedy_gain, indices, known_trends, lessons
 from trendbandits.scenario.presets.many_arms import MANY_ARMS
 from trendbandits.scenario.presets.opening import DEFAULT
 
@@ -9,6 +9,7 @@ PRESETS: dict[str, tuple[Scenario, ...]] = {
     "Start here": (DEFAULT,),
     "Short lessons": lessons.PRESETS,
     "Beyond the solver": (MANY_ARMS,),
+    "The index": indices.PRESETS,
     "Known-trends paper": known_trends.PRESETS,
     "The trend on the chance": chance.PRESETS,
     "Greedy-gain paper": greedy_gain.GRIDS,

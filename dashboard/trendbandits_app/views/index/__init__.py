@@ -1,0 +1,1 @@
+"""The index tab: one arm against a safe one."""
