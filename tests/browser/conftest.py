@@ -212,7 +212,12 @@ def visiting(context, server, url=None):
 def tools():
     """For tests that start a server or a browser of their own."""
     return SimpleNamespace(
-        APP=APP, free_port=free_port, serving=serving, visiting=visiting, find=find
+        APP=APP,
+        Dashboard=Dashboard,
+        free_port=free_port,
+        serving=serving,
+        visiting=visiting,
+        find=find,
     )
 
 

@@ -308,3 +308,17 @@ def test_the_axes_cover_the_data_and_do_not_magnify_rounding(ys, settings, expec
     up = hv.render(chart).y_range
     assert (up.start, up.end) == pytest.approx(expected)
     assert drawn.span(chart, "y") == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["pulls", "error_map", "arm_shares"])
+def test_a_page_holds_its_chart_and_refers_to_no_other_file(name, tmp_path):
+    plots.save(example(name), tmp_path / "chart.HTML")
+    page = (tmp_path / "chart.HTML").read_text("utf-8")
+    around_the_scripts = re.sub(r"<script>.*?</script>", "", page, flags=re.DOTALL)
+    assert re.findall(r'(?:src|href)="(.*?)"', around_the_scripts) == ["data:,"]
+    assert '"name": "Figure"' in page
+
+
+def test_a_dynamic_map_cannot_be_a_page(tmp_path):
+    with pytest.raises(ValueError, match="make it a HoloMap"):
+        plots.save(hv.DynamicMap(lambda: example("pulls")), tmp_path / "chart.html")

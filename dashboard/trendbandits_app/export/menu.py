@@ -4,12 +4,14 @@ import asyncio
 import io
 import logging
 from collections.abc import Callable
+from concurrent import futures
 from functools import partial
-from threading import Lock
-from typing import Any, ClassVar, NamedTuple, Protocol
+from threading import Event, Lock
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from trendbandits.plots import paper
 from trendbandits.plots.elements import Chart
+from trendbandits.runtime.control import Control
 from trendbandits_app.export.content import Export
 from trendbandits_app.export.report import Draw, report
 from trendbandits_app.export.script import script
@@ -19,6 +21,7 @@ from trendbandits_app.jobs import pool
 from trendbandits_app.markup import file_stem
 from trendbandits_app.session import Post
 
+_Made = TypeVar("_Made")
 _FIGURE_KINDS = ("svg", "pdf", "png")
 _ONE_AT_A_TIME = Lock()  # since Matplotlib's settings are global
 _STYLE = """
@@ -36,6 +39,14 @@ class Exporter(Protocol):
     post: Post
 
     def export(self) -> Export: ...
+
+
+@runtime_checkable
+class Teacher(Protocol):
+    """A tab that can also be exported as a lesson."""
+
+    def make_lesson(self, send: Callable[[str, str], None], tell: Callable[[str], None]) -> None:
+        """Start on it. Raises ValueError, with the reason, if there can be none."""
 
 
 class _Download(NamedTuple):
@@ -67,6 +78,10 @@ def export_menu(view: Exporter, form: Form, tell: Callable[[str], None]) -> ui.F
     items.append(ui.text("whole tab", "The whole tab", style="heading"))
     items.append(button("Numbers as CSV", numbers))
     items.append(button("Report as HTML", whole, detail="One file that works offline"))
+    if isinstance(view, Teacher):
+        about = "A slider moves through these points, offline"
+        start = partial(_start_lesson, view, form, tell)
+        items.append(ui.button("Lesson as HTML", start, detail=about))
     if view.has_script:
         saved = _Download(".py", lambda shown, _: script(shown), form.download)
         about = "A script that computes this without the page"
@@ -84,17 +99,30 @@ def draw(
     warn: Callable[[str], object] = lambda warning: None,
 ) -> bytes:
     """The chart as a file. HoloViews builds it on `loop`, where pages use HoloViews too."""
-
-    async def build() -> paper.Figure:
-        return paper.figure(chart)
-
-    figure = (
-        asyncio.run_coroutine_threadsafe(build(), loop).result() if loop else paper.figure(chart)
-    )
+    figure = on_loop(loop, partial(paper.figure, chart))
     file = io.BytesIO()
     if warning := paper.write(figure, file, kind):
         warn(warning)
     return file.getvalue()
+
+
+def on_loop(
+    loop: asyncio.AbstractEventLoop | None, call: Callable[[], _Made], cancel: Event | None = None
+) -> _Made:
+    """Make the call on the loop, if there is one, and wait for it.
+
+    A job passes its `cancel`, or a server that stops would wait for it for ever.
+    """
+
+    async def run() -> _Made:
+        return call()
+
+    if loop is None:
+        return call()
+    made = asyncio.run_coroutine_threadsafe(run(), loop)
+    while futures.wait([made], timeout=0.2).not_done:
+        Control(cancel=cancel).check()
+    return made.result()
 
 
 def _export(view: Exporter, download: _Download, tell: Callable[[str], None]) -> None:
@@ -105,7 +133,7 @@ def _export(view: Exporter, download: _Download, tell: Callable[[str], None]) ->
         return
     tell("")
     name = file_stem(shown.scenario.name) + download.ending
-    render = partial(draw, loop=_running_loop(), warn=lambda why: view.post(partial(tell, why)))
+    render = partial(draw, loop=running_loop(), warn=lambda why: view.post(partial(tell, why)))
 
     def work() -> None:
         try:
@@ -119,6 +147,14 @@ def _export(view: Exporter, download: _Download, tell: Callable[[str], None]) ->
     pool.POOL.later(0, work)
 
 
+def _start_lesson(view: Teacher, form: Form, tell: Callable[[str], None]) -> None:
+    tell("")
+    try:
+        view.make_lesson(form.download, tell)
+    except Exception as error:
+        tell(_failure(error))
+
+
 def _failure(error: Exception) -> str:
     """What to tell the user. A ValueError gives a reason; anything else is our own fault."""
     if isinstance(error, ValueError):
@@ -127,7 +163,7 @@ def _failure(error: Exception) -> str:
     return f"Nothing was exported, because of a fault ({type(error).__name__}: {error})."
 
 
-def _running_loop() -> asyncio.AbstractEventLoop | None:
+def running_loop() -> asyncio.AbstractEventLoop | None:
     try:
         return asyncio.get_running_loop()
     except RuntimeError:  # a script has none

@@ -13,7 +13,7 @@ from trendbandits.version import version
 from trendbandits_app.export.content import Export
 from trendbandits_app.export.script import script
 from trendbandits_app.forms import controls as ui
-from trendbandits_app.markup import as_html
+from trendbandits_app.markup import as_html, curve_mark
 from trendbandits_app.tabs import TABS
 
 Draw = Callable[[Chart, str], bytes]  # a chart as a file of some kind
@@ -34,16 +34,16 @@ def report(shown: Export, draw: Draw) -> str:
     scenario = shown.scenario
     images = {name: _image(chart, draw) for name, chart in shown.charts.items()}
     trend = images.pop("trend", "")
-    numbers = _address("text/csv", shown.csv().encode())
-    source = _address("application/json", encoding.to_line(scenario).encode())
+    numbers = data_address("text/csv", shown.csv().encode())
+    source = data_address("application/json", encoding.to_line(scenario).encode())
     parts = [
         f"<h1>{as_html(scenario.name)}</h1>",
         f'<p class="muted">{as_html(TABS[scenario.tab].title)} · trendbandits {version()}</p>',
         f"<p>{as_html(scenario.note)}</p>",
-        *(_item(item) for item in shown.setting),
+        *(item_as_html(item) for item in shown.setting),
         trend,
         "<h2>Results</h2>",
-        *(_item(item) for item in shown.findings),
+        *(item_as_html(item) for item in shown.findings),
         *images.values(),
         "<h2>Reproduce this</h2>",
         f'<p>This file holds <a download="numbers.csv" href="{numbers}">the numbers</a> and '
@@ -62,16 +62,16 @@ def report(shown: Export, draw: Draw) -> str:
 
 
 def _image(chart: Chart, draw: Draw) -> str:
-    address = _address("image/svg+xml", draw(chart, "svg"))
+    address = data_address("image/svg+xml", draw(chart, "svg"))
     return f'<img alt="{escape(title_of(chart))}" src="{address}">'
 
 
-def _item(item: ui.FormItem) -> str:
-    """One of a form's texts or tables."""
+def item_as_html(item: ui.FormItem, keys: bool = False) -> str:
+    """One of a form's texts or tables. `keys` keeps the marks of curves, for caption.css."""
     props = item.props
     if item.kind == "table":
-        body = "".join(_row("td", cells) for cells in props["rows"])
-        return f"<table>{_row('th', props['head'])}{body}</table>"
+        body = "".join(_row("td", cells, keys) for cells in props["rows"])
+        return f"<table>{_row('th', props['head'], keys)}{body}</table>"
     words = as_html(props.get("value", ""))
     if props.get("style") == "heading":
         return f"<h2>{words}</h2>"
@@ -80,10 +80,17 @@ def _item(item: ui.FormItem) -> str:
     return f"<p>{words}</p>" if words else ""
 
 
-def _row(tag: str, cells: Sequence[Any]) -> str:
-    texts = [cell if isinstance(cell, str) else cell["text"] for cell in cells]
-    return "<tr>" + "".join(f"<{tag}>{as_html(text)}</{tag}>" for text in texts) + "</tr>"
+def _row(tag: str, cells: Sequence[Any], keys: bool) -> str:
+    return "<tr>" + "".join(f"<{tag}>{_cell(cell, keys)}</{tag}>" for cell in cells) + "</tr>"
 
 
-def _address(kind: str, content: bytes) -> str:
+def _cell(cell: Any, keys: bool) -> str:
+    if isinstance(cell, str):
+        return as_html(cell)
+    if keys and "color" in cell:
+        return curve_mark(cell["color"], cell.get("dash", "solid")) + as_html(cell["text"])
+    return as_html(cell["text"])
+
+
+def data_address(kind: str, content: bytes) -> str:
     return f"data:{kind};base64,{b64encode(content).decode()}"

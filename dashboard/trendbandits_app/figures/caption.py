@@ -1,6 +1,5 @@
 """A plot's title and key. As text of the page they wrap, and can have subscripts."""
 
-import html
 from collections.abc import Container, Iterable
 
 import holoviews as hv
@@ -8,7 +7,7 @@ import holoviews as hv
 from trendbandits.plots import contents, looks
 from trendbandits.plots.elements import Chart
 from trendbandits.plots.options import DASH_PATTERNS
-from trendbandits_app.markup import as_html
+from trendbandits_app.markup import as_html, curve_mark
 
 _MOST_KEYS = 16  # more would crowd out the plot; the readout names them
 _LETTERS_A_KEY = 30
@@ -30,8 +29,7 @@ def key(charts: Iterable[Chart], wanted: Container[str] | None = None) -> str:
         if options.get("show_legend", True) and "color" in options:
             is_curve = type(element) is hv.Curve
             shape = _DASHES.get(options.get("line_dash", ""), "solid") if is_curve else "dot"
-            color = html.escape(str(options["color"]))
-            marks[label] = f'<i class="{shape}" style="color: {color}"></i>'
+            marks[label] = curve_mark(str(options["color"]), shape)
     if not 0 < len(marks) <= _MOST_KEYS:
         return ""
     labels = looks.short_names(list(marks), _LETTERS_A_KEY)

@@ -12,7 +12,7 @@ from trendbandits.plots.spans import Span
 from trendbandits_app.figures import caption
 from trendbandits_app.figures.blueprint import blueprint_of
 from trendbandits_app.figures.feed import AxisEnds, feed_of
-from trendbandits_app.figures.screen import Screen
+from trendbandits_app.figures.screen import Screen, state_of
 from trendbandits_app.views import layout
 
 # During a drag, an axis gives way only to data that pass its end by this share of its length.
@@ -66,17 +66,15 @@ class Plot:
             )
         else:
             self.ends = feed.ends
-        state = {
-            "name": self.name,
-            "key": blueprint.key,
-            "caption": self.caption,
-            "spoken": own_title,
-            "events": feed.events,
-            "ends": self.ends._asdict(),
-            "colors": feed.colors,
-            "takes_clicks": self._on_click is not None,
-            "reads_out": self._hover,
-        }
+        state = state_of(
+            self.name,
+            blueprint,
+            feed._replace(ends=self.ends),
+            caption=self.caption,
+            spoken=own_title,
+            takes_clicks=self._on_click is not None,
+            reads_out=self._hover,
+        )
         self.panel.param.update(blueprint=blueprint.document, state=serialize_json(state))
 
     def dim(self, stale: bool) -> None:

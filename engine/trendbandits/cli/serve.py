@@ -1,4 +1,4 @@
-"""`trendbandits serve`: the one place where the engine's package starts the dashboard."""
+"""`trendbandits serve`: where the engine's package starts the dashboard."""
 
 import os
 import re

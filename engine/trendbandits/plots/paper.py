@@ -15,7 +15,8 @@ from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from trendbandits.plots import contents, fonts, looks
+from trendbandits import saving
+from trendbandits.plots import contents, fonts, looks, pages
 from trendbandits.plots.elements import Chart
 
 _WIDTH_INCHES = 6.0
@@ -41,11 +42,17 @@ _STYLE: Any = {
 
 
 def save(chart: Chart, path: str | PathLike[str]) -> None:
-    """Write a chart, an overlay or a layout as the SVG, PDF or PNG file that `path` names.
+    """Write a chart, an overlay or a layout as the SVG, PDF, PNG or HTML file that `path` names.
 
-    Warns if no installed font has some of its letters.
+    An HTML file works offline, and gives a `HoloMap` of charts a slider. For the other kinds, this
+    warns if no installed font has some of the chart's letters.
+
+        plots.save(plots.regret(result), "regret.html")
     """
     kind = Path(path).suffix.removeprefix(".").lower() or None
+    if kind in ("html", "htm"):
+        saving.save(Path(path), pages.as_page(chart).encode())
+        return
     if warning := write(figure(chart), path, kind):
         warnings.warn(warning, stacklevel=2)
 

@@ -1,6 +1,6 @@
 """The sweep tab: the scenario over one or two parameters, filled in as points finish."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import partial
 from threading import Event
 from weakref import WeakValueDictionary
@@ -29,6 +29,7 @@ from trendbandits_app.state import Store
 from trendbandits_app.views import layout
 from trendbandits_app.views.base import View, expected
 from trendbandits_app.views.sweep.controls import SweepControls, misfit, shown_policy, with_an_axis
+from trendbandits_app.views.sweep.lesson.maker import LessonMaker
 
 _STYLE = """
 .sweep > .items { column-gap: 14px; }
@@ -67,12 +68,14 @@ class SweepView(View):
         self.form = Form(stylesheets=[_STYLE])
         self._controls = SweepControls(store)
         self._estimator = Runner(self.post, self._estimated)
+        self._lesson = LessonMaker(self.post, self._show_lesson)
+        self._making = Form(css_classes=["bar"], visible=False)
         self._found = _PointsSoFar()
         self._points_drawn = 0
         self._refusal = ""
         self._chosen = [0, 0]  # the point that the keyboard would open
         plot = self.plot("sweep", "Sweep", self._clicked, least_height=300)
-        self.panel = layout.tab(self.form, self.status, plot)
+        self.panel = layout.tab(self.form, self.status, self._making, plot)
 
     @property
     def points(self) -> dict[int, Point]:
@@ -106,6 +109,7 @@ class SweepView(View):
 
     def close(self) -> None:
         self._estimator.close()
+        self._lesson.close()
         super().close()
 
     def draw(self) -> None:
@@ -142,6 +146,16 @@ class SweepView(View):
             csv=partial(sweep_csv, grid, self.points),
             script=lambda: lines,
         )
+
+    def make_lesson(self, send: Callable[[str, str], None], tell: Callable[[str], None]) -> None:
+        if "sweep" not in self.runner.results:
+            raise ValueError("A lesson needs the whole sweep. Export it when that is drawn.")
+        self._lesson.start(self.store.scenario, self.runner.jobs["sweep"].seconds, send, tell)
+
+    def _show_lesson(self) -> None:
+        status = self._lesson.status()
+        self._making.show(status)
+        self._making.visible = bool(status)
 
     def actions(self) -> list[ui.FormItem | None]:
         """What a click on the plot does, for a keyboard."""
