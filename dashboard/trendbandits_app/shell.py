@@ -1,5 +1,7 @@
 """The whole dashboard: header, designer and whichever tab is open."""
 
+from functools import partial
+
 import panel as pn
 
 from trendbandits.scenario.model import Scenario
@@ -11,11 +13,13 @@ from trendbandits_app.header import Header
 from trendbandits_app.rooms import opener  # noqa: F401  (for the same reason as the board below)
 from trendbandits_app.state import Store
 from trendbandits_app.tabs import TABS, open_tab
+from trendbandits_app.views import obstacles
 from trendbandits_app.views.base import View
 from trendbandits_app.views.designer.view import Designer
 
 # A page knows only the components defined before it opened, so this cannot wait for its tab.
 from trendbandits_app.views.play import board  # noqa: F401
+from trendbandits_app.views.stand_in import StandIn
 
 
 class Dashboard(pn.viewable.Viewer):
@@ -82,11 +86,17 @@ class Dashboard(pn.viewable.Viewer):
             self.designer.show(scenario)
 
     def _show_tab(self, scenario: Scenario, key: str) -> None:
-        if key not in self.views:
-            self.views[key] = TABS[key].load()(self.store)
-            self.views[key].param.watch(lambda _: self.header.show(), "figures")
+        if obstacles.of(key, scenario.problem):
+            name = f"in place of {key}"
+            build = partial(StandIn, self.store, key)
+        else:
+            name = key
+            build = partial(TABS[key].load(), self.store)
+        if name not in self.views:
+            self.views[name] = build()
+            self.views[name].param.watch(lambda _: self.header.show(), "figures")
         previous = self.view
-        view = self.view = self.views[key]
+        view = self.view = self.views[name]
         if previous is not None and previous is not view:
             previous.panel.visible = False
             previous.hide()

@@ -43,3 +43,6 @@ def warm_up() -> None:
     evaluate(Problem((arm, arm, arm), horizon=2), ["planning-gittins"], backend="cpu")
     evaluate(Problem((Arm(), Arm()), horizon=201), ["planner"], runs=2, backend="cpu")
     bound(problem)
+    in_batches = replace(problem, batch=2)
+    splitting = ["optimal", "planner", "ucb1", "thompson", "planning-thompson"]
+    evaluate(in_batches, splitting, runs=2, backend="cpu")

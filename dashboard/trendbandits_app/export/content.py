@@ -14,6 +14,7 @@ from trendbandits.plots.elements import Band, Chart
 from trendbandits.scenario import results
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.forms import controls as ui
+from trendbandits_app.views.designer import batches
 
 CsvRow = list[Any]
 
@@ -47,6 +48,8 @@ def bandit(
     items = [heading(f"{title}, with a horizon of {problem.horizon:,}")]
     if problem.on_chance:
         items.append(remark("The trend scales the chance of success."))
+    if problem.in_batches:
+        items.append(remark(batches.in_words(problem)))
     return [*items, ui.table(title, list(columns), zip(*columns.values(), strict=True))]
 
 

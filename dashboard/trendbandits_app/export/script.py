@@ -39,6 +39,8 @@ def problem(solved: Problem) -> list[str]:
     arguments = ["arms", f"horizon={solved.horizon}"]
     if solved.on_chance:
         arguments.append('trend_scales="chance"')
+    if solved.in_batches:
+        arguments += [f"{name}={getattr(solved, name)!r}" for name in ("batch", "delay", "floor")]
     arms = listed([_arm(arm) for arm in solved.arms])
     return [f"arms = {arms}", call("problem = tb.Problem(", arguments)]
 

@@ -25,6 +25,7 @@ from trendbandits_app.session import poster
 from trendbandits_app.startup import compiling
 from trendbandits_app.state import Store
 from trendbandits_app.tabs import TABS
+from trendbandits_app.views import obstacles
 from trendbandits_app.views.plot import Plot
 
 QUICK_SECONDS = 0.35  # a tab follows a drag while a position takes no more work than this
@@ -53,10 +54,11 @@ class View(pn.viewable.Viewer):
     has_script: ClassVar[bool] = True
     follows_drags: ClassVar[bool] = False
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, key: str = "") -> None:
         super().__init__()
         self.store = store
-        self.key = next(key for key, tab in TABS.items() if tab.class_name == type(self).__name__)
+        keys = {tab.class_name: own for own, tab in TABS.items()}
+        self.key = key or keys[type(self).__name__]
         self.plots: dict[str, Plot] = {}
         self.status = Form(css_classes=["bar"], stylesheets=[_STATUS], min_height=32)
         self.post = poster()
@@ -81,8 +83,16 @@ class View(pn.viewable.Viewer):
     def follow(self, scenario: Scenario) -> None:
         """The store has changed."""
         self._behind = self.store.dragging and not self.follows_drags
-        if not self._behind:
+        if obstacle := self.obstacle:
+            self.hide()
+            self.status.show(obstacle.controls(self.store))
+        elif not self._behind:
             self.refresh(scenario)
+
+    @property
+    def obstacle(self) -> obstacles.Obstacle | None:
+        """Why the tab cannot show the scenario at all. The page then has a `StandIn` for it."""
+        return obstacles.of(self.key, self.store.scenario.problem)
 
     def refresh(self, scenario: Scenario) -> None:
         raise NotImplementedError
@@ -156,6 +166,8 @@ class View(pn.viewable.Viewer):
 
         Raises ValueError unless the results on show are the scenario's.
         """
+        if obstacle := self.obstacle:
+            raise ValueError(obstacle.why)
         if self.runner.running or self.stale() or not (self.runner.results or self.on_show()):
             raise ValueError("The results are not there yet. Export them when they are drawn.")
         return captions.for_tab(self.store.scenario, self.key, subject)
@@ -237,7 +249,7 @@ class View(pn.viewable.Viewer):
 
     def _is_current(self) -> bool:
         """Whether the results belong to the store's scenario. A hidden tab's are older."""
-        return self.panel.visible and not self._behind
+        return self.panel.visible and not self._behind and not self.obstacle
 
     def _on_results(self) -> None:
         # The browser hears of this first, and sends its next position before it paints.

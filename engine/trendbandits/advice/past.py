@@ -59,11 +59,30 @@ class Rest(NamedTuple):
     warnings: tuple[str, ...]
 
 
+class Believed(NamedTuple):
+    beliefs: np.ndarray  # [arm, 2]
+    why_not_exact: str  # empty if they are the true posteriors
+    warnings: tuple[str, ...]
+
+
 def rest_after(problem: Problem, pasts: Sequence[Past], rounds: int) -> Rest:
     pairs = list(zip(problem.arms, pasts, strict=True))
     ahead = np.array(
         [problem.values_of(arm.trend, pulls=rounds, after=past.place) for arm, past in pairs]
     )
+    believed = beliefs_after(problem, pasts, rounds)
+    bandit = Bandit(ahead, believed.beliefs, outcome=outcome_of(problem))
+    if believed.why_not_exact == _SCATTERED:
+        return Rest(bandit, _SCATTERED, believed.warnings)
+    if tabled := _with_whole_games_posteriors(problem, pasts, bandit):
+        return tabled._replace(warnings=believed.warnings)
+    reason = believed.why_not_exact if bandit.counts_suffice else ON_COUNTS
+    return Rest(bandit, reason, believed.warnings)
+
+
+def beliefs_after(problem: Problem, pasts: Sequence[Past], rounds: int) -> Believed:
+    """`rounds` are the most pulls that an arm can still get."""
+    pairs = list(zip(problem.arms, pasts, strict=True))
     next_period = 1 + max((tally.period for past in pasts for tally in past.tallies), default=0)
     tallies = [past.all_tallies(next_period) for past in pasts]
     levels = [
@@ -91,15 +110,12 @@ def rest_after(problem: Problem, pasts: Sequence[Past], rounds: int) -> Rest:
 
     priors = [arm.prior for arm in problem.arms]
     beliefs = np.array(list(map(evidence.belief, priors, successes, failures)))
-    bandit = Bandit(ahead, beliefs, outcome=outcome_of(problem))
     if scattered:
-        return Rest(bandit, _SCATTERED, tuple(warnings))
-    if tabled := _with_whole_games_posteriors(problem, pasts, bandit):
-        return tabled._replace(warnings=tuple(warnings))
-    if not (bandit.counts_suffice and all(failed.leave_a_beta for failed in failures)):
-        return Rest(bandit, ON_COUNTS, tuple(warnings))
+        return Believed(beliefs, _SCATTERED, tuple(warnings))
+    if not all(failed.leave_a_beta for failed in failures):
+        return Believed(beliefs, ON_COUNTS, tuple(warnings))
     sampled = any(failed.sampled for failed in failures)
-    return Rest(bandit, _SAMPLED if sampled else "", tuple(warnings))
+    return Believed(beliefs, _SAMPLED if sampled else "", tuple(warnings))
 
 
 def _failures(
@@ -121,7 +137,7 @@ def _with_whole_games_posteriors(
     horizon = rest.horizon + sum(past.place for past in pasts)
     if not problem.on_chance or horizon > LONGEST_TABLED or any(p.by_exposure for p in pasts):
         return None
-    whole = Bandit.of(replace(problem, horizon=horizon))
+    whole = Bandit.of(replace(problem, horizon=horizon, batch=1, delay=0, floor=0.0))
     knows_the_order = any(past.tallies or past.failed_at is not None for past in pasts)
     if knows_the_order and not whole.counts_suffice:
         return None

@@ -2,15 +2,16 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from trendbandits import saving
 from trendbandits.advice import Advice
-from trendbandits.cli import columns, options, output
+from trendbandits.cli import columns, options, output, splits
 from trendbandits.data.log import Log
 from trendbandits.data.trend_fit import fit_trend
-from trendbandits.model.validation import Count, Horizon, checked
+from trendbandits.model.validation import Count, LongHorizon, checked
 from trendbandits.runtime import limits
 from trendbandits.scenario.advice import AdviceView, History
 from trendbandits.scenario.fitted import from_fit
@@ -51,6 +52,23 @@ def advise(
         int | None,
         typer.Option(min=1, max=limits.MAX_ARMS, help="How many arms, if the log lacks some."),
     ] = None,
+    batch: options.Batch = None,
+    delay: options.Delay = None,
+    floor: options.Floor = None,
+    pending: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="N,N,…|CSV",
+            help="Each arm's pulls whose outcomes have not come, or the CSV file of such a split. "
+            "Repeat for more.",
+        ),
+    ] = None,
+    gains: Annotated[
+        bool, typer.Option(help="In batches, simulate what the advice gains, and when to stop.")
+    ] = True,
+    split_file: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write the split to this CSV file.")
+    ] = None,
     trends: options.Trends = None,
     priors: options.Priors = None,
     trend_scales: options.WhatTrendScales = None,
@@ -58,8 +76,11 @@ def advise(
 ) -> None:
     """Say which arm to pull next, and what choosing another would cost. Arms count from 1.
 
+    With --batch, say how to split the next batch.
+
     \b
     trendbandits advise --successes 3,9 --failures 2,5 --remaining 40
+    trendbandits advise --log days.csv --remaining 400000 --batch 20000 -o split.csv
     """
     base = options.scenario(file) if file else None
     described = max(len(base.problem.arms) if base else 0, len(trends or ()), len(priors or ()))
@@ -74,6 +95,7 @@ def advise(
             trends=trends,
             priors=priors,
             trend_scales=trend_scales,
+            batching=options.Batching(floor=0.0),  # a log may yet add arms
         )
         if base is None:
             return Scenario(problem=problem)
@@ -111,26 +133,51 @@ def advise(
         typed = _typed(successes, failures, stated, has_log=bool(logs))
         now = design(len(typed)).replace(advice=AdviceView(arms=typed))
 
+    now = _in_batches(now, base, options.Batching(batch, delay, floor), pending)
+    if split_file is not None:
+        if not now.problem.in_batches:
+            raise ValueError("output: only a batch has a split to write; give --batch")
+        saving.check_output(split_file, *filter(None, [file, *(logs or ())]))
     left = _rounds_left(base, horizon, remaining, played=now.advice.played(now.problem))
     now = now.replace(advice=now.advice.replace(remaining=left))
     with output.progress_bar("Solving") as progress:
-        advice = outlook(now.problem, now.advice, progress=progress).advice
+        advice = outlook(now.problem, now.advice, progress=progress, gains=gains).advice
+    if split_file is not None:
+        saving.save(split_file, splits.to_csv(now.advice.names(now.problem), advice).encode())
     _print(now, replace(advice, warnings=(*notes, *advice.warnings)), as_json=as_json)
+
+
+def _in_batches(
+    now: Scenario, base: Scenario | None, batching: options.Batching, pending: list[str] | None
+) -> Scenario:
+    """With the schedule and the pending pulls that the options give, or else the file."""
+    problem = replace(now.problem, **batching.over(base.problem if base else None))
+    if not pending:
+        return now.replace(problem=problem)
+    if not problem.in_batches:
+        raise ValueError("pending: outcomes come late only in batches; give --batch or --delay")
+    counts = splits.pending(pending, now.advice.names(problem))
+    pairs = zip(now.advice.histories(problem), counts, strict=True)
+    histories = [history.replace(pending=count) for history, count in pairs]
+    return now.replace(problem=problem, advice=now.advice.replace(arms=histories))
 
 
 def _print(scenario: Scenario, advice: Advice, *, as_json: bool) -> None:
     names = scenario.advice.names(scenario.problem)
-    arms = [
+    arms: list[dict[str, Any]] = [
         {
             "name": names[k],
             "successes": history.successes,
             "failures": history.failures,
             "chance_best": advice.chance_best[k],
-            "cost": advice.cost[k],
+            **_advised(advice, k, history),
         }
         for k, history in enumerate(scenario.advice.histories(scenario.problem))
     ]
     if as_json:
+        batched: dict[str, Any] = {"split": advice.split} if advice.split else {}
+        if advice.prospects:
+            batched |= splits.as_fields(advice.prospects)
         output.print_json(
             arm=advice.arm + 1,
             best_arms=[arm + 1 for arm in advice.best_arms],
@@ -139,16 +186,32 @@ def _print(scenario: Scenario, advice: Advice, *, as_json: bool) -> None:
             remaining=advice.remaining,
             warnings=advice.warnings,
             arms=arms,
+            **batched,
         )
         return
-    typer.echo(f"Pull {' or '.join(names[arm] for arm in advice.best_arms)} next.")
+    if advice.split:
+        parts = [f"{n:,} to {name}" for name, n in zip(names, advice.split, strict=True) if n]
+        output.print_line(f"Give {listing(parts)}.")
+    else:
+        output.print_line(f"Pull {' or '.join(names[arm] for arm in advice.best_arms)} next.")
     because = f", because {advice.reason}" if advice.reason else ""
-    typer.echo(f"Rounds left: {advice.remaining:,}. Method: {advice.method}{because}.")
+    unit = "Pulls" if advice.split else "Rounds"
+    typer.echo(f"{unit} left: {advice.remaining:,}. Method: {advice.method}{because}.")
     for warning in advice.warnings:
         typer.echo(f"Note: {warning}")
     typer.echo()
-    head = ["arm", "successes", "failures", "chance of best mean", "cost"]
+    head = ["arm", "successes", "failures", "chance of best mean"]
+    head += ["pending", "pulls"] if advice.split else ["cost"]
     output.print_table(head, [list(arm.values()) for arm in arms])
+    if advice.prospects:
+        typer.echo()
+        splits.print_prospects(names, advice.prospects)
+
+
+def _advised(advice: Advice, arm: int, history: History) -> dict[str, float]:
+    if advice.split:
+        return {"pending": history.pending, "pulls": advice.split[arm]}
+    return {"cost": advice.cost[arm]}
 
 
 def _rounds_left(
@@ -165,7 +228,7 @@ def _rounds_left(
         if horizon <= played:
             raise ValueError(f"horizon: the pulls so far use up all {horizon:,}; give --remaining")
         remaining = horizon - played
-    return checked("remaining", Horizon, remaining)
+    return checked("remaining", LongHorizon, remaining)
 
 
 def _typed(

@@ -17,7 +17,8 @@ from trendbandits.data.shapes import FITTED_FAMILIES
 from trendbandits.model.problem import Arm, Problem
 from trendbandits.model.tallies import TallyTable
 from trendbandits.model.trend import FAMILIES, Trend
-from trendbandits.model.validation import Horizon, checked
+from trendbandits.model.validation import LongHorizon, checked
+from trendbandits.runtime import limits
 from trendbandits.runtime.control import Control, Progress
 from trendbandits.words import listing
 
@@ -67,17 +68,18 @@ class TrendFit:
     ) -> Advice:
         """Which arm to pull next, going on from the log. It takes the other keywords of `advise`.
 
-        If the trend follows users' views, the advice is for one new user.
+        With `batch=` it gives the split. If the trend follows users' views, the advice is for one
+        new user.
         """
         arguments = {
             "successes": self.log.successes,
             "failures": self.log.failures,
             "tallies": self.log.tallies(),
             "by_exposure": bool(self.exposure),
-            "remaining": checked("remaining", Horizon, remaining),
+            "remaining": checked("remaining", LongHorizon, remaining),
         }
         return advise_beside_rivals(
-            self.problem(remaining),
+            self.problem(min(remaining, limits.MAX_HORIZON)),
             rivals=list(self.rivals.values())[:MOST_RIVALS],
             warnings=self.caveats,
             arguments=arguments | keywords,

@@ -16,6 +16,7 @@ from trendbandits.runtime import limits
 
 _CELLS = 50_000
 _SAMPLES_A_CELL = 8
+_OUTLINED = 10_000
 _GOLDEN = (5**0.5 - 1) / 2
 MOST_PULLS_READ = limits.MAX_HORIZON + _CELLS * _SAMPLES_A_CELL
 
@@ -36,6 +37,17 @@ def of(outcome: OutcomeModel, trend: Trend, pulls: int, after: int = 0) -> Cells
         return _averaged(outcome.name, trend, pulls, after)
     values = outcome.trend_values(trend, np.arange(after + 1.0, after + pulls + 1))
     return Cells(values, values**2)
+
+
+def outline(trend: Trend, pulls: int) -> tuple[np.ndarray, np.ndarray]:
+    """Pull numbers from 1 to `pulls`, and f at them: all, or over a long horizon enough to draw."""
+    numbers = np.arange(1, min(pulls, limits.MAX_HORIZON) + 1)
+    if pulls > limits.MAX_HORIZON:
+        parts = np.arange(_OUTLINED)
+        spread = 1 + np.floor((parts + parts * _GOLDEN % 1) * (pulls / _OUTLINED))
+        early = np.geomspace(1, pulls, _OUTLINED // 10).round()
+        numbers = np.union1d(spread, early).astype(int)
+    return numbers, trend.values_at(numbers.astype(float))
 
 
 @lru_cache(maxsize=16)

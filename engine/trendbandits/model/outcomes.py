@@ -30,6 +30,9 @@ class OutcomeModel(Protocol):
     def beliefs(self, priors: np.ndarray, evidence: np.ndarray, totals: np.ndarray) -> np.ndarray:
         """The posteriors after this much evidence."""
 
+    def means_of(self, beliefs: np.ndarray) -> np.ndarray:
+        """The expectation of each belief."""
+
     def draw_means(self, priors: np.ndarray, runs: int, seed: int) -> np.ndarray:
         """[run, arm], from the priors. A run's means do not depend on how many runs follow it."""
 
@@ -58,6 +61,9 @@ class _Bernoulli:
     def beliefs(self, priors: np.ndarray, evidence: np.ndarray, totals: np.ndarray) -> np.ndarray:
         failures = np.maximum(evidence - totals, 0)
         return priors + np.stack([totals, failures], axis=-1)
+
+    def means_of(self, beliefs: np.ndarray) -> np.ndarray:
+        return beliefs[..., 0] / beliefs.sum(axis=-1)
 
     def draw_means(self, priors: np.ndarray, runs: int, seed: int) -> np.ndarray:
         alpha, beta = priors.T

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import field
+from dataclasses import field, replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -52,7 +52,7 @@ class Problem:
 
     def __post_init__(self) -> None:
         check_reach("horizon", self.horizon, self.batch)
-        _check_floor(self.floor, arms=len(self.arms), batch=self.batch)
+        check_floor(self.floor, arms=len(self.arms), batch=self.batch)
         self.check(arm.trend for arm in self.arms)
 
     def check(self, trends: Iterable[Trend]) -> None:
@@ -108,11 +108,18 @@ def longest_horizon(batch: int) -> int:
     return max(limits.MAX_HORIZON, in_batches)
 
 
-def _check_floor(floor: float, arms: int, batch: int) -> None:
+def check_floor(floor: float, arms: int, batch: int) -> None:
     if floor * arms > 1 + 1e-12:
         raise ValueError(f"floor: {arms} arms can each get at most 1/{arms} of a batch")
     if floor and batch < max(arms, 2):
         raise ValueError(f"floor: it needs batches of at least {max(arms, 2)} pulls")
+
+
+def with_arms(problem: Problem, arms: Iterable[Arm]) -> Problem:
+    """The problem with other arms, and as much of its floor as there is room for."""
+    arms = tuple(arms)
+    floor = min(problem.floor, 1 / len(arms)) if 0 < len(arms) <= problem.batch else 0.0
+    return replace(problem, arms=arms, floor=floor)
 
 
 def schedule_of(problem: Problem) -> Schedule:

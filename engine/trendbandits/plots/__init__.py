@@ -13,6 +13,7 @@ from trendbandits.plots.lab import lab_chances, lab_estimates, lab_gain, lab_lea
 from trendbandits.plots.mistakes import error_block, error_map, errors
 from trendbandits.plots.paper import save
 from trendbandits.plots.room import arm_shares, class_scores, luck_and_skill
+from trendbandits.plots.shares import shares
 from trendbandits.plots.spread import pulls_distribution, regret_distribution
 from trendbandits.plots.sweeps import sweep
 
@@ -40,6 +41,7 @@ __all__ = [
     "regret",
     "regret_distribution",
     "save",
+    "shares",
     "states",
     "sweep",
     "trend",

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from trendbandits import stage_encoding
 from trendbandits.kernels.counting import states_per_stage
 from trendbandits.model.bandit import Bandit
-from trendbandits.model.problem import Problem
+from trendbandits.model.cells import outline
+from trendbandits.model.problem import Problem, require_single_pulls
 from trendbandits.model.trend import Trend
 from trendbandits.plots import beta, elements, looks, spans
 from trendbandits.plots.elements import ByKey, Chart, ChartPart, Dots, Line, axis
@@ -90,11 +91,11 @@ def posteriors(beliefs: Sequence[tuple[float, float]], names: Sequence[str] = ()
 
 
 def trends_ahead(
-    payouts: ArrayLike, names: Sequence[str] = (), *, on_chance: bool = False
+    payouts: ArrayLike, names: Sequence[str] = (), *, on_chance: bool = False, spacing: int = 1
 ) -> Chart:
-    """Each arm's trend at its next pulls, from an array by [arm, pull]."""
+    """Each arm's trend at its next pulls, from an array by [arm, every `spacing` pulls]."""
     rows = np.asarray(payouts, dtype=float)
-    pulls = np.arange(rows.shape[1]) + 1
+    pulls = spacing * np.arange(rows.shape[1]) + 1
     widths = _widths_that_show_all(rows)
     lines = {}
     starts = {}
@@ -131,6 +132,7 @@ def states(counts: Problem | Mapping[str, np.ndarray]) -> Chart:
 
 def count_states(problem: Problem) -> dict[str, np.ndarray]:
     """The numbers that `states` draws."""
+    require_single_pulls(problem, "states are counted")
     kinds = Bandit.of(problem).kinds
     horizon = problem.horizon
     if math.comb(horizon + 2 * len(kinds), 2 * len(kinds)) > _MOST_STATES:
@@ -149,17 +151,16 @@ def _trends(
     problem: Problem, trends: Sequence[Trend], arm: int | None, role: str = ""
 ) -> ChartPart:
     """One curve if the arms share their trend, and otherwise one for each arm."""
-    pulls = np.arange(problem.horizon) + 1
     dash: Dash = "dashed" if role == "Assumed" else "solid"
     if len(set(trends)) == 1:
         stroke = Stroke(trend_color(trends, arm, true=role == "True"), dash, width=3)
-        payouts = trends[0].payouts(problem.horizon)
+        pulls, payouts = outline(trends[0], problem.horizon)
         return Line(pulls, payouts, stroke, role or "Every arm", in_legend=bool(role))
     lines = {}
     for owner, (name, each) in enumerate(zip(problem.names, trends, strict=True)):
         stroke = Stroke(looks.arm_color(owner), dash, width=3)
         label = f"{name}, {role.lower()}" if role else name
-        lines[owner] = Line(pulls, each.payouts(problem.horizon), stroke, label)
+        lines[owner] = Line(*outline(each, problem.horizon), stroke, label)
     return ByKey("arm", lines)
 
 
@@ -167,9 +168,8 @@ def _pinned_trends(pinned: Problem | None) -> list[Line]:
     if pinned is None:
         return []
     dotted = Stroke(looks.GREY, "dotted")
-    pulls = np.arange(pinned.horizon) + 1
     distinct = dict.fromkeys(each.trend for each in pinned.arms)
-    return [Line(pulls, each.payouts(pinned.horizon), dotted, "Pinned") for each in distinct]
+    return [Line(*outline(each, pinned.horizon), dotted, "Pinned") for each in distinct]
 
 
 def _widths_that_show_all(rows: np.ndarray) -> list[float]:

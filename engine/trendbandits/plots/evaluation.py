@@ -66,7 +66,9 @@ def regret(
         *_bound_marks(bound, current),
         CentredText("" if every else "No curves to show"),
     ]
-    return elements.compose(title, ROUND, axis("regret", "Expected regret", at_least=span), parts)
+    return elements.compose(
+        title, _time_axis(every), axis("regret", "Expected regret", at_least=span), parts
+    )
 
 
 def _bound_marks(bound: Bound | None, current: Mapping[str, Any]) -> list[ChartPart]:
@@ -102,7 +104,7 @@ def greedy_gain(
     span: Wanted = None, None
     if means and every:
         best = max(means)
-        rounds = max(part.sizes["round"] for part in every)
+        rounds = max(part.variables["round"].values[-1] for part in every)
         parts.append(
             Line([1, rounds], [best, best], Stroke(looks.GREY, "dashed", 1.5), "Best mean")
         )
@@ -112,7 +114,7 @@ def greedy_gain(
         parts.append(CentredText("The means are equal, so the gain cannot change"))
     title = "μ_g: true mean of the arm that looks best"
     return elements.compose(
-        title, ROUND, axis("greedy_gain", "Greedy gain, μ_g", at_least=span), parts
+        title, _time_axis(every), axis("greedy_gain", "Greedy gain, μ_g", at_least=span), parts
     )
 
 
@@ -162,6 +164,13 @@ def runs_differ(part: Any) -> bool:
 def title_in(part: Any) -> str:
     """What to call the policy whose part of a result this is."""
     return looks.policy_title(part.variables["policy"].item(), part.variables["caveat"].item())
+
+
+def _time_axis(parts: Sequence[Any]) -> Any:
+    """In batches, a curve's rounds are the pulls made when each batch ends."""
+    if any("batch" in part.variables for part in parts):
+        return ROUND.clone(label="Pulls made")
+    return ROUND
 
 
 def _has_no_regret(part: Any) -> bool:

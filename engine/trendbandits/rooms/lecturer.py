@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from trendbandits import policies
 from trendbandits.game import autoplay, hints
+from trendbandits.model.problem import require_single_pulls
 from trendbandits.rooms import room as limits
 from trendbandits.rooms import seating
 from trendbandits.rooms.database import Database, hashed
@@ -209,6 +210,7 @@ def _stored_design(scenario: Scenario) -> str:
         raise ValueError(
             f"A room takes 2 to {limits.MAX_ARMS} arms and up to {limits.MAX_HORIZON} rounds."
         )
+    require_single_pulls(problem, "a room's game goes")
     design = Scenario(
         name=scenario.name,
         problem=problem,

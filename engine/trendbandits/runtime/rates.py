@@ -73,6 +73,7 @@ BATCH_ROUND = _on_host("round of runs in batches", 1e-4)
 BATCH_CELL = _on_host("cell drawn and measured in such a round", 1e-7)
 BATCH_SCORE = _on_host("cell in one part of a batch, besides its score", 1e-8)
 BEST_SPLIT_LOOK_UP = _on_host("best split looked up", 2e-6)
+SPLIT_OF_A_BATCH = _on_host("advice on one batch, with its trends tabulated", 0.1)
 SHARE_OF_A_BATCH_WALK = 0.3  # of the solver's work, since the optimum reaches few states
 
 # Policies' choices. A change to these rates, or to the shares of states below, moves the sizes at

@@ -13,7 +13,7 @@ from trendbandits.runtime import limits
 from trendbandits.scenario.settings import Settings
 
 _MOST_DATES = 1_000
-Rounds = Annotated[int, Field(ge=0, le=limits.MAX_HORIZON)]
+Rounds = Annotated[int, Field(ge=0, le=limits.MAX_HORIZON_IN_BATCHES)]
 
 
 class History(Settings):
@@ -22,6 +22,7 @@ class History(Settings):
     name: Annotated[str, Field(max_length=40)] = ""  # where version 1 kept the arm's name
     successes: Count = 0
     failures: Count = 0
+    pending: Count = 0  # pulls that are made, but whose outcomes have not come
     from_log: bool = False  # a log named or added the arm, so a later log may drop it
     # When the failures came, if there are no tallies: a pull, and the failures at or around it.
     failed_at: Annotated[
@@ -109,8 +110,12 @@ class AdviceView(Settings):
             return [own.pulls - sum(tally.pulls for tally in own.logged) for own in histories]
         return [history.pulls for history in histories]
 
+    def pending(self, problem: Problem) -> list[int]:
+        """By arm. They count only while the problem is in batches, where they can be seen."""
+        return [own.pending if problem.in_batches else 0 for own in self.histories(problem)]
+
     def played(self, problem: Problem) -> int:
-        return sum(self.places(problem))
+        return sum(self.places(problem)) + sum(self.pending(problem))
 
     def rounds_left(self, problem: Problem) -> int:
         """Unless it is given, a horizon that is used up starts again."""

@@ -4,6 +4,7 @@ import dataclasses
 
 from trendbandits.advice.rivals import MOST_RIVALS
 from trendbandits.data.trend_fit import TrendFit
+from trendbandits.model.problem import with_arms
 from trendbandits.model.trend import Trend
 from trendbandits.model.trends import Constant
 from trendbandits.runtime import limits
@@ -77,3 +78,18 @@ def with_counts_of(now: Scenario, fitted: Scenario) -> Scenario:
     )
     problem = dataclasses.replace(fitted.problem, arms=tuple(arms))
     return fitted.replace(problem=problem, means=fitted.means + rates, advice=advice)
+
+
+def with_future_of(now: Scenario, fitted: Scenario) -> Scenario:
+    """The fitted scenario with the pulls that `now` has left, and with its batches."""
+    if fitted.advice.exposure:  # it is about one new user
+        return fitted
+    remaining = now.advice.remaining
+    if not now.problem.in_batches:
+        remaining = remaining or fitted.advice.remaining
+        return fitted.replace(advice=fitted.advice.replace(remaining=remaining))
+    batched = with_arms(now.problem, fitted.problem.arms)
+    return fitted.replace(
+        problem=dataclasses.replace(batched, trend_scales=fitted.problem.trend_scales),
+        advice=fitted.advice.replace(remaining=remaining),
+    )

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from trendbandits.data.log import Log
 from trendbandits.data.log_reader import read_log
-from trendbandits.model.problem import Arm
+from trendbandits.model.problem import Arm, with_arms
 from trendbandits.model.tallies import TallyTable, outcomes_in
 from trendbandits.model.trend import span_of
 from trendbandits.model.trends import Constant
@@ -153,7 +153,7 @@ def _with_arms(scenario: Scenario, arms: Mapping[int, Arm]) -> Scenario:
     paying = scenario.true_trends
     if paying:
         paying = tuple(paying[k] if k < len(paying) else arm.trend for k, arm in arms.items())
-    problem = dataclasses.replace(scenario.problem, arms=tuple(arms.values()))
+    problem = with_arms(scenario.problem, arms.values())
     return scenario.replace(problem=problem, means=means, true_trends=paying)
 
 

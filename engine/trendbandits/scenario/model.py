@@ -46,6 +46,8 @@ class Scenario(Settings):
     advice: AdviceView = AdviceView()
     sweep: Sweep = Sweep()
     spread: SpreadView = SpreadView()
+    # In batches: whose shares the regret tab draws. None: the first policy's.
+    shares_of: Literal["totals"] | PolicyName | None = None
     measured: Annotated[tuple[MeasuredPayouts, ...], _ONE_AN_ARM] = ()
     pin: "Scenario | None" = None  # what the dashboard compares this one with
 

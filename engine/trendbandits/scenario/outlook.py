@@ -9,17 +9,19 @@ import numpy as np
 from trendbandits import advice as advising
 from trendbandits.advice import Advice
 from trendbandits.advice.rivals import advise_beside_rivals
-from trendbandits.model.problem import Problem
+from trendbandits.model import cells
+from trendbandits.model.problem import Problem, check_reach
 from trendbandits.model.rounding import only_rounding
 from trendbandits.model.validation import fault
 from trendbandits.runtime.control import Progress
-from trendbandits.runtime.work import Work
+from trendbandits.runtime.work import NO_WORK, Work
 from trendbandits.scenario.advice import AdviceView
 
 
 class Outlook(NamedTuple):
     advice: Advice
     trends: np.ndarray  # [arm, pull from here on]
+    spacing: int  # the pulls that each of those stands for
 
 
 def arguments(problem: Problem, settings: AdviceView) -> dict[str, Any]:
@@ -30,6 +32,8 @@ def arguments(problem: Problem, settings: AdviceView) -> dict[str, Any]:
         "failures": [history.failures for history in past],
         "remaining": settings.rounds_left(problem),
     }
+    if any(settings.pending(problem)):
+        found["pending"] = settings.pending(problem)
     dated = all(history.failed_at or not history.failures for history in past)
     if problem.on_chance and dated and any(found["failures"]):
         found["failed_at"] = [history.failed_at for history in past]
@@ -40,10 +44,12 @@ def arguments(problem: Problem, settings: AdviceView) -> dict[str, Any]:
     return found
 
 
-def work(problem: Problem, settings: AdviceView) -> Work:
+def work(problem: Problem, settings: AdviceView, *, gains: bool = False) -> Work:
     fit = settings.fit_in_use(problem)
     rivals = len(fit.rivals) if fit else 0
-    return advising.work(problem, settings.rounds_left(problem)) * (1 + rivals)
+    left = settings.rounds_left(problem)
+    simulating = advising.gains_work(problem, left) if gains else NO_WORK
+    return advising.work(problem, left) * (1 + rivals) + simulating
 
 
 def outlook(
@@ -51,25 +57,29 @@ def outlook(
     settings: AdviceView,
     progress: Progress | None = None,
     cancel: Event | None = None,
+    *,
+    gains: bool = False,
 ) -> Outlook:
+    check_reach("remaining", settings.rounds_left(problem), problem.batch)
     trends = _trends_ahead(problem, settings)
     fit = settings.fit_in_use(problem)
     advice = advise_beside_rivals(
         problem,
         rivals=fit.rivals if fit else (),
         warnings=fit.warnings if fit else (),
-        arguments=arguments(problem, settings),
+        arguments=arguments(problem, settings) | {"gains": gains},
         progress=progress,
         cancel=cancel,
     )
-    if advice.method in ("exact", "near-optimal"):  # other costs are too rough to tell
+    if advice.cost and advice.method in ("exact", "near-optimal"):  # other costs are too rough
         advice = _with_ties(advice, trends)
-    return Outlook(advice, trends)
+    return Outlook(advice, trends, spacing=cells.spacing_for(advice.remaining))
 
 
 def _trends_ahead(problem: Problem, settings: AdviceView) -> np.ndarray:
     left = settings.rounds_left(problem)
-    pairs = zip(problem.arms, settings.places(problem), strict=True)
+    places = np.add(settings.places(problem), settings.pending(problem)).tolist()
+    pairs = zip(problem.arms, places, strict=True)
     try:
         return np.array([problem.values_of(arm.trend, pulls=left, after=at) for arm, at in pairs])
     except ValueError as error:  # a formula may turn negative past the problem's own horizon

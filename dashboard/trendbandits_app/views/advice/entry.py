@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from functools import partial
 
+from trendbandits.model.problem import check_reach
 from trendbandits.model.trend import span_of
 from trendbandits.model.trends import Constant
-from trendbandits.model.validation import Count, Horizon, checked
+from trendbandits.model.validation import Count, LongHorizon, checked
 from trendbandits.scenario.advice import AdviceView, History
 from trendbandits.scenario.presets import DEFAULT
 from trendbandits.words import listing
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
-from trendbandits_app.views.designer import edits
+from trendbandits_app.views.designer import batches, edits
 from trendbandits_app.views.upload import ACCEPTED, Files
 
 _HELP = {
@@ -38,13 +39,23 @@ def toolbar(
     )
 
     def set_left(rounds: int) -> None:
-        _change(store, remaining=checked("rounds", Horizon, rounds))
+        rounds = checked("rounds", LongHorizon, rounds)
+        check_reach("rounds", rounds, store.scenario.problem.batch)
+        _change(store, remaining=rounds)
 
     left = scenario.advice.rounds_left(scenario.problem)
+    set_batch = partial(batches.set_batch, store)
     clear = partial(store.update, advice=cleared)
     about_fit = _HELP["fit"] if can_fit else _HELP["no fit"]
     return [
         ui.number("Rounds still to play", left, set_left, help=_HELP["left"]),
+        ui.number(
+            "at a time",
+            scenario.problem.batch,
+            set_batch,
+            spoken="Pulls at a time",
+            help=batches.BATCH_HELP,
+        ),
         ui.button("Clear", clear, disabled=scenario.advice == cleared),
         ui.upload("Upload a log…", receive, ACCEPTED, several=True, help=_HELP["upload"]),
         ui.button("Fit a trend", fit, disabled=not can_fit, help=about_fit),
@@ -100,8 +111,26 @@ def counts(store: Store, arm: int, name: str) -> list[ui.FormItem]:
     ]
 
 
+def counts_in_batches(store: Store, arm: int, name: str) -> list[ui.FormItem]:
+    """An arm's successes, failures and pending pulls."""
+    history = store.scenario.advice.histories(store.scenario.problem)[arm]
+    return [
+        ui.number(
+            f"{field.capitalize()} of {name}",
+            getattr(history, field),
+            partial(_set_count, store, arm, field),
+            key=f"{field} {arm}",
+            style=f"bare {field}",
+        )
+        for field in ("successes", "failures", "pending")
+    ]
+
+
 def _set_count(store: Store, arm: int, field: str, count: int) -> None:
     past = store.scenario.advice.histories(store.scenario.problem)[arm]
+    if field == "pending":
+        _put(store, arm, past.replace(pending=checked(field, Count, count)))
+        return
     counts = {"successes": past.successes, "failures": past.failures}
     counts[field] = checked(field, Count, count)
     _put(store, arm, past.with_counts(**counts))

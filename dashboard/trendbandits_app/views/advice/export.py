@@ -12,16 +12,16 @@ from trendbandits.scenario.outlook import arguments
 from trendbandits_app.export import content, script
 from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
-from trendbandits_app.views.advice import fitting, table
+from trendbandits_app.views.advice import fitting, split, table
 
 _COLUMNS = {
     "arm": "Arm",
     "successes": "Successes",
     "failures": "Failures",
     "chance_best": "Chance of the best mean",
-    "cost": "Cost of pulling it",
-    "method": "Method",
 }
+_SINGLY = {"cost": "Cost of pulling it", "method": "Method"}
+_IN_BATCHES = {"pending": "Pending", "pulls": "Next batch", "method": "Method"}
 
 
 def of_advice(
@@ -34,23 +34,28 @@ def of_advice(
             past.successes,
             past.failures,
             advice.chance_best[k],
-            advice.cost[k],
+            *([past.pending, advice.split[k]] if advice.split else [advice.cost[k]]),
             advice.method,
         ]
         for k, past in enumerate(scenario.advice.histories(scenario.problem))
     ]
+    columns = _COLUMNS | (_IN_BATCHES if advice.split else _SINGLY)
     cells = ([f"{c:.3g}" if isinstance(c, float) else str(c) for c in row] for row in rows)
     findings = [
         table.verdict(names, advice),
         *(content.remark(words) for words in (*advice.warnings, *gaps)),
-        ui.table("Arms", list(_COLUMNS.values()), cells),
+        ui.table("Arms", list(columns.values()), cells),
     ]
+    if found := advice.prospects:
+        amounts = split.amounts(found).items()
+        said = [f"{title}: {split.in_figures(found, amount)}." for title, amount in amounts]
+        findings += content.remarks([*said, *split.remarks(names, found)])
     return Export(
         scenario=scenario,
         setting=content.bandit(scenario.replace(true_trends=None)),
         findings=findings,
         charts=charts,
-        csv=partial(results.to_csv, scenario, list(_COLUMNS), rows),
+        csv=partial(results.to_csv, scenario, list(columns), rows),
         script=partial(_advising, scenario),
     )
 

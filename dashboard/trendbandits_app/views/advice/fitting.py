@@ -9,7 +9,7 @@ from trendbandits.data.shapes import FITTED_FAMILIES
 from trendbandits.data.trend_fit import TrendFit, fit_trend
 from trendbandits.model.trend import FAMILIES
 from trendbandits.runtime import rates
-from trendbandits.scenario.fitted import from_fit, with_counts_of
+from trendbandits.scenario.fitted import from_fit, with_counts_of, with_future_of
 from trendbandits.scenario.logs import holds
 from trendbandits.scenario.model import Scenario
 from trendbandits_app import theme
@@ -133,9 +133,7 @@ class FitPage:
         scenario = fitted.scenario
         if self._counts_began_with(fitted.request.read):
             scenario = with_counts_of(now, scenario)
-        if now.advice.remaining and not fitted.fit.exposure:
-            advice = scenario.advice.replace(remaining=now.advice.remaining)
-            scenario = scenario.replace(advice=advice)
+        scenario = with_future_of(now, scenario)
         self.read = None
         self._used()
         self._store.open(scenario.replace(tab=tab, lab=now.lab, pin=now.pin))

@@ -9,7 +9,7 @@ from trendbandits.words import counted
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
-from trendbandits_app.views.advice import entry
+from trendbandits_app.views.advice import entry, split
 
 WARNINGS_STYLE = Path(__file__).with_name("warnings.css").read_text("utf-8")
 _HEAD = {
@@ -23,6 +23,12 @@ _HEAD = {
         "following the advice afterwards. It is rough where the advice is not exact."
     ),
 }
+_HEAD_IN_BATCHES = {
+    **{title: _HEAD[title] for title in ("Arm", "Successes", "Failures")},
+    "Pending": "Pulls that are made, but whose outcomes have not come yet.",
+    **{title: _HEAD[title] for title in ("Likely mean", "Chance of the best mean")},
+    "Next batch": "The pulls to give this arm now.",
+}
 
 
 def no_verdict(lead: str, words: str = "\N{NO-BREAK SPACE}") -> ui.FormItem:
@@ -34,6 +40,8 @@ def verdict(names: Sequence[str], found: Advice) -> ui.FormItem:
         return no_verdict(
             "There is only one arm", "Upload another arm's log, or add an arm in the designer."
         )
+    if found.split:
+        return split.verdict(names, found)
     best = [names[arm] for arm in found.best_arms]
     lead = f"Pull {' or '.join(f'arm {name}' if name.isdigit() else name for name in best)} next"
     if len(best) > 2:
@@ -63,9 +71,35 @@ def warnings(said: Sequence[str]) -> ui.FormItem | None:
 
 
 def arms(store: Store, names: Sequence[str], found: Advice | None) -> ui.FormItem:
-    head = [ui.text(title, title, style="muted", help=about) for title, about in _HEAD.items()]
-    rows = [_row(store, arm, name, found) for arm, name in enumerate(names)]
-    return ui.row("arms", [ui.row("head", head, style="line head"), *rows], style="arms")
+    in_batches = store.scenario.problem.in_batches
+    titles = _HEAD_IN_BATCHES if in_batches else _HEAD
+    head = [ui.text(title, title, style="muted", help=about) for title, about in titles.items()]
+    make_row = _row_in_batches if in_batches else _row
+    rows = [make_row(store, arm, name, found) for arm, name in enumerate(names)]
+    style = "arms batched" if in_batches else "arms"
+    return ui.row("arms", [ui.row("head", head, style="line head"), *rows], style=style)
+
+
+def _row_in_batches(store: Store, arm: int, name: str, found: Advice | None) -> ui.FormItem:
+    mean = chance = pulls = ""
+    share = 0.0
+    if found:
+        alpha, beta = found.posteriors[arm]
+        mean = f"{alpha / (alpha + beta):#.3g}"
+        chance = _percent(found.chance_best[arm], len(found.split))
+        pulls = f"{found.split[arm]:,}"
+        share = found.split[arm] / sum(found.split)
+    cells = [
+        ui.text(f"name {arm}", name, style="name"),
+        *entry.counts_in_batches(store, arm, name),
+        ui.text(f"mean {arm}", mean, style="mean"),
+        ui.text(f"chance {arm}", chance, style="chance"),
+        ui.FormItem("progress", "Share", {"value": round(share, 3), "key": f"bar {arm}"}),
+        ui.text(f"pulls {arm}", pulls, style="pulls"),
+    ]
+    for cell in cells:
+        cell.props["color"] = theme.arm_color(arm)
+    return ui.row(f"arm {arm}", cells, style="line")
 
 
 def _row(store: Store, arm: int, name: str, found: Advice | None) -> ui.FormItem:

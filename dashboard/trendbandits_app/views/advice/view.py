@@ -16,19 +16,27 @@ from trendbandits_app.forms.form import Form
 from trendbandits_app.jobs.pool import Job
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout, upload
-from trendbandits_app.views.advice import entry, export, log, table
+from trendbandits_app.views.advice import entry, export, log, split, table
 from trendbandits_app.views.advice.fitting import FitPage
 from trendbandits_app.views.advice.log import ReadLog
-from trendbandits_app.views.base import View
+from trendbandits_app.views.base import View, expected
 
 _STYLE = Path(__file__).with_name("advice.css").read_text("utf-8")
 _TOP = {0: '"toolbar" "status" / 100%', layout.ROOMY: '"toolbar status" / auto 1fr'}
 _PLOTS = {0: '"beliefs" "trends" / 100%', 620: '"beliefs trends" / 1fr 1fr'}
 
 
-def _job(problem: Problem, settings: AdviceView) -> Job:
-    work = partial(outlook.outlook, problem, settings)
-    return Job(("advice", problem, settings), work, outlook.work(problem, settings).seconds())
+def _jobs(problem: Problem, settings: AdviceView) -> dict[str, Job]:
+    """A split comes at once, and what it gains follows."""
+
+    def job(gains: bool) -> Job:
+        work = partial(outlook.outlook, problem, settings, gains=gains)
+        seconds = outlook.work(problem, settings, gains=gains).seconds()
+        return Job(("advice", problem, settings, gains), work, seconds)
+
+    if problem.in_batches:
+        return {"advice": job(gains=False), "gains": job(gains=True)}
+    return {"advice": job(gains=False)}
 
 
 class AdviceTab(View):
@@ -66,7 +74,7 @@ class AdviceTab(View):
         if self.fit.read:
             self.runner.request({"fit": self.fit.job(self.fit.read)})
         elif scenario.advice.rounds_left(scenario.problem):
-            self.runner.request({"advice": _job(scenario.problem, scenario.advice)})
+            self.runner.request(_jobs(scenario.problem, scenario.advice))
         else:
             self.runner.request({})
 
@@ -75,8 +83,11 @@ class AdviceTab(View):
         super().close()
 
     def advice(self) -> Advice | None:
-        found = self.runner.results.get("advice")
-        return found and found.advice
+        found = self._outlook()
+        return found.advice if found else None
+
+    def _outlook(self) -> outlook.Outlook | None:
+        return self.runner.results.get("gains") or self.runner.results.get("advice")
 
     def export(self) -> Export:
         if fitted := self.runner.results.get("fit"):
@@ -93,12 +104,12 @@ class AdviceTab(View):
             return
         problem = self.store.scenario.problem
         names = self.store.scenario.advice.names(problem)
-        found = self.advice()
-        if found:
+        found = None
+        if whole := self._outlook():
+            found, trends, spacing = whole
             said = table.verdict(names, found)
-            trends = self.runner.results["advice"].trends
             self.plots["posteriors"].show(plots.posteriors(found.posteriors, names))
-            ahead = plots.trends_ahead(trends, names, on_chance=problem.on_chance)
+            ahead = plots.trends_ahead(trends, names, on_chance=problem.on_chance, spacing=spacing)
             self.plots["trends_ahead"].show(ahead)
         elif self.runner.jobs:
             said = table.no_verdict("Working it out…" if self.runner.running else "No advice yet")
@@ -106,7 +117,10 @@ class AdviceTab(View):
             said = table.no_verdict("No rounds left", "Type how many more you will play.")
         warnings = table.warnings(found.warnings if found else ())
         arms = table.arms(self.store, names, found)
-        self.table.show([said, warnings, entry.assumption(self.store), arms])
+        gains = []
+        if problem.in_batches and self.runner.jobs and not self.runner.errors:
+            gains = split.prospects(names, found.prospects if found else None)
+        self.table.show([said, warnings, entry.assumption(self.store), arms, *gains])
 
     def stale(self) -> bool:
         return not self.runner.results
@@ -122,6 +136,11 @@ class AdviceTab(View):
         if settings.exposure:
             said.append("The advice is for one new user.")
         return " ".join(filter(None, said))
+
+    def still_to_run(self) -> str:
+        if self.runner.waiting == ["gains"]:
+            return f"The gains take about {expected(self.runner.seconds(['gains']))}."
+        return super().still_to_run()
 
     def problems(self) -> list[str]:
         errors = super().problems()

@@ -6,6 +6,7 @@ from typing import Any
 
 from scipy.special import betaincinv
 
+from trendbandits.model.problem import longest_horizon
 from trendbandits.plots.looks import short_names
 from trendbandits.runtime import limits
 from trendbandits_app import theme
@@ -14,13 +15,13 @@ from trendbandits_app.state import Store
 from trendbandits_app.views.designer import edits, scaling
 
 _NAME_LETTERS = 24  # in a label of two lines
-_HORIZONS = 200, 2_000, 20_000, limits.MAX_HORIZON  # where the slider can end
+_HORIZONS = 200, 2_000, 20_000, limits.MAX_HORIZON, 10**6, 10**7, 10**8  # where the slider can end
 _MEANS = {True: "Fixed", False: "Drawn from the prior"}
 _METHODS = {"auto": "Automatic", "exact": "Exact", "simulate": "Simulate"}
 _BACKENDS = {"auto": "Automatic", "cpu": "CPU", "gpu": "GPU"}
 _HELP = {
     "Arms": "How many arms compete. The optimal policy's cost grows very fast with this.",
-    "Horizon": "How many rounds are played, one pull a round. Type in the box for up to 200,000.",
+    "Horizon": "How many pulls are made in all. Type up to 200,000, or more in batches.",
     "Means": (
         "An arm's mean is its chance of success, hidden from the policies. Fix the means, or "
         "average over means drawn from the priors."
@@ -57,6 +58,7 @@ def arm_controls(store: Store, with_means: bool) -> ui.FormItem:
             store.update(**edits.set_arm_count(store.scenario, count))
 
     longest = next(end for end in _HORIZONS if problem.horizon <= end)
+    longest = min(longest, longest_horizon(problem.batch))
     stride = max(longest // 200, 1)
     horizon = ui.slider(
         "Horizon",

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
-from trendbandits.model.problem import Arm, Problem
+from trendbandits.model.problem import Arm, Problem, with_arms
 from trendbandits.model.trend import Trend
 from trendbandits.model.validation import Mean, checked
 from trendbandits.runtime import limits
@@ -78,7 +78,7 @@ def set_arm_count(scenario: Scenario, count: int, past: Sequence[Scenario] = ())
             old_trends = trends(had_it, true=True) if had_it else ()
             true_trends.append(_returning(old_trends, arm, true_trends[-1]))
     return {
-        "problem": dataclasses.replace(scenario.problem, arms=tuple(arms)),
+        "problem": with_arms(scenario.problem, arms),
         "means": last_means(count, [scenario, *past]) if scenario.means else None,
         "true_trends": true_trends or None,
     }

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from trendbandits.model.cells import outline
 from trendbandits.model.trend import Trend
 from trendbandits.model.trends import Drawn
 
@@ -17,20 +18,21 @@ def handles(trend: Trend, horizon: int) -> Handles:
     """Few points whose straight joins follow the trend, and none very far from the next."""
     if isinstance(trend, Drawn):
         return trend.points
-    payouts = trend.payouts(horizon)
-    knots = sorted({0, horizon - 1})
+    pulls, payouts = outline(trend, horizon)
+    knots = sorted({0, pulls.size - 1})
     while len(knots) < _MOST:  # add the pull that the joins miss by most
-        joined = np.interp(np.arange(horizon), knots, payouts[knots])
+        joined = np.interp(pulls, pulls[knots], payouts[knots])
         misses = np.abs(joined - payouts)
         if misses.max() <= _TOLERANCE * payouts.max():
             break
         knots = sorted([*knots, int(misses.argmax())])
     while len(knots) > 1:  # halve the widest gap
-        gaps = np.diff(knots)
+        gaps = np.diff(pulls[knots])
         if gaps.max() <= max(horizon / 4, 1):
             break
-        knots = sorted([*knots, knots[gaps.argmax()] + int(gaps.max()) // 2])
-    return tuple((float(knot + 1), float(f"{payouts[knot]:.4g}")) for knot in knots)
+        middle = pulls[knots[gaps.argmax()]] + gaps.max() // 2
+        knots = sorted([*knots, int(pulls.searchsorted(middle))])
+    return tuple((float(pulls[knot]), float(f"{payouts[knot]:.4g}")) for knot in knots)
 
 
 def dropped(before: Handles, after: Sequence[tuple[float, float]], horizon: int) -> Drawn:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 
+from trendbandits.model.cells import outline
 from trendbandits.model.problem import TrendScales
 from trendbandits.model.trend import Trend
 from trendbandits.model.trends import Drawn, Formula, Table
@@ -82,7 +83,7 @@ def _scaling(scenario: Scenario, scales: TrendScales) -> Scenario:
 def _peak(scenario: Scenario) -> float:
     """The highest value of any trend, rounded up to four digits, and at least 1."""
     trends = {*edits.trends(scenario), *edits.trends(scenario, true=True)}
-    top = max(trend.payouts(scenario.problem.horizon).max() for trend in trends)
+    top = max(outline(trend, scenario.problem.horizon)[1].max() for trend in trends)
     if top <= 1:
         return 1.0
     unit = 10.0 ** (math.floor(math.log10(top)) - 3)

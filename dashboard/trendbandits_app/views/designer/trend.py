@@ -12,6 +12,7 @@ from trendbandits.model.formula import FUNCTIONS
 from trendbandits.model.problem import Problem
 from trendbandits.model.trend import FAMILIES, Trend
 from trendbandits.model.trends import Drawn, Formula, Table
+from trendbandits.runtime import limits
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.views.designer.handles import handles
 from trendbandits_app.views.designer.scaling import HEIGHTS
@@ -71,6 +72,10 @@ def as_family(trend: Trend, family: str, horizon: int) -> Trend:
     if family == Drawn.family:
         return Drawn(handles(trend, horizon))
     if family == Table.family:
+        if horizon > limits.MAX_HORIZON:
+            raise ValueError(
+                f"a table reaches {limits.MAX_HORIZON:,} pulls; draw the trend instead"
+            )
         return Table(tuple(float(f"{value:.4g}") for value in trend.payouts(horizon)))
     return FAMILIES[family].for_horizon(horizon)
 

@@ -9,7 +9,7 @@ from trendbandits.scenario.model import Scenario
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form, refusal
 from trendbandits_app.state import EditedTrend, Store
-from trendbandits_app.views.designer import arms, edits, scaling
+from trendbandits_app.views.designer import arms, batches, edits, scaling
 from trendbandits_app.views.designer.canvas import Canvas
 from trendbandits_app.views.designer.handles import Handles, dropped, handles
 from trendbandits_app.views.designer.measured import PayoutFile, Target
@@ -81,6 +81,7 @@ class Designer:
                 *self.measured.controls(trend),
                 ui.row("sources", [self._wrong_trend_switch(scenario), self.measured.upload()]),
                 arms.arm_controls(store, has_means),
+                batches.batch_controls(store),
                 arms.prior_controls(store, self._shared_prior, self._share_prior),
                 arms.name_controls(store),
                 arms.method_controls(store) if has_method else None,

@@ -21,7 +21,7 @@ from trendbandits_app.views.base import View, device, expected
 from trendbandits_app.views.designer.edits import paying
 from trendbandits_app.views.designer.policies import chooser
 from trendbandits_app.views.plot import Plot
-from trendbandits_app.views.regret import spread
+from trendbandits_app.views.regret import shares, spread
 from trendbandits_app.views.regret.export import export
 from trendbandits_app.views.regret.jobs import Together, bound_job, curve_job, curve_jobs
 from trendbandits_app.views.regret.ranking import ByPolicy, ranking, remark
@@ -37,6 +37,7 @@ _STYLE = """
 _SMALL_PLOTS = {
     "greedy_gain": "μ_g",
     "pulls": "Pulls",
+    "shares": "Shares",
     "regret_distribution": "Final regret",
     "pulls_distribution": "Final pulls",
 }
@@ -126,6 +127,7 @@ class RegretView(View):
             [
                 ranking(scenario, current, pins, missing, self.bound or self._why_no_bound()),
                 ui.text("trails", why, style="muted") if why else None,
+                shares.control(self.store, current),
                 spread.controls(self.store, spreads),
                 *spread.table(scenario, spreads),
             ]
@@ -249,8 +251,9 @@ class RegretView(View):
             self._grid[2:] = panels
 
     def _small_plot(self, name: str) -> Plot:
-        if name not in self.plots:  # the ranking is the key to all but this line
-            self.plot(name, _SMALL_PLOTS[name], keys=["Best mean"], least_height=175)
+        if name not in self.plots:  # the ranking is the key to all but the arms and one line
+            keys = None if name == "shares" else ["Best mean"]
+            self.plot(name, _SMALL_PLOTS[name], keys=keys, least_height=175)
         return self.plots[name]
 
     def _device(self) -> ui.FormItem | None:
@@ -308,10 +311,11 @@ def _averages(
     alike = scenario.means is None and len(kinds) == 1 and len(true_trends) <= 1
     remark = "alike arms average the same" if alike else "pale: the oracle"
     among = scenario.policies
-    return {
-        "greedy_gain": plots.greedy_gain(current, scenario.means, pins, fading, among=among),
-        "pulls": plots.pulls(current, scenario.problem.names, remark, among=among),
-    }
+    names = scenario.problem.names
+    charts = {"greedy_gain": plots.greedy_gain(current, scenario.means, pins, fading, among=among)}
+    if policy := shares.shown_policy(scenario, current):
+        return charts | {"shares": plots.shares(current, policy, names)}
+    return charts | {"pulls": plots.pulls(current, names, remark, among=among)}
 
 
 def _distributions(scenario: Scenario, spreads: ByPolicy) -> dict[str, Chart]:

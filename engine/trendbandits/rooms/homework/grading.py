@@ -12,6 +12,8 @@ import numpy as np
 
 from trendbandits.game import costs
 from trendbandits.game.game import Game
+from trendbandits.model.cells import outline
+from trendbandits.model.problem import Problem
 from trendbandits.model.trend import Trend
 from trendbandits.model.validation import describe
 from trendbandits.rooms.homework import links
@@ -79,7 +81,7 @@ def _design(scenario: Scenario) -> dict[str, Any]:
         "kind": "game" if on_play or has_finished_game else "scenario",
         "scenario": scenario.name,
         "arms": len(problem.arms),
-        "horizon": problem.horizon,
+        "horizon": _horizon(problem),
         "trends": " / ".join(dict.fromkeys(trend.title for trend in trends)),
         "trend_settings": _by_arm(_settings(trend) for trend in trends),
         "true_trends": _wrong_trends(scenario),
@@ -89,6 +91,14 @@ def _design(scenario: Scenario) -> dict[str, Any]:
     }
 
 
+def _horizon(problem: Problem) -> int | str:
+    """Batches are part of the design, so a submission cannot have them unnoticed."""
+    if not problem.in_batches:
+        return problem.horizon
+    schedule = f"batch {problem.batch}, delay {problem.delay}, floor {problem.floor:g}"
+    return f"{problem.horizon} ({schedule})"
+
+
 def _wrong_trends(scenario: Scenario) -> str:
     """What each arm really pays. It is empty if every arm pays what the policies assume."""
     if scenario.true_trends is None:
@@ -96,7 +106,7 @@ def _wrong_trends(scenario: Scenario) -> str:
     horizon = scenario.problem.horizon
     texts = []
     for arm, true in zip(scenario.problem.arms, scenario.true_trends, strict=True):
-        if np.array_equal(true.payouts(horizon), arm.trend.payouts(horizon)):
+        if np.array_equal(outline(true, horizon), outline(arm.trend, horizon)):
             texts.append("as assumed")
         else:
             texts.append(f"{true.title} ({_settings(true)})")

@@ -1,7 +1,14 @@
 """Ready-made scenarios, by group. A preset's name is its title, its note says what to notice."""
 
 from trendbandits.scenario.model import Scenario
-from trendbandits.scenario.presets import chance, greedy_gain, indices, known_trends, lessons
+from trendbandits.scenario.presets import (
+    batches,
+    chance,
+    greedy_gain,
+    indices,
+    known_trends,
+    lessons,
+)
 from trendbandits.scenario.presets.many_arms import MANY_ARMS
 from trendbandits.scenario.presets.opening import DEFAULT
 
@@ -12,6 +19,7 @@ PRESETS: dict[str, tuple[Scenario, ...]] = {
     "The index": indices.PRESETS,
     "Known-trends paper": known_trends.PRESETS,
     "The trend on the chance": chance.PRESETS,
+    "Batches": batches.PRESETS,
     "Greedy-gain paper": greedy_gain.GRIDS,
     "Greedy-gain paper, case by case": tuple(greedy_gain.CASES.values()),
     "State space": (greedy_gain.STATE_SPACE,),
