@@ -13,7 +13,7 @@ import trendbandits as tb
 from measuring import alike, measure
 from trendbandits.data.writing import write_rows
 
-RUNS = 2000
+RUNS = 1000
 CAMPAIGNS = {
     "flat": "1",
     "fatigue": "0.3 + 0.7*exp(-4*n/600000)",
@@ -74,7 +74,7 @@ def daily_job() -> None:
     ]
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "days.csv")
-        log.write_text(write_rows([["date", "subject", "sent", "clicks"], *rows]))
+        log.write_text(write_rows([["date", "variant", "pulls", "clicks"], *rows]))
         line = [sys.executable, "-m", "trendbandits", "advise", "--log", str(log), "--json"]
         line += ["--trend", "boredom:start=1,end=0.3,scale=500000", "--trend-scales", "chance"]
         line += ["--remaining", "10000000", "--batch", "20000", "--delay", "1", "--floor", "0.01"]

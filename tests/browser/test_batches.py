@@ -17,7 +17,9 @@ def write_log(path):
         for day in range(12)
         for subject, mean in SUBJECTS.items()
     ]
-    pd.DataFrame(rows, columns=["date", "subject", "sent", "clicks"]).to_csv(path, index=False)
+    pd.DataFrame(rows, columns=["date", "variant", "impressions", "clicks"]).to_csv(
+        path, index=False
+    )
 
 
 def test_a_dated_log_becomes_tomorrows_split(app, tmp_path):
@@ -27,7 +29,7 @@ def test_a_dated_log_becomes_tomorrows_split(app, tmp_path):
     expect(page.get_by_text("180,000 pulls so far.")).to_be_visible()
     app.type("Pulls at a time", "15,000")
     app.until(lambda: app.scenario().problem.batch == 15_000)
-    app.type("Rounds still to play", "210,000")
+    app.type("Pulls still to make", "210,000")
     app.until(lambda: app.scenario().advice.remaining == 210_000)
     app.press("Fit a trend")
     app.press("Use in Advice")

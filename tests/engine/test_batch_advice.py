@@ -143,7 +143,7 @@ def test_thirty_days_through_the_command_come_near_the_oracle(command):
         for arm, name in enumerate(names):
             chances = MAIL.means[arm] * trend[made[arm] : made[arm] + today[name]]
             clicks = (generator.random(chances.size) < chances).sum()
-            rows.append({"date": f"2026-03-{day:02}", "variant": name, "sent": chances.size})
+            rows.append({"date": f"2026-03-{day:02}", "variant": name, "pulls": chances.size})
             rows[-1]["clicks"] = clicks
             made[arm] += today[name]
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from trendbandits.model.problem import schedule_of
 from trendbandits.model.trend import Trend
 from trendbandits.plots import contents
 from trendbandits.plots.elements import Band, Chart
 from trendbandits.scenario import results
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.forms import controls as ui
-from trendbandits_app.views.designer import batches
 
 CsvRow = list[Any]
 
@@ -49,7 +49,7 @@ def bandit(
     if problem.on_chance:
         items.append(remark("The trend scales the chance of success."))
     if problem.in_batches:
-        items.append(remark(batches.in_words(problem)))
+        items.append(remark(schedule_of(problem).in_words()))
     return [*items, ui.table(title, list(columns), zip(*columns.values(), strict=True))]
 
 

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypedDict, Unpack, overload
 
 from trendbandits.runtime import variables
 
+_LONG_NUMBER = 1e6  # needs a wider box
 Handler = Callable[[Any], object]
 ItemKind = Literal[
     "row",
@@ -129,6 +130,8 @@ def slider(
 
     In a form that has a store, `on` is also previewed for each position while the slider is held.
     """
+    if value >= _LONG_NUMBER:
+        props["style"] = f"{props.get('style', '')} long".strip()
     box = number(label, value, on, **props)
     return replace(box, kind="slider", props={**box.props, "low": low, "high": high, "step": step})
 

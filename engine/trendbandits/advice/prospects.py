@@ -21,7 +21,7 @@ from trendbandits.runtime.control import Control
 from trendbandits.runtime.work import Work
 
 # Results rest on these. The seconds are nominal, so that every machine gives the same numbers.
-_SECONDS_OF_RUNS = 4.0
+_SECONDS_OF_RUNS = 3.0
 _FEWEST_RUNS = 32
 _MOST_RUNS = 1000
 _SECONDS_OF_DRAWS = 0.5

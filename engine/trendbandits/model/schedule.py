@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from trendbandits.words import counted
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -68,3 +70,16 @@ class Schedule:
         """The schedule of what is left to play."""
         left = self.remaining(self.round_after(pulls))
         return Schedule(left, batch=self.batch, delay=self.delay, floor=self.floor)
+
+    def in_words(self) -> str:
+        """A sentence, such as "30 batches of 20,000 pulls, each seen 1 batch late."."""
+        words = f"{_batches(len(self.rounds))} of {counted(self.size(1), 'pull')}"
+        if self.delay:
+            words += f", each seen {_batches(self.delay)} late"
+        if self.floor:
+            words += f", with at least {100 * self.floor:.3g}% for every arm"
+        return f"{words}."
+
+
+def _batches(count: int) -> str:
+    return "1 batch" if count == 1 else f"{count:,} batches"

@@ -59,6 +59,8 @@ def regret(
 
     every = [*current.values(), *pins.values()]
     span: Wanted = (-0.05, 1) if all(_has_no_regret(part) for part in every) else (None, None)
+    if span[0] is None and _in_batches(every):  # its first point is a whole batch in
+        span = 0, None
     parts = [
         ByKey("policy", lines),
         quantiles,
@@ -168,9 +170,11 @@ def title_in(part: Any) -> str:
 
 def _time_axis(parts: Sequence[Any]) -> Any:
     """In batches, a curve's rounds are the pulls made when each batch ends."""
-    if any("batch" in part.variables for part in parts):
-        return ROUND.clone(label="Pulls made")
-    return ROUND
+    return ROUND.clone(label="Pulls made") if _in_batches(parts) else ROUND
+
+
+def _in_batches(parts: Sequence[Any]) -> bool:
+    return any("batch" in part.variables for part in parts)
 
 
 def _has_no_regret(part: Any) -> bool:

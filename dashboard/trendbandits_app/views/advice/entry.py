@@ -45,10 +45,13 @@ def toolbar(
 
     left = scenario.advice.rounds_left(scenario.problem)
     set_batch = partial(batches.set_batch, store)
+    what_is_left = "Pulls still to make" if scenario.problem.in_batches else "Rounds still to play"
     clear = partial(store.update, advice=cleared)
     about_fit = _HELP["fit"] if can_fit else _HELP["no fit"]
     return [
-        ui.number("Rounds still to play", left, set_left, help=_HELP["left"]),
+        ui.number(
+            what_is_left, left, set_left, key="number:Rounds still to play", help=_HELP["left"]
+        ),
         ui.number(
             "at a time",
             scenario.problem.batch,

@@ -4,7 +4,6 @@ import dataclasses
 
 from trendbandits.model.problem import Problem, schedule_of
 from trendbandits.model.validation import LongHorizon, checked
-from trendbandits.words import counted
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
 
@@ -44,23 +43,8 @@ def batch_controls(store: Store) -> ui.FormItem:
         percent = float(f"{100 * problem.floor:.12g}")
         controls.append(ui.number("Floor, %", percent, set_floor, help=_FLOOR_HELP))
     if problem.in_batches:
-        controls.append(ui.text("batches", in_words(problem), style="muted"))
+        controls.append(ui.text("batches", schedule_of(problem).in_words(), style="muted"))
     return ui.section("Batches", controls, open=problem.in_batches)
-
-
-def in_words(problem: Problem) -> str:
-    """Such as "30 batches of 20,000 pulls, each seen 1 batch late." """
-    count = len(schedule_of(problem).rounds)
-    words = f"{_batches(count)} of {counted(min(problem.batch, problem.horizon), 'pull')}"
-    if problem.delay:
-        words += f", each seen {_batches(problem.delay)} late"
-    if problem.floor:
-        words += f", with at least {100 * problem.floor:.3g}% for every arm"
-    return f"{words}."
-
-
-def _batches(count: int) -> str:
-    return "1 batch" if count == 1 else f"{count:,} batches"
 
 
 def _has_room_for_a_floor(problem: Problem, batch: int) -> bool:

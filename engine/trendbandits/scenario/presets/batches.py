@@ -29,9 +29,10 @@ MAIL_CAMPAIGN = Scenario(
 TRIAL_IN_BLOCKS = Scenario(
     name="A trial in blocks",
     note=(
-        "A trial treats 120 patients in blocks of 20, and its new method needs practice. The exact "
-        "optimum gives 4 of the first 20 that method, and loses 4.7 successes. Deciding patient "
-        "by patient it would lose 2.1. The Sweep tab shows what each size of block costs."
+        "A trial treats 120 patients in blocks of 20, and a success of the new method counts for "
+        "less until the team has practice. The exact optimum gives 4 of the first 20 that method, "
+        "and loses 4.7 successes. Deciding patient by patient it would lose 2.1. The Sweep tab "
+        "shows what each size of block costs."
     ),
     problem=Problem(
         (Arm(name="Usual care"), Arm(Learning(0.5, 1, 15), name="New method")),
