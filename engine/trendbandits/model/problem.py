@@ -44,7 +44,7 @@ class Problem:
     """
 
     arms: Annotated[tuple[Arm, ...], Field(min_length=1, max_length=limits.MAX_ARMS)]
-    horizon: LongHorizon
+    horizon: Annotated[int, Field(ge=1)]  # its limit depends on the batch
     trend_scales: TrendScales = "payout"
     batch: LongHorizon = 1
     delay: Delay = 0
@@ -97,6 +97,8 @@ def check_reach(name: str, pulls: int, batch: int) -> None:
         raise ValueError(
             f"{name}: should be at most {limits.MAX_HORIZON:,}, unless the pulls go in batches"
         )
+    if pulls > limits.MAX_HORIZON_IN_BATCHES:
+        raise ValueError(f"{name}: should be at most {limits.MAX_HORIZON_IN_BATCHES:,}")
     raise ValueError(
         f"{name}: {pulls:,} pulls should go in at most {limits.MAX_BATCHES:,} batches; make each "
         f"at least {math.ceil(pulls / limits.MAX_BATCHES):,} pulls"
