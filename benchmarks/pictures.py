@@ -6,7 +6,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from serving import launch, serving
-from trendbandits.scenario.presets import DEFAULT, lessons
+from trendbandits.scenario.presets import DEFAULT, indices, lessons
 from trendbandits.sweeps.axes import with_axes
 
 _GEAR = DEFAULT.replace(note="")
@@ -15,6 +15,7 @@ _HISTORY = [{"successes": 9, "failures": 5}, {"successes": 2, "failures": 1}]
 SCENES = {
     "regret": DEFAULT,
     "errors": lessons.GITTINS_FALLS,
+    "index": indices.THROUGH_THE_GAP,
     "lab": _GEAR.replace(tab="lab"),
     "play": _GEAR.replace(tab="play", play={"moves": [0, 1, 0, 0, 1, 1, 1, 0, 1], "hint": True}),
     "advice": _GEAR.replace(tab="advice", advice={"arms": _HISTORY}),

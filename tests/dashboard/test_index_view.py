@@ -109,3 +109,11 @@ def test_a_long_horizon_is_cut_and_the_page_says_so():
     assert "covers the first 1,000 rounds" in said(view.notes)
     assert "batches play no part" in said(view.notes)
     assert "With 2 successes in 4" in said(view.headline)  # none is possible in the gap
+
+
+def test_a_slow_map_waits_for_run_while_the_rest_is_shown_and_exported(open_page):
+    patient = {"discounted": True, "discount": 0.99}
+    page = open_page(tb.Scenario(problem=flat(2, 1000), tab="index", index=patient))
+    assert page.says("The map of all indices takes about") and page.says("index 0.8699.")
+    assert list(page.view.figures) == ["retirement", "advantage", "trend"]
+    assert len(column(page.view.export(), "index")) == 36

@@ -16,6 +16,7 @@ from trendbandits.plots.spans import Span
 _GREY = "#8A909933"
 _RING = (("white", 13), ("#00A884", 18))  # colours and sizes, so that it shows on any shade
 _MOST_TICKS = 11
+_MOST_TICKED_CELLS = 60  # among more, a round number reads better than a cell's centre
 
 
 def edges_around(centres: ArrayLike) -> np.ndarray:
@@ -58,7 +59,7 @@ class Side:
 
     def ticks(self) -> list[tuple[float, str]] | None:
         """Ticks at the cells' centres, or None where the back end's own will do."""
-        if self.counts:
+        if self.counts or (self.is_even and np.size(self.centres) > _MOST_TICKED_CELLS):
             return None
         centres = np.asarray(self.centres, dtype=float)
         every = 1 + centres.size // _MOST_TICKS

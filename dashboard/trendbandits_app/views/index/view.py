@@ -12,7 +12,7 @@ from trendbandits_app.forms.form import Form
 from trendbandits_app.jobs.pool import Job
 from trendbandits_app.state import Store
 from trendbandits_app.views import layout
-from trendbandits_app.views.base import View
+from trendbandits_app.views.base import View, expected
 from trendbandits_app.views.index import controls, export, words
 from trendbandits_app.views.index.subject import Subject
 from trendbandits_app.views.plot import Plot
@@ -125,6 +125,11 @@ class IndexTab(View):
 
     def problems(self) -> list[str]:
         return [self._refusal] if self._refusal else super().problems()
+
+    def still_to_run(self) -> str:
+        if self.runner.waiting != ["map"]:
+            return super().still_to_run()
+        return f"The map of all indices takes about {expected(self.runner.seconds(['map']))}."
 
     def show_status(self) -> None:
         """The headline comes as soon as it is known, though a slow map may still be to come."""
