@@ -153,7 +153,8 @@ def test_extreme_designs_give_numbers(opened, case):
         view.moves.pull(0)
     assert not view.runner.errors
     assert "nan" not in view.ranking.tree
-    assert "Exact" in opened(AdviceTab, scenario).table.tree
+    verdict = "Exact" if len(scenario.problem.arms) > 1 else "only one arm"
+    assert verdict in opened(AdviceTab, scenario).table.tree
 
 
 def test_the_longest_game_fits_in_a_link():

@@ -114,10 +114,10 @@ def test_bad_arguments_are_named():
 @pytest.mark.slow
 def test_the_preset_with_many_arms_says_what_happens():
     preset = tb.presets["Twelve arms, 10,000 rounds"]
-    planner, thompson = tb.run(preset, ["planner", "thompson"])["regret"].values[:, -1]
+    planner, ucb = tb.run(preset, ["planner", "modified-ucb"])["regret"].values[:, -1]
     assert f"less than about {tb.bound(preset.problem).regret:.0f}," in preset.note
     assert f"loses about {planner:.0f}." in preset.note
-    assert f"loses {round(thompson, -2):,.0f}." in preset.note
+    assert f"loses {round(ucb, -1):,.0f}." in preset.note
 
 
 def test_a_sweep_over_the_arms_falls_back_on_it(tmp_path):

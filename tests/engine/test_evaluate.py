@@ -141,7 +141,7 @@ def test_one_seed_gives_the_same_numbers_on_any_threads_and_in_any_company(monke
         monkeypatch.setenv("TRENDBANDITS_THREADS", threads)
         cache.clear()
         result = tb.evaluate(GEAR, names, None, "simulate", runs=3001, seed=seed)
-        return result.sel(policy=["thompson", "kl-ucb"])
+        return result.sel(policy=["thompson", "kl-ucb"]).drop_vars(["behind", "behind_se"])
 
     alone = simulate("1", ["thompson", "kl-ucb"])
     xr.testing.assert_identical(alone, simulate("5", ["greedy", "kl-ucb", "optimal", "thompson"]))

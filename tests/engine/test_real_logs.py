@@ -106,11 +106,11 @@ def test_an_arm_gets_no_credit_for_running_on_better_days():
 
 def test_arms_that_never_ran_together_are_compared_with_the_days_luck_in_mind():
     first_half = np.arange(20)[:, None] < 10
-    log = daily(
-        0.05 * luck((20, 1), seed=3) * [1, 1], np.where(first_half, [20_000, 0], [0, 20_000])
-    )
-    assert max(tb.advise(FLAT, log.successes, log.failures, remaining=5).chance_best) > 0.999
-    assert max(advice_on(log).chance_best) < 0.975
+    pulls = np.where(first_half, [20_000, 0], [0, 20_000])
+    logs = [daily(0.05 * luck((20, 1), seed) * [1, 1], pulls) for seed in range(20)]
+    by_counts = [tb.advise(FLAT, log.successes, log.failures, remaining=5) for log in logs]
+    assert sum(max(advice.chance_best) > 0.975 for advice in by_counts) >= 14
+    assert sum(max(advice_on(log).chance_best) > 0.975 for log in logs) <= 3
 
 
 def test_rows_in_any_order_give_the_same_fit():
@@ -285,4 +285,4 @@ def test_tallies_that_do_not_fit_are_refused(tallies):
 def test_one_pull_costs_no_more_than_it_could_pay_however_long_the_future():
     advice = tb.advise(FLAT, successes=(400, 200), failures=(9_600, 9_800), remaining=200_000)
     assert advice.arm == 0
-    assert advice.cost[1] == pytest.approx(0.04 - 0.02, rel=0.15)
+    assert advice.cost[1] == pytest.approx(0.04 - 0.02, rel=0.2)

@@ -57,9 +57,12 @@ def curves_csv(*parts: tuple[Scenario, Mapping[str, Any]]) -> str:
     head += [f"{name}_arm_{arm + 1}" for name in _BY_ARM for arm in range(arms)]
     results = [data for _, curves in parts for data in curves.values()]
     # Columns that only some results need come last, and only with those results.
-    spread = any("regret_quantile" in data for data in results)
-    more = [*(f"regret_q{100 * q:02.0f}" for q in QUANTILES), *MEASURES, "spread_method"] * spread
-    more += ["caveat"] * any(data["caveat"].item() for data in results)
+    more = []
+    if any("regret_quantile" in data for data in results):
+        more += [f"regret_q{100 * q:02.0f}" for q in QUANTILES]
+        more += [*MEASURES, "spread_method"]
+    if any(data["caveat"].item() for data in results):
+        more.append("caveat")
     more += [name for name in _COMPARISONS if any(name in data for data in results)]
     rows = (csv_rows(each, _curve_rows(curves, arms, more), first=True) for each, curves in parts)
     return write_rows([[*head, "method", "oracle", *more, *SOURCE]]) + "".join(rows)

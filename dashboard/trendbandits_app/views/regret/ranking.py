@@ -80,9 +80,7 @@ def _gap_cells(found: Mapping[str, Gap], places: int) -> dict[str, Any]:
     ties = sum(gap.is_tie for gap in found.values())
     cells: dict[str, Any] = {}
     for name, gap in found.items():
-        words = f"+{figure(gap.behind, places)}"
-        if gap.se:
-            words += f" ±{figure(STANDARD_ERRORS * gap.se, places)}"
+        words = _gap_in_words(gap, places)
         if not gap.is_tie:
             cells[name] = words
         elif ties == 1:
@@ -90,6 +88,16 @@ def _gap_cells(found: Mapping[str, Gap], places: int) -> dict[str, Any]:
         else:
             cells[name] = {"text": "tie", "help": words if gap.behind else "The least regret."}
     return cells
+
+
+def _gap_in_words(gap: Gap, places: int) -> str:
+    """With more places than the regrets have, if it would otherwise read as 0."""
+    margin = STANDARD_ERRORS * gap.se
+    smallest = margin or gap.behind
+    if smallest > ROUNDING:
+        places = max(places, -math.floor(math.log10(smallest)))
+    words = f"+{figure(gap.behind, places)}"
+    return f"{words} ±{figure(margin, places)}" if margin else words
 
 
 def _bound_row(bound: Bound | str, titles: list[str], places: int, reward_places: int) -> list[Any]:
