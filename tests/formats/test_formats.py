@@ -90,3 +90,11 @@ def test_version_2_file_and_link_open_whole():
     assert keeps(json.loads(files.to_json(scenario)), stored)
     assert scenario.pin.means == (0.7, 0.45)
     assert tb.load_scenario((HERE / "version-2.link").read_text()) == scenario
+
+
+def test_programs_can_still_open_the_index_through_the_error_tab():
+    scenario = tb.Scenario(problem=tb.Problem([tb.Arm()] * 2, 20), tab="errors")
+    assert scenario.errors.page == "errors"
+    moved = scenario.replace(errors=scenario.errors.replace(page="index", index_arm=1))
+    assert (moved.tab, moved.index.arm, moved.index.remaining) == ("index", 1, 10)
+    assert moved.replace(seed=1).index == moved.index

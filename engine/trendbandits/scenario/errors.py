@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator
 
 from trendbandits.model.problem import Problem
+from trendbandits.model.validation import Horizon
 from trendbandits.runtime import limits
 from trendbandits.scenario.names import PolicyName
 from trendbandits.scenario.settings import Settings
@@ -28,6 +29,10 @@ class ErrorView(Settings):
     successes: Annotated[tuple[_Count | None, ...], _ONE_AN_ARM] = ()
     # The arm that a class pulled in that state. Then its choice is examined, and not the policy.
     pulled: _Arm | None = None
+    # Programs may still name these. A scenario moves them to its `index`, and stores them there.
+    page: Literal["errors", "index"] = Field(default="errors", exclude=True)
+    index_arm: _Arm = Field(default=0, exclude=True)
+    remaining: Horizon | None = Field(default=None, exclude=True)
 
     @field_validator("pair")
     @classmethod
@@ -35,6 +40,10 @@ class ErrorView(Settings):
         if pair[0] == pair[1]:
             raise ValueError("choose two different arms")
         return pair
+
+    @property
+    def names_the_index(self) -> bool:
+        return (self.page, self.index_arm, self.remaining) != ("errors", 0, None)
 
     def within(self, problem: Problem) -> Self:
         """The nearest choices that exist in the problem, if it has two arms or more."""

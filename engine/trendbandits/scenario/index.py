@@ -7,6 +7,7 @@ from pydantic import Field
 from trendbandits.model.problem import Problem
 from trendbandits.model.validation import Horizon, Payout
 from trendbandits.runtime import limits
+from trendbandits.scenario.errors import ErrorView
 from trendbandits.scenario.settings import Settings
 from trendbandits.solver.lookahead import Discount
 
@@ -54,6 +55,8 @@ def rounds_explained(problem: Problem) -> int:
 def moved_out_of_errors(fields: dict[str, Any]) -> dict[str, Any]:
     """A scenario's fields. In versions 1 and 2 the index was a page of the error tab."""
     errors = fields.get("errors")
+    if isinstance(errors, ErrorView) and errors.names_the_index:
+        errors = dict(errors)
     if not isinstance(errors, dict) or errors.get("page", "errors") not in ("errors", "index"):
         return fields
     errors = dict(errors)
