@@ -65,7 +65,8 @@ def test_nothing_stored_is_left_to_a_default():
             part for _, value in model for part in (value if type(value) is tuple else [value])
         ]
         inner = [all_stated(part) for part in parts if isinstance(part, BaseModel)]
-        return model.model_fields_set == set(type(model).model_fields) and all(inner)
+        stored = {name for name, field in type(model).model_fields.items() if not field.exclude}
+        return model.model_fields_set == stored and all(inner)
 
     assert all_stated(files.from_json(files.to_json(RICH)))
     assert all_stated(files.from_link(encoding.to_link(RICH)))
@@ -82,7 +83,7 @@ def test_nothing_stored_is_left_to_a_default():
         (["policies", 1], "ucb9", "policies, 2nd entry: 'ucb9' is unknown"),
         (["policies", 1], "optimal", "policies: .*twice"),
         (["sweep", "policy"], "ucb9", "sweep.policy: "),
-        (["problem", "horizon"], 10**9, "problem.horizon: "),
+        (["problem", "horizon"], 10**9, "problem: horizon: "),
         (["problem", "arms", 0, "trend", "family"], "sine", "problem, 1st arm, trend: family"),
         (
             ["problem", "arms", 0, "trend", "level"],
