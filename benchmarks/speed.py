@@ -61,6 +61,13 @@ def simulated(policy: str, arms: int, horizon: int, runs: int) -> Row:
     return Row(f"simulated {policy}, {arms} × {horizon:,}, {runs:,} runs", run)
 
 
+def rotting(horizon: int) -> Row:
+    """Ten times the rounds should take at most twenty times as long."""
+    problem = alike(2, horizon, tb.trends.Boredom(1, 0.3, 500))
+    run = partial(tb.evaluate, problem, ["raw-ucb"], MEANS, "simulate", runs=3, backend="cpu")
+    return Row(f"simulated raw-ucb, 2 × {horizon:,}, 3 runs, boredom", run)
+
+
 def rising_arms() -> object:
     preset = tb.presets["Rising bandits: 15 arms"]
     return tb.run(preset.replace(runs=100, backend="cpu"), ["r-ed-ucb"])
@@ -95,6 +102,8 @@ def rows() -> list[Row]:
             partial(tb.evaluate, gears, ["planning-gittins"], method="simulate", backend="cpu"),
         ),
         Row("simulated r-ed-ucb, 15 × 50,000, 100 runs", rising_arms),
+        rotting(1500),
+        rotting(15_000),
     ]
 
 
@@ -173,7 +182,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as kernels:  # so that nothing is written to the other one
         workers = [start_worker({})]
         if options.against:
-            other = {"PYTHONPATH": str(options.against / "engine"), "NUMBA_CACHE_DIR": kernels}
+            # The present path stays behind it, for any library that only that checkout needs.
+            path = [str(options.against / "engine"), os.environ.get("PYTHONPATH", "")]
+            other = {"PYTHONPATH": os.pathsep.join(filter(None, path)), "NUMBA_CACHE_DIR": kernels}
             workers.append(start_worker(other))
         kept_up = report(workers, options.words)
         for worker in workers:

@@ -169,7 +169,7 @@ class ByScore(ByArmScores):
             return rates.POSTERIOR_DRAW
         if code == scores.RAW:
             pulls = self.bandit.horizon / self.bandit.arms
-            return rates.WINDOW * (1 + rates.WINDOWS_A_ROOT_PULL * math.sqrt(pulls))
+            return rates.WINDOW * (1 + math.log1p(pulls))  # about as many as its hull has corners
         if code in scores.BY_HISTORY:
             return rates.WINDOW
         if code == scores.KL:

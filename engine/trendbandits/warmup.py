@@ -1,6 +1,7 @@
 """Compiling the CPU kernels, or loading them from Numba's cache, ahead of the first job."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from trendbandits.advice import advise
 from trendbandits.evaluation.bound import bound
@@ -9,7 +10,7 @@ from trendbandits.game import hints
 from trendbandits.game.game import Game
 from trendbandits.gaussian.gain import greedy_gain
 from trendbandits.kernels import backward, forward, gittins, simulation
-from trendbandits.kernels.numba_internals import is_on_disk
+from trendbandits.kernels.numba_internals import folder_of, is_on_disk
 from trendbandits.mistakes.survey import survey
 from trendbandits.model.problem import Arm, Problem
 from trendbandits.model.trends import Table
@@ -24,6 +25,11 @@ def is_compiled() -> bool:
     """Whether the slowest kernels to compile have been cached since their source changed."""
     slowest = (backward.induct, forward.push, gittins.choose, simulation.play)
     return all(is_on_disk(kernel) for kernel in slowest)
+
+
+def cache_folder() -> Path | None:
+    """Where the compiled kernels are kept. None if there is nowhere to write them."""
+    return folder_of(backward.induct)
 
 
 def warm_up() -> None:

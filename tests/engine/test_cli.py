@@ -59,6 +59,16 @@ def test_the_file_in_the_docs_opens():
     assert files.from_json(text).problem.arms[0].trend == tb.trends.Gear(10, 10)
 
 
+def test_the_doctor_describes_the_machine(command):
+    facts = command("doctor --json")
+    assert facts["trendbandits"] == facts["version"]
+    assert "numba 0." in facts["libraries"]
+    assert facts["vectors"] in ("2 doubles", "4 doubles", "8 doubles")
+    assert Path(facts["kernel_cache"].split(" (")[0]).is_dir()
+    assert f"{tb.solve(tb.Problem([tb.Arm()] * 2, 300)).value:.9f}" in facts["cpu_timing"]
+    assert {"cores", "memory", "gpu"} <= set(facts)
+
+
 def test_solve_prints_the_value(command):
     assert command("solve --arms 2 --horizon 2 --json")["value"] == pytest.approx(13 / 12)
     arms = [tb.Arm(tb.trends.Gear(2, 3), (2, 1)), tb.Arm(tb.trends.Formula("1/n"), (2, 1))]

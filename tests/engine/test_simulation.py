@@ -18,7 +18,7 @@ from trendbandits.backends.cpu import pieces
 from trendbandits.evaluation import oracle
 from trendbandits.game import autoplay, hints
 from trendbandits.game.game import Game
-from trendbandits.kernels import outcomes, run_scores, scores, simulation
+from trendbandits.kernels import histories, outcomes, run_scores, scores, simulation
 from trendbandits.kernels.runs import new_runs
 from trendbandits.model.bandit import Bandit
 from trendbandits.runtime import cache
@@ -63,6 +63,59 @@ def test_runs_in_many_tiles_and_pieces_are_the_literal_ones(monkeypatch):
     monkeypatch.setattr(pieces, "_SCORES_A_PIECE", 1)
     problem, slow = random_case(3)
     check_runs(problem, slow, ["ucb1", "kl-ucb", "optimal"], MEANS[:2], "cpu", runs=601)
+
+
+@pytest.mark.parametrize("scales", ["payout", "chance"])
+def test_runs_of_many_arms_that_end_within_a_vector_are_the_literal_ones(scales):
+    trends = np.random.default_rng(0).choice([0, 0.5, 1], (7, 30)).tolist()
+    priors = [(1, 1)] * 7
+    means = np.linspace(0.2, 0.8, 7).tolist()
+    slow = literal.Bandit(trends, priors, 30, on_chance=scales == "chance")
+    names = ["ucb1", "a-ucb", "epsilon-greedy"]
+    check_runs(problem_of(trends, priors, 30, scales), slow, names, means, "cpu", runs=11)
+
+
+def rewards_of(shape, rng):
+    pulls = np.arange(600)
+    falling = np.exp(-pulls / 300)
+    return {
+        "noisy": falling * (rng.random(600) < 0.5),
+        "nearly sure": falling * (rng.random(600) < 0.99),
+        "sure": falling,
+        # Their bounds have several local minima.
+        "terraces": np.sort(rng.choice(rng.random(5), 600))[::-1] + 1e-3 * falling,
+        "rising": falling[::-1].copy(),
+        "level": np.ones(600),
+        "nothing": np.zeros(600),
+    }[shape]
+
+
+@pytest.mark.parametrize("width", [0.0, 0.001, 0.05, 0.5])
+@pytest.mark.parametrize(
+    "shape", ["noisy", "nearly sure", "sure", "terraces", "rising", "level", "nothing"]
+)
+def test_the_hull_finds_the_least_bound_of_all_windows(shape, width):
+    rewards = rewards_of(shape, np.random.default_rng(0))
+    for n in range(1, len(rewards), 7):
+        runs = new_runs(0, first=0, means=np.zeros((1, 1)), history_rounds=n)
+        runs.pulls[:] = n
+        histories.replay(runs.histories, np.zeros(n, int), rewards[:n])
+        sizes = np.arange(1, n + 1)
+        bounds = rewards[:n][::-1].cumsum() / sizes + np.sqrt(width * np.log(n + 1) / sizes)
+        close(scores_of(scores.Score(scores.RAW, width=width), runs, n + 1), [[bounds.min()]])
+
+
+@pytest.mark.parametrize("width", [0.0, 1e-3, 1.0, 50.0])
+@pytest.mark.parametrize("scales", ["payout", "chance"])
+def test_a_table_of_kl_bounds_is_the_literal_one(scales, width):
+    bandit = Bandit.of(problem_of([[0.7] * 200], [(1, 1)], 200, scales))
+    score = scores.Score(scores.KL, scores.NEXT_PAYOUT, width=width)
+    (table,) = scores.table(score, outcomes.known(bandit), 200, np.array([0]))
+    for n in 1, 2, 9, 64, 199:
+        seen = 0.7 * n if scales == "chance" else n
+        expected = [literal.kl_bound(seen, s, width * np.log(200)) for s in range(n + 1)]
+        first = n * (n + 1) // 2
+        close(table[first : first + n + 1], 0.7 * np.array(expected), 1e-7 if width == 0 else 1e-12)
 
 
 def test_released_seeds_keep_their_numbers():

@@ -7,7 +7,13 @@ import pytest
 import literal
 import trendbandits as tb
 from cases import REFERENCE, best_arms_in, flat, problem_of, random_case
+from trendbandits.backends import induction
+from trendbandits.backends.cpu.backend import CPU
+from trendbandits.backends.cpu.device import HOST
+from trendbandits.backends.jobs import Solving
 from trendbandits.kernels import blocks, counting
+from trendbandits.model.bandit import Bandit
+from trendbandits.runtime.control import Control
 
 VALUES = {"value_2x60": REFERENCE["published"]["value_2x60"], **REFERENCE["peer_runs"]}
 
@@ -66,8 +72,14 @@ def test_two_arms_in_place_agree_with_whole_stages_across_tiles(horizon, alike):
     problem = problem_of(
         [trends[0], trends[1 - alike]], [(1, 2), (1, 2 if alike else 0.5)], horizon
     )
-    in_place = tb.solve(problem, keep_policy=False).value
-    assert in_place == pytest.approx(tb.solve(problem).value, abs=1e-12)
+    job = Solving(Bandit.of(problem), keep_policy=True)
+    by_stages = induction.solve(job, HOST, Control())
+    in_place = CPU.solve(job, Control())
+    assert in_place.value == pytest.approx(by_stages.value, abs=1e-12)
+    assert in_place.value == tb.solve(problem, keep_policy=False).value
+    for found, expected in zip(in_place.policy, by_stages.policy, strict=True):
+        for own, other in zip(found, expected, strict=True):
+            np.testing.assert_array_equal(own, other)
 
 
 def test_threads_change_nothing(monkeypatch):

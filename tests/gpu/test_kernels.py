@@ -156,6 +156,11 @@ def test_histories_of_many_pages():
     same_on_both(tb.Problem([UNLIKE, tb.Arm(), UNLIKE], 700), WITH_MEMORY, (0.6, 0.3, 0.5), runs=3)
 
 
+def test_hulls_of_many_corners():
+    arms = [tb.Arm(tb.trends.Boredom(1, 0.3, half_life)) for half_life in (60, 200)]
+    same_on_both(tb.Problem(arms, 500), ["raw-ucb", "raw-ucb:sigma=0.05"], (1, 1), runs=2)
+
+
 def test_a_score_written_for_numpy():
     def mine(arms):
         return np.array([float(x) for x in arms.posterior_mean])

@@ -6,14 +6,26 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from trendbandits.cli import advise, fit, grade, index, output, report, run, serve, solve, sweep
+from trendbandits.cli import (
+    advise,
+    doctor,
+    fit,
+    grade,
+    index,
+    output,
+    report,
+    run,
+    serve,
+    solve,
+    sweep,
+)
 from trendbandits.model.validation import describe
 from trendbandits.runtime import variables
 from trendbandits.version import version
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 _COMMANDS = serve.serve, solve.solve, run.run, sweep.sweep, advise.advise, fit.fit, grade.grade
-for command in (*_COMMANDS, index.index, report.report):
+for command in (*_COMMANDS, index.index, report.report, doctor.doctor):
     app.command()(command)
 
 

@@ -55,7 +55,8 @@ def of_runs(job: Simulating, groups: Iterable[Moments], best: Oracle) -> Curves:
         pulled += group.pulled
 
     values = {name: np.maximum(0, mean[:, column]) for name, column in _COLUMNS.items()}
-    values["pulls"] = np.cumsum(pulled, axis=0) / count
+    values["pulls"] = np.cumsum(pulled, axis=0, out=pulled)
+    values["pulls"] /= count
     errors = np.sqrt(deviations / (count * (count - 1)))
     return Curves(
         "simulate",

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trendbandits.kernels.jit import inline, kernel
-from trendbandits.kernels.simd import LANES
+from trendbandits.kernels.simd import WIDE
 from trendbandits.model.bandit import Kinds
 
-PADDING = LANES  # after each block, so that a vector may run past its last row
+PADDING = WIDE  # after each block, so that a vector may run past its last row
 _SMALL_CELLS = 256  # blocks × arms
 _NONE = -1  # in place of an arm
 

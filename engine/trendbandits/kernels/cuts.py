@@ -12,7 +12,7 @@ from trendbandits.kernels.blocks import Stage
 from trendbandits.kernels.jit import inline, kernel, signed, subroutine, triangle, unsigned
 from trendbandits.kernels.rows import Stretches, room_for
 from trendbandits.kernels.run_lengths import RunLengths, find_block
-from trendbandits.kernels.simd import LANES
+from trendbandits.kernels.simd import WIDE
 from trendbandits.kernels.tolerances import NEGLIGIBLE, lowest_tied
 
 
@@ -33,33 +33,39 @@ def _room_for_cuts(rows: Stretches) -> Cuts:
 @kernel
 def cut_by_scores(low: np.ndarray, high: np.ndarray, kinds: np.ndarray, rows: Stretches) -> Cuts:
     """The cuts of a rule that pulls the highest score, given its bounds [kind, triangle]."""
-    lows = low.reshape(-1)
-    highs = high.reshape(-1)
     cuts = _room_for_cuts(rows)
+    found = _cut_by_scores(low.reshape(-1), high.reshape(-1), kinds * low.shape[1], rows, cuts)
+    return Cuts(cuts.rows[:found], cuts.places[:found])
+
+
+@inline
+def _cut_by_scores(
+    lows: np.ndarray, highs: np.ndarray, origins: np.ndarray, rows: Stretches, cuts: Cuts
+) -> int:
+    """Fill in the cuts, and count them. `origins` [arm] says where its bounds begin."""
     found = 0
-    for row in range(rows.lengths.size):
-        along = rows.along[row]
+    for row in range(unsigned(rows.lengths.size)):
+        along = unsigned(rows.along[row])
         rival_low = -np.inf
         rival_high = -np.inf
-        for arm in range(kinds.size):
+        for arm in range(unsigned(origins.size)):
             if arm != along:
-                entry = triangle(rows.pulls[row, arm], rows.successes[row, arm])
-                rival_low = max(rival_low, low[kinds[arm], entry])
-                rival_high = max(rival_high, high[kinds[arm], entry])
+                entry = origins[arm] + triangle(rows.pulls[row, arm], rows.successes[row, arm])
+                rival_low = max(rival_low, lows[unsigned(entry)])
+                rival_high = max(rival_high, highs[unsigned(entry)])
         # The row's own arm is sure to lose below the first, and to win alone above the second.
         beaten = lowest_tied(rival_low)
         clear = -lowest_tied(lowest_tied(-rival_high))
 
-        first = kinds[along] * low.shape[1]
-        first += triangle(rows.pulls[row, along], rows.successes[row, along])
+        first = origins[along] + triangle(rows.pulls[row, along], rows.successes[row, along])
         stop = first + rows.lengths[row]
         entry = first
         while entry < stop:
-            cuts.rows[found] = row
-            cuts.places[found] = entry - first
+            cuts.rows[unsigned(found)] = row
+            cuts.places[unsigned(found)] = entry - first
             found += 1
-            least = lows[entry]
-            most = highs[entry]
+            least = lows[unsigned(entry)]
+            most = highs[unsigned(entry)]
             entry += 1
             if most < beaten:
                 entry = _first_at_least(highs, entry, stop, sign=1.0, bound=beaten)
@@ -68,20 +74,21 @@ def cut_by_scores(low: np.ndarray, high: np.ndarray, kinds: np.ndarray, rows: St
             elif least == most:  # a tie, which lasts while the score stays the same
                 while entry < stop and lows[unsigned(entry)] == most == highs[unsigned(entry)]:
                     entry += 1
-    return Cuts(cuts.rows[:found], cuts.places[:found])
+    return found
 
 
 @inline
 def _first_at_least(values: np.ndarray, start: int, stop: int, sign: float, bound: float) -> int:
     """The first place from `start` where sign·value ≥ bound, or else `stop`."""
-    while start + LANES <= stop:
-        signed_values = simd.multiply(simd.load(values, start), simd.splat(sign))
-        if simd.lanes_at_least(signed_values, simd.splat(bound)):
-            break
-        start += LANES
+    while start < stop and start + WIDE <= values.size:
+        signed_values = simd.multiply(simd.load_wide(values, start), simd.splat_wide(sign))
+        lanes = simd.lanes_at_least(signed_values, simd.splat_wide(bound))
+        if lanes:
+            return min(start + simd.first_lane(lanes), stop)
+        start += WIDE
     while start < stop and sign * values[unsigned(start)] < bound:
         start += 1
-    return start
+    return min(start, stop)
 
 
 @kernel

@@ -10,10 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits.kernels.jit import inline, kernel, unsigned
+from trendbandits.kernels.jit import inline, kernel, signed, subroutine, unsigned
 
 TOTAL, MOMENT, ROUND = range(3)  # the columns: Σ reward, Σ n·reward, and when
 HISTORY_COLUMNS = 3
+# `least_bound` needs only the totals. Over the other columns it writes a hull, a corner a row.
+CORNER_TOTAL = MOMENT
+CORNER_PULLS = ROUND
+SHORT_HULL = 48  # corners; trying all of so few is faster than searching among them
 PAGE_BITS = 6
 PAGE = 1 << PAGE_BITS
 
@@ -21,7 +25,7 @@ PAGE = 1 << PAGE_BITS
 class Histories(NamedTuple):
     rows: np.ndarray  # [run, row, column]
     pages: np.ndarray  # [run, arm, n // PAGE], int32: the page's number less `arm`, so first 0
-    forgotten: np.ndarray  # [run, arm], int32: the pulls before a sliding window
+    cursors: np.ndarray  # [run, arm], int32: the pulls before a sliding window, or a last corner
 
 
 class ArmHistory(NamedTuple):
@@ -38,7 +42,7 @@ def layout(runs: int, arms: int, horizon: int) -> dict[str, tuple[tuple[int, ...
     return {
         "rows": ((runs, (pages + arms) * PAGE, HISTORY_COLUMNS), np.float64),
         "pages": ((runs, arms, pages), np.int32),
-        "forgotten": ((runs, arms), np.int32),
+        "cursors": ((runs, arms), np.int32),
     }
 
 
@@ -92,7 +96,7 @@ def remember(history: ArmHistory, pulls: np.ndarray, round_: int, reward: float)
 
 
 @inline
-def _bound(total: float, size: int, level: float) -> float:
+def _bound(total: float, size: float, level: float) -> float:
     return total / size + math.sqrt(level / size) if size else math.inf
 
 
@@ -100,24 +104,94 @@ def _bound(total: float, size: int, level: float) -> float:
 def window_bound(history: ArmHistory, n: int, first_round: float, level: float) -> float:
     """The mean of the pulls from `first_round` on, plus its confidence width."""
     histories, run, arm = history
-    before = histories.forgotten[run, arm]
+    before = histories.cursors[run, arm]
     while before < n and _at(history, before + 1, ROUND) < first_round:
         before += 1
-    histories.forgotten[run, arm] = before
+    histories.cursors[run, arm] = before
     return _bound(_total(history, before, n), n - before, level)
 
 
 @inline
+def _corner(history: ArmHistory, corner: int) -> tuple[float, float]:
+    """Its pulls and its total."""
+    return _at(history, corner, CORNER_PULLS), _at(history, corner, CORNER_TOTAL)
+
+
+@inline
+def _extend_hull(history: ArmHistory, n: int) -> int:
+    """Find the upper hull of the points (j, total after j pulls) for j < n, and its last corner."""
+    histories, run, arm = history
+    last = signed(histories.cursors[run, arm])
+    for new in range(signed(_at(history, last, CORNER_PULLS)) + 1, n):
+        new_total = _at(history, new, TOTAL)
+        while last:
+            pulls, total = _corner(history, last)
+            pulls_before, total_before = _corner(history, last - 1)
+            rise_before = (total - total_before) * (new - pulls)
+            if rise_before > (new_total - total) * (pulls - pulls_before):
+                break
+            last -= 1
+        last += 1
+        row = histories.rows[run, _row(history, last)]
+        row[CORNER_PULLS] = new
+        row[CORNER_TOTAL] = new_total
+    histories.cursors[run, arm] = last
+    return last
+
+
+@inline
+def _bound_from(history: ArmHistory, corner: int, n: int, level: float) -> float:
+    """The bound of the window that starts at a corner."""
+    pulls, total = _corner(history, corner)
+    return _bound(_at(history, n, TOTAL) - total, n - pulls, level)
+
+
+@inline
 def least_bound(history: ArmHistory, n: int, level: float) -> float:
-    """The least such bound over all windows that end now."""
-    least = _bound(_at(history, n, TOTAL), n, level)
-    size = 1
-    while size < n:
-        total = _total(history, n - size, n)
-        least = min(least, _bound(total, size, level))
-        # A longer window's total is no less, so it can win only from the size where this one would.
-        root = (math.sqrt(level) + math.sqrt(level + 4 * least * total)) / (2 * least)
-        size = max(size + 1, int(root * root)) if root * root < n else n
+    """The least such bound over all windows that end now.
+
+    A window of h pulls has a bound below λ if total + √(level·h) − λ·h < 0. That is concave in the
+    point where the window starts, so the best starts at a corner of the hull, which has few.
+    """
+    last = _extend_hull(history, n)
+    if last >= SHORT_HULL:
+        return _search_hull(history, last, n, level)
+    least = math.inf
+    for corner in range(last + 1):
+        least = min(least, _bound_from(history, corner, n, level))
+    return least
+
+
+@subroutine
+def _search_hull(history: ArmHistory, last: int, n: int, level: float) -> float:
+    """`least_bound` for rewards that fall with little noise, which make most points corners."""
+    # Bisection finds a bound that is lower than its neighbours', and is usually the least.
+    low = 0
+    high = last
+    while low < high:
+        middle = (low + high) // 2
+        if _bound_from(history, middle + 1, n, level) < _bound_from(history, middle, n, level):
+            low = middle + 1
+        else:
+            high = middle
+    least = min(_bound_from(history, low, n, level), _bound_from(history, last, n, level))
+
+    # Earlier corners lie below the line of an edge. So if a window would not win from a point on
+    # that line, then none wins that starts between there and the edge.
+    corner = last
+    leap = 1
+    while corner:
+        pulls, total = _corner(history, corner)
+        pulls_before, total_before = _corner(history, corner - 1)
+        landing = max(corner - leap, 0)
+        start = _at(history, landing, CORNER_PULLS)
+        on_the_line = total - (pulls - start) * (total - total_before) / (pulls - pulls_before)
+        if leap > 1 and _bound(_at(history, n, TOTAL) - on_the_line, n - start, level) < least:
+            leap //= 2
+            continue
+        corner = landing
+        least = min(least, _bound_from(history, corner, n, level))
+        leap *= 2
     return least
 
 

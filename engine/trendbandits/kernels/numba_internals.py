@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.codegen import JITCPUCodegen
 
 # Options of `njit`. A function that only other kernels call compiles sooner without its wrappers.
 WITHOUT_WRAPPERS: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
@@ -37,6 +38,31 @@ def is_on_disk(compiled: Any) -> bool:
     if not isinstance(compiled._cache, _SourceCache):
         return False
     return bool(compiled._cache._cache_file._load_index())
+
+
+def folder_of(compiled: Any) -> Path | None:
+    """Where the kernel is cached, if anywhere."""
+    if not isinstance(compiled._cache, _SourceCache):
+        return None
+    return Path(compiled._cache.cache_path)
+
+
+def processor() -> str:
+    """LLVM's name for the processor that the kernels are compiled for."""
+    _, name, _ = _target()
+    return name
+
+
+def has_feature(name: str) -> bool:
+    """Whether the kernels may use a feature of the processor, such as "avx512f"."""
+    _, _, features = _target()
+    return f"+{name}" in features.split(",")
+
+
+def _target() -> tuple[str, str, str]:
+    """The system, the processor and its features. Numba keys every cached kernel on these."""
+    codegen: Any = JITCPUCodegen("target")
+    return codegen.magic_tuple()
 
 
 class _SourceCache(FunctionCache):

@@ -12,8 +12,10 @@ import numpy as np
 from trendbandits.kernels import simd
 from trendbandits.kernels.blocks import Stage, order_axes
 from trendbandits.kernels.jit import inline, kernel, unsigned
-from trendbandits.kernels.simd import LANES
+from trendbandits.kernels.simd import WIDE
 from trendbandits.kernels.tolerances import NEGLIGIBLE
+
+_AHEAD = 512  # states that are fetched before they are searched for mass
 
 
 class Stretches(NamedTuple):
@@ -57,11 +59,27 @@ def collect(
     An empty `mass` lists every row whole. The list ends once it is full or holds `most_states`.
     Returns its length, and the block and place to go on from.
     """
+    arms = stage.counts.shape[1]
+    axes = np.empty(arms, np.int64)
+    successes = np.empty(arms, np.int32)
+    return _collect(stage, mass, block, place, stop, most_states, out, axes, successes)
+
+
+@inline
+def _collect(
+    stage: Stage,
+    mass: np.ndarray,
+    block: int,
+    place: int,
+    stop: int,
+    most_states: int,
+    out: Stretches,
+    axes: np.ndarray,
+    successes: np.ndarray,
+) -> tuple[int, int, int]:
     counts = stage.counts
     strides = stage.strides
     arms = counts.shape[1]
-    axes = np.empty(arms, np.int64)
-    successes = np.empty(arms, np.int32)
     found = 0
     states = 0
     while block < stop:
@@ -81,14 +99,15 @@ def collect(
             if mass.size:
                 low, high = _trim(mass, low, high)
             if low < high:
-                for arm in range(arms):
-                    out.pulls[found, arm] = counts[block, arm]
-                    out.successes[found, arm] = successes[arm]
-                out.successes[found, inner] = low - row
-                out.blocks[found] = block
-                out.along[found] = inner
-                out.starts[found] = low
-                out.lengths[found] = high - low
+                new = unsigned(found)
+                for arm in range(unsigned(arms)):
+                    out.pulls[new, arm] = counts[unsigned(block), arm]
+                    out.successes[new, arm] = successes[arm]
+                out.successes[new, unsigned(inner)] = low - row
+                out.blocks[new] = block
+                out.along[new] = inner
+                out.starts[new] = low
+                out.lengths[new] = high - low
                 found += 1
                 states += high - low
             # On to the next row, with the other axes turning as an odometer's wheels do.
@@ -106,16 +125,19 @@ def collect(
 
 @inline
 def _trim(mass: np.ndarray, low: int, high: int) -> tuple[int, int]:
-    """The range without the negligible masses at its ends, which are set to 0."""
-    nothing = simd.splat(0.0)
-    while low < high and not simd.differ(simd.load(mass, low), nothing):
-        low += LANES
-    while low + LANES < high and not simd.differ(simd.load(mass, high - LANES), nothing):
-        high -= LANES
-    while low < high and mass[unsigned(low)] <= NEGLIGIBLE:
-        mass[unsigned(low)] = 0
-        low += 1
-    while low < high and mass[unsigned(high - 1)] <= NEGLIGIBLE:
-        mass[unsigned(high - 1)] = 0
-        high -= 1
-    return low, high
+    """The range without the negligible masses at its ends. All negligible masses are set to 0."""
+    negligible = simd.splat_wide(NEGLIGIBLE)
+    nothing = simd.splat_wide(0.0)
+    first = high
+    last = low - 1
+    for place in range(low, high, WIDE):
+        simd.prefetch(mass, place + _AHEAD)
+        found = simd.load_wide(mass, place)
+        masses = simd.first_lanes(found, high - place)
+        dropped = simd.where_at_least(negligible, masses, masses)
+        if simd.differ(dropped, nothing):
+            simd.store(mass, place, simd.subtract(found, dropped))
+        kept = simd.lanes_at_least(negligible, masses) ^ ((1 << WIDE) - 1)
+        first = min(first, place + simd.first_lane(kept)) if kept else first
+        last = place + simd.last_lane(kept) if kept else last
+    return first, last + 1

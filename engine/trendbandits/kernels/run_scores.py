@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits.kernels import draws, histories, outcomes, scores
+from trendbandits.kernels import draws, histories, outcomes, scores, simd
 from trendbandits.kernels.histories import ArmHistory
 from trendbandits.kernels.jit import inline, signed, subroutine, unsigned
 from trendbandits.kernels.outcomes import ArmTables
 from trendbandits.kernels.runs import RunStates
 from trendbandits.kernels.scores import Score
+from trendbandits.kernels.simd import WIDE
 
 # A KL bound is dear, and many runs are in one state. So a memo keeps the latest bound at each hash,
 # beside the whole state that it belongs to.
@@ -45,7 +46,7 @@ def new_scorer(score: Score, assumed: ArmTables) -> Scorer:
 
 @subroutine
 def score_tile(scorer: Scorer, runs: RunStates, tile: Tile, out: np.ndarray) -> None:
-    """Fill `out` [arm, run of the tile]."""
+    """Fill `out` [arm, run of the tile], whose rows have room for whole wide vectors."""
     if scorer.score.code in scores.BY_DRAWS:
         _by_draws(scorer, runs, tile, out)
     elif scorer.score.code in scores.BY_HISTORY:
@@ -72,8 +73,7 @@ def _by_counts(scorer: Scorer, runs: RunStates, tile: Tile, out: np.ndarray) -> 
             for i in range(size):
                 own[i] = totals[i] / pulls[i] if pulls[i] else math.inf
         elif score.code == scores.UCB and counts_pulls:
-            for i in range(size):
-                own[i] = scores.ucb(totals[i], pulls[i], level)
+            _fill_ucb(pulls, totals, level, tile.size, own)
             if is_weighted:
                 for i in range(size):
                     own[i] = scores.weighted(score, tables, round_, arm, signed(pulls[i]), own[i])
@@ -84,6 +84,19 @@ def _by_counts(scorer: Scorer, runs: RunStates, tile: Tile, out: np.ndarray) -> 
         else:
             for i in range(size):
                 own[i] = scores.by_counts(score, tables, round_, arm, signed(pulls[i]), totals[i])
+
+
+@inline
+def _fill_ucb(
+    pulls: np.ndarray, totals: np.ndarray, level: float, size: int, out: np.ndarray
+) -> None:
+    """`scores.ucb` in each run. A compiler's loop would leave the last few runs to scalars."""
+    untried = simd.splat_wide(math.inf)
+    for i in range(0, size, WIDE):
+        n = simd.load_first(pulls, i, size - i)
+        bonus = simd.square_root(simd.multiply(simd.splat_wide(level), n))
+        bound = simd.divide(simd.add(simd.load_first(totals, i, size - i), bonus), n)
+        simd.store(out, i, simd.if_at_least(n, simd.splat_wide(1.0), bound, untried))
 
 
 @subroutine

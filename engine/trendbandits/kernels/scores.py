@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trendbandits.kernels import kl_rows
 from trendbandits.kernels.jit import inline, kernel, signed, subroutine, triangle, unsigned
 from trendbandits.kernels.outcomes import ArmTables, evidence
 
@@ -87,7 +88,7 @@ def by_counts(
 
 @inline
 def ucb(total: float, pulls: float, level: float) -> float:
-    return total / pulls + math.sqrt(level / pulls) if pulls > 0 else math.inf
+    return (total + math.sqrt(level * pulls)) / pulls if pulls > 0 else math.inf
 
 
 @inline
@@ -136,11 +137,44 @@ def kl_bound(p: float, slack: float) -> float:
 def table(score: Score, tables: ArmTables, round_: int, arms: np.ndarray) -> np.ndarray:
     """[place in `arms`, triangle]: the score of every state that one arm can be in."""
     out = np.empty((arms.size, triangle(round_, 0)))
-    for row, arm in enumerate(arms):
+    scratch = np.empty((kl_rows.SCRATCH_ROWS, round_))
+    for place, arm in enumerate(arms):
         for n in range(round_):
-            for s in range(n + 1):
-                out[row, triangle(n, s)] = by_counts(score, tables, round_, arm, n, float(s))
+            row = out[place, triangle(n, 0) : triangle(n + 1, 0)]
+            _fill_row(score, tables, round_, arm, n, row, scratch)
     return out
+
+
+@subroutine
+def _fill_row(
+    score: Score,
+    tables: ArmTables,
+    round_: int,
+    arm: int,
+    n: int,
+    row: np.ndarray,
+    scratch: np.ndarray,
+) -> None:
+    """`by_counts` for 0 to n successes. The bounds have loops that work on vectors."""
+    size = unsigned(row.size)
+    seen = float(n) if score.weight == UNWEIGHTED else evidence(tables, arm, n)
+    if score.code not in (UCB, KL) or seen == 0:
+        for s in range(size):
+            row[s] = by_counts(score, tables, round_, arm, n, float(s))
+        return
+
+    level = score.width * math.log(round_)
+    if score.code == UCB:
+        for s in range(size):
+            row[s] = ucb(float(s), seen, level)
+    else:
+        kl_rows.fill(seen, level / seen, row, scratch)
+        for s in range(size):
+            if math.isnan(row[s]):
+                row[s] = kl_bound(s / seen, level / seen)
+    weight = weighted(score, tables, round_, arm, n, 1.0)
+    for s in range(size):
+        row[s] = row[s] * weight if weight > 0 else 0.0
 
 
 @kernel

@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits.kernels import draws, greedy, histories, outcomes, scores
+from trendbandits.kernels import draws, greedy, histories, outcomes, scores, simd
 from trendbandits.kernels.histories import ArmHistory
 from trendbandits.kernels.jit import inline, kernel, signed, summing, unsigned
 from trendbandits.kernels.outcomes import ArmTables
 from trendbandits.kernels.run_scores import Scorer, Tile, score_tile
 from trendbandits.kernels.runs import GREEDY_GAIN, REGRET, REWARD, Moments, RunStates, new_moments
-from trendbandits.kernels.tolerances import lowest_tied
+from trendbandits.kernels.simd import WIDE
+from trendbandits.kernels.tolerances import TIE
 
-_TILE = 256  # runs
+_TILE = 256  # runs; whole vectors, so that a loop may run past a shorter tile's end
+_FEW_ARMS = 4  # up to so many, adding to every arm of a run is faster than finding the one pulled
 
 
 class Workspace(NamedTuple):
@@ -41,11 +43,12 @@ class Arena(NamedTuple):
 def new_arena(truth: ArmTables, runs: RunStates, oracle: np.ndarray) -> Arena:
     arms = len(truth.trends)
     workspace = Workspace(
-        chances=np.empty((arms, _TILE)),
+        # The extra vector keeps the arms' rows from competing for the same lines of the cache.
+        chances=simd.aligned_zeros(arms * (_TILE + WIDE)).reshape(arms, -1),
         earlier=np.empty(_TILE, np.int32),
         outcomes=np.empty(_TILE),
         samples=np.empty(_TILE),
-        scratch=np.empty((3, _TILE)),
+        scratch=np.zeros((2, _TILE)),
     )
     moments = new_moments(runs.keys.size, arms=arms, horizon=len(oracle))
     return Arena(truth, runs, oracle, moments, workspace)
@@ -85,37 +88,39 @@ def advance(arena: Arena, round_: int, chances: np.ndarray) -> None:
 @kernel
 def scores_now(scorer: Scorer, runs: RunStates, round_: int) -> np.ndarray:
     """[arm, run]: the scores of runs that are about to play this round."""
-    out = np.empty(runs.pulls.shape)
-    score_tile(scorer, runs, Tile(round_, signed(0), runs.keys.size), out)
-    return out
+    arms, size = runs.pulls.shape
+    out = np.empty((arms, size + WIDE))
+    score_tile(scorer, runs, Tile(round_, signed(0), size), out)
+    return out[:, :size]
 
 
 @inline
 def _share_among_best(workspace: Workspace, tile: Tile, exploration: float) -> None:
     """Turn the scores into chances, in place."""
     chances = workspace.chances
-    floor = workspace.scratch[0]
-    tied = workspace.scratch[1]
-    share = workspace.scratch[2]
     arms = unsigned(len(chances))
-    size = unsigned(tile.size)
-    for i in range(size):
-        floor[i] = chances[0, i]
-    for arm in range(unsigned(1), arms):
-        for i in range(size):
-            floor[i] = chances[arm, i] if chances[arm, i] > floor[i] else floor[i]
-    for i in range(size):
-        floor[i] = lowest_tied(floor[i])
-        tied[i] = 1.0 if chances[0, i] >= floor[i] else 0.0
-    for arm in range(unsigned(1), arms):
-        for i in range(size):
-            tied[i] += 1.0 if chances[arm, i] >= floor[i] else 0.0
-    for i in range(size):
-        share[i] = (1 - exploration) * (1 / tied[i])
-    anyway = exploration / len(chances)
-    for arm in range(arms):
-        for i in range(size):
-            chances[arm, i] = (share[i] if chances[arm, i] >= floor[i] else 0.0) + anyway
+    anyway = simd.splat_wide(exploration / len(chances))
+    one = simd.splat_wide(1.0)
+    for i in range(0, tile.size, WIDE):
+        best = simd.splat_wide(-np.inf)
+        for arm in range(arms):
+            best = simd.maximum(simd.load_wide(chances[arm], i), best)
+        floor = _lowest_tied(best)
+        tied = simd.splat_wide(0.0)
+        for arm in range(arms):
+            tied = simd.add(tied, simd.where_at_least(simd.load_wide(chances[arm], i), floor, one))
+        share = simd.multiply(simd.splat_wide(1 - exploration), simd.divide(one, tied))
+        for arm in range(arms):
+            own = simd.where_at_least(simd.load_wide(chances[arm], i), floor, share)
+            simd.store(chances[arm], i, simd.add(own, anyway))
+
+
+@inline
+def _lowest_tied(best: simd.Vector) -> simd.Vector:
+    """`tolerances.lowest_tied` in each lane."""
+    nothing = simd.splat_wide(0.0)
+    factor = simd.if_at_least(nothing, best, simd.splat_wide(1 + TIE), simd.splat_wide(1 - TIE))
+    return simd.multiply(best, factor)
 
 
 @inline
@@ -139,20 +144,24 @@ def _choose(runs: RunStates, tile: Tile, workspace: Workspace) -> None:
     """Draw each run's arm by the chances, into `runs.pulled`."""
     keys = runs.keys[tile.first :]
     chosen = runs.pulled[tile.first :]
-    draw = workspace.scratch[0]
-    below = workspace.scratch[1]  # the chances of the arms before this one
+    drawn = workspace.scratch[0]
+    taken = workspace.scratch[1]
     size = unsigned(tile.size)
     for i in range(size):
-        draw[i] = draws.uniform(keys[i], draws.CHOICE_STREAM, tile.round)
-        below[i] = 0
-        chosen[i] = 0
-    for arm in range(len(workspace.chances)):
-        chances = workspace.chances[arm]
-        for i in range(size):
+        drawn[i] = draws.uniform(keys[i], draws.CHOICE_STREAM, tile.round)
+    nothing = simd.splat_wide(0.0)
+    for first in range(0, tile.size, WIDE):
+        draw = simd.load_wide(drawn, first)
+        taker = below = nothing  # `below` adds up the chances of the arms before this one
+        for arm in range(unsigned(len(workspace.chances))):
+            chance = simd.load_wide(workspace.chances[arm], first)
             # The last arm that could take the draw does, so rounding leaves no run without one.
-            could_take = (chances[i] > 0) & (below[i] <= draw[i])
-            chosen[i] = max(chosen[i], np.int32(arm if could_take else 0))
-            below[i] += chances[i]
+            own = simd.if_at_least(nothing, chance, nothing, simd.splat_wide(float(arm)))
+            taker = simd.maximum(taker, simd.where_at_least(draw, below, own))
+            below = simd.add(below, chance)
+        simd.store(taken, first, taker)
+    for i in range(size):
+        chosen[i] = np.int32(taken[i])
 
 
 @inline
@@ -168,6 +177,7 @@ def _pull(
     drawn = workspace.outcomes
     expected = workspace.scratch[0]
     size = unsigned(tile.size)
+    has_many_arms = len(counted) > _FEW_ARMS
     # The look-ups have a loop of their own, so that the draws work on vectors.
     for i in range(size):
         arm = signed(chosen[i])
@@ -178,12 +188,17 @@ def _pull(
         expected[i] = mean * outcomes.scale(truth, arm, n)
         paid[i] = outcomes.payout(truth, arm, n)
         reward[i] += mean * truth.trends[unsigned(arm), unsigned(n)]
+        if has_many_arms:
+            runs.pulls[unsigned(arm), run] = n + 1
+            counted[unsigned(arm)] += 1
     for i in range(size):
         drawn[i] = outcomes.draw(keys[i], signed(chosen[i]), signed(earlier[i]), expected[i])
         paid[i] *= drawn[i]
     if runs.received.size:
         for i in range(tile.size):
             runs.received[tile.first + i] += paid[i]
+    if has_many_arms:
+        return
     for arm in range(len(counted)):
         pulls = runs.pulls[arm, tile.first :]
         own = np.int32(arm)  # in 32 bits, a vector holds twice as many runs
@@ -199,12 +214,17 @@ def _pull(
 def _observe(runs: RunStates, tile: Tile, workspace: Workspace) -> None:
     """Let the policy see the outcomes of the last pulls."""
     chosen = runs.pulled[tile.first :]
-    for arm in range(len(runs.totals)):
-        totals = runs.totals[arm, tile.first :]
-        own = np.int32(arm)
-        for i in range(unsigned(tile.size)):
-            outcome = workspace.outcomes[i]
-            totals[i] += outcome if chosen[i] == own else 0.0
+    size = unsigned(tile.size)
+    if len(runs.totals) > _FEW_ARMS:
+        for i in range(size):
+            runs.totals[unsigned(chosen[i]), unsigned(tile.first) + i] += workspace.outcomes[i]
+    else:
+        for arm in range(len(runs.totals)):
+            totals = runs.totals[arm, tile.first :]
+            own = np.int32(arm)
+            for i in range(size):
+                outcome = workspace.outcomes[i]
+                totals[i] += outcome if chosen[i] == own else 0.0
     if runs.histories.rows.size:
         for run in range(tile.first, tile.first + tile.size):
             history = ArmHistory(runs.histories, run, signed(runs.pulled[run]))
@@ -214,43 +234,37 @@ def _observe(runs: RunStates, tile: Tile, workspace: Workspace) -> None:
 @inline
 def _find_greedy_gains(truth: ArmTables, runs: RunStates, tile: Tile, workspace: Workspace) -> None:
     """Fill the samples with the true mean of the arm that looks best."""
-    gains = workspace.samples
-    best = workspace.scratch[0]
-    tied = workspace.scratch[1]
-    seen = workspace.scratch[2]
-    size = unsigned(tile.size)
-    for i in range(size):
-        best[i] = greedy.NO_ARM_YET
-        gains[i] = 0
-        tied[i] = 0
-    for arm in range(len(runs.pulls)):
-        pulls = runs.pulls[arm, tile.first :]
-        if outcomes.pulls_are_evidence(truth):
-            _compare_arm(runs, tile, arm, pulls, best, gains, tied)
-            continue
-        for i in range(size):
-            seen[i] = outcomes.evidence(truth, arm, signed(pulls[i]))
-        _compare_arm(runs, tile, arm, seen, best, gains, tied)
-    for i in range(size):
-        gains[i] /= tied[i]
-
-
-@inline
-def _compare_arm(
-    runs: RunStates,
-    tile: Tile,
-    arm: int,
-    evidence: np.ndarray,
-    best: np.ndarray,
-    sums: np.ndarray,
-    tied: np.ndarray,
-) -> None:
-    """`greedy.compare` in each run."""
-    totals = runs.totals[arm, tile.first :]
-    means = runs.means[arm, tile.first :]
-    for i in range(unsigned(tile.size)):
-        rate = greedy.observed_rate(totals[i], evidence[i])
-        best[i], sums[i], tied[i] = greedy.compare(best[i], sums[i], tied[i], rate, means[i])
+    rates = workspace.chances  # which have been used
+    arms = unsigned(len(rates))
+    by_pulls = outcomes.pulls_are_evidence(truth)
+    if not by_pulls:
+        for arm in range(arms):
+            pulls = runs.pulls[arm, tile.first :]
+            for i in range(unsigned(tile.size)):
+                rates[arm, i] = outcomes.evidence(truth, signed(arm), signed(pulls[i]))
+    nothing = simd.splat_wide(0.0)
+    no_evidence = simd.splat_wide(greedy.NO_EVIDENCE)
+    for i in range(0, tile.size, WIDE):
+        run = tile.first + i
+        left = tile.size - i
+        best = simd.splat_wide(greedy.NO_ARM_YET)
+        for arm in range(arms):
+            if by_pulls:
+                seen = simd.load_first(runs.pulls[arm], run, left)
+            else:
+                seen = simd.load_wide(rates[arm], i)
+            rate = simd.divide(simd.load_first(runs.totals[arm], run, left), seen)
+            rate = simd.if_at_least(nothing, seen, no_evidence, rate)
+            simd.store(rates[arm], i, rate)
+            best = simd.maximum(rate, best)
+        floor = _lowest_tied(best)
+        sum_of_means = tied = nothing
+        for arm in range(arms):
+            rate = simd.load_wide(rates[arm], i)
+            mean = simd.load_first(runs.means[arm], run, left)
+            sum_of_means = simd.add(sum_of_means, simd.where_at_least(rate, floor, mean))
+            tied = simd.add(tied, simd.where_at_least(rate, floor, simd.splat_wide(1.0)))
+        simd.store(workspace.samples, i, simd.divide(sum_of_means, tied))
 
 
 @inline

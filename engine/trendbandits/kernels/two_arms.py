@@ -3,8 +3,10 @@
 Two arms do so little work a state that whole stages, one after the other, are bound by memory. Here
 the smaller count n has one slot, which holds its block of every stage in turn. Block n after
 `level` steps back from the horizon needs blocks n and n + 1 of the level before. In terms of the
-diagonal n + level every need points backwards, so a rectangular tile of several levels stays in
-the cache.
+diagonal n + level every need points backwards, so a rectangular tile of several levels can be
+solved at once. Its blocks together outgrow the fast caches, so it goes through them in *bands* of a
+few rows. Row s needs rows s and s + 1 of the level before, so a band lies one row lower at each
+level.
 
 On *side* a, arm a is the long one: it has the larger count and the contiguous axis. Alike arms need
 only side 0.
@@ -15,21 +17,20 @@ from typing import NamedTuple
 import numpy as np
 
 from trendbandits.kernels import simd
-from trendbandits.kernels.jit import flag, inline, kernel, unsigned
+from trendbandits.kernels.jit import flag, inline, inline_with_arrays, kernel, subroutine, unsigned
 from trendbandits.kernels.outcomes import ArmTables, fill_chances, payout
-from trendbandits.kernels.simd import ALL_LANES, LANES
+from trendbandits.kernels.simd import WIDE
 from trendbandits.kernels.tolerances import TIE
 
-TILE_DIAGONALS = 8
+TILE_DIAGONALS = 12
 TILE_LEVELS = 12
+_BAND_ROWS = 4
 
 # The columns of `TilePolicy.blocks`.
 STAGE, FIRST_ARM_PULLS, SPANS = range(3)
 
-# The best arms of a vector of states are two groups of bits: the lanes where the long arm is best,
-# and above them the lanes where the short one is. These are the two bits of lane 0.
-_LANE_BITS = 1 | 1 << LANES
-_SHORT = 2  # the row of `_Scratch.chances` after those of each side's long arm
+# The columns of a tile's list of blocks. The skew is how many rows lower its bands lie.
+_SIDE, _SMALLER, _LARGER, _SKEW = range(4)
 
 
 class Slots(NamedTuple):
@@ -49,16 +50,31 @@ class TilePolicy(NamedTuple):
     masks: np.ndarray
 
 
-class _Scratch(NamedTuple):
-    chances: np.ndarray  # [side or _SHORT, successes]
+class _Chances(NamedTuple):
+    """Those of a tile's pulls. Each is [side, pulls − the fewest in the tile, successes]."""
+
+    long: np.ndarray
+    short: np.ndarray
+    fewest_long: int
+    fewest_short: int
+
+
+class _Block(NamedTuple):
+    side: int
+    n: int
+    larger: int
+
+
+class _Spans(NamedTuple):
     starts: np.ndarray
     masks: np.ndarray
+    latest: np.ndarray  # [block]: the mask of its last span so far
 
 
 def layout(horizon: int) -> tuple[np.ndarray, np.ndarray]:
     """The widths and offsets of `Slots`. A row has room for a vector past its end."""
     counts = np.arange(horizon // 2 + 1)
-    widths = (horizon - counts) // LANES * LANES + 2 * LANES
+    widths = (horizon - counts) // WIDE * WIDE + 2 * WIDE
     return widths, np.cumulative_sum(widths * (counts + 1), include_initial=True)
 
 
@@ -70,114 +86,199 @@ def advance_tile(
 
     Building the named tuple here would hold the interpreter lock as long as a small tile takes.
     """
-    horizon = tables.trends.shape[1]
-    chances = np.zeros((3, horizon + LANES))
-    scratch = _Scratch(chances, np.empty(0, np.uint32), np.empty(0, np.uint8))
-    blocks = np.empty((2 * TILE_DIAGONALS * TILE_LEVELS, 3), np.int64)
+    listed = _blocks_of(tables.trends.shape[1], slots.sides, first_diagonal, first_level)
+    count = len(listed)
+    blocks = np.zeros((count, 3), np.int64)
+    found = _Spans(np.empty(0, np.uint32), np.empty(0, np.uint8), np.zeros(count, np.int64))
     states = 0
-    block = 0
-    spans = 0
+    rows = 0
+    has_a_square = False
+    for number in range(count):
+        side, n, larger = _block(listed, number)
+        blocks[number, STAGE] = n + larger
+        blocks[number, FIRST_ARM_PULLS] = larger if side == 0 else n
+        states += (n + 1) * (larger + 1)
+        rows = max(rows, n + 1 + listed[number, _SKEW])
+        has_a_square |= n == larger
+    if count == 0:
+        return states, blocks, found.starts, found.masks
+
+    chances = _chances_of(tables, slots.sides, listed)
+    band_rows = rows if has_a_square else _BAND_ROWS  # a square is solved whole
+    bands = (rows + band_rows - 1) // band_rows
+    ends = np.zeros(bands * count + 1, np.int64)  # of the spans, by band and block
+    for band in range(bands):
+        first_row = band * band_rows
+        own_ends = ends[band * count :]
+        # A constant flag has the compiler make a loop for each case.
+        if keep_policy:
+            found = _with_room(found, used=own_ends[0], more=_states_in(listed, band_rows))
+            _advance_band(
+                slots, tables, chances, listed, first_row, band_rows, found, own_ends, flag(True)
+            )
+        else:
+            _advance_band(
+                slots, tables, chances, listed, first_row, band_rows, found, own_ends, flag(False)
+            )
+    starts, masks = _by_block(found, ends, spans_in_block=blocks[:, SPANS])
+    return states, blocks, starts, masks
+
+
+@inline_with_arrays
+def _blocks_of(horizon: int, sides: int, first_diagonal: int, first_level: int) -> np.ndarray:
+    """[block, column]: a tile's blocks, each after those that it needs."""
+    listed = np.empty((sides * TILE_DIAGONALS * TILE_LEVELS, 4), np.int64)
+    count = 0
     for diagonal in range(first_diagonal, min(first_diagonal + TILE_DIAGONALS, horizon + 1)):
         larger = horizon - diagonal
-        for side in range(slots.sides):
-            fill_chances(tables, side, larger, chances[side], 0)
         for level in range(first_level, min(first_level + TILE_LEVELS, diagonal + 1)):
             n = diagonal - level
             if n > larger:
                 continue
-            for side in range(1 if n == larger else slots.sides):
-                size = (n + 1) * (larger + 1)
-                spans_before = spans
-                if keep_policy and spans + size >= scratch.starts.size:
-                    starts = _grown(scratch.starts, used=spans, more=size)
-                    masks = _grown(scratch.masks, used=spans, more=size)
-                    scratch = _Scratch(chances, starts, masks)
-                # A constant flag has the compiler make a loop for each case.
-                if n == larger:
-                    spans = _advance_square(slots, tables, scratch, n, spans, keep_policy)
-                elif keep_policy:
-                    spans = _advance(slots, tables, scratch, side, n, larger, spans, flag(True))
-                else:
-                    _advance(slots, tables, scratch, side, n, larger, spans, flag(False))
-                blocks[block, STAGE] = n + larger
-                blocks[block, FIRST_ARM_PULLS] = larger if side == 0 else n
-                blocks[block, SPANS] = spans - spans_before
-                block += 1
-                states += size
-    return states, blocks[:block], scratch.starts[:spans].copy(), scratch.masks[:spans].copy()
+            for side in range(1 if n == larger else sides):
+                listed[count, _SIDE] = side
+                listed[count, _SMALLER] = n
+                listed[count, _LARGER] = larger
+                listed[count, _SKEW] = level - first_level
+                count += 1
+    return listed[:count]
+
+
+@inline
+def _block(listed: np.ndarray, number: int) -> _Block:
+    return _Block(listed[number, _SIDE], listed[number, _SMALLER], listed[number, _LARGER])
+
+
+@inline
+def _states_in(listed: np.ndarray, band_rows: int) -> int:
+    """At least as many as one band has."""
+    return len(listed) * band_rows * (listed[0, _LARGER] + 1)
+
+
+@inline_with_arrays
+def _chances_of(tables: ArmTables, sides: int, listed: np.ndarray) -> _Chances:
+    fewest_long = listed[-1, _LARGER]
+    most_long = listed[0, _LARGER]
+    fewest_short = most_short = listed[0, _SMALLER]
+    for n in listed[:, _SMALLER]:
+        fewest_short = min(fewest_short, n)
+        most_short = max(most_short, n)
+    long = np.zeros((sides, most_long - fewest_long + 1, most_long + WIDE))
+    short = np.empty((sides, most_short - fewest_short + 1, most_short + 1))
+    for side in range(sides):
+        for n in range(fewest_long, most_long + 1):
+            fill_chances(tables, side, n, long[side, n - fewest_long], 0)
+        for n in range(fewest_short, most_short + 1):
+            fill_chances(tables, 1 - side, n, short[side, n - fewest_short], 0)
+    return _Chances(long, short, fewest_long, fewest_short)
+
+
+@inline
+def _advance_band(
+    slots: Slots,
+    tables: ArmTables,
+    chances: _Chances,
+    listed: np.ndarray,
+    first_row: int,
+    band_rows: int,
+    found: _Spans,
+    ends: np.ndarray,
+    keep_policy: bool,
+) -> None:
+    """`ends` starts with the number of spans so far, and gets the number after each block."""
+    spans = ends[0]
+    for number in range(len(listed)):
+        block = _block(listed, number)
+        first = first_row - listed[number, _SKEW]
+        if block.n == block.larger:
+            spans = _advance_square(slots, tables, chances, block.n, found, spans, keep_policy)
+        else:
+            for s in range(max(first, 0), min(first + band_rows, block.n + 1)):
+                spans = _advance(
+                    slots, tables, chances, block, s, found, number, spans, keep_policy
+                )
+        ends[number + 1] = spans
 
 
 @inline
 def _advance(
     slots: Slots,
     tables: ArmTables,
-    scratch: _Scratch,
-    side: int,
-    n: int,
-    larger: int,
+    chances: _Chances,
+    block: _Block,
+    s: int,
+    found: _Spans,
+    number: int,
     spans: int,
     keep_policy: bool,
 ) -> int:
-    """Solve a block whose counts differ. Returns `spans` with those that it has added."""
+    """Solve row s of a block whose counts differ. Returns `spans` with those that it has added."""
+    side, n, larger = block
     values = slots.values
     width = slots.widths[n]
     next_width = slots.widths[n + 1]
-    own = side * slots.offsets[-1] + slots.offsets[n]
-    following = side * slots.offsets[-1] + slots.offsets[n + 1]
-    long_chances = scratch.chances[side]
-    short_chances = scratch.chances[_SHORT]
-    fill_chances(tables, 1 - side, n, short_chances, 0)
+    row = side * slots.offsets[-1] + slots.offsets[n] + s * width
+    if_lost = side * slots.offsets[-1] + slots.offsets[n + 1] + s * next_width
+    if_won = if_lost + next_width
+    long_chances = chances.long[side, larger - chances.fewest_long]
+    short_chance = simd.splat_wide(chances.short[side, n - chances.fewest_short, s])
     long_payout = payout(tables, side, larger)
     short_payout = payout(tables, 1 - side, n)
 
-    current = 0  # the two bits of the present span
-    usual = 0  # the same in every lane
-    last_vector = larger // LANES * LANES
-    bits_within_last = _LANE_BITS * ((2 << larger % LANES) - 1)
-    for s in range(n + 1):
-        short_chance = simd.splat(short_chances[unsigned(s)])
-        row = own + s * width
-        if_lost = following + s * next_width
-        if_won = if_lost + next_width
-        for i in range(0, larger + 1, LANES):
-            long = simd.expected(
-                chance=simd.load(long_chances, i),
-                payout=long_payout,
-                won=simd.load(values, row + i + 1),
-                lost=simd.load(values, row + i),
-            )
-            short = simd.expected(
-                chance=short_chance,
-                payout=short_payout,
-                won=simd.load(values, if_won + i),
-                lost=simd.load(values, if_lost + i),
-            )
-            best = simd.maximum(long, short)
-            simd.store(values, row + i, best)
-            if not keep_policy:
-                continue
-            tied = simd.multiply(best, simd.splat(1 - TIE))
-            bits = simd.lanes_at_least(long, tied) | simd.lanes_at_least(short, tied) << LANES
-            changes = bits ^ usual
-            if i == last_vector:
-                changes &= bits_within_last
-            if not changes:
-                continue
-            for lane in range(LANES):
-                pair = (bits >> lane) & _LANE_BITS if i + lane <= larger else current
-                # Written always and kept only if new, which spares a hard branch.
-                scratch.starts[unsigned(spans)] = s * (larger + 1) + i + lane
-                scratch.masks[unsigned(spans)] = (pair & 1) << side | (pair >> LANES) << (1 - side)
-                if pair != current:
-                    spans += 1
-                current = pair
-            usual = ALL_LANES * current
+    # Whether each arm is best in the state before.
+    long_before = (found.latest[number] >> side) & 1
+    short_before = (found.latest[number] >> (1 - side)) & 1
+    later = simd.load_wide(values, row)
+    for i in range(0, larger + 1, WIDE):
+        # The next band's rows, which lie in too many places for the processor to foresee.
+        simd.prefetch(values, row + _BAND_ROWS * width + i)
+        simd.prefetch(values, if_won + _BAND_ROWS * next_width + i)
+        here = later
+        later = simd.load_wide(values, row + i + WIDE)
+        long = simd.expected(
+            chance=simd.load_wide(long_chances, i),
+            payout=long_payout,
+            won=simd.one_on(here, later),
+            lost=here,
+        )
+        short = simd.expected(
+            chance=short_chance,
+            payout=short_payout,
+            won=simd.load_wide(values, if_won + i),
+            lost=simd.load_wide(values, if_lost + i),
+        )
+        best = simd.maximum(long, short)
+        simd.store(values, row + i, best)
+        if not keep_policy:
+            continue
+        tied = simd.multiply(best, simd.splat_wide(1 - TIE))
+        long_lanes = simd.lanes_at_least(long, tied)
+        short_lanes = simd.lanes_at_least(short, tied)
+        changes = long_lanes ^ (long_lanes << 1 | long_before)
+        changes |= short_lanes ^ (short_lanes << 1 | short_before)
+        changes &= (1 << min(WIDE, larger + 1 - i)) - 1
+        while changes:
+            lane = simd.first_lane(changes)
+            changes &= changes - 1
+            long_before = (long_lanes >> lane) & 1
+            short_before = (short_lanes >> lane) & 1
+            found.starts[unsigned(spans)] = s * (larger + 1) + i + lane
+            found.masks[unsigned(spans)] = long_before << side | short_before << (1 - side)
+            spans += 1
+    if keep_policy:
+        found.latest[number] = long_before << side | short_before << (1 - side)
     return spans
 
 
-@inline
+@subroutine
 def _advance_square(
-    slots: Slots, tables: ArmTables, scratch: _Scratch, n: int, spans: int, keep_policy: bool
+    slots: Slots,
+    tables: ArmTables,
+    chances: _Chances,
+    n: int,
+    found: _Spans,
+    spans: int,
+    keep_policy: bool,
 ) -> int:
     """Solve the block with equal counts, where each side knows only its own arm's Q."""
     values = slots.values
@@ -186,14 +287,15 @@ def _advance_square(
     mirror = first + slots.offsets[-1] if slots.sides == 2 else first
     for side in range(slots.sides):
         own_payout = payout(tables, side, n)
+        own_chances = chances.long[side, n - chances.fewest_long]
         for s in range(n + 1):
             row = (first if side == 0 else mirror) + s * width
-            for i in range(0, n + 1, LANES):
+            for i in range(0, n + 1, WIDE):
                 q = simd.expected(
-                    chance=simd.load(scratch.chances[side], i),
+                    chance=simd.load_wide(own_chances, i),
                     payout=own_payout,
-                    won=simd.load(values, row + i + 1),
-                    lost=simd.load(values, row + i),
+                    won=simd.load_wide(values, row + i + 1),
+                    lost=simd.load_wide(values, row + i),
                 )
                 simd.store(values, row + i, q)
     if keep_policy:
@@ -204,8 +306,8 @@ def _advance_square(
                 q1 = values[mirror + i * width + s]
                 mask = (1 if q0 >= q1 * (1 - TIE) else 0) | (2 if q1 >= q0 * (1 - TIE) else 0)
                 if mask != current:
-                    scratch.starts[spans] = s * (n + 1) + i
-                    scratch.masks[spans] = mask
+                    found.starts[spans] = s * (n + 1) + i
+                    found.masks[spans] = mask
                     spans += 1
                     current = mask
     for s in range(n + 1):
@@ -217,12 +319,35 @@ def _advance_square(
     return spans
 
 
-@kernel
-def _grown(array: np.ndarray, used: int, more: int) -> np.ndarray:
-    larger = np.empty(2 * (used + more) + 1, array.dtype)
-    for i in range(used):
-        larger[i] = array[i]
-    return larger
+@inline_with_arrays
+def _with_room(found: _Spans, used: int, more: int) -> _Spans:
+    if used + more <= found.starts.size:
+        return found
+    starts = np.empty(2 * used + more, np.uint32)
+    masks = np.empty(2 * used + more, np.uint8)
+    for span in range(unsigned(used)):
+        starts[span] = found.starts[span]
+        masks[span] = found.masks[span]
+    return _Spans(starts, masks, found.latest)
+
+
+@inline_with_arrays
+def _by_block(
+    found: _Spans, ends: np.ndarray, spans_in_block: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The spans' starts and masks block after block, and not band after band. Counts them too."""
+    starts = np.empty(ends[-1], np.uint32)
+    masks = np.empty(ends[-1], np.uint8)
+    place = 0
+    for number in range(spans_in_block.size):
+        first = place
+        for piece in range(number, ends.size - 1, spans_in_block.size):
+            for span in range(ends[piece], ends[piece + 1]):
+                starts[unsigned(place)] = found.starts[unsigned(span)]
+                masks[unsigned(place)] = found.masks[unsigned(span)]
+                place += 1
+        spans_in_block[number] = place - first
+    return starts, masks
 
 
 @kernel

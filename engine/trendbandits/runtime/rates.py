@@ -159,7 +159,6 @@ SHARE_CHOSEN_BY_ROWS = 0.1  # of a tally's states, since a stretch needs one cho
 STRETCHES_A_STATE = 0.4  # in a tally without rows, at the cost of a whole stretch
 SHARE_OF_A_SURVEY_FOR_A_BLOCK = 0.4  # it needs the masses and the values, but no tally
 SHARE_OF_NEW_KL_BOUNDS = 0.25  # the other runs find theirs in the memo
-WINDOWS_A_ROOT_PULL = 3  # that RAW-UCB tries, by the square root of an arm's pulls
 HOST_SCORES_FOR_A_CARD = 2  # a user's function is asked twice, to see that it draws nothing
 CARD_SETTLING_LAUNCHES = 30  # their worth, for the copies and waits of one table of exact indices
 

@@ -9,14 +9,12 @@ import numpy as np
 
 from trendbandits.backends.base import Optimum
 from trendbandits.backends.jobs import Solving
-from trendbandits.kernels import counting, outcomes, two_arms
+from trendbandits.kernels import counting, outcomes, simd, two_arms
 from trendbandits.kernels.run_lengths import RunLengths
 from trendbandits.kernels.two_arms import TILE_DIAGONALS, TILE_LEVELS, Slots, TilePolicy
 from trendbandits.model.bandit import Bandit
 from trendbandits.runtime import threads
 from trendbandits.runtime.control import Control
-
-_CACHE_LINE = 64  # bytes
 
 
 class _Corner(NamedTuple):
@@ -65,11 +63,8 @@ def _sides(bandit: Bandit) -> int:
 
 
 def _new_slots(bandit: Bandit) -> Slots:
-    """The values start on a cache line, so that no vector lies across two."""
     widths, offsets = two_arms.layout(bandit.horizon)
-    room = np.zeros(_sides(bandit) * int(offsets[-1]) + _CACHE_LINE)
-    skipped_bytes = -room.ctypes.data % _CACHE_LINE
-    values = room[skipped_bytes // counting.VALUE_BYTES :]
+    values = simd.aligned_zeros(_sides(bandit) * int(offsets[-1]))
     return Slots(values, widths, offsets, sides=_sides(bandit))
 
 

@@ -32,7 +32,7 @@ class CardRuns(NamedTuple):
     reward_so_far: Any  # [run]
     history_rows: Any  # these three are the fields of `Histories`
     history_pages: Any
-    forgotten: Any
+    cursors: Any
 
 
 class RoundSamples(NamedTuple):
@@ -128,7 +128,7 @@ class _Group:
             reward_so_far=zeros(self._size),
             history_rows=history["rows"],
             history_pages=history["pages"],
-            forgotten=history["forgotten"],
+            cursors=history["cursors"],
         )
 
     def play(self, control: Control) -> Moments:

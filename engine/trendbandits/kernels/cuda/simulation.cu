@@ -3,7 +3,7 @@
 // See `CardRuns` and `RoundSamples` in backends/gpu/simulation.py.
 #define CARD_RUNS                                                                         \
   IN(u64) keys, IN(double) all_means, OUT(double) reward_so_far, double* history_rows,    \
-      int* history_pages, int* forgotten
+      int* history_pages, int* cursors
 #define ROUND_SAMPLES OUT(double) rewards, OUT(double) gains, OUT(unsigned char) arms_pulled
 
 // Plays from the tables' `round` up to `stop`, and leaves a row of samples for each round.
@@ -40,8 +40,8 @@ KERNEL play(CARD_RUNS, RUN_COUNTS, IN(double) packed_assumed, IN(double) packed_
         }
       } else if (score.by_history()) {
         EACH(arm) {
-          int* own_forgotten = forgotten + run * ARMS + arm;
-          chances[arm] = score_by_history(score, history_of(arm), own.pulls[arm], own_forgotten);
+          int* cursor = cursors + run * ARMS + arm;
+          chances[arm] = score_by_history(score, history_of(arm), own.pulls[arm], cursor);
         }
       } else {
         EACH(arm) chances[arm] = by_counts(score, assumed, arm, own.pulls[arm], own.successes[arm]);
