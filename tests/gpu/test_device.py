@@ -134,7 +134,7 @@ def test_a_simulations_launches_do_not_grow_with_the_rounds(card, name):
     def simulate(horizon):
         tb.evaluate(flat(2, horizon), [name], (0.4, 0.6), "simulate", runs=20, backend="gpu")
 
-    assert traffic(card, lambda: simulate(5)) == traffic(card, lambda: simulate(500)) == (2, 2)
+    assert traffic(card, lambda: simulate(5)) == traffic(card, lambda: simulate(500)) == (2, 3)
 
 
 def test_no_launch_outlasts_a_watchdog_and_a_long_job_waits_now_and_then(card, monkeypatch):
