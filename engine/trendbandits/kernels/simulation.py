@@ -9,7 +9,7 @@ import numpy as np
 
 from trendbandits.kernels import draws, greedy, histories, outcomes, scores, simd
 from trendbandits.kernels.histories import ArmHistory
-from trendbandits.kernels.jit import inline, kernel, signed, summing, unsigned
+from trendbandits.kernels.jit import flag, inline, kernel, signed, summing, unsigned
 from trendbandits.kernels.outcomes import ArmTables
 from trendbandits.kernels.run_scores import Scorer, Tile, score_tile
 from trendbandits.kernels.runs import GREEDY_GAIN, REGRET, REWARD, Moments, RunStates, new_moments
@@ -69,7 +69,7 @@ def _play(arena: Arena, scorer: Scorer, first_round: int, stop: int) -> None:
         for first in range(0, runs, _TILE):
             tile = Tile(round_, first, min(_TILE, runs - first))
             score_tile(scorer, arena.runs, tile, arena.workspace.chances)
-            _share_among_best(arena.workspace, tile, exploration)
+            _choose(arena.runs, tile, arena.workspace, flag(True), exploration)
             _play_round(arena, tile)
 
 
@@ -82,6 +82,7 @@ def advance(arena: Arena, round_: int, chances: np.ndarray) -> None:
         for i in range(tile.size):
             for arm in range(arms):
                 arena.workspace.chances[arm, i] = chances[first + i, arm]
+        _choose(arena.runs, tile, arena.workspace, flag(False), 0.0)
         _play_round(arena, tile)
 
 
@@ -95,24 +96,33 @@ def scores_now(scorer: Scorer, runs: RunStates, round_: int) -> np.ndarray:
 
 
 @inline
-def _share_among_best(workspace: Workspace, tile: Tile, exploration: float) -> None:
-    """Turn the scores into chances, in place."""
-    chances = workspace.chances
+def _highest(arm_scores: np.ndarray, first: int) -> tuple[simd.Vector, simd.Vector, simd.Vector]:
+    """In each of a vector of runs: the highest score, its arm, and the second highest score."""
+    best = second = simd.splat_wide(-np.inf)
+    leader = simd.splat_wide(0.0)
+    for arm in range(unsigned(len(arm_scores))):
+        score = simd.load_wide(arm_scores[arm], first)
+        second = simd.maximum(second, simd.if_at_least(score, best, best, score))
+        leader = simd.if_at_least(score, best, simd.splat_wide(float(arm)), leader)
+        best = simd.maximum(score, best)
+    return best, leader, second
+
+
+@inline
+def _share_among_best(
+    chances: np.ndarray, first: int, floor: simd.Vector, exploration: float
+) -> None:
+    """Turn a vector of runs' scores into chances, in place. Those that reach `floor` are best."""
     arms = unsigned(len(chances))
-    anyway = simd.splat_wide(exploration / len(chances))
     one = simd.splat_wide(1.0)
-    for i in range(0, tile.size, WIDE):
-        best = simd.splat_wide(-np.inf)
-        for arm in range(arms):
-            best = simd.maximum(simd.load_wide(chances[arm], i), best)
-        floor = _lowest_tied(best)
-        tied = simd.splat_wide(0.0)
-        for arm in range(arms):
-            tied = simd.add(tied, simd.where_at_least(simd.load_wide(chances[arm], i), floor, one))
-        share = simd.multiply(simd.splat_wide(1 - exploration), simd.divide(one, tied))
-        for arm in range(arms):
-            own = simd.where_at_least(simd.load_wide(chances[arm], i), floor, share)
-            simd.store(chances[arm], i, simd.add(own, anyway))
+    tied = simd.splat_wide(0.0)
+    for arm in range(arms):
+        tied = simd.add(tied, simd.where_at_least(simd.load_wide(chances[arm], first), floor, one))
+    share = simd.multiply(simd.splat_wide(1 - exploration), simd.divide(one, tied))
+    anyway = simd.splat_wide(exploration / len(chances))
+    for arm in range(arms):
+        own = simd.where_at_least(simd.load_wide(chances[arm], first), floor, share)
+        simd.store(chances[arm], first, simd.add(own, anyway))
 
 
 @inline
@@ -127,7 +137,6 @@ def _lowest_tied(best: simd.Vector) -> simd.Vector:
 def _play_round(arena: Arena, tile: Tile) -> None:
     """The schedule is here: an outcome is seen as soon as its pull is made."""
     truth, runs, oracle, moments, workspace = arena
-    _choose(runs, tile, workspace)
     _pull(truth, runs, tile, workspace, counted=moments.pulled[tile.round - 1])
     _observe(runs, tile, workspace)
 
@@ -140,8 +149,10 @@ def _play_round(arena: Arena, tile: Tile) -> None:
 
 
 @inline
-def _choose(runs: RunStates, tile: Tile, workspace: Workspace) -> None:
-    """Draw each run's arm by the chances, into `runs.pulled`."""
+def _choose(
+    runs: RunStates, tile: Tile, workspace: Workspace, by_scores: bool, exploration: float
+) -> None:
+    """Draw each run's arm into `runs.pulled`, by the workspace's scores or else its chances."""
     keys = runs.keys[tile.first :]
     chosen = runs.pulled[tile.first :]
     drawn = workspace.scratch[0]
@@ -149,19 +160,32 @@ def _choose(runs: RunStates, tile: Tile, workspace: Workspace) -> None:
     size = unsigned(tile.size)
     for i in range(size):
         drawn[i] = draws.uniform(keys[i], draws.CHOICE_STREAM, tile.round)
-    nothing = simd.splat_wide(0.0)
     for first in range(0, tile.size, WIDE):
-        draw = simd.load_wide(drawn, first)
-        taker = below = nothing  # `below` adds up the chances of the arms before this one
-        for arm in range(unsigned(len(workspace.chances))):
-            chance = simd.load_wide(workspace.chances[arm], first)
-            # The last arm that could take the draw does, so rounding leaves no run without one.
-            own = simd.if_at_least(nothing, chance, nothing, simd.splat_wide(float(arm)))
-            taker = simd.maximum(taker, simd.where_at_least(draw, below, own))
-            below = simd.add(below, chance)
-        simd.store(taken, first, taker)
+        if by_scores:
+            best, leader, second = _highest(workspace.chances, first)
+            floor = _lowest_tied(best)
+            within_tile = (1 << min(WIDE, tile.size - first)) - 1
+            if exploration == 0 and not simd.lanes_at_least(second, floor) & within_tile:
+                simd.store(taken, first, leader)  # with no tie, the draws do not matter
+                continue
+            _share_among_best(workspace.chances, first, floor, exploration)
+        simd.store(taken, first, _takers(workspace.chances, first, simd.load_wide(drawn, first)))
     for i in range(size):
         chosen[i] = np.int32(taken[i])
+
+
+@inline
+def _takers(chances: np.ndarray, first: int, draw: simd.Vector) -> simd.Vector:
+    """The arms that the draws of a vector of runs fall to."""
+    nothing = simd.splat_wide(0.0)
+    taker = below = nothing  # `below` adds up the chances of the arms before this one
+    for arm in range(unsigned(len(chances))):
+        chance = simd.load_wide(chances[arm], first)
+        # The last arm that could take the draw does, so rounding leaves no run without one.
+        own = simd.if_at_least(nothing, chance, nothing, simd.splat_wide(float(arm)))
+        taker = simd.maximum(taker, simd.where_at_least(draw, below, own))
+        below = simd.add(below, chance)
+    return taker
 
 
 @inline

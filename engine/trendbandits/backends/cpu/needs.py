@@ -85,11 +85,13 @@ def by_stages(job: jobs.Solving) -> Needs:
 def _in_place(job: jobs.Solving) -> Needs:
     size = two_arms.value_bytes(job.bandit)
     state = rates.STATE_IN_PLACE
+    serial = rates.STAGE + posteriors.work(job.bandit)
     if job.keep_policy:
         size += rates.POLICY_COPIES * induction.policy_bytes(job.bandit)
         state = rates.STATE_IN_PLACE_KEPT
+        serial += rates.ROW_SORTED * induction.row_count(job.bandit)
     values = (state * job.states).shared_among(rates.memory_bound_threads())
-    return Needs(rates.STAGE + values + posteriors.work(job.bandit), held={job.name: size})
+    return Needs(serial + values, held={job.name: size})
 
 
 def _bracketing(job: jobs.Bracketing) -> Needs:
