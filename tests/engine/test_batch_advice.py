@@ -155,6 +155,7 @@ def test_thirty_days_through_the_command_come_near_the_oracle(command):
     again = Path("split-30.csv").read_bytes()
     command(line)
     assert Path("split-30.csv").read_bytes() == again
+    assert "use up all 600,000" in command(f"{line} --pending split-30.csv", status=1)
 
 
 def test_the_command_prints_the_split_and_its_prospects(command):

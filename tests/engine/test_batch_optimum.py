@@ -79,6 +79,12 @@ def test_a_sweep_shows_exactly_what_batching_costs():
     assert extra.values == pytest.approx(values[0] - np.array(values), abs=1e-10)
 
 
+def test_the_bound_holds_in_batches():
+    assert tb.bound(TRIAL).value > tb.solve(TRIAL).value
+    with pytest.raises(ValueError, match="the bound reaches 200,000 pulls"):
+        tb.bound(replace(TRIAL, horizon=10**6, batch=1000))
+
+
 def test_later_splits_need_the_policy_and_whole_batches():
     assert tb.solve(TRIAL).best_splits([0, 3], [3, 0]) == ((0, 6),)
     assert tb.solve(TRIAL).best_arms([0, 3], [3, 0]) == (1,)

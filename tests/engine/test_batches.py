@@ -10,7 +10,7 @@ from scipy import stats
 
 import literal_batches
 import trendbandits as tb
-from trendbandits import trends
+from trendbandits import plots, trends
 from trendbandits.evaluation import oracle
 from trendbandits.kernels.batch_runs import Turn
 from trendbandits.model.bandit import Bandit
@@ -117,6 +117,26 @@ def test_thompson_gives_each_arm_its_chance_of_being_best():
     chance = stats.beta(3, 2).expect(stats.beta(2, 2).cdf)
     result = tb.evaluate(problem, ["thompson", "planning-thompson"], runs=2000)
     assert result["pulls"].values[:, 0, 0] == pytest.approx(1000 * chance, abs=6)
+
+
+@pytest.mark.parametrize(("batches", "delay"), [(15, 0), (15, 2), (250, 1)])
+def test_the_planner_beats_planning_thompson(batches, delay):
+    arms = [tb.Arm(trends.Learning(0.3, 1, 40_000), prior=(40, 1960))] * 3
+    problem = tb.Problem(arms, 300_000, "chance", batch=300_000 // batches, delay=delay)
+    result = tb.evaluate(problem, ["planner", "planning-thompson"], runs=40)
+    planner, thompson = result["regret"].values[:, -1]
+    assert planner < thompson
+    assert (splits_of(result).sum(axis=2).round() == problem.batch).all()
+
+
+def test_the_shares_plot_stacks_each_batch_to_the_whole():
+    result = tb.evaluate(SMALL, ["round-robin", "ucb1"], MEANS, runs=4)
+    boxes = plots.shares(result, "ucb1").values()
+    heights = np.array([each["top"] - each["share"] for each in boxes]).T
+    splits = splits_of(result)[1]
+    assert heights == pytest.approx(100 * splits / splits.sum(axis=1, keepdims=True))
+    with pytest.raises(ValueError, match="choose from those of the result"):
+        plots.shares(result, "planner")
 
 
 def test_a_trial_commits_once_all_of_it_has_been_seen():

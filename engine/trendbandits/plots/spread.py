@@ -47,7 +47,7 @@ def pulls_distribution(
         step = pulls[1] - pulls[0]
     title = f"How often one run pulls {name or looks.arm_name(arm)}"
     if step > 1:
-        title += f" · in steps of {step:g}"
+        title += f" · in steps of {step:,.10g}"
     return elements.compose(
         title,
         axis("pulls", "Pulls", counts=True),

@@ -67,9 +67,9 @@ FORESEEN_PAIR = _on_host("pair of numbers of pulls, of which few are combined", 
 ROUGH_ORACLE_ARM = _on_host("arm in the oracle on a grid", 5e-7)
 
 # Batches, on the CPU.
-BATCH_STEP = _on_host("state stepped back over one pull of a batch", 1e-9)
-SPLIT_COMPARED = _on_host("split compared in a state", 2e-9)
-BATCH_BRANCH = _on_host("arm in a branch of a block's splits", 3e-6)
+BATCH_STEP = _on_host("state stepped back over one pull of a batch", 3e-10)
+SPLIT_COMPARED = _on_host("split compared in a state", 1e-9)
+BATCH_BRANCH = _on_host("arm in a branch of a block's splits", 1.5e-6)
 BATCH_ROUND = _on_host("round of runs in batches", 1e-4)
 BATCH_CELL = _on_host("cell drawn and measured in such a round", 1e-7)
 BATCH_SCORE = _on_host("cell in one part of a batch, besides its score", 1e-8)

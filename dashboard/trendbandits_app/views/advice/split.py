@@ -33,8 +33,10 @@ def verdict(names: Sequence[str], found: Advice) -> ui.FormItem:
     parts = [f"{pulls:,} to {f'arm {name}' if name.isdigit() else name}" for pulls, name in given]
     if len(given) == len(names) > 1 and given[0][0] - given[-1][0] <= 1:
         lead = "Split the next batch evenly"
+    elif len(given) == len(names) > 2 and given[1][0] == given[-1][0]:
+        lead = f"Give {parts[0]}, and {given[1][0]:,} to each other arm"
     elif len(parts) > _MOST_NAMED:
-        lead = f"Give {', '.join(parts[: _MOST_NAMED - 1])} and the rest as below"
+        lead = f"Give {parts[0]}, and the rest as below"
     else:
         lead = f"Give {listing(parts)}"
     which = f"the next {size:,} of the {counted(found.remaining, 'pull')} still to make"
