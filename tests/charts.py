@@ -12,6 +12,9 @@ SCENARIO = tb.Scenario(
     problem=PROBLEM, means=(0.7, 0.4), policies=["optimal", "ucb1"], lab={"rounds": 6, "runs": 20}
 )
 EXAMPLES = {
+    "shares": lambda: plots.shares(
+        tb.evaluate(tb.Problem([tb.Arm()] * 2, 9, batch=4), ["optimal"])
+    ),
     "regret": lambda: plots.regret(simulated(), pinned=tb.run(SCENARIO)),
     "greedy_gain": lambda: plots.greedy_gain(simulated(), SCENARIO.means),
     "regret_distribution": lambda: plots.regret_distribution(tb.run(SCENARIO, spread=True)),
