@@ -11,6 +11,8 @@ from trendbandits.kernels.outcomes import ArmTables, fill_chances, payout
 from trendbandits.kernels.simd import LANES
 from trendbandits.kernels.tolerances import TIE
 
+_AHEAD = 512  # places. A stage outgrows the caches, so its values are fetched before they are due.
+
 
 class StagePart(NamedTuple):
     """The blocks from `first` up to `stop` of one stage, with all that solving them needs."""
@@ -91,6 +93,8 @@ def _induct(
         spans_before = spans
         while True:
             for lane in range(0, last + 1, LANES):
+                simd.prefetch(values, offset + row + lane + _AHEAD)
+                simd.prefetch(next_values, targets[0] + lane + _AHEAD)
                 # The largest count stays the largest, so its own successor is contiguous.
                 best = simd.expected(
                     chance=simd.load(chances, lane),
@@ -104,6 +108,7 @@ def _induct(
                     stride = moves[0, pulled]
                     if_lost = targets[pulled]
                     if_won = if_lost + moves[pulled, pulled]
+                    simd.prefetch(next_values, if_won + lane + _AHEAD)
                     other = simd.expected(
                         chance=simd.splat(row_chances[pulled]),
                         payout=payouts[pulled],
