@@ -32,7 +32,7 @@ def test_arrows_refusals_and_help(app):
 
     page.get_by_role("slider", name="Horizon slider").hover()
     tip = page.get_by_role("tooltip")
-    expect(tip).to_contain_text("How many rounds")
+    expect(tip).to_contain_text("How many pulls")
     assert tip.bounding_box()["x"] > horizon.bounding_box()["x"] + horizon.bounding_box()["width"]
 
     app.press("μ_g lab", "tab")

@@ -97,5 +97,6 @@ def test_curves_a_game_back_and_a_menu_work_in_firefox(server, tools, tmp_path):
             curves, errors = visiting.result()
         finally:
             process.terminate()
-    assert curves == tb.run(SMALL)["regret"].values[:, -1].tolist()
+    regrets = tb.run(SMALL)["regret"].values[:, -1].tolist()
+    assert curves[: len(regrets)] == regrets  # the bound's mark may have come by then
     assert not errors
