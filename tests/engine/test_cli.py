@@ -8,6 +8,7 @@ import shlex
 import shutil
 import socket
 import sys
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from trendbandits.sweeps import run as sweeping
 
 ROOT = Path(__file__).parents[2]
 GEAR = tb.load_scenario(ROOT / "assets/gear.json")
+FORMATS = "scenario files and links in formats 1 to 3; the rooms' file in formats 1 and 2"
 SWEEP = "sweep assets/gear.json -p greedy -p ucb1 --vary horizon=2:7:6 -o out.csv"
 
 
@@ -59,9 +61,18 @@ def test_the_file_in_the_docs_opens():
     assert files.from_json(text).problem.arms[0].trend == tb.trends.Gear(10, 10)
 
 
+def test_the_version_says_which_formats_it_reads(command):
+    first, second = command("--version").out.splitlines()
+    assert re.fullmatch(r"trendbandits \d+\.\d+\.\d+", first)
+    assert second == f"It reads {FORMATS}."
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert int(declared.split(".")[1]) == GEAR.version
+
+
 def test_the_doctor_describes_the_machine(command):
     facts = command("doctor --json")
     assert facts["trendbandits"] == facts["version"]
+    assert facts["reads"] == FORMATS
     assert "numba 0." in facts["libraries"]
     assert facts["vectors"] in ("2 doubles", "4 doubles", "8 doubles")
     assert Path(facts["kernel_cache"].split(" (")[0]).is_dir()
@@ -199,6 +210,17 @@ def test_a_sweep_from_the_first_release_resumes_and_its_loss_is_corrected(comman
     assert [row["regret"] for row in printed["results"]] == pytest.approx(stored)
     last = list(csv.DictReader(Path("out.csv").read_text().splitlines()))[-1]
     assert (float(last["loss"]), float(last["loss_se"])) == pytest.approx((0.679, 0.0505), abs=1e-3)
+
+
+def test_a_sweep_that_0_1_0_wrote_in_format_2_resumes_to_the_same_numbers(command, monkeypatch):
+    monkeypatch.setattr("trendbandits.sweeps.journal.version", lambda: "0.3.0")
+    lines = (Path(__file__).parent / "files/sweep-0.1.0-format-2.csv").read_text().splitlines()
+    Path("out.csv").write_text("\n".join(lines[:4]) + "\n")
+    Path("old.json").write_text(next(csv.DictReader(lines))["scenario_json"])
+    printed = command("sweep old.json -o out.csv --json")
+    assert printed["resumed"] == 1
+    stored = [float(row["regret"]) for row in csv.DictReader(lines)]
+    assert [row["regret"] for row in printed["results"]] == pytest.approx(stored)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs links and named pipes")

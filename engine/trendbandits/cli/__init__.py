@@ -10,6 +10,7 @@ from trendbandits.cli import (
     advise,
     doctor,
     fit,
+    formats,
     grade,
     index,
     output,
@@ -32,11 +33,16 @@ for command in (*_COMMANDS, index.index, report.report, doctor.doctor):
 @app.callback(invoke_without_command=True)
 def _overview(
     context: typer.Context,
-    show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    show_version: Annotated[
+        bool, typer.Option("--version", help="Print the version, and the formats that it reads.")
+    ] = False,
 ) -> None:
     """Exact regret curves and optimal policies for bandits whose arms follow known trends."""
-    if show_version or context.invoked_subcommand is None:
-        typer.echo(f"trendbandits {version()}" if show_version else context.get_help())
+    if show_version:
+        typer.echo(f"trendbandits {version()}\nIt reads {formats.readable()}.")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
         raise typer.Exit
     variables.check()
 

@@ -6,7 +6,7 @@ from importlib import metadata
 
 from trendbandits import warmup
 from trendbandits.backends import checkup
-from trendbandits.cli import options, output
+from trendbandits.cli import formats, options, output
 from trendbandits.kernels import numba_internals
 from trendbandits.runtime import memory, threads
 from trendbandits.words import counted
@@ -40,6 +40,7 @@ def _print(facts: dict[str, str]) -> None:
 def _software() -> dict[str, str]:
     return {
         "trendbandits": _version("trendbandits"),
+        "reads": formats.readable(),
         "python": f"{platform.python_version()} ({platform.python_implementation()})",
         "system": platform.platform(),
         "libraries": ", ".join(f"{name} {_version(name)}" for name in _LIBRARIES),
