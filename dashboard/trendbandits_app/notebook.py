@@ -12,7 +12,22 @@ __all__ = ["Dashboard", "tab"]
 
 
 def tab(name: str, scenario: Scenario | Store = DEFAULT) -> View:
-    """Given another tab's or a dashboard's `store`, it follows the same scenario."""
+    """One tab of the dashboard, which shows when it ends a notebook's cell.
+
+    `name` is "regret", "errors", "index", "lab", "play", "advice", "sweep" or "states". `scenario`
+    is the `Scenario` to open. Given the `store` of another tab or of a `Dashboard` in its place,
+    the two follow the same scenario.
+
+    The result has such a `store`: `store.scenario` is what it shows now, and `store.update(...)`
+    changes fields of that. Run `hv.extension("bokeh")` after importing this module.
+
+    >>> import trendbandits as tb
+    >>> from trendbandits_app.notebook import tab
+    >>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=6)
+    >>> states = tab("states", tb.Scenario(problem=problem))
+    >>> states.store.scenario.problem.horizon
+    6
+    """
     if name not in TABS:
         raise ValueError(f"name: {name!r} is no tab; choose from {', '.join(TABS)}")
     store = scenario if isinstance(scenario, Store) else Store(scenario)

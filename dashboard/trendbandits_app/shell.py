@@ -23,9 +23,21 @@ from trendbandits_app.views.stand_in import StandIn
 
 
 class Dashboard(pn.viewable.Viewer):
-    """Shows in a notebook's cell. `store.scenario` is what it shows at the moment.
+    """The whole dashboard, which shows when it ends a notebook's cell.
 
-    `height` is a CSS length. A `blank` one builds nothing until its store changes.
+    `scenario` is the `Scenario` to open, or the `store` of another dashboard or tab to follow.
+    `height` is a CSS length. A `blank` dashboard builds nothing until its store changes.
+
+    `store.scenario` is what it shows now, and `store.update(...)` changes fields of that. Run
+    `hv.extension("bokeh")` after importing `trendbandits_app.notebook`.
+
+    >>> import trendbandits as tb
+    >>> from trendbandits_app.notebook import Dashboard
+    >>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=6)
+    >>> dashboard = Dashboard(tb.Scenario(problem=problem, tab="states"))
+    >>> dashboard.store.update(name="Two plain arms")
+    >>> dashboard.store.scenario.name
+    'Two plain arms'
     """
 
     def __init__(

@@ -1,4 +1,19 @@
-"""Bandits whose arms follow known trends."""
+"""Bandits whose arms follow known trends.
+
+Describe the arms with `Arm` and `trends`, and put them in a `Problem`. Then `solve` finds the best
+policy, `evaluate` compares policies, and `advise` says what to pull next in a real experiment.
+`read_log` and `fit_trend` start from your own data, and `trendbandits.plots` draws the results.
+`presets` maps the name of each ready-made scenario to its `Scenario`.
+
+Arms count from 0 and rounds from 1. Bad input, or a job too large for the memory at hand, raises a
+ValueError that names the argument and the remedy. Every function here is safe to call from several
+threads. The first call on a machine is slow, because it compiles the kernels.
+
+>>> import trendbandits as tb
+>>> scenario = tb.presets["Crossing the gap"]
+>>> len(scenario.problem.arms)
+2
+"""
 
 from types import MappingProxyType
 

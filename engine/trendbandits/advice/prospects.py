@@ -53,7 +53,27 @@ class Estimated(NamedTuple):
 
 @dataclass(frozen=True)
 class Prospects:
-    """Expected rewards over the pulls that are left, each with its standard error."""
+    """What the rest of an experiment in batches is worth, as in `Advice.prospects`.
+
+    - `reward` is the expected reward of following the advice to the end.
+    - `gain_over_even` is what that adds to an even split, and `gain_over_thompson` is what it adds
+      to Thompson sampling that ignores the trend. They come from so many simulated `runs`.
+    - `stopping_plan` has each arm's pulls if you stopped testing and trusted the means as they look
+      now. `stopping_loss` is that plan's expected loss against knowing the true means, so no more
+      testing can win back more.
+    - `has_trend` is false if all arms have the same flat trend from here on.
+
+    The gains and the loss each have a `value` and its standard error `se`. They hold if the trend
+    is right and the means stay put. `findings` puts into words what is worth next to nothing.
+
+    >>> import trendbandits as tb
+    >>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=20, batch=5)
+    >>> prospects = tb.advise(problem, successes=(4, 1), failures=(1, 4)).prospects
+    >>> prospects.stopping_plan
+    (10, 0)
+    >>> prospects.gain_over_even.value > 2 * prospects.gain_over_even.se
+    True
+    """
 
     reward: float  # of following the advice to the end
     gain_over_even: Estimated

@@ -25,7 +25,11 @@ def advise(
     file: options.ProblemFile = None,
     logs: Annotated[
         list[Path] | None,
-        typer.Option("--log", help="A CSV, text or .xlsx file with the pulls so far, or several."),
+        typer.Option(
+            "--log",
+            metavar="FILE",
+            help="A CSV, text or .xlsx file with the pulls so far. Repeat it for a log in parts.",
+        ),
     ] = None,
     arm_column: columns.ArmColumn = None,
     outcome_column: columns.OutcomeColumns = None,
@@ -50,7 +54,11 @@ def advise(
     ] = None,
     arms: Annotated[
         int | None,
-        typer.Option(min=1, max=limits.MAX_ARMS, help="How many arms, if the log lacks some."),
+        typer.Option(
+            min=1,
+            max=limits.MAX_ARMS,
+            help="How many arms there are, if some are not in the log yet.",
+        ),
     ] = None,
     batch: options.Batch = None,
     delay: options.Delay = None,
@@ -74,9 +82,12 @@ def advise(
     trend_scales: options.WhatTrendScales = None,
     as_json: options.Json = False,
 ) -> None:
-    """Say which arm to pull next, and what choosing another would cost. Arms count from 1.
+    """Say which arm to pull next, or how to split the next batch.
 
-    With --batch, say how to split the next batch.
+    The past comes from --log, from --successes and --failures, or from the scenario's Advice tab.
+    It prints each arm's chance of being the best, and the expected reward lost by pulling it now.
+    With --batch it prints each arm's pulls in the next batch, and what that split gains. Arms count
+    from 1.
 
     \b
     trendbandits advise --successes 3,9 --failures 2,5 --remaining 40

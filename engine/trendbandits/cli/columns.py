@@ -27,7 +27,7 @@ FailuresColumns = Annotated[list[str] | None, _column("a row's failures, in plac
 TimeColumn = Annotated[str | None, _column("the date or time, or '' for none")]
 UserColumn = Annotated[str | None, _column("the user. The trend then follows each user's views")]
 ExposureColumn = Annotated[
-    str | None, _column("what the trend follows in place of the arm's pull number")
+    str | None, _column("how often the user has seen the arm. The trend then follows that")
 ]
 Cumulative = Annotated[
     bool | None,

@@ -15,9 +15,10 @@ _LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "xarray", "panel", "bokeh",
 
 
 def doctor(as_json: options.Json = False) -> None:
-    """Print what a bug report needs: the versions, the machine, and a check of the GPU.
+    """Print what a bug report needs.
 
-    The first time, it has to compile the kernels that it runs.
+    That is the versions, the stored formats that this version reads, the machine, and a check of
+    the GPU. The first time, it has to compile the kernels that it runs.
 
     \b
     trendbandits doctor

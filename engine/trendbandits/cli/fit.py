@@ -20,9 +20,14 @@ def fit(
     ],
     family: Annotated[
         str | None,
-        typer.Option(help=f"One of {', '.join(FITTED_FAMILIES)}. The log decides unless given."),
+        typer.Option(
+            help=f"The family of trends to fit: {', '.join(FITTED_FAMILIES)}. "
+            "By default the log decides."
+        ),
     ] = None,
-    separate: Annotated[bool, typer.Option("--separate", help="A trend for each arm.")] = False,
+    separate: Annotated[
+        bool, typer.Option("--separate", help="Fit a trend for each arm, not one for all.")
+    ] = False,
     arm_column: columns.ArmColumn = None,
     outcome_column: columns.OutcomeColumns = None,
     count_column: columns.CountColumns = None,

@@ -35,9 +35,14 @@ def grade(
         float, typer.Option(min=0.001, help="Give up on a link after this long.")
     ] = 60,
 ) -> None:
-    """Mark homework: a row for each link, with its game's score or its scenario's results.
+    """Mark homework that was handed in as links.
 
-    A table's other columns are kept. A bad link gets its reason under `fault`, and the rest go on.
+    It writes a row for each link, with the score of its game or the results of its scenario. If the
+    links come in a table, its other columns are kept. A bad link gets its reason in the column
+    `fault`, and the other links are still marked. Without --output it prints the rows as CSV.
+
+    \b
+    trendbandits grade submissions.xlsx --output marks.xlsx
     """
     if target is not None:
         check_format(target)

@@ -27,15 +27,18 @@ _MOST_SECONDS = 3600  # nominal
 def index(
     file: options.ProblemFile = None,
     discount: Annotated[
-        float | None, typer.Option(help="What a pull counts for, against the one before it.")
+        float | None,
+        typer.Option(help="The factor by which each later pull counts less, such as 0.9."),
     ] = None,
     remaining: Annotated[
         int | None, typer.Option(min=1, max=limits.MAX_INDEX_ROUNDS, help="The rounds left.")
     ] = None,
     up_to: Annotated[
-        int, typer.Option(min=0, max=500, help="The most successes, and the most failures.")
+        int, typer.Option(min=0, max=500, help="Tabulate up to this many successes and failures.")
     ] = 7,
-    arm: Annotated[int | None, typer.Option(min=1, help="Which of a scenario's arms.")] = None,
+    arm: Annotated[
+        int | None, typer.Option(min=1, help="Which of the scenario's arms to tabulate, from 1.")
+    ] = None,
     trends: options.Trends = None,
     trend_scales: options.WhatTrendScales = None,
     priors: options.Priors = None,
@@ -44,9 +47,11 @@ def index(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Tabulate one arm's Gittins index by its successes and failures.
+    """Tabulate an arm's Gittins index by successes and failures.
 
-    Give a discount, the rounds left, or both. Without them, a scenario's Index tab decides.
+    The index is the payout of a safe arm at which going on with this arm and retiring to the safe
+    one are equally good. Give --discount, --remaining or both. Without them, the settings of the
+    scenario's Index tab are used.
 
     \b
     trendbandits index --discount 0.9 --trend gear:on=3,off=4

@@ -28,24 +28,33 @@ Trends = Annotated[
     list[str] | None,
     Option(
         "--trend",
-        help=f"A formula in n, or a family ({_SLIDING}) with any parameters, as in "
-        "gear:on=20,off=10. Once for all arms or once for each. Constant unless given.",
+        metavar="TREND",
+        help="A formula in n, or a family with any parameters, as in gear:on=20,off=10. "
+        f"The families are {_SLIDING}. Give it once for all arms, or once for each. "
+        "The default is the scenario's, or constant.",
     ),
 ]
 WhatTrendScales = Annotated[
     str | None,
     Option(
         metavar="payout|chance",
-        help="What the trend scales: a success's payout, unless given, or the chance of success.",
+        help="Whether the trend scales the payout of a success or the chance of success. "
+        "The default is the scenario's, or payout.",
     ),
 ]
 Batch = Annotated[
     int | None,
-    Option(metavar="PULLS", help="How many pulls are given out at once. 1 unless given."),
+    Option(
+        metavar="PULLS",
+        help="How many pulls are given out at once. The default is the scenario's, or 1.",
+    ),
 ]
 Delay = Annotated[
     int | None,
-    Option(metavar="BATCHES", help="How many batches late the outcomes come. 0 unless given."),
+    Option(
+        metavar="BATCHES",
+        help="How many batches late the outcomes come. The default is the scenario's, or 0.",
+    ),
 ]
 Floor = Annotated[
     float | None,
@@ -65,7 +74,8 @@ Policies = Annotated[
         "--policy",
         "-p",
         metavar="NAME",
-        help="In place of the scenario's, with any settings, as in ucb1:c=1. Repeat for more.",
+        help="A policy to use in place of the scenario's, with any settings, as in ucb1:c=1. "
+        "Repeat it for more policies.",
     ),
 ]
 BackendChoice = Annotated[

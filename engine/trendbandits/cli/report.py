@@ -34,7 +34,7 @@ def report(
     floor: options.Floor = None,
     backend: options.BackendChoice = None,
 ) -> None:
-    """Write a lesson: one HTML file that needs no server or network.
+    """Write a lesson: one HTML file that works offline.
 
     In it a slider moves through a sweep, and the trend, the curves and the ranking follow.
 

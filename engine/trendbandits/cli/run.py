@@ -42,10 +42,14 @@ def run(
         str, typer.Option(metavar="ADDRESS", help="The dashboard that the link points to.")
     ] = LOCAL_DASHBOARD,
 ) -> None:
-    """Evaluate a scenario's policies and rank them by their regret after the last round.
+    """Evaluate a scenario's policies and rank them by regret.
 
-    A policy that is out of reach is named on standard error, and the others still run. With
-    means drawn from the priors and no optimal policy, it adds the least regret that is possible.
+    It prints each policy's figures after the last round. A policy that is out of reach is named on
+    standard error, and the others still run. If the means are drawn from the priors and the optimal
+    policy is not evaluated, it also prints a regret that no policy can beat.
+
+    \b
+    trendbandits run gear.json --policy optimal --policy ucb1:c=1 -o curves.csv
     """
     batching = options.Batching(batch, delay, floor)
     scenario = options.scenario(file, policies, backend, trend_scales, batching)

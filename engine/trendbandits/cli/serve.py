@@ -77,7 +77,12 @@ def serve(
 ) -> None:
     """Start the dashboard.
 
-    For a class: trendbandits serve --address 0.0.0.0 --memory-gb 8. There is no login.
+    It prints the address to open in a browser, and runs until you press Ctrl+C. There is no login.
+    The second example serves a class on the local network.
+
+    \b
+    trendbandits serve --show
+    trendbandits serve --address 0.0.0.0 --memory-gb 8
     """
     settings = {
         "TRENDBANDITS_MEMORY_GB": memory_gb,

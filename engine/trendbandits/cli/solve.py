@@ -18,7 +18,10 @@ def solve(
     file: options.ProblemFile = None,
     arms: Annotated[int | None, typer.Option(help="How many arms. 2 unless given.")] = None,
     horizon: Annotated[
-        int | None, typer.Option(help=f"How many pulls, up to {limits.MAX_HORIZON:,}.")
+        int | None,
+        typer.Option(
+            help=f"How many pulls in all: up to {limits.MAX_HORIZON:,}, or more in batches."
+        ),
     ] = None,
     trends: options.Trends = None,
     trend_scales: options.WhatTrendScales = None,
@@ -28,11 +31,15 @@ def solve(
     floor: options.Floor = None,
     backend: options.BackendChoice = None,
     estimate: Annotated[
-        bool, typer.Option("--estimate", help="Only say what it would take.")
+        bool,
+        typer.Option("--estimate", help="Print the states, bytes and seconds, without solving."),
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Find the expected total reward of the Bayes-optimal policy, and in batches its first split.
+    """Find the expected total reward of the optimal policy.
+
+    It prints that reward as `value`, averaged over the priors. In batches it also prints how to
+    split the first batch.
 
     \b
     trendbandits solve --arms 2 --horizon 60 --trend "1 - 0.8*exp(-n/16)"

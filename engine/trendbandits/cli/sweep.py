@@ -29,9 +29,9 @@ def sweep(
         list[str] | None,
         typer.Option(
             metavar="NAME=FIRST:LAST:STEPS",
-            help="An axis, in place of the scenario's; give one or two. NAME is horizon, mean, "
-            "alpha, beta, batch, delay, floor or a parameter of a trend or a policy. mean@2 "
-            "varies arm 2 alone.",
+            help="A parameter to vary, in place of the scenario's. Give one or two. "
+            "NAME is horizon, mean, alpha, beta, batch, delay, floor, a trend's parameter or a "
+            "policy's setting. mean@2 varies arm 2 alone.",
         ),
     ] = None,
     policies: options.Policies = None,
@@ -58,8 +58,8 @@ def sweep(
 ) -> None:
     """Evaluate a scenario over one or two parameters.
 
-    Each point goes into the CSV file as it finishes. After an interruption the same command goes
-    on where it stopped.
+    It prints each policy's final regret, or another measure, at each point. Each point goes into
+    the CSV file as it finishes. After an interruption the same command goes on where it stopped.
 
     \b
     trendbandits sweep gear.json --vary horizon=10:100:10 --vary mean@1=0.1:0.9:9

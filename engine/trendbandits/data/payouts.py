@@ -35,11 +35,24 @@ def read_payouts(
     across: bool | None = None,
     percent: bool | None = None,
 ) -> "pd.DataFrame":
-    """Payouts by pull, a column an arm, from a text file, an .xlsx workbook or a DataFrame.
+    """Measured payouts by pull, from which to make `trends.Table`s.
+
+    `source` is a CSV or text file, an .xlsx workbook or a DataFrame. It may have one column of
+    payouts, a column for each arm, or a row for each arm and pull. Rows and columns that are the
+    sum or the mean of the others are left out.
 
     Where the table leaves a doubt, name the columns of `payouts`, and any that hold the `pull` or
-    the `arm`; rows of one pull are then averaged. `header` says whether the first row holds
-    headings, `across` whether pulls run along the rows, and `percent` whether 20 stands for 0.2.
+    the `arm`. Rows of the same pull are then averaged. `header` says whether the first row holds
+    headings, `across` whether the pulls run along the rows, and `percent` whether 20 stands for
+    0.2.
+
+    The result is a DataFrame with a row for each pull and a column for each arm.
+
+    >>> import pandas as pd
+    >>> import trendbandits as tb
+    >>> table = tb.read_payouts(pd.DataFrame({"pull": [1, 2, 3], "Novelty": [1.0, 0.6, 0.5]}))
+    >>> tb.trends.Table(table["Novelty"]).values
+    (1.0, 0.6, 0.5)
     """
     sheet = open_payouts(source, across)
     layout = suggest(sheet, header)

@@ -30,6 +30,17 @@ _TABLES_A_THREAD = 4  # of a number for each arm and round
 
 @dataclass(frozen=True)
 class Bound:
+    """A limit on how well any policy can do, as `bound` returns it.
+
+    No policy's expected regret is below `regret`, and no policy's expected reward is above `value`.
+    Both are estimated from a number of random `draws`, and `se` is the standard error of `regret`.
+
+    >>> import trendbandits as tb
+    >>> found = tb.bound(tb.Problem([tb.Arm(), tb.Arm()], horizon=6))
+    >>> found.share_short(regret=0.6) < 0.1  # such a policy is within 10% of the best
+    True
+    """
+
     regret: float  # no policy's expected regret is lower
     value: float  # and no policy's expected reward is higher
     se: float  # the standard error of `regret`
@@ -47,15 +58,20 @@ def bound(
     progress: Progress | None = None,
     cancel: Event | None = None,
 ) -> Bound:
-    """The least regret that any policy can have, on average over means drawn from the priors.
+    """A regret that no policy can beat on a `problem`, on average over means drawn from the priors.
 
-    It is estimated from random draws, which follow the `seed`, and reaches sizes that no solver
-    does. The result has the least possible `regret` with its standard error `se`, the highest
-    possible expected reward as `value`, and the number of `draws`. The optimal policy's regret
-    lies above it, often by a quarter or more.
+    It reaches sizes that `solve` does not. The optimal policy's regret lies above it, often by a
+    quarter or more. It is estimated from random draws, which follow the `seed`. `progress` is
+    called with the share done, from any thread. `cancel` is a `threading.Event`, and setting it
+    raises `Cancelled`.
 
-        found = tb.bound(tb.Problem([tb.Arm()] * 10, horizon=500))
-        print(found.regret, found.se)
+    The result is a `Bound`. It has that `regret` with its standard error `se`, the highest possible
+    expected reward as `value`, and the number of `draws`.
+
+    >>> import trendbandits as tb
+    >>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=6)
+    >>> 0 < tb.bound(problem).regret < tb.evaluate(problem, ["optimal"])["regret"].max().item()
+    True
     """
     return for_request(Request(problem, seed=seed), Control(progress, cancel))
 

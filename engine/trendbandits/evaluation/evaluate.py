@@ -38,15 +38,62 @@ def evaluate(
     progress: Progress | None = None,
     cancel: Event | None = None,
 ) -> "xr.Dataset":
-    """Regret, reward, μ_g and pulls of each policy, by round.
+    """The regret, reward, μ_g and pulls of each of the `policies` on a `problem`, by round.
 
-    A policy is a built-in's name, with any settings as in "ucb1:c=1"; a function that scores
-    `ArmStates`; or a `Learner`. `means=None` draws the means from the priors. `true_trends`, one
-    for all arms or one each, hold in place of the trends that the policies assume. `method` is
-    "exact", "simulate", or "auto" for exact where affordable. `spread` adds how single runs vary.
+    `means` has each arm's true mean, and None draws them from the priors. The policies plan with
+    the problem's trends, but `true_trends` pay if they are given: one for all arms, or one for
+    each. `method` is "exact", "simulate", or "auto" for exact where that is affordable. A
+    simulation has so many `runs`, and the same `seed` gives the same numbers. `backend` is "cpu",
+    "gpu", or "auto" to let the size of the job decide. `progress` is called with the share done,
+    from any thread. `cancel` is a `threading.Event`, and setting it raises `Cancelled`.
 
-    If any policy is simulated, `behind` is each one's final regret minus the leader's, and
-    `behind_se` the standard error of that, paired run by run.
+    A policy is one of three things:
+
+    - The name of a built-in policy, such as "optimal", "fh-gittins", "planner" or "thompson".
+      Settings follow the name, as in "ucb1:c=1". An unknown name is refused with the list of all.
+    - A function that takes `arms` and returns their scores, of which the highest is pulled. `arms`
+      holds many states at once, in the arrays `pulls`, `successes`, `failures`, `alpha`, `beta`,
+      `posterior_mean`, `next_payout` and `payout_ahead` (the trend's sum over the rounds left). It
+      also has the numbers `round`, `remaining` and `arm_count`, and a seeded generator `rng`. An
+      untried arm that scores NaN is pulled first. In batches, `pending` counts the pulls whose
+      outcomes have not come.
+    - An object with a memory, which is always simulated. It has the methods `start(arms)`,
+      `score(arms)` and `observe(pulled, rewards)`, whose arrays go by [run, arm] or by [run]. In
+      batches it needs `observe_batch(pulls, rewards)`, which gets sums by [run, arm].
+
+    The result is an `xarray.Dataset`. In batches it has a `round` at the end of each `batch`.
+
+    - `reward`, by policy and round, is the expected total so far. `regret` is how far that falls
+      short of an oracle that knows the means.
+    - `greedy_gain` is μ_g: the expected true mean of the arm that looks best after the round.
+    - `pulls`, by policy, round and arm, are the expected pulls so far. `oracle_pulls`, by round and
+      arm, are the oracle's.
+    - `regret_se`, `reward_se` and `greedy_gain_se` are standard errors. `behind` is each policy's
+      final regret less the leader's, and `behind_se` is its standard error, paired run by run.
+      These five appear only if a policy is simulated.
+    - `method` and `oracle` say how each policy's curve and its oracle were found. `device` says
+      what ran it, and `device_note` why the GPU did not. `caveat` is empty unless "optimal" is only
+      near the optimum.
+
+    `spread=True` adds how single runs vary, and `spread_method` says how that was found:
+
+    - `reward_sd` is the standard deviation of the final reward, and `regret_p95` is the 95th
+      percentile of the final regret.
+    - `wrong_pick` is the chance that the arm which looks best at the end is not the best.
+      `pick_bias` is how far that arm's observed rate lies above its true mean, on average.
+    - `regret_quantile` has five quantiles of the regret by round.
+    - `regret_mass` is the chance of each final regret in `regret_bins`, and `pulls_mass` is the
+      chance of each arm's final pulls in `pulls_bin`.
+
+    >>> import trendbandits as tb
+    >>> gear = tb.Problem([tb.Arm(tb.trends.Gear(on=6, off=6))] * 2, horizon=18)
+    >>> result = tb.evaluate(gear, ["optimal", "fh-gittins"], means=(0.45, 0.6))
+    >>> result["regret"].sel(round=18).values.round(4).tolist()
+    [0.6662, 0.8801]
+    >>> def farsighted(arms):
+    ...     return arms.posterior_mean * arms.payout_ahead
+    >>> tb.evaluate(gear, [farsighted])["method"].sel(policy="farsighted").item()
+    'exact'
     """
     request = Request(
         problem=problem,

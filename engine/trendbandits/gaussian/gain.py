@@ -83,16 +83,31 @@ class Arms:
 
 
 def selection_probabilities(means: ArrayLike, sds: ArrayLike, counts: ArrayLike) -> Floats:
-    """The chance that each Gaussian arm has the highest sample mean.
+    """The chance that each Gaussian arm has the highest sample mean, as an array by arm.
 
-    Arm k has true mean `means[k]`, standard deviation `sds[k]` and `counts[k]` samples.
-    Arms with σ = 0 and equal means share their chance evenly.
+    The arms have the true `means`, the standard deviations `sds` of one sample, and `counts`
+    samples so far. Arms with no deviation and equal means share their chance evenly.
+
+    >>> import trendbandits as tb
+    >>> chances = tb.selection_probabilities(means=[0, 0, 1], sds=[5, 5, 10], counts=[1, 1, 1])
+    >>> chances.round(3).tolist()
+    [0.283, 0.283, 0.434]
     """
     arms = Arms.checked(means, sds, counts)
     return arms.chances(arms.counts)
 
 
 def greedy_gain(means: ArrayLike, sds: ArrayLike, counts: ArrayLike) -> float:
-    """μ_g: the expected true mean of the Gaussian arm that has the highest sample mean."""
+    """μ_g: the expected true mean of the Gaussian arm that has the highest sample mean.
+
+    The arms have the true `means`, the standard deviations `sds` of one sample, and `counts`
+    samples so far. More samples can lower μ_g, as those of the best arm do here:
+
+    >>> import trendbandits as tb
+    >>> round(tb.greedy_gain(means=[0, 0, 1], sds=[5, 5, 10], counts=[1, 1, 1]), 3)
+    0.434
+    >>> round(tb.greedy_gain(means=[0, 0, 1], sds=[5, 5, 10], counts=[1, 1, 200]), 3)
+    0.338
+    """
     arms = Arms.checked(means, sds, counts)
     return float(arms.gain(arms.chances(arms.counts)))

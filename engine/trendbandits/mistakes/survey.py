@@ -69,11 +69,30 @@ def gittins_errors(
     progress: Progress | None = None,
     cancel: Event | None = None,
 ) -> "xr.Dataset":
-    """How often, and at what cost, a policy pulls an arm that is not optimal.
+    """How often, and at what cost, a `policy` pulls an arm that is not optimal on a `problem`.
 
-    By round: `error_rate` over all states, `visited_error_rate` over those the policy visits under
-    the priors, and `value_lost_by_round`. In all: `value_lost`, `bayes_value` and `share_lost`.
-    Where the plan is only near the optimum, `planned_value` stands in place of `bayes_value`.
+    The policy is a name or a score function, as for `evaluate`. Every state is visited, so this
+    reaches smaller problems than `solve` does. `backend` is "cpu", "gpu", or "auto" to let the size
+    of the job decide. `progress` is called with the share done, from any thread. `cancel` is a
+    `threading.Event`, and setting it raises `Cancelled`.
+
+    The result is an `xarray.Dataset` of exact averages over the priors:
+
+    - `visited_error_rate`, by round, is the chance that the policy errs in play.
+    - `error_rate`, by round, is the share of all states in which it errs, visited or not.
+    - `value_lost_by_round` is the expected reward that the errors of each round give up, and
+      `value_lost` is their sum.
+    - `bayes_value` is the optimal policy's expected reward, and `share_lost` is the share of it
+      that is lost. Where the solution is only near the optimum, `planned_value` stands in its
+      place, and the attribute `caveat` says so.
+
+    The attributes `device` and `device_note` say what ran it, and why the GPU did not.
+
+    >>> import trendbandits as tb
+    >>> problem = tb.Problem([tb.Arm(tb.trends.Gear(on=2, off=2))] * 2, horizon=6)
+    >>> errors = tb.gittins_errors(problem, "ucb1")
+    >>> round(errors["share_lost"].item(), 2)
+    0.08
     """
     import xarray as xr
 

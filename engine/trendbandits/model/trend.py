@@ -34,7 +34,16 @@ class Knob:
 class Trend:
     """f(n): what a success pays on an arm's own n-th pull.
 
+    This is the base of the families in `trendbandits.trends`. A trend is frozen and hashable, and
+    its values lie from 0 to 1e12. `payouts` lists them, `settings` gives the arguments that make
+    the trend again, and `family` is its name in scenario files and commands.
+
     A family is a frozen pydantic dataclass that derives from this class and defines `_at`.
+
+    >>> import trendbandits as tb
+    >>> trend = tb.trends.Budget(pulls=2)
+    >>> trend.family, trend.settings()
+    ('budget', {'pulls': 2, 'level': 1.0})
     """
 
     family: ClassVar[str]
@@ -65,7 +74,7 @@ class Trend:
         return {name: value for name, value in every.items() if value is not None}
 
     def payouts(self, pulls: int) -> np.ndarray:
-        """f(1), …, f(pulls)."""
+        """An array of f(1), …, f(`pulls`)."""
         if pulls > limits.MAX_HORIZON:
             memory.require(32 * pulls, "a list of so many payouts")
         return self.values_at(np.arange(1.0, pulls + 1))

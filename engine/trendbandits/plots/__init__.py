@@ -1,7 +1,19 @@
 """Results as ordinary HoloViews objects. The dashboard and its exports draw these same ones.
 
 Their dimensions have the names that the results use, so `select`, `opts`, `*` and `+` work as they
-do on any element. Each has options for both the Bokeh and the Matplotlib back end.
+do on any element. Each has options for both the Bokeh and the Matplotlib back end, and `save`
+follows those for Matplotlib unless it writes HTML.
+
+A plot of several parts is an `Overlay`, and `get(0)` is its main layer. A curve of more than 4,000
+points is thinned, so take numbers from the result and not from the plot.
+
+>>> import trendbandits as tb
+>>> from trendbandits import plots
+>>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=6)
+>>> curves = plots.regret(tb.evaluate(problem, ["optimal", "ucb1"]))
+>>> list(curves.dframe())
+['policy', 'round', 'regret']
+>>> chart = curves.select(policy="ucb1").opts(color="red") + plots.trend(problem)
 """
 
 from trendbandits.plots.arms import count_states, posteriors, states, trend, trends_ahead

@@ -33,10 +33,16 @@ def trend(
     measured: Sequence[tuple[ArrayLike, ArrayLike]] = (),
     arm: int | None = None,
 ) -> Chart:
-    """Every distinct trend. Beside `true_trends`, those that the policies assume are dashed.
+    """A curve for each distinct trend of a `problem`.
 
-    The trends of `pinned` are dotted. `measured` has pulls and payouts, for all arms or for each.
-    A trend that all arms share takes the colour of `arm`.
+    `true_trends` has the trend that really pays for each arm, and the assumed ones are then dashed.
+    The trends of a second problem, `pinned`, are dotted. `measured` holds pairs of pulls and
+    payouts to draw as dots: one pair for all arms, or one for each. A trend that all arms share
+    takes the colour of `arm`.
+
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> chart = plots.trend(tb.Problem([tb.Arm(tb.trends.Hump())], horizon=50))
     """
     horizon = problem.horizon
     assumed = [each.trend for each in problem.arms]
@@ -114,7 +120,14 @@ def trends_ahead(
 
 
 def states(counts: Problem | Mapping[str, np.ndarray]) -> Chart:
-    """A problem's states after each number of pulls, counted in three ways."""
+    """Curves of the number of states after each number of pulls, counted in three ways.
+
+    `counts` is a `Problem`, or what `count_states` returns for one.
+
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> chart = plots.states(tb.Problem([tb.Arm(), tb.Arm()], horizon=6))
+    """
     if isinstance(counts, Problem):
         counts = count_states(counts)
     lines = {
@@ -131,7 +144,17 @@ def states(counts: Problem | Mapping[str, np.ndarray]) -> Chart:
 
 
 def count_states(problem: Problem) -> dict[str, np.ndarray]:
-    """The numbers that `states` draws."""
+    """The numbers that `states` draws for a `problem`, as three arrays by the pulls so far.
+
+    "No symmetry" tells all arms apart. "Sorted by pulls" orders alike arms by their pulls, as the
+    solver does. "Fully normalised" also orders them by their successes.
+
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> counts = plots.count_states(tb.Problem([tb.Arm(), tb.Arm()], horizon=3))
+    >>> [int(count) for count in counts["No symmetry"]]
+    [1, 4, 10, 20]
+    """
     require_single_pulls(problem, "states are counted")
     kinds = Bandit.of(problem).kinds
     horizon = problem.horizon

@@ -32,10 +32,18 @@ def regret(
     among: Sequence[str] = (),
     bound: Bound | None = None,
 ) -> Chart:
-    """Each policy's regret by round. Those of `pinned` are dotted, and those of `fading` faint.
+    """A curve of each policy's regret by round, from the `result` of `evaluate` or `run`.
 
-    `quantiles_of` names a policy whose single runs are shaded, in a result with the spread.
-    `bound`, from `tb.bound`, is marked at the last round, which is the one that it holds for.
+    Simulated curves have a 95% band. `pinned` and `fading` are further results, whose curves are
+    dotted and faint. `quantiles_of` names a policy whose single runs are shaded, which needs a
+    result with `spread=True`. `bound`, from `tb.bound`, is marked at the last round, which is the
+    one that it holds for. `among` lists all the policies that you compare, so that each keeps its
+    colour across plots.
+
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=6)
+    >>> chart = plots.regret(tb.evaluate(problem, ["optimal", "ucb1"]))
     """
     current = by_policy(result)
     pins = by_policy(pinned)
@@ -93,7 +101,18 @@ def greedy_gain(
     *,
     among: Sequence[str] = (),
 ) -> Chart:
-    """Each policy's μ_g by round, below the best of the `means` if they are given."""
+    """A curve of each policy's μ_g by round, from the `result` of `evaluate` or `run`.
+
+    If the true `means` are given, a dashed line marks the best of them. `pinned` and `fading` are
+    further results, whose curves are dotted and faint. `among` lists all the policies that you
+    compare, so that each keeps its colour across plots.
+
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=6)
+    >>> result = tb.evaluate(problem, ["optimal", "ucb1"], means=(0.4, 0.6))
+    >>> chart = plots.greedy_gain(result, means=(0.4, 0.6))
+    """
     current = by_policy(result)
     pins = by_policy(pinned)
     faint = by_policy(fading)
@@ -127,7 +146,18 @@ def pulls(
     *,
     among: Sequence[str] = (),
 ) -> Chart:
-    """How often each policy, and the oracle, pulls each arm in all."""
+    """Bars of how often each policy, and the oracle, pulls each arm in all.
+
+    `result` is what `evaluate` or `run` returns. `names` are what to call the arms. `remark` ends
+    the title. `among` lists all the policies that you compare, so that each keeps its colour across
+    plots.
+
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=6)
+    >>> result = tb.evaluate(problem, ["optimal", "ucb1"], means=(0.4, 0.6))
+    >>> chart = plots.pulls(result, names=problem.names)
+    """
     parts = by_policy(result)
     strokes = looks.policy_strokes([*among, *parts])
     oracle = next((part.variables["oracle_pulls"].values[-1] for part in parts.values()), [0.0])

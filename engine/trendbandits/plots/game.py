@@ -18,7 +18,15 @@ def race(
     *,
     among: Sequence[str] = (),
 ) -> Chart:
-    """A player's score after 0, 1, … rounds, and each policy's on the same draws."""
+    """A chart of a player's score by round, beside each policy's on the same draws.
+
+    `yours` has the score after 0, 1, … rounds, and `policies` maps each policy's name to the same.
+    A `caveat` marks "optimal" as only near the optimum. `among` lists all the policies that you
+    compare, so that each keeps its colour across plots.
+
+    >>> from trendbandits import plots
+    >>> chart = plots.race(yours=[0, 1, 1, 2], policies={"optimal": [0, 1, 2, 3]})
+    """
     rounds = np.arange(np.size(yours))
     strokes = looks.policy_strokes([*among, *policies])
     lines = {"you": Line(rounds, yours, Stroke(looks.GREY, width=7, alpha=0.8), "You")}
@@ -35,7 +43,14 @@ def costs(
     why_not: str = "",
     names: Sequence[str] = (),
 ) -> Chart:
-    """What each choice cost, as a stem in the colour of the arm that was pulled."""
+    """A chart of what each choice in a game cost, as a stem in the colour of the arm pulled.
+
+    `moves` has the arm of each round, from 0, and `cost` has that choice's cost. If `cost` is None,
+    the chart shows the text `why_not`. `basis` ends the title. `names` are what to call the arms.
+
+    >>> from trendbandits import plots
+    >>> chart = plots.costs(moves=[0, 1, 1], cost=[0, 0.2, 0])
+    """
     parts: list[ChartPart] = []
     message = why_not
     if cost is not None:

@@ -21,9 +21,11 @@ def index_map(
 ) -> Chart:
     """A heatmap of `indices`, which `GittinsTable.exact` returns by successes and failures.
 
-    `ringed` is the successes and the failures of a cell to single out.
+    `title` heads it, and `ringed` is the successes and the failures of a cell to single out.
 
-        plots.index_map(tb.GittinsTable(tb.Arm(), 30).exact(10))
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> chart = plots.index_map(tb.GittinsTable(tb.Arm(), horizon=8).exact(remaining=3))
     """
     if not isinstance(indices, IndexGrid):
         counts = np.arange(len(indices))

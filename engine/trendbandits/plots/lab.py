@@ -57,7 +57,16 @@ def lab_gain(
     curves: Mapping[Strategy, Curve] | None = None,
     title: str = "μ_g: the expected true mean of the arm that looks best",
 ) -> Chart:
-    """μ_g by round under each of the lab's strategies."""
+    """A curve of μ_g by round for each strategy of the μ_g lab, under this `title`.
+
+    `lab` is a scenario's `lab`, which holds the Gaussian `arms`, the `rounds` and the `strategies`.
+    Their `curves` are computed unless they are given. Ticks mark the rounds in which μ_g falls.
+
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> lab = tb.Scenario(problem=tb.Problem([tb.Arm()], 1)).lab.replace(rounds=10, runs=20)
+    >>> chart = plots.lab_gain(lab.replace(strategies=["best-only", "round-robin"]))
+    """
     if curves is None:
         curves = {name: curve_of(lab, name) for name in lab.strategies}
     means = lab.gaussians().means
@@ -93,7 +102,16 @@ def lab_gain(
 
 
 def lab_chances(lab: Lab, curve: Curve | None = None) -> Chart:
-    """Each arm's P_k by round, under the strategy `lab.focus`."""
+    """A curve for each arm of its chance of looking best, P_k, by round.
+
+    `lab` is a scenario's `lab`, and its `focus` is the strategy that takes the samples. That
+    strategy's `curve` is computed unless it is given.
+
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> lab = tb.Scenario(problem=tb.Problem([tb.Arm()], 1)).lab.replace(rounds=10, runs=20)
+    >>> chart = plots.lab_chances(lab.replace(focus="round-robin"))
+    """
     curve = curve or curve_of(lab, lab.focus)
     best = lab.gaussians().best
     lines = {}
@@ -111,7 +129,16 @@ def lab_chances(lab: Lab, curve: Curve | None = None) -> Chart:
 
 
 def lab_estimates(lab: Lab, found: Estimates | None = None, curve: Curve | None = None) -> Chart:
-    """Three estimators of μ_g, ± one standard deviation, beside the truth under `lab.focus`."""
+    """Curves of three estimators of μ_g, ± one standard deviation, beside its true value.
+
+    `lab` is a scenario's `lab`, and its `focus` is the strategy that takes the samples. The
+    estimates `found` and the true `curve` are computed unless they are given.
+
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> lab = tb.Scenario(problem=tb.Problem([tb.Arm()], 1)).lab.replace(rounds=10, runs=20)
+    >>> chart = plots.lab_estimates(lab.replace(focus="round-robin"))
+    """
     found = found or estimates_of(lab, lab.focus)
     curve = curve or curve_of(lab, lab.focus)
     truth = Line(np.arange(curve.gain.size), curve.gain, Stroke(looks.GREY, width=4), TRUE_GAIN)
@@ -132,7 +159,16 @@ def lab_estimates(lab: Lab, found: Estimates | None = None, curve: Curve | None 
 
 
 def lab_means(lab: Lab, found: Duel | None = None) -> Chart:
-    """The densities of the best arm's sample mean and its best rival's, in `lab.round`."""
+    """A chart of the densities of the best arm's sample mean and of its best rival's.
+
+    `lab` is a scenario's `lab`, whose `focus` and `round` choose the strategy and the round. The
+    densities `found` are computed unless they are given.
+
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> lab = tb.Scenario(problem=tb.Problem([tb.Arm()], 1)).lab.replace(rounds=10, runs=20)
+    >>> chart = plots.lab_means(lab.replace(round=5))
+    """
     found = found or _duel(lab)
     lines = {
         "rival": _filled(found.x, found.rival, looks.GREY, "Best rival"),
@@ -147,7 +183,16 @@ def lab_means(lab: Lab, found: Duel | None = None) -> Chart:
 
 
 def lab_lead(lab: Lab, found: Duel | None = None, curve: Curve | None = None) -> Chart:
-    """The density of the best arm's lead over its best rival, in `lab.round`."""
+    """A chart of the density of the best arm's lead over its best rival.
+
+    `lab` is a scenario's `lab`, whose `focus` and `round` choose the strategy and the round. The
+    densities `found` and the strategy's `curve` are computed unless they are given.
+
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> lab = tb.Scenario(problem=tb.Problem([tb.Arm()], 1)).lab.replace(rounds=10, runs=20)
+    >>> chart = plots.lab_lead(lab.replace(round=5))
+    """
     found = found or _duel(lab)
     curve = curve or curve_of(lab, lab.focus)
     best = lab.gaussians().best

@@ -50,7 +50,17 @@ def errors(
     measure: ErrorMeasure = "value-lost",
     marked_round: int | None = None,
 ) -> Chart:
-    """One measure by round, from what `gittins_errors` returns for the policy."""
+    """A curve of a policy's errors by round, from the `result` of `gittins_errors`.
+
+    `policy` names the policy that the result is for. `measure` is "value-lost", "visited-states"
+    for the chance of erring in play, or "all-states" for the share of states with an error.
+    `marked_round` draws an upright line at that round.
+
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> problem = tb.Problem([tb.Arm(tb.trends.Gear(on=2, off=2))] * 2, horizon=6)
+    >>> chart = plots.errors(tb.gittins_errors(problem, "ucb1"), policy="ucb1")
+    """
     gauge = MEASURES[measure]
     if isinstance(result, Survey):
         values = gauge.factor * _by_round(result, measure)
@@ -82,9 +92,16 @@ def error_map(
     pulls: Sequence[int] | None = None,
     names: Sequence[str] = (),
 ) -> Chart:
-    """Errors by round and by how a pair of arms split their pulls. This solves the problem.
+    """A heatmap of the errors of a `policy`, by round and by how two arms have split their pulls.
 
-    `pulls` has a count for every arm: it fixes the other arms' and rings a cell.
+    This solves the `problem`. `measure` is as for `errors`, and `pair` chooses the two arms.
+    `pulls` has a count for every arm: it fixes those of the other arms, and rings that cell.
+    `names` stand in place of the arms' own. Grey cells hold no error.
+
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> problem = tb.Problem([tb.Arm(tb.trends.Gear(on=2, off=2))] * 2, horizon=6)
+    >>> chart = plots.error_map(problem, policy="ucb1")
     """
     if isinstance(problem, Problem):
         found = survey(problem, policy, Control())
@@ -133,9 +150,19 @@ def error_block(
     successes: Sequence[int] | None = None,
     block: Block | None = None,
 ) -> Chart:
-    """Errors in the states with these pulls, by a pair's successes. This solves the problem.
+    """A heatmap of the errors of a `policy` in the states where each arm has had these `pulls`.
 
-    `successes` has a count for every arm: it fixes the other arms' and rings a cell.
+    This solves the `problem`, unless `block` holds these states already, as it does in the
+    dashboard. The axes are the successes of the two arms in `pair`. `successes` has a count for
+    every arm: it fixes those of the other arms, and rings that cell.
+
+    The colour is the expected value lost. If `measure` is "all-states", it is the value lost once
+    the state is reached. Lines show where the optimal choice and the policy's choice change.
+
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> problem = tb.Problem([tb.Arm(tb.trends.Gear(on=2, off=2))] * 2, horizon=6)
+    >>> chart = plots.error_block(problem, pulls=(2, 1), policy="ucb1")
     """
     block = block or open_block(problem, policy, pulls, Control())
     caveat = looks.caveat_of(problem)

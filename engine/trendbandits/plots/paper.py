@@ -42,12 +42,16 @@ _STYLE: Any = {
 
 
 def save(chart: Chart, path: str | PathLike[str]) -> None:
-    """Write a chart, an overlay or a layout as the SVG, PDF, PNG or HTML file that `path` names.
+    """Write a `chart`, an overlay or a layout as the SVG, PDF, PNG or HTML file that `path` names.
 
-    An HTML file works offline, and gives a `HoloMap` of charts a slider. For the other kinds, this
-    warns if no installed font has some of the chart's letters.
+    An HTML file works offline, and gives a `HoloMap` of charts a slider. The other kinds are set
+    for print, with 6 × 4.2 inches for each plot. For those, this warns if no installed font has
+    some of the chart's letters.
 
-        plots.save(plots.regret(result), "regret.html")
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> problem = tb.Problem([tb.Arm(tb.trends.Hump())], horizon=50)
+    >>> plots.save(plots.trend(problem), "trend.svg")
     """
     kind = Path(path).suffix.removeprefix(".").lower() or None
     if kind in ("html", "htm"):

@@ -16,7 +16,13 @@ _BAND_STEP = 1.35  # a band is 1 high, and the gap keeps the ends of two scales 
 
 
 def class_scores(scores: ArrayLike, policies: Mapping[str, tuple[str, ArrayLike]]) -> Chart:
-    """A dot for each player's score, above a row for each policy: its title and its scores."""
+    """A chart with a dot for each of the players' `scores`, above a row for each policy.
+
+    `policies` maps a policy's name to a pair of its title and its scores.
+
+    >>> from trendbandits import plots
+    >>> chart = plots.class_scores([4, 6, 7], {"optimal": ("Optimal", [7])})
+    """
     scores = np.asarray(scores, dtype=float)
     everything = np.concatenate([scores, *(np.ravel(each) for _, each in policies.values())])
     lowest, highest = (everything.min(), everything.max()) if everything.size else (0, 1)
@@ -41,7 +47,13 @@ def class_scores(scores: ArrayLike, policies: Mapping[str, tuple[str, ArrayLike]
 
 
 def luck_and_skill(costs: ArrayLike, scores: ArrayLike, why_not: str = _NOBODY) -> Chart:
-    """Each player's score against the expected cost of their choices, on what they knew."""
+    """A chart of the players' `scores` against the expected `costs` of their choices.
+
+    Each has a number for each player. `why_not` is the text to show if there are no players.
+
+    >>> from trendbandits import plots
+    >>> chart = plots.luck_and_skill(costs=[0.1, 0.8, 0.3], scores=[6, 7, 4])
+    """
     costs = np.asarray(costs, dtype=float)
     scores = np.asarray(scores, dtype=float)
     most = float(costs.max(initial=0)) or 1.0
@@ -55,7 +67,16 @@ def luck_and_skill(costs: ArrayLike, scores: ArrayLike, why_not: str = _NOBODY) 
 
 
 def arm_shares(names: Sequence[str], shares: Mapping[str, np.ndarray]) -> Chart:
-    """A band for each group of players, stacked from its shares by [round, arm]."""
+    """A chart with a band for each group of players, stacked from the arms' shares in each round.
+
+    `names` are what to call the arms. `shares` maps each group's title to an array by [round, arm],
+    whose rows add up to 1.
+
+    >>> import numpy as np
+    >>> from trendbandits import plots
+    >>> shares = np.array([(0.5, 0.5), (0.2, 0.8)])
+    >>> chart = plots.arm_shares(["Red", "Blue"], {"Class": shares})
+    """
     corners: list[list[np.ndarray]] = [[] for _ in names]
     ticks = []
     floor = 0.0

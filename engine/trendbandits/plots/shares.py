@@ -14,11 +14,15 @@ _MOST_BARS = 120
 
 
 def shares(result: Any, policy: str | None = None, names: Sequence[str] = ()) -> Chart:
-    """Each arm's expected share of each batch, stacked, for one `policy` or else the first.
+    """Stacked bars of each arm's expected share of each batch, for one `policy` or else the first.
 
-    `names` are the arms'. Many batches are drawn in groups.
+    `result` is what `evaluate` or `run` returns for a problem in batches. `names` are what to call
+    the arms. Many batches are drawn in groups.
 
-        plots.shares(tb.evaluate(problem, ["planner", "thompson"]), "planner")
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=12, batch=4)
+    >>> chart = plots.shares(tb.evaluate(problem, ["optimal"], means=(0.4, 0.6)))
     """
     parts = by_policy(result)
     policy = policy or next(iter(parts), "")

@@ -11,7 +11,17 @@ from trendbandits.plots.evaluation import by_policy, title_in, with_spread
 
 
 def regret_distribution(result: Any, *, among: Sequence[str] = ()) -> Chart:
-    """For each policy, the chance that one run's final regret exceeds a value."""
+    """A curve for each policy of the chance that a single run's final regret exceeds a value.
+
+    `result` is what `evaluate` or `run` returns with `spread=True`. `among` lists all the policies
+    that you compare, so that each keeps its colour across plots.
+
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=6)
+    >>> result = tb.evaluate(problem, ["optimal"], means=(0.4, 0.6), spread=True)
+    >>> chart = plots.regret_distribution(result)
+    """
     parts = by_policy(result)
     strokes = looks.policy_strokes([*among, *parts])
     lines = {}
@@ -35,7 +45,18 @@ def regret_distribution(result: Any, *, among: Sequence[str] = ()) -> Chart:
 def pulls_distribution(
     result: Any, arm: int = 0, name: str = "", *, among: Sequence[str] = ()
 ) -> Chart:
-    """For each policy, how often one run pulls an arm in all."""
+    """A curve for each policy of how often a single run pulls one `arm` in all.
+
+    `result` is what `evaluate` or `run` returns with `spread=True`, and `name` is what to call the
+    arm. `among` lists all the policies that you compare, so that each keeps its colour across
+    plots.
+
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=6)
+    >>> result = tb.evaluate(problem, ["optimal"], means=(0.4, 0.6), spread=True)
+    >>> chart = plots.pulls_distribution(result, arm=1)
+    """
     parts = by_policy(result)
     strokes = looks.policy_strokes([*among, *parts])
     lines = {}

@@ -26,7 +26,18 @@ _TIE_COLOR = "#5F6670"
 
 
 def sweep(result: Any, measure: SweepMeasure = "regret", policy: str | None = None) -> Chart:
-    """A heatmap is of one `policy`, by default the first that is not optimal."""
+    """A chart of the `result` of `tb.sweep`: curves for one axis, or a heatmap for two.
+
+    `measure` is "regret", "loss" or "winner". After a sweep with `spread=True` it may also be
+    "reward_sd", "regret_p95", "wrong_pick" or "pick_bias". A heatmap shows one `policy`, by default
+    the first that is not "optimal".
+
+    >>> import trendbandits as tb
+    >>> from trendbandits import plots
+    >>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=6)
+    >>> result = tb.sweep(tb.Scenario(problem=problem), "horizon=2:6:3")
+    >>> chart = plots.sweep(result, measure="loss")
+    """
     if measure == "loss" and "loss" not in result:
         raise ValueError('measure: the loss needs "optimal" among the policies')
     if measure not in result:

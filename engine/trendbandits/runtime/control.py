@@ -10,7 +10,18 @@ Progress = Callable[[float], None]
 
 
 class Cancelled(Exception):
-    """The job's `cancel` event was set."""
+    """A job raises this when the event that it was given as `cancel` is set.
+
+    >>> import threading
+    >>> import trendbandits as tb
+    >>> stop = threading.Event()
+    >>> stop.set()
+    >>> try:
+    ...     tb.solve(tb.Problem([tb.Arm(), tb.Arm()], horizon=6), cancel=stop)
+    ... except tb.Cancelled:
+    ...     print("stopped")
+    stopped
+    """
 
 
 @dataclass(frozen=True)

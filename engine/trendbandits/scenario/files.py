@@ -29,9 +29,15 @@ class Linked(NamedTuple):
 
 
 def load_scenario(path: str | os.PathLike[str]) -> Scenario:
-    """The scenario in a JSON file or a link to the dashboard.
+    """The `Scenario` in a JSON file, or in a link to the dashboard. `path` is either of them.
 
-    A damaged or newer one raises ValueError, naming the field.
+    Files and links of every earlier format open too. One that is damaged, or comes from a newer
+    version, raises a ValueError that names the field.
+
+    >>> import trendbandits as tb
+    >>> link = tb.presets["Crossing the gap"].link()
+    >>> tb.load_scenario(link).name
+    'Crossing the gap'
     """
     _check_path(path)
     if is_link(path):
@@ -44,7 +50,15 @@ def load_scenario(path: str | os.PathLike[str]) -> Scenario:
 
 
 def save_scenario(scenario: Scenario, path: str | os.PathLike[str]) -> None:
-    """Write a JSON file that the dashboard and the command line open."""
+    """Write a `scenario` to `path`, as a JSON file that the dashboard and the commands open.
+
+    The file spells out every field, so it does not depend on defaults. It replaces any file there.
+
+    >>> import trendbandits as tb
+    >>> tb.save_scenario(tb.presets["Crossing the gap"], "gap.json")
+    >>> tb.load_scenario("gap.json") == tb.presets["Crossing the gap"]
+    True
+    """
     _check_path(path)
     if not isinstance(scenario, Scenario):
         raise ValueError("scenario: should be a Scenario")

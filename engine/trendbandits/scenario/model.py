@@ -27,6 +27,31 @@ _ONE_AN_ARM = Field(max_length=limits.MAX_ARMS, fail_fast=True)
 
 
 class Scenario(Settings):
+    """A problem with all the settings that the dashboard, a file or a link keeps beside it.
+
+    Give the arguments by name. Only `problem` is needed.
+
+    - `name` and `note` are a title and a description.
+    - `policies` are names of built-in policies, with any settings.
+    - `means`, `true_trends`, `method`, `runs`, `seed` and `backend` are as for `evaluate`, but
+      `true_trends` needs one trend for each arm.
+    - `tab` is the dashboard's tab that opens. `errors`, `index`, `lab`, `play`, `advice` and
+      `sweep` hold the settings of those tabs.
+    - `spread` says whether the Regret tab shows how single runs vary. In batches, `shares_of` names
+      the policy whose shares it draws. `pin` is another scenario that it draws for comparison.
+    - `measured` holds payouts from a file, which the designer draws behind the trend.
+    - `version` is the number of the stored format. Older formats are brought up to date.
+
+    A scenario is frozen, and `replace` makes a changed copy. `link` gives its address in the
+    dashboard, `run` evaluates it, and `save_scenario` writes it to a file.
+
+    >>> import trendbandits as tb
+    >>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=6)
+    >>> scenario = tb.Scenario(problem=problem, means=(0.4, 0.6))
+    >>> scenario.replace(policies=["ucb1:c=1", "thompson"]).policies
+    ('ucb1:c=1', 'thompson')
+    """
+
     version: Literal[3] = 3
     name: Annotated[str, Field(max_length=limits.MAX_NAME_LENGTH)] = "Untitled"
     note: Annotated[str, Field(max_length=1000)] = ""

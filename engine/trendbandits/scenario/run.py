@@ -23,7 +23,17 @@ def run(
     progress: Progress | None = None,
     cancel: Event | None = None,
 ) -> "xr.Dataset":
-    """`evaluate` with the scenario's settings, for its policies unless others are given."""
+    """Call `evaluate` with the settings of a `scenario`, and return the same dataset.
+
+    `policies` and `spread` stand in place of the scenario's own. `progress` is called with the
+    share done, from any thread. `cancel` is a `threading.Event`, and setting it raises `Cancelled`.
+
+    >>> import trendbandits as tb
+    >>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=6)
+    >>> result = tb.run(tb.Scenario(problem=problem), policies=["optimal"])
+    >>> round(result["regret"].sel(round=6).item(), 2)
+    0.49
+    """
     request = request_of(scenario, spread=spread)
     chosen = scenario.policies if policies is None else policies
     return answer(request, chosen, Control(progress, cancel))

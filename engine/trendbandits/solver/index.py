@@ -36,11 +36,19 @@ def gittins_index(
 ) -> float:
     """The index of an `arm` after these `successes` and `failures`, as a reward for each pull.
 
-    Give the `remaining` rounds for the exact FH-Gittins index, a `discount` for the classical one,
-    or both. A discounted index is within 1e-6, or else a warning gives its error. The trend goes
-    on from the arm's own count, and `trend_scales` is as for a `Problem`.
+    Set the arm against a safe one, to which you may retire at any time. The index is the safe
+    payout at which going on and retiring are equally good. The trend goes on from the arm's own
+    count of pulls, and `trend_scales` is as for a `Problem`.
 
-        tb.gittins_index(tb.Arm(), successes=0, failures=0, discount=0.9)  # 0.7029
+    Give the `remaining` rounds for the exact finite-horizon (FH-Gittins) index, a `discount` of at
+    most 0.9999 for the classical one, or both. A discounted index is within 1e-6, or else a warning
+    gives its error.
+
+    >>> import trendbandits as tb
+    >>> round(tb.gittins_index(tb.Arm(), successes=0, failures=0, remaining=3), 4)
+    0.5909
+    >>> round(tb.gittins_index(tb.Arm(), successes=0, failures=0, discount=0.9), 4)
+    0.7029
     """
     arm = checked("arm", Arm, arm)
     won = checked("successes", _Played, successes)
@@ -76,9 +84,21 @@ def _finite_horizon_index(arm: Arm, won: int, lost: int, remaining: int) -> floa
 
 
 class GittinsTable:
-    """One arm's index for all successes, failures and remaining that add up to at most a horizon.
+    """The finite-horizon indices of one `arm`, in every state of a game of `horizon` rounds.
 
-    Building it brackets every index. `exact` settles those of one `remaining`.
+    The horizon is at most 1,000. Building the table finds a lower and an upper bound for every
+    index, which `bounds` returns at once. `exact` computes the indices themselves, for one number
+    of remaining rounds. `device` says what built the table, and `device_note` why the GPU did not.
+
+    `trend_scales` is as for a `Problem`. `backend` is "cpu", "gpu", or "auto" to let the size of
+    the job decide. `progress` is called with the share done, from any thread. `cancel` is a
+    `threading.Event`, and setting it raises `Cancelled`.
+
+    >>> import trendbandits as tb
+    >>> table = tb.GittinsTable(tb.Arm(), horizon=5)
+    >>> indices = table.exact(remaining=3)  # by successes and failures
+    >>> print(indices[0, 0].round(4))
+    0.5909
     """
 
     def __init__(
@@ -101,13 +121,19 @@ class GittinsTable:
         self.device_note = ran.note
 
     def bounds(self, remaining: int) -> tuple[np.ndarray, np.ndarray]:
-        """Lower and upper bounds by [successes, failures]; NaN beyond the horizon."""
+        """Two arrays by [successes, failures], which bound the indices from below and above.
+
+        They are for `remaining` rounds, and are NaN in states that leave fewer rounds than that.
+        """
         remaining = self._checked(remaining)
         low, high = self._bounds(remaining).T
         return self._square(low, remaining), self._square(high, remaining)
 
     def exact(self, remaining: int, *, cancel: Event | None = None) -> np.ndarray:
-        """The indices by [successes, failures]; NaN beyond the horizon."""
+        """An array of the indices by [successes, failures], with `remaining` rounds to play.
+
+        It is NaN in states that leave fewer rounds than that. Setting `cancel` raises `Cancelled`.
+        """
         remaining = self._checked(remaining)
         bounds = self._bounds(remaining)
         control = Control(cancel=cancel)

@@ -22,9 +22,22 @@ _NOT_KEPT = "keep_policy: the policy was not kept; solve with keep_policy=True"
 
 @dataclass(frozen=True)
 class Solution:
-    """With the trend on the chance of success, a plan on counts is mostly only near the optimum.
+    """The optimal policy of a problem, as `solve` returns it.
 
-    `exact` is then false, and `value` is the plan's own estimate, not the Bayes value.
+    - `value` is the policy's expected total reward under the priors: the Bayes value.
+    - `exact` is false if the policy is only near the optimum. That can happen when the trend scales
+      the chance of success: it then matters which pulls failed, but the policy goes by how many
+      did. `value` is then the policy's own estimate.
+    - `best_arms` and `best_splits` say what the policy does after given outcomes.
+    - `first_split` has each arm's pulls in the first batch.
+    - `device` says what solved the problem, and `device_note` why the GPU did not.
+
+    >>> import trendbandits as tb
+    >>> solution = tb.solve(tb.Problem([tb.Arm(), tb.Arm()], horizon=20, batch=5))
+    >>> solution.first_split
+    (2, 3)
+    >>> solution.best_splits(successes=(2, 0), failures=(0, 3))
+    ((5, 0),)
     """
 
     value: float  # the expected total reward of the optimal policy under the priors
@@ -50,7 +63,7 @@ class Solution:
         return f"Solution({value}={self.value!r}, {device})"
 
     def best_arms(self, successes: Sequence[int], failures: Sequence[int]) -> tuple[int, ...]:
-        """The arms, from 0, that are optimal to pull after these outcomes.
+        """The arms, from 0, that are optimal to pull after each arm's `successes` and `failures`.
 
         In batches they are those that get a pull in one of the `best_splits`.
         """
@@ -74,7 +87,10 @@ class Solution:
     def best_splits(
         self, successes: Sequence[int], failures: Sequence[int]
     ) -> tuple[tuple[int, ...], ...]:
-        """The optimal splits of the next batch after these outcomes, each as pulls by arm."""
+        """The optimal splits of the next batch after each arm's `successes` and `failures`.
+
+        Each split is a tuple of pulls by arm. The outcomes must add up to whole batches.
+        """
         bandit = self._bandit
         if self._splits is None:
             single = np.eye(bandit.arms, dtype=int)[list(self.best_arms(successes, failures))]
@@ -99,10 +115,23 @@ def solve(
     progress: Progress | None = None,
     cancel: Event | None = None,
 ) -> Solution:
-    """The Bayes-optimal policy and its value, by backward induction.
+    """The policy with the highest expected reward on a `problem`, by backward induction.
 
-    In batches, which must have no delay, the result also has the `first_split`.
-    `progress` is called with the share done. Setting `cancel` raises `Cancelled`.
+    The result is a `Solution`. Its `value` is that reward, averaged over the priors, and its
+    `best_arms` says what to pull after any outcomes. In batches, which must have no delay, it also
+    has the `first_split`. `keep_policy=False` is faster, and gives up the policy for the value.
+    `estimate` says beforehand what a problem will take.
+
+    `backend` is "cpu", "gpu", or "auto" to let the size of the job decide. `progress` is called
+    with the share done, from any thread. `cancel` is a `threading.Event`, and setting it raises
+    `Cancelled`.
+
+    >>> import trendbandits as tb
+    >>> solution = tb.solve(tb.Problem([tb.Arm(), tb.Arm()], horizon=60))
+    >>> round(solution.value, 4)
+    38.5623
+    >>> solution.best_arms(successes=(1, 0), failures=(0, 0))
+    (0,)
     """
     bandit = Bandit.of(problem)
     control = Control(progress, cancel)

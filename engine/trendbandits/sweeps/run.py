@@ -28,13 +28,34 @@ def sweep(
     progress: Progress | None = None,
     cancel: Event | None = None,
 ) -> "xr.Dataset":
-    """Each policy's final regret and reward over one or two axes, by default the scenario's own.
+    """Evaluate a `scenario` at every point of a grid of one or two parameters.
 
-    An axis reads "horizon=10:100:10" (first, last, steps), or "mean@2=0.1:0.9:9" for the second
-    arm alone. Where a policy is out of reach its numbers are NaN and `note` says why.
-    With drawn means, the `loss` is against `tb.bound` where "optimal" is out of reach.
-    `policies`, as for `evaluate`, stand in place of the scenario's. `scheduler` is the address
-    of a Dask scheduler.
+    Each of the `axes` reads "NAME=FIRST:LAST:STEPS", with 9 steps unless given. NAME is horizon,
+    batch, delay, floor, mean, the prior's alpha or beta, a trend's parameter or a policy's setting.
+    "mean@2=0.1:0.9" varies the second arm alone, for here arms count from 1. Without axes, those of
+    the scenario are used. A grid has at most 2,500 points, which all use the scenario's seed.
+
+    `policies`, as for `evaluate`, stand in place of the scenario's. `scheduler` is the address of a
+    Dask scheduler that runs the points. `progress` is called with the share done, from any thread.
+    `cancel` is a `threading.Event`, and setting it raises `Cancelled`.
+
+    The result is an `xarray.Dataset` of figures after the last round, by policy and axis:
+
+    - `regret`, `regret_se`, `reward`, `method` and `caveat` are as for `evaluate`.
+    - `note` says why a policy is out of reach at a point. Its numbers there are NaN.
+    - `loss` is the policy's regret less that of "optimal", if that is among the policies, and
+      `loss_se` is its standard error, which errs high if both are simulated. With fixed means a
+      loss can be negative.
+    - `bound` and `bound_se`, by axis alone, appear if the means are drawn and "optimal" is out of
+      reach somewhere. There the loss is measured from the bound.
+    - `winner`, by axis alone, names the policies with the least regret.
+    - `reward_sd`, `regret_p95`, `wrong_pick` and `pick_bias` come with `spread=True`.
+
+    >>> import trendbandits as tb
+    >>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=6)
+    >>> result = tb.sweep(tb.Scenario(problem=problem), "horizon=2:6:3")
+    >>> result["regret"].sel(policy="optimal").values.round(2).tolist()
+    [0.25, 0.39, 0.49]
     """
     grid = Grid(with_axes(checked_scenario(scenario), axes), policies, spread=spread)
     points = stream(grid, scheduler=scheduler, control=Control(progress, cancel))
