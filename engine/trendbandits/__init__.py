@@ -27,22 +27,25 @@ from trendbandits.evaluation.evaluate import evaluate
 from trendbandits.gaussian.gain import greedy_gain, selection_probabilities
 from trendbandits.mistakes.survey import gittins_errors
 from trendbandits.model import trends
-from trendbandits.model.problem import Arm, Problem
+from trendbandits.model.problem import Arm, GaussianArm, Problem
 from trendbandits.runtime.control import Cancelled
 from trendbandits.scenario.files import load_scenario, save_scenario
 from trendbandits.scenario.model import Scenario
-from trendbandits.scenario.presets import PRESETS
+from trendbandits.scenario.presets import PRESETS, UNLISTED
 from trendbandits.scenario.run import run
 from trendbandits.solver.estimate import estimate
 from trendbandits.solver.index import GittinsTable, gittins_index
 from trendbandits.solver.solution import solve
 from trendbandits.sweeps.run import sweep
 
-presets = MappingProxyType({preset.name: preset for group in PRESETS.values() for preset in group})
+presets = MappingProxyType(
+    {preset.name: preset for group in (*PRESETS.values(), UNLISTED) for preset in group}
+)
 
 __all__ = [
     "Arm",
     "Cancelled",
+    "GaussianArm",
     "GittinsTable",
     "Problem",
     "Scenario",

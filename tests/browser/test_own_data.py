@@ -42,3 +42,26 @@ def test_a_raw_log_becomes_a_fitted_trend_and_advice(app, tmp_path):
     app.until(lambda: app.data("trends_ahead.marks")["y"] == pytest.approx([0.3] * 2, abs=0.05))
     app.press("Undo")
     app.holds(blank)
+
+
+def test_a_log_of_amounts_becomes_a_split(app, tmp_path):
+    random = np.random.default_rng(2)
+    offer = np.tile(["Bundle", "Discount"], 20_000)
+    tired = tb.trends.Boredom(1, 0.3, 5000).payouts(20_000).repeat(2)
+    sold = random.random(40_000) < np.where(offer == "Bundle", 0.12, 0.06) * tired
+    revenue = (sold * random.lognormal(3, 0.5, 40_000)).round(2)
+    rows = pd.DataFrame({"day": np.arange(40_000) // 2000, "variant": offer, "revenue": revenue})
+    rows.to_csv(path := tmp_path / "revenue.csv", index=False)
+
+    page = app.open(tb.Scenario(problem=tb.Problem([tb.Arm()] * 2, 20), tab="advice"))
+    page.get_by_label("Upload a log…").set_input_files(path)
+    expect(page.get_by_role("textbox", name="Pulls of Bundle")).to_have_value("20000")
+    app.type("Rounds still to play", 6000)
+    app.type("Pulls at a time", 2000)
+    app.press("Fit a trend")
+    app.press("Use in Advice")
+    advice = tb.fit_trend(tb.read_log(path)).advise(remaining=6000, batch=2000, gains=False)
+    assert advice.split == (2000, 0)
+    expect(page.get_by_text("Give 2,000 to Bundle")).to_be_visible()
+    expect(page.get_by_text("The plan that looks best now")).to_be_visible()
+    app.is_laid_out()

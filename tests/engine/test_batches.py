@@ -102,7 +102,9 @@ def test_a_score_takes_rates_from_what_was_seen_and_widths_from_what_was_made(na
     seen = made - generator.integers(0, 30, made.shape)
     totals = generator.binomial(seen, 0.4).astype(float)
     keys = np.arange(20, dtype=np.uint64)
-    turn = Turn(4, 100, 730, keys, made=made, seen=seen, totals=totals, received=totals)
+    turn = Turn(
+        4, 100, 730, keys, made=made, seen=seen, totals=totals, weighted=totals, received=totals
+    )
     found = find(name).in_batches(bandit).start(generator)(turn)
 
     def weight(arm, n):

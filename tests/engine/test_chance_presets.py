@@ -1,11 +1,11 @@
-"""What the notes of the presets on the chance of success say is what the engine computes."""
+"""What the notes of the presets on the chance and on amounts say is what the engine computes."""
 
 from dataclasses import replace
 
 import pytest
 
 import trendbandits as tb
-from trendbandits.scenario.presets import chance
+from trendbandits.scenario.presets import chance, revenue, rising
 
 
 def regret(preset, policy):
@@ -34,12 +34,24 @@ def test_without_feedback_regret_is_linear():
 @pytest.mark.parametrize(
     ("preset", "policies"),
     [
-        (chance.RISING_TWO, ["ucb1", "r-ed-ucb", "modified-ucb"]),
-        (chance.RISING_FIFTEEN, ["ucb1", "r-ed-ucb", "planner"]),
+        (rising.TWO_AS_CLICKS, ["ucb1", "r-ed-ucb", "modified-ucb"]),
+        (rising.FIFTEEN_AS_CLICKS, ["ucb1", "r-ed-ucb", "planner"]),
+        (rising.TWO, ["ucb1", "r-ed-ucb", "planner"]),
+        (rising.FIFTEEN, ["ucb1", "r-ed-ucb", "planner"]),
     ],
-    ids=["2 arms", "15 arms"],
+    ids=["2 arms", "15 arms", "2 Gaussian arms", "15 Gaussian arms"],
 )
 def test_rising_bandits(preset, policies):
-    assert tb.load_scenario(preset.link()) == preset
+    assert tb.load_scenario(preset.link()) == preset == tb.presets[preset.name]
     for policy in policies:
         assert f"loses {float(f'{regret(preset, policy):.2g}'):,.0f}" in preset.note
+
+
+def test_revenue_per_mail():
+    preset = revenue.PER_MAIL
+    even, thompson, planner = (
+        f"{float(f'{regret(preset, policy):.2g}'):,.0f}"
+        for policy in ("round-robin", "thompson", "planner")
+    )
+    assert f"loses {even}, Thompson sampling {thompson}, and" in preset.note
+    assert f"fatigue, {planner}." in preset.note

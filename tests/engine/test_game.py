@@ -138,6 +138,6 @@ def test_a_log_loads_to_the_same_posteriors_and_payouts_ahead():
     whole = played_at_random(GEAR, 4)
     game = whole.with_moves(whole.moves[:9])
     log = Logged.of(tb.read_log(game.log().encode()))
-    advice, trends = outlook(GEAR, with_log(tb.Scenario(problem=GEAR), log).scenario.advice)
+    advice, trends, _ = outlook(GEAR, with_log(tb.Scenario(problem=GEAR), log).scenario.advice)
     assert [list(each) for each in advice.posteriors] == game.ahead.priors.tolist()
     assert trends.tolist() == game.ahead.trends.tolist()

@@ -5,14 +5,14 @@ import pytest
 
 import trendbandits as tb
 from trendbandits.cli import main
-from trendbandits.scenario.presets import PRESETS
+from trendbandits.scenario.presets import PRESETS, UNLISTED
 
 GAP = tb.presets["Crossing the gap"]
 SHORT = GAP.replace(problem=tb.Problem(GAP.problem.arms, 3), policies=["greedy"], pin=GAP)
 
 
 def test_every_preset_has_a_name_of_its_own_and_comes_back_from_its_link():
-    assert len(tb.presets) == sum(map(len, PRESETS.values()))
+    assert len(tb.presets) == sum(map(len, PRESETS.values())) + len(UNLISTED)
     assert all(tb.load_scenario(preset.link()) == preset for preset in tb.presets.values())
 
 

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
-from trendbandits.model.problem import Arm, Problem
+from trendbandits.model.problem import AnyArm, GaussianArm, Problem
 from trendbandits.model.trend import Trend
 from trendbandits.scenario.model import Scenario
 from trendbandits.version import version
@@ -56,11 +56,13 @@ def settings(scenario: Scenario, policies: Sequence[str]) -> list[str]:
     return arguments
 
 
-def _arm(arm: Arm) -> str:
+def _arm(arm: AnyArm) -> str:
     arguments = [_trend(arm.trend), f"prior={arm.prior!r}"]
+    if isinstance(arm, GaussianArm):
+        arguments.append(f"noise={arm.noise!r}")
     if arm.name:
         arguments.append(f"name={arm.name!r}")
-    return call("tb.Arm(", arguments)
+    return call(f"tb.{type(arm).__name__}(", arguments)
 
 
 def _trend(trend: Trend) -> str:

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from trendbandits.advice import prospects as prospecting
-from trendbandits.advice.past import LONGEST_TABLED, Past, rest_after
+from trendbandits.advice.amounts import AmountPast
+from trendbandits.advice.past import LONGEST_TABLED, NO_STATES, Past, Pasts, rest_after
 from trendbandits.advice.prospects import Prospects
 from trendbandits.advice.split import next_split
 from trendbandits.kernels import counting
 from trendbandits.model.bandit import Bandit, counts_by_arm
-from trendbandits.model.beliefs import best_of
-from trendbandits.model.problem import Problem, check_floor, check_reach
+from trendbandits.model.problem import Problem, check_floor, check_reach, outcome_of
 from trendbandits.model.schedule import Schedule
-from trendbandits.model.tallies import ArmTallies, PooledCounts, fit_within
+from trendbandits.model.tallies import AmountTallies, ArmTallies, PooledCounts, Total, fit_within
 from trendbandits.model.validation import Count, Delay, LongHorizon, Payout, Share, checked
 from trendbandits.policies.base import Explanation
 from trendbandits.policies.planner import PLANNER, weighing_work
@@ -27,7 +27,7 @@ from trendbandits.runtime.work import NO_WORK, Work
 from trendbandits.solver import q_values
 
 FailedAt = Sequence[Sequence[tuple[float, float]]]
-Tallies = Sequence[Sequence[Sequence[int]]]
+Tallies = Sequence[Sequence[Sequence[float]]]
 
 _MOST_STATES = 5e9  # some seconds of work
 
@@ -41,17 +41,20 @@ class Advice:
     remaining: int
     chance_best: tuple[float, ...]  # that the arm has the highest mean
     cost: tuple[float, ...]  # expected reward lost by pulling the arm now; rough unless exact
-    posteriors: tuple[tuple[float, float], ...]
+    posteriors: tuple[tuple[float, float], ...]  # α and β, or a mean and its standard deviation
     warnings: tuple[str, ...] = ()  # what the advice rests on that may not hold
     split: tuple[int, ...] = ()  # each arm's pulls in the next batch; `cost` is then empty
     prospects: Prospects | None = None  # in batches: the gains, and the loss from stopping
+    means: tuple[float, ...] = ()  # of the posteriors
 
 
 def advise(
     problem: Problem,
-    successes: Sequence[int],
-    failures: Sequence[int],
+    successes: Sequence[int] | None = None,
+    failures: Sequence[int] | None = None,
     *,
+    counts: Sequence[int] | None = None,
+    totals: Sequence[float] | None = None,
     remaining: int | None = None,
     batch: int | None = None,
     delay: int | None = None,
@@ -65,6 +68,9 @@ def advise(
     cancel: Event | None = None,
 ) -> Advice:
     """Which arm to pull after these outcomes, or how to split the next batch.
+
+    Gaussian arms take each arm's pulls as `counts` and the sum of its rewards as `totals`, in place
+    of `successes` and `failures`.
 
     The horizon counts past and future rounds, unless `remaining` gives the future ones.
 
@@ -83,10 +89,19 @@ def advise(
         print(tb.advise(problem, successes=(410, 450), failures=(19_590, 19_550)).split)
     """
     problem = checked("problem", Problem, problem)
-    if tallies is None and isinstance(successes, PooledCounts):
-        tallies = successes.tallies()
+    pooled = counts if problem.is_gaussian else successes
+    if tallies is None and isinstance(pooled, PooledCounts):
+        tallies = pooled.tallies()
         by_exposure = True
-    pasts = _pasts(problem, successes, failures, failed_at, tallies, by_exposure=by_exposure)
+    pasts: Pasts
+    if problem.is_gaussian:
+        if counts is None or totals is None or successes is not None or failures is not None:
+            raise ValueError("counts: Gaussian arms take counts= and totals=, and no successes")
+        pasts = _amount_pasts(problem, counts, totals, tallies, by_exposure=by_exposure)
+    else:
+        if successes is None or failures is None or counts is not None or totals is not None:
+            raise ValueError("successes: these arms take successes and failures, and no totals")
+        pasts = _pasts(problem, successes, failures, failed_at, tallies, by_exposure=by_exposure)
     schedule = _schedule_ahead(
         problem, pasts, remaining, batch=batch, delay=delay, floor=floor, pending=pending
     )
@@ -113,15 +128,14 @@ def advise(
         method=method,
         reason=reason,
         remaining=rest.bandit.horizon,
-        chance_best=tuple(best_of(rest.bandit.priors).chances.tolist()),
         cost=tuple(costs.tolist()),
-        posteriors=tuple((alpha, beta) for alpha, beta in rest.bandit.priors.tolist()),
         warnings=rest.warnings,
+        **_believed(problem, rest.bandit.priors),
     )
 
 
 def _in_batches(
-    problem: Problem, pasts: Sequence[Past], schedule: Schedule, control: Control, *, gains: bool
+    problem: Problem, pasts: Pasts, schedule: Schedule, control: Control, *, gains: bool
 ) -> Advice:
     found = next_split(problem, pasts, schedule, control, gains=gains)
     most = np.flatnonzero(found.pulls == found.pulls.max()).tolist()
@@ -131,13 +145,22 @@ def _in_batches(
         method=found.method,
         reason=found.reason,
         remaining=schedule.horizon,
-        chance_best=tuple(best_of(found.beliefs).chances.tolist()),
         cost=(),
-        posteriors=tuple((alpha, beta) for alpha, beta in found.beliefs.tolist()),
         warnings=found.warnings,
         split=tuple(found.pulls.tolist()),
         prospects=found.prospects,
+        **_believed(problem, found.beliefs),
     )
+
+
+def _believed(problem: Problem, beliefs: np.ndarray) -> dict[str, Any]:
+    """The fields of `Advice` that describe the beliefs."""
+    outcome = outcome_of(problem)
+    return {
+        "chance_best": tuple(outcome.best_of(beliefs).chances.tolist()),
+        "posteriors": tuple(map(tuple, beliefs[:, :2].tolist())),
+        "means": tuple(outcome.means_of(beliefs).tolist()),
+    }
 
 
 def work(problem: Problem, remaining: int) -> Work:
@@ -149,7 +172,7 @@ def work(problem: Problem, remaining: int) -> Work:
     believing = rates.BELIEF_FROM_HISTORY * arms if problem.on_chance else NO_WORK
     if problem.in_batches:
         return believing + rates.SPLIT_OF_A_BATCH
-    if why_not_solved(unlike):
+    if problem.is_gaussian or why_not_solved(unlike):
         return believing + weighing_work(arms, remaining)
     return believing + q_values.needs(unlike).work
 
@@ -160,6 +183,8 @@ def gains_work(problem: Problem, remaining: int) -> Work:
 
 
 def why_not_solved(bandit: Bandit) -> str:
+    if not bandit.outcome.has_states:
+        return NO_STATES
     # The tables of posteriors are small beside the states, and may not reach this horizon.
     plain = Bandit(bandit.trends, bandit.priors)
     states = counting.states_up_to(plain.kinds, plain.horizon - 1)
@@ -175,7 +200,7 @@ def why_not_solved(bandit: Bandit) -> str:
 
 def _schedule_ahead(
     problem: Problem,
-    pasts: Sequence[Past],
+    pasts: Pasts,
     remaining: int | None,
     *,
     batch: int | None,
@@ -207,8 +232,9 @@ def _rounds_left(problem: Problem, played: int, remaining: int | None) -> int:
     if remaining is not None:
         return checked("remaining", LongHorizon, remaining)
     if played >= problem.horizon:
+        field = "counts" if problem.is_gaussian else "successes and failures"
         raise ValueError(
-            f"successes and failures: {played} pulls leave no round of the horizon "
+            f"{field}: {played} pulls leave no round of the horizon "
             f"{problem.horizon}; raise the horizon, or give remaining="
         )
     return problem.horizon - played
@@ -241,4 +267,33 @@ def _pasts(
     ]
     if not all(fit_within(past.tallies, past.successes, past.failures) for past in pasts):
         raise ValueError("tallies: they hold more outcomes than `successes` and `failures` do")
+    return pasts
+
+
+def _amount_pasts(
+    problem: Problem,
+    counts: Sequence[int],
+    totals: Sequence[float],
+    tallies: Tallies | None,
+    *,
+    by_exposure: bool,
+) -> list[AmountPast]:
+    """The same for Gaussian arms."""
+    arms = len(problem.arms)
+    given = {
+        "counts": checked("counts", tuple[Count, ...], counts),
+        "totals": checked("totals", tuple[Total, ...], totals),
+        "tallies": checked("tallies", tuple[AmountTallies, ...], tallies or [()] * arms),
+    }
+    for name, values in given.items():
+        if len(values) != arms:
+            raise ValueError(f"{name}: give one for each of the {arms} arms")
+    pasts = [
+        AmountPast(pulls, total, own, by_exposure)
+        for pulls, total, own in zip(*given.values(), strict=True)
+    ]
+    if any(past.total and not past.pulls for past in pasts):
+        raise ValueError("totals: an arm without pulls has the total 0")
+    if any(sum(tally.pulls for tally in past.tallies) > past.pulls for past in pasts):
+        raise ValueError("tallies: they hold more pulls than `counts` do")
     return pasts

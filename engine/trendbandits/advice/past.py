@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
+from trendbandits.advice import amounts
+from trendbandits.advice.amounts import AmountPast
 from trendbandits.kernels import posteriors
 from trendbandits.model import evidence, scatter
 from trendbandits.model.bandit import Bandit, one_state
 from trendbandits.model.evidence import Levels
-from trendbandits.model.problem import Arm, Problem, outcome_of
+from trendbandits.model.problem import AnyArm, Problem, outcome_of
 from trendbandits.model.tallies import Tally, TallyTable
 from trendbandits.model.trend import span_of
 from trendbandits.model.trends import Constant
@@ -21,6 +23,7 @@ ON_COUNTS = (
     "with this trend on the chance of success it matters which pulls fail, and the plan goes by "
     "how many do"
 )
+NO_STATES = "the exact solution needs successes and failures"
 _SAMPLED = "the past is known only in brief, so the trend's sum over it is an estimate"
 _SCATTERED = "the log's periods vary more than coin flips do, and the plan only allows for that"
 
@@ -34,6 +37,10 @@ class Past:
     failed_at: Sequence[tuple[float, float]] | None = None
     tallies: Sequence[Tally] = ()  # of some or all of the pulls; any others came later
     by_exposure: bool = False  # the tallied pulls were other users', so the trend starts afresh
+
+    @property
+    def total(self) -> int:
+        return self.successes
 
     @property
     def place(self) -> int:
@@ -53,6 +60,9 @@ class Past:
         return [*self.tallies, later]
 
 
+Pasts = Sequence[Past] | Sequence[AmountPast]  # by arm
+
+
 class Rest(NamedTuple):
     bandit: Bandit  # what is left to play, as one that starts afresh
     why_not_exact: str  # empty if its optimal policy is that of the whole experiment
@@ -60,28 +70,34 @@ class Rest(NamedTuple):
 
 
 class Believed(NamedTuple):
-    beliefs: np.ndarray  # [arm, 2]
+    beliefs: np.ndarray  # [arm, parameter]
     why_not_exact: str  # empty if they are the true posteriors
     warnings: tuple[str, ...]
 
 
-def rest_after(problem: Problem, pasts: Sequence[Past], rounds: int) -> Rest:
-    pairs = list(zip(problem.arms, pasts, strict=True))
-    ahead = np.array(
-        [problem.values_of(arm.trend, pulls=rounds, after=past.place) for arm, past in pairs]
-    )
+def rest_after(problem: Problem, pasts: Pasts, rounds: int) -> Rest:
+    pairs = zip(problem.arms, [past.place for past in pasts], strict=True)
+    ahead = np.array([problem.values_of(arm.trend, pulls=rounds, after=at) for arm, at in pairs])
     believed = beliefs_after(problem, pasts, rounds)
     bandit = Bandit(ahead, believed.beliefs, outcome=outcome_of(problem))
     if believed.why_not_exact == _SCATTERED:
         return Rest(bandit, _SCATTERED, believed.warnings)
-    if tabled := _with_whole_games_posteriors(problem, pasts, bandit):
+    if tabled := _with_whole_games_posteriors(problem, cast(Sequence[Past], pasts), bandit):
         return tabled._replace(warnings=believed.warnings)
     reason = believed.why_not_exact if bandit.counts_suffice else ON_COUNTS
     return Rest(bandit, reason, believed.warnings)
 
 
-def beliefs_after(problem: Problem, pasts: Sequence[Past], rounds: int) -> Believed:
+def beliefs_after(problem: Problem, pasts: Pasts, rounds: int) -> Believed:
     """`rounds` are the most pulls that an arm can still get."""
+    warnings = _beyond_the_fit(problem, [past.place for past in pasts], rounds)
+    if not problem.is_gaussian:
+        return _beta_beliefs(problem, cast(Sequence[Past], pasts), warnings)
+    found = amounts.beliefs_after(problem, cast(Sequence[AmountPast], pasts))
+    return Believed(found.beliefs, "", (*found.warnings, *warnings))
+
+
+def _beta_beliefs(problem: Problem, pasts: Sequence[Past], warnings: list[str]) -> Believed:
     pairs = list(zip(problem.arms, pasts, strict=True))
     next_period = 1 + max((tally.period for past in pasts for tally in past.tallies), default=0)
     tallies = [past.all_tallies(next_period) for past in pasts]
@@ -94,7 +110,6 @@ def beliefs_after(problem: Problem, pasts: Sequence[Past], rounds: int) -> Belie
         for k, (arm, past) in enumerate(pairs)
     ]
     successes: list[float] = [past.successes for past in pasts]
-    warnings = _beyond_the_fit(problem, pasts, rounds)
 
     logged = [k for k, past in enumerate(pasts) if past.tallies]
     scattered = _allow_for_scatter(
@@ -119,7 +134,7 @@ def beliefs_after(problem: Problem, pasts: Sequence[Past], rounds: int) -> Belie
 
 
 def _failures(
-    arm: Arm, past: Past, tallies: Sequence[Tally], levels: Sequence[Levels], *, on_chance: bool
+    arm: AnyArm, past: Past, tallies: Sequence[Tally], levels: Sequence[Levels], *, on_chance: bool
 ) -> Levels:
     """If all pulls that could succeed were alike, the counts say it all and dates add nothing."""
     spread = evidence.failures_in(tallies, levels)
@@ -182,9 +197,9 @@ def _allow_for_scatter(
     return _Scattered(successes.tolist(), failures, warning)
 
 
-def _beyond_the_fit(problem: Problem, pasts: Sequence[Past], rounds: int) -> list[str]:
-    for arm, past in zip(problem.arms, pasts, strict=True):
+def _beyond_the_fit(problem: Problem, places: Sequence[int], rounds: int) -> list[str]:
+    for arm, place in zip(problem.arms, places, strict=True):
         span = span_of(arm.trend)
-        if span and past.place + rounds > span[1]:
+        if span and place + rounds > span[1]:
             return ["Beyond the pulls that the log shows, the fitted trend is taken to stay level."]
     return []

@@ -82,10 +82,23 @@ class Prospects:
     stopping_plan: tuple[int, ...]  # by arm: the pulls that are best for the means as they look
     runs: int  # simulated for the gains
     has_trend: bool
+    is_early: bool = False  # whether the pulls so far are too few for the beliefs to be trusted
 
     def share(self, amount: Estimated) -> float:
         """An amount as a share of the `reward`."""
         return amount.value / self.reward if self.reward > 0 else 0.0
+
+    @property
+    def has_shares(self) -> bool:
+        """Whether the `reward` is large enough for shares of it to mean anything."""
+        amounts = (self.gain_over_even, self.gain_over_thompson, self.stopping_loss)
+        return self.reward > max(0, *(amount.value for amount in amounts)) * (1 - 1e-9)
+
+    def in_figures(self, amount: Estimated, places: int) -> str:
+        """With its share of the `reward` in per cent, to so many decimal places."""
+        if not self.has_shares:
+            return str(amount)
+        return f"{amount} ({self.share(amount):z.{places}%})"
 
     def findings(self) -> list[str]:
         """What is worth next to nothing, or cannot be told, in plain words."""
@@ -102,7 +115,7 @@ class Prospects:
             )
         elif self.gain_over_thompson.value < 2 * self.gain_over_thompson.se:
             found.append(self._untold("Thompson sampling"))
-        if self._is_below(self.stopping_loss, _NEXT_TO_NO_LOSS):
+        if self._is_below(self.stopping_loss, _NEXT_TO_NO_LOSS) and not self.is_early:
             found.append(
                 f"You can stop testing: all that is left to learn is worth under "
                 f"{_NEXT_TO_NO_LOSS:.1%} of the reward to come."
@@ -117,7 +130,7 @@ class Prospects:
         return ", ".join(shown)
 
     def _is_below(self, amount: Estimated, share: float) -> bool:
-        return amount.value + 2 * amount.se <= share * self.reward
+        return amount.value + 2 * amount.se <= share * abs(self.reward)
 
     def _untold(self, rival: str) -> str:
         return f"The gain over {rival} cannot be told from the noise of {self.runs:,} runs."

@@ -21,12 +21,13 @@ def advise_beside_rivals(
     warnings: Sequence[str],
     arguments: Mapping[str, Any],
     *,
+    too_few: Sequence[str] = (),
     progress: Progress | None = None,
     cancel: Event | None = None,
 ) -> Advice:
     """`advise(problem, **arguments)`, with the fit's `warnings` and any that the rivals give.
 
-    A rival has a trend for each arm.
+    A rival has a trend for each arm. `too_few` is a warning beside which no advice says to stop.
     """
     steps = Control(progress, cancel).side_by_side([1] * (1 + len(rivals)))
     without_gains = {**arguments, "gains": False}
@@ -43,7 +44,9 @@ def advise_beside_rivals(
         f"{instead}."
         for instead, titles in dissent.items()
     ]
-    return replace(advice, warnings=(*doubts, *warnings, *advice.warnings))
+    if too_few and advice.prospects:
+        advice = replace(advice, prospects=replace(advice.prospects, is_early=True))
+    return replace(advice, warnings=(*too_few, *doubts, *warnings, *advice.warnings))
 
 
 def _other_advice(names: Sequence[str], advice: Advice, other: Advice) -> str:

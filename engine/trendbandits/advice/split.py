@@ -1,12 +1,11 @@
 """The split of the next batch in a real experiment."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from trendbandits.advice import prospects
-from trendbandits.advice.past import ON_COUNTS, Past, beliefs_after
+from trendbandits.advice.past import NO_STATES, ON_COUNTS, Pasts, beliefs_after
 from trendbandits.advice.prospects import Prospects
 from trendbandits.backends.cpu import batch_needs, batch_optimum
 from trendbandits.backends.jobs import SolvingInBatches
@@ -14,7 +13,7 @@ from trendbandits.choosers import Splitter
 from trendbandits.kernels import draws
 from trendbandits.kernels.batch_runs import Turn
 from trendbandits.model.bandit import Bandit
-from trendbandits.model.problem import Problem
+from trendbandits.model.problem import Problem, law_of
 from trendbandits.model.schedule import Schedule
 from trendbandits.policies.bayesian import OPTIMAL
 from trendbandits.policies.planner import PLANNER
@@ -28,13 +27,13 @@ class NextSplit(NamedTuple):
     pulls: np.ndarray  # [arm]
     method: str
     reason: str  # why it is not exact
-    beliefs: np.ndarray  # [arm, 2]
+    beliefs: np.ndarray  # [arm, parameter]
     warnings: tuple[str, ...]
     prospects: Prospects | None
 
 
 def next_split(
-    problem: Problem, pasts: Sequence[Past], schedule: Schedule, control: Control, *, gains: bool
+    problem: Problem, pasts: Pasts, schedule: Schedule, control: Control, *, gains: bool
 ) -> NextSplit:
     """`schedule` is that of the pulls left. With `gains`, the rest is also simulated."""
     if any(past.by_exposure for past in pasts):
@@ -63,8 +62,8 @@ def next_split(
         made = np.add(places, schedule.pending).tolist()
         at_once = Schedule(schedule.horizon, batch=schedule.horizon)
         ahead = Bandit.ahead(problem, at_once, made, believed.beliefs)
-        priors = np.array([arm.prior for arm in problem.arms])
-        totals = np.array([past.successes for past in pasts])
+        priors = np.array([law_of(arm) for arm in problem.arms])
+        totals = np.array([past.total for past in pasts])
         blind_beliefs = rest.outcome.beliefs(priors, np.array(places), totals)
         found = prospects.of(rest, ahead, blind_beliefs, best, control)
     pulls = _first_split(splitter, schedule)
@@ -72,6 +71,8 @@ def next_split(
 
 
 def _why_not_solved(rest: Bandit) -> str:
+    if not rest.outcome.has_states:
+        return NO_STATES
     if reason := OPTIMAL.why_not_in_batches(rest) or OPTIMAL.out_of_reach(rest):
         return reason
     needs = batch_needs.solving(SolvingInBatches(rest, keep_policy=True))
@@ -94,6 +95,7 @@ def _first_split(splitter: Splitter, schedule: Schedule) -> np.ndarray:
         made=np.array([schedule.pending]) + least,
         seen=np.zeros((1, arms), np.int64),
         totals=np.zeros((1, arms)),
+        weighted=np.zeros((1, arms)),
         received=np.zeros((1, arms)),
     )
     return least + splitter(turn)[0]

@@ -34,7 +34,8 @@ def history_bytes(job: Simulating) -> float:
     """The memory of one run's history, or in batches of the outcomes that are on their way."""
     schedule = job.bandit.schedule
     if schedule.in_batches:
-        return 24.0 * job.bandit.arms * (2 + min(schedule.delay, len(schedule.rounds)))
+        one_arm = 24.0 if job.bandit.outcome.has_states else 40.0
+        return one_arm * job.bandit.arms * (2 + min(schedule.delay, len(schedule.rounds)))
     if not job.chooser.remembers:
         return 0.0
     return histories.bytes_a_run(job.bandit.arms, job.bandit.horizon)

@@ -11,6 +11,7 @@ from trendbandits.advice import Advice
 from trendbandits.cli import columns, options, output, splits
 from trendbandits.data.log import Log
 from trendbandits.data.trend_fit import fit_trend
+from trendbandits.model.problem import require_successes
 from trendbandits.model.validation import Count, LongHorizon, checked
 from trendbandits.runtime import limits
 from trendbandits.scenario.advice import AdviceView, History
@@ -36,6 +37,9 @@ def advise(
     count_column: columns.CountColumns = None,
     successes_column: columns.SuccessesColumns = None,
     failures_column: columns.FailuresColumns = None,
+    amount_column: columns.AmountColumns = None,
+    mean_column: columns.MeanColumns = None,
+    sd_column: columns.SdColumns = None,
     time_column: columns.TimeColumn = None,
     user_column: columns.UserColumn = None,
     exposure_column: columns.ExposureColumn = None,
@@ -98,13 +102,13 @@ def advise(
     stated = arms or (described if described > 1 else None)
     has_counts = successes is not None or failures is not None
 
-    def design(count: int) -> Scenario:
+    def design(count: int, of_amounts: bool = False) -> Scenario:
         problem = options.problem(
             base.problem if base else None,
             arms=count,
             horizon=1,
             trends=trends,
-            priors=priors,
+            priors=None if of_amounts else priors,  # those follow the log, which sets its own
             trend_scales=trend_scales,
             batching=options.Batching(floor=0.0),  # a log may yet add arms
         )
@@ -122,6 +126,9 @@ def advise(
             count=count_column,
             successes=successes_column,
             failures=failures_column,
+            amount=amount_column,
+            mean=mean_column,
+            sd=sd_column,
             time=time_column,
             user=user_column,
             exposure=exposure_column,
@@ -137,12 +144,16 @@ def advise(
             notes.append(f"The advice is for one new user. {fit.verdict()}")
         else:
             notes += log.notes
-        now = _with_log(design(stated or len(log.names)), log, stated, columns.called(logs), notes)
+        designed = design(stated or len(log.names), log.has_amounts)
+        now = _with_log(designed, log, stated, columns.called(logs), notes)
+        if log.has_amounts and priors:
+            now = now.replace(problem=options.with_priors(now.problem, priors))
     elif base is not None and not has_counts:
         now = design(len(base.problem.arms))
     else:
         typed = _typed(successes, failures, stated, has_log=bool(logs))
         now = design(len(typed)).replace(advice=AdviceView(arms=typed))
+        require_successes(now.problem, "--successes and --failures are for arms with")
 
     now = _in_batches(now, base, options.Batching(batch, delay, floor), pending)
     if split_file is not None:
@@ -178,8 +189,7 @@ def _print(scenario: Scenario, advice: Advice, *, as_json: bool) -> None:
     arms: list[dict[str, Any]] = [
         {
             "name": names[k],
-            "successes": history.successes,
-            "failures": history.failures,
+            **history.in_columns(scenario.problem),
             "chance_best": advice.chance_best[k],
             **_advised(advice, k, history),
         }
@@ -211,7 +221,7 @@ def _print(scenario: Scenario, advice: Advice, *, as_json: bool) -> None:
     for warning in advice.warnings:
         typer.echo(f"Note: {warning}")
     typer.echo()
-    head = ["arm", "successes", "failures", "chance of best mean"]
+    head = ["arm", *History().in_columns(scenario.problem), "chance of best mean"]
     head += ["pending", "pulls"] if advice.split else ["cost"]
     output.print_table(head, [list(arm.values()) for arm in arms])
     if advice.prospects:
@@ -266,6 +276,6 @@ def _with_log(
         )
     if arms is None and len(merged.scenario.problem.arms) < 2:
         raise ValueError(f"{called}: it shows fewer than two arms; say how many with --arms")
-    if log.left_out or merged.dropped or merged.flattened:
+    if log.left_out or merged.dropped or merged.flattened or merged.widened:
         notes.append(f"{log.summary()}. {merged.changes()}".strip())
     return merged.scenario

@@ -24,6 +24,11 @@ CountColumns = Annotated[
 ]
 SuccessesColumns = Annotated[list[str] | None, _column("a row's successes, in place of an outcome")]
 FailuresColumns = Annotated[list[str] | None, _column("a row's failures, in place of its count")]
+AmountColumns = Annotated[
+    list[str] | None, _column("an amount, such as revenue. Beside a count it is the row's total")
+]
+MeanColumns = Annotated[list[str] | None, _column("the mean of a row's amounts")]
+SdColumns = Annotated[list[str] | None, _column("the standard deviation of a row's amounts")]
 TimeColumn = Annotated[str | None, _column("the date or time, or '' for none")]
 UserColumn = Annotated[str | None, _column("the user. The trend then follows each user's views")]
 ExposureColumn = Annotated[

@@ -33,6 +33,9 @@ def fit(
     count_column: columns.CountColumns = None,
     successes_column: columns.SuccessesColumns = None,
     failures_column: columns.FailuresColumns = None,
+    amount_column: columns.AmountColumns = None,
+    mean_column: columns.MeanColumns = None,
+    sd_column: columns.SdColumns = None,
     time_column: columns.TimeColumn = None,
     user_column: columns.UserColumn = None,
     exposure_column: columns.ExposureColumn = None,
@@ -45,7 +48,7 @@ def fit(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Fit each arm's mean and the trend on its chance of success to a log.
+    """Fit each arm's mean and the trend on its chance of success, or on its amounts, to a log.
 
     \b
     trendbandits fit clicks.csv --arm-column banner --outcome-column bought -o fitted.json
@@ -59,6 +62,9 @@ def fit(
         count=count_column,
         successes=successes_column,
         failures=failures_column,
+        amount=amount_column,
+        mean=mean_column,
+        sd=sd_column,
         time=time_column,
         user=user_column,
         exposure=exposure_column,
@@ -78,6 +84,7 @@ def fit(
         pulls=log.pulls,
         left_out=log.left_out,
         dispersion=found.dispersion,
+        **({"noises": log.noises} if log.has_amounts else {}),
         rivals=list(found.rivals),
         warnings=found.warnings,
         estimates=found.estimates.to_dict("records"),

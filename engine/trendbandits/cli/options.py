@@ -65,7 +65,8 @@ Priors = Annotated[
     Option(
         "--prior",
         metavar="A,B",
-        help="A Beta prior, once for all arms or once for each. 1,1 unless given.",
+        help="A Beta prior, once for all arms or once for each. 1,1 unless given. For Gaussian "
+        "arms it is a mean and a standard deviation.",
     ),
 ]
 Policies = Annotated[
@@ -154,9 +155,16 @@ def problem(
     given_priors = [_prior(text) for text in priors] or [arm.prior for arm in old]
     each_prior = _one_each("prior", given_priors, count)
     names = [arm.name for arm in old] + [""] * count
-    new_arms = [Arm(each_trend[arm], each_prior[arm], names[arm]) for arm in range(count)]
+    new_arms = [
+        replace(old[arm % len(old)], trend=each_trend[arm], prior=each_prior[arm], name=names[arm])
+        for arm in range(count)
+    ]
     scales = trend_scales or (base.trend_scales if base else "payout")
     return Problem(tuple(new_arms), horizon, scales, **batching.over(base))
+
+
+def with_priors(base: Problem, priors: list[str] | None) -> Problem:
+    return problem(base, arms=None, horizon=None, trends=None, priors=priors)
 
 
 def listed(text: str) -> list[str]:

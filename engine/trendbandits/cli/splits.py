@@ -55,7 +55,7 @@ def as_fields(prospects: Prospects) -> dict[str, Any]:
     for name, value in asdict(prospects).items():
         if isinstance(value, Estimated):
             found[name], found[f"{name}_se"] = value
-        elif name != "has_trend":
+        elif name not in ("has_trend", "is_early"):
             found[name] = value
     return found | {"findings": prospects.findings()}
 
@@ -67,7 +67,7 @@ def print_prospects(names: Sequence[str], prospects: Prospects) -> None:
         "Loss from stopping now": prospects.stopping_loss,
     }
     for title, amount in amounts.items():
-        output.print_line(f"{title}: {amount} ({prospects.share(amount):z.2%})")
+        output.print_line(f"{title}: {prospects.in_figures(amount, places=2)}")
     output.print_line(f"The plan to stop with: {prospects.plan_in_words(names)}")
     for finding in prospects.findings():
         output.print_line(finding)

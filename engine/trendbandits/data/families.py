@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits.data.likelihood import Likelihood, Observed, Peak
+from trendbandits.data.likelihood import Likelihood, NormalLikelihood, Observed, Peak
 from trendbandits.data.shapes import FITTED_FAMILIES, shapes
-from trendbandits.model import scatter
+from trendbandits.model import amount_scatter, scatter
 from trendbandits.model.scatter import Grid, Scatter
-from trendbandits.model.tallies import TallyTable
+from trendbandits.model.tallies import AmountTable, TallyTable
 from trendbandits.model.trend import FAMILIES, Trend
 from trendbandits.runtime.control import Control
 
@@ -102,6 +102,8 @@ def compare(table: TallyTable, *, shared: bool, timeless: bool, control: Control
 
     # The rarer outcome carries the information. With scatter, a period is a single draw.
     size = min(table.successes.sum(), (table.pulls - table.successes).sum())
+    if isinstance(table, AmountTable):
+        size = table.pulls.sum()
     if found is not None:
         size = min(size, np.unique(table.period).size)
     charge = np.log(max(size, _FEWEST_EVENTS))
@@ -141,9 +143,10 @@ def _of_one_arm(table: TallyTable, found: Scatter | None, arm: int) -> Observed:
 
 def _best_shape(family: type[Trend], observed: Observed, control: Control) -> Part:
     finest = (observed.raw.last - observed.raw.first + 1)[observed.raw.first.argmin()]
+    kind = NormalLikelihood if isinstance(observed.raw, AmountTable) else Likelihood
     parts = []
     for shape in shapes(family, observed.span, finest):
-        likelihood = Likelihood(shape, observed, control)
+        likelihood = kind(shape, observed, control)
         parts.append(Part(likelihood, likelihood.maximum()))
     return max(parts, key=lambda part: part.peak.log_likelihood)
 
@@ -156,8 +159,12 @@ def _richest(fits: dict[str, Fitted], table: TallyTable, *, timeless: bool) -> s
 
 
 def _scatter_around(fit: Fitted, table: TallyTable, *, timeless: bool) -> Scatter | None:
-    return scatter.estimate(
-        Grid.of(table, fit.chances()),
-        own_parameters=fit.shape_parameters * (len(fit.parts) - 1),
-        shared_parameters=None if timeless else fit.shape_parameters,
-    )
+    own = fit.shape_parameters * (len(fit.parts) - 1)
+    shared = None if timeless else fit.shape_parameters
+    if isinstance(table, AmountTable):
+        expected = fit.chances()
+        return amount_scatter.estimate(
+            table, expected, own_parameters=own, shared_parameters=shared
+        )
+    grid = Grid.of(table, fit.chances())
+    return scatter.estimate(grid, own_parameters=own, shared_parameters=shared)

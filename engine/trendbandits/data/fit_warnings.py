@@ -14,6 +14,7 @@ _FEW_EVENTS = 30  # a burst of so many, from a bot or one keen user, can pass fo
 _MOST_OF_IT = 0.9
 _IN_STEP = 0.95  # the share of the variance of places on the trend that the period explains
 _FEW_PERIODS = 6
+_SKEWED_FROM = 128  # pulls that a normal mean needs, which is a skewness of 2
 
 
 class LoneWitness(NamedTuple):
@@ -22,23 +23,27 @@ class LoneWitness(NamedTuple):
     arm: int
     events: int  # of the rarer outcome
     outcome: str
+    needed: int = _FEW_EVENTS
 
     @property
     def is_weak(self) -> bool:
-        return self.events < _FEW_EVENTS
+        return self.events < self.needed
 
 
-def lone_witness(comparison: Comparison, family: str, table: TallyTable) -> LoneWitness | None:
+def lone_witness(
+    log: Log, comparison: Comparison, family: str, table: TallyTable
+) -> LoneWitness | None:
     if family == FLAT or FLAT in comparison.plausible:
         return None
     gains = comparison.fits[family].by_tally() - comparison.fits[FLAT].by_tally()
     by_arm = np.bincount(table.arm, gains)
     arm = int(by_arm.argmax())
-    successes = int(table.successes[table.arm == arm].sum())
-    failures = int(table.pulls[table.arm == arm].sum()) - successes
-    witness = LoneWitness(arm, min(successes, failures), "success")
-    if failures < successes:
-        witness = witness._replace(outcome="failure")
+    if log.has_amounts:
+        witness = LoneWitness(arm, log.counts[arm], "pull", log.measured_noise.needed[arm])
+    elif log.failures[arm] < log.successes[arm]:
+        witness = LoneWitness(arm, log.failures[arm], "failure")
+    else:
+        witness = LoneWitness(arm, log.successes[arm], "success")
     lead = comparison.extra_bic[FLAT] - comparison.extra_bic[family]
     if by_arm.size == 1 or lead - 2 * by_arm[arm] >= comparison.close:
         return None
@@ -48,13 +53,24 @@ def lone_witness(comparison: Comparison, family: str, table: TallyTable) -> Lone
     return None
 
 
-def of_scatter(comparison: Comparison) -> tuple[str, ...]:
+def of_scatter(log: Log, comparison: Comparison) -> tuple[str, ...]:
     """Apart from the others, because advice measures the scatter again and speaks for itself."""
     if comparison.scatter is None:
         return ()
+    size = comparison.scatter.relative_size
+    found = f"The log's rates vary by about ±{size:.0%} more than chance explains."
+    if log.has_amounts:
+        found = "The log's periods differ by more than its noise explains."
+    return (f"{found} The choice of family and the intervals allow for that.",)
+
+
+def of_noise(log: Log, family: str) -> tuple[str, ...]:
+    """Where an amount is a rare purchase, the trend scales its variance too."""
+    if family == FLAT or not log.has_amounts or max(log.measured_noise.needed) < _SKEWED_FROM:
+        return ()
     return (
-        f"The log's rates vary by about ±{comparison.scatter.relative_size:.0%} more than chance "
-        "explains. The choice of family and the intervals allow for that.",
+        "Amounts this skewed are usually noisier where the trend is high, and the fit takes one "
+        "noise for each arm. So the means' intervals are likely too narrow.",
     )
 
 
@@ -63,7 +79,7 @@ def caveats(
 ) -> tuple[str, ...]:
     found = []
     suspect = comparison.best if family == FLAT else family
-    witness = lone_witness(comparison, suspect, table)
+    witness = lone_witness(log, comparison, suspect, table)
     if witness and witness.is_weak:
         found.append(
             f"Only the {counted(witness.events, witness.outcome)} of "

@@ -9,6 +9,8 @@ far a trend falls and how fast, so the likelihood is a bent ridge, on which inte
 curvature would be too short. The search is Fisher scoring, damped as by Levenberg and Marquardt.
 SciPy's general optimisers cannot use the information matrix, which costs little here, and an
 interval takes dozens of searches.
+
+For amounts the same product is a tally's expected mean, and the likelihood is normal.
 """
 
 from dataclasses import replace
@@ -19,7 +21,7 @@ import numpy as np
 
 from trendbandits.data.shapes import Shape, Span
 from trendbandits.model.scatter import Scatter
-from trendbandits.model.tallies import TallyTable
+from trendbandits.model.tallies import AmountTable, TallyTable
 from trendbandits.runtime.control import Control
 
 Z_95 = 1.959964
@@ -93,13 +95,16 @@ def _within_0_and_1(chances: np.ndarray) -> np.ndarray:
 
 
 class Likelihood:
+    mean_range = (0.0, 1.0)
+
     def __init__(self, shape: Shape, observed: Observed, control: Control) -> None:
         self.shape = shape
         self.observed = observed
         self._control = control
         self._arms = observed.arms
-        self._low = np.array([0.0] * self._arms + [free.low for free in shape.free])
-        self._high = np.array([1.0] * self._arms + [free.high for free in shape.free])
+        lowest, highest = self.mean_range
+        self._low = np.array([lowest] * self._arms + [free.low for free in shape.free])
+        self._high = np.array([highest] * self._arms + [free.high for free in shape.free])
 
     def maximum(self) -> Peak:
         trials = product(*(free.starts for free in self.shape.free))
@@ -150,13 +155,15 @@ class Likelihood:
         return float(bound)
 
     def _start(self, coordinates: np.ndarray) -> Peak:
-        observed = self.observed
         coordinates = np.clip(coordinates, self._low[self._arms :], self._high[self._arms :])
         trend = self._trend(coordinates)
-        evidence = observed.by_arm(observed.table.pulls * trend) + _TINY
-        means = np.clip(observed.by_arm(observed.table.successes) / evidence, 0, 1)
-        x = np.concatenate([means, coordinates])
+        x = np.concatenate([self._means_on(trend), coordinates])
         return Peak(x, self._value(self._chances(x, trend)))
+
+    def _means_on(self, trend: np.ndarray) -> np.ndarray:
+        observed = self.observed
+        evidence = observed.by_arm(observed.table.pulls * trend) + _TINY
+        return np.clip(observed.by_arm(observed.table.successes) / evidence, 0, 1)
 
     def _trend(self, coordinates: np.ndarray) -> np.ndarray:
         averages = self.observed.averages
@@ -190,11 +197,7 @@ class Likelihood:
         """The score and the Fisher information. A mean touches only its own arm's tallies."""
         observed = self.observed
         table = observed.table
-        coordinates = x[self._arms :]
-        trend = self._trend(coordinates)
-        nudged = [self._trend(coordinates + nudge) for nudge in _NUDGE * np.eye(coordinates.size)]
-        # [coordinate, tally]: how the chance moves. With a mean it moves by the trend.
-        moves = x[table.arm] * (np.reshape(nudged, (-1, trend.size)) - trend) / _NUDGE
+        trend, moves = self._moves(x)
         chances = self._chances(x, trend)
         surprise, weight = self._surprise(chances)
         taken_by_luck = np.zeros((x.size, x.size))
@@ -216,6 +219,14 @@ class Likelihood:
         cross = np.reshape([observed.by_arm(weight * trend * m) for m in moves], (-1, self._arms))
         information = np.block([[of_means, cross.T], [cross, (moves * weight) @ moves.T]])
         return score, information - taken_by_luck
+
+    def _moves(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How each tally's chance moves with its mean, and [coordinate, tally] with the shape."""
+        coordinates = x[self._arms :]
+        trend = self._trend(coordinates)
+        nudged = [self._trend(coordinates + nudge) for nudge in _NUDGE * np.eye(coordinates.size)]
+        changes = np.reshape(nudged, (-1, trend.size)) - trend
+        return trend, x[self.observed.table.arm] * changes / _NUDGE
 
     def _surprise(self, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The score and the information for each tally's chance itself."""
@@ -253,3 +264,47 @@ class Likelihood:
             if gain < _SETTLED:
                 break
         return Peak(x, value)
+
+
+class NormalLikelihood(Likelihood):
+    """For an `AmountTable`, less a constant. The chances are the tallies' expected means."""
+
+    mean_range = (-np.inf, np.inf)
+
+    def __init__(self, shape: Shape, observed: Observed, control: Control) -> None:
+        super().__init__(shape, observed, control)
+        assert isinstance(observed.table, AmountTable)
+        self._means = observed.table.means
+        self._weights = observed.table.precisions
+        # By period: what its luck takes from the weight of a misfit that all its tallies share.
+        self._forgiven = np.zeros(observed.periods)
+        if observed.forgiven is not None:
+            self._forgiven[observed.table.period] = observed.forgiven
+            self._forgiven /= observed.by_period(self._weights) + _TINY
+
+    def by_tally(self, x: np.ndarray) -> np.ndarray:
+        return -self._weights * (self._means - self.chances(x)) ** 2 / 2
+
+    def _means_on(self, trend: np.ndarray) -> np.ndarray:
+        evidence = self.observed.by_arm(self._weights * trend**2) + _TINY
+        return self.observed.by_arm(self._weights * trend * self._means) / evidence
+
+    def _chances(self, x: np.ndarray, trend: np.ndarray) -> np.ndarray:
+        return x[self.observed.table.arm] * trend
+
+    def _value(self, chances: np.ndarray) -> float:
+        misses = self._means - chances
+        shared = self.observed.by_period(self._weights * misses)
+        return float(self._forgiven @ shared**2 - self._weights @ misses**2) / 2
+
+    def _slopes(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        observed = self.observed
+        trend, moves = self._moves(x)
+        misses = self._means - self._chances(x, trend)
+        of_means = (observed.table.arm == np.arange(self._arms)[:, None]) * trend
+        every = np.vstack([of_means, moves])
+        weighted = every * self._weights
+        shared = np.array([observed.by_period(row) for row in weighted])
+        lucky = shared * self._forgiven
+        score = weighted @ misses - lucky @ observed.by_period(self._weights * misses)
+        return score, weighted @ every.T - lucky @ shared.T

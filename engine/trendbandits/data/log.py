@@ -1,18 +1,22 @@
-"""The log of an experiment or a game: which arm was pulled, and whether it succeeded."""
+"""The log of an experiment or a game: which arm was pulled, and what it gave."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from trendbandits.data import cells, tallying
+from trendbandits.advice.amounts import too_few
+from trendbandits.data import amounts, cells, tallying
+from trendbandits.data.amounts import AmountRows, Noises
 from trendbandits.data.tallying import Pulls
 from trendbandits.data.writing import as_typed, write_rows
-from trendbandits.model.tallies import PooledCounts, Tally
+from trendbandits.model.problem import GaussianArm
+from trendbandits.model.tallies import PooledCounts
+from trendbandits.model.trend import Trend
 from trendbandits.runtime import limits
 from trendbandits.words import counted
 
@@ -25,13 +29,16 @@ _SORTED_FROM = 20  # of either outcome; chance would not put so many in order
 class Log:
     """The arms' `names`, and the `successes` and `failures` of each.
 
+    A log that `has_amounts` has each arm's `counts` of pulls, `totals` and `noises` instead. Its
+    `warnings` say if the pulls are too few for their mean to be taken as normal.
+
     The arrays go by row, oldest first. `notes` say what was left out or assumed in reading it.
     """
 
     names: tuple[str, ...]
     arm: np.ndarray = field(repr=False)  # a place in `names`
     won: np.ndarray = field(repr=False)  # how many of the row's pulls succeeded
-    lost: np.ndarray = field(repr=False)
+    lost: np.ndarray = field(repr=False)  # the others, which with amounts are all
     exposure: np.ndarray | None = field(default=None, repr=False)  # from 1, if a column gave it
     exposure_name: str = ""
     in_order: bool = True  # not if an arm's successes and failures were counted on separate rows
@@ -42,6 +49,8 @@ class Log:
     by_user: bool = False  # the exposure was counted for each user, and rises within a row
     notes: tuple[str, ...] = ()
     summaries: int = 0  # rows that were left out as the sum or the mean of others
+    amounts: np.ndarray | None = field(default=None, repr=False)  # the total of the row's pulls
+    squares: np.ndarray | None = field(default=None, repr=False)  # their Σ y², if it is given
 
     @classmethod
     def of(cls, pulls: Iterable[tuple[int, bool]], arms: int) -> Self:
@@ -49,17 +58,72 @@ class Log:
         arm, won = np.array(list(pulls), dtype=int).reshape(-1, 2).T
         return cls(tuple(f"Arm {k + 1}" for k in range(arms)), arm, won, 1 - won)
 
+    @property
+    def has_amounts(self) -> bool:
+        return self.amounts is not None
+
     @cached_property
     def successes(self) -> tuple[int, ...]:
+        self._require_successes()
         return self._by_arm(self.won)
 
     @cached_property
     def failures(self) -> tuple[int, ...]:
+        self._require_successes()
         return self._by_arm(self.lost)
+
+    def _require_successes(self) -> None:
+        if self.has_amounts:
+            raise ValueError("log: it holds amounts, and no successes; use its counts and totals")
+
+    @cached_property
+    def counts(self) -> tuple[int, ...]:
+        if self.has_amounts:
+            return self._by_arm(self.lost)
+        return tuple(np.add(self.successes, self.failures).tolist())
+
+    @cached_property
+    def totals(self) -> tuple[float, ...]:
+        if self.amounts is None:
+            return self.successes
+        return tuple(np.bincount(self.arm, self.amounts, len(self.names)).tolist())
+
+    @property
+    def noises(self) -> tuple[float, ...]:
+        return self.measured_noise.deviations
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        if not self.has_amounts:
+            return ()
+        return too_few(self.names, self.counts, self.measured_noise.needed)
+
+    @cached_property
+    def measured_noise(self) -> Noises:
+        if self.amounts is None:
+            raise ValueError("log: it holds successes and failures, which have no noise")
+        by_arm = []
+        for arm in range(len(self.names)):
+            own = np.flatnonzero((self.arm == arm) & (self.lost > 0))
+            if self.exposure is not None:
+                own = own[np.argsort(self.exposure[own], kind="stable")]
+            squares = None if self.squares is None else self.squares[own]
+            by_arm.append(AmountRows(self.lost[own].astype(float), self.amounts[own], squares))
+        return amounts.noises(by_arm, in_order=not self.why_no_order)
+
+    def gaussian_arms(self, trends: Sequence[Trend]) -> list[GaussianArm]:
+        """With the log's noises, and a common prior that is worth one pull at most."""
+        mean = sum(self.totals) / self.pulls
+        means = np.array(self.totals) / np.maximum(self.counts, 1)
+        # Where a trend is at its peak, a mean may be well above the log's average.
+        width = max(*self.noises, *np.abs(means))
+        prior = float(f"{mean:.3g}"), float(f"{width:.3g}")
+        pairs = zip(trends, self.noises, strict=True)
+        return [GaussianArm(trend, prior, noise) for trend, noise in pairs]
 
     @property
     def pulls(self) -> int:
-        return sum(self.successes) + sum(self.failures)
+        return sum(self.counts)
 
     def summary(self) -> str:
         read = f"{counted(len(self.names), 'arm')}, {counted(self.pulls, 'pull')}"
@@ -67,7 +131,7 @@ class Log:
             return f"{read} ({counted(self.left_out, 'row')} without an outcome left out)"
         return read
 
-    def tallies(self) -> list[list[Tally]]:
+    def tallies(self) -> list[list[Any]]:
         """Each arm's pulls in brief, for `advise`. Empty lists if the log has no order."""
         if self.why_no_order:
             return [[] for _ in self.names]
@@ -82,6 +146,7 @@ class Log:
             time=self.time,
             exposure=self.exposure,
             by_user=self.by_user,
+            amounts=self.amounts,
         )
 
     @cached_property
@@ -93,15 +158,21 @@ class Log:
             return self.time_fault
         if not self.in_order:
             return "its rows count successes and failures apart, in no order"
-        pulls = np.add(self.successes, self.failures)
+        pulls = np.array(self.counts)
         rows = np.array([np.count_nonzero(self.arm == k) for k in range(len(self.names))])
         if self.time is None and ((rows < 3) & (pulls > rows)).any():
             return "it has only each arm's totals"
-        mixed = np.minimum(self.successes, self.failures) >= _SORTED_FROM
-        for arm in np.flatnonzero(mixed & (pulls == rows)):
-            if self.time is None and np.count_nonzero(np.diff(self.won[self.arm == arm] > 0)) == 1:
-                return "its rows are sorted by outcome"
+        if self.time is None and any(map(self._is_sorted, np.flatnonzero(pulls == rows).tolist())):
+            return "its rows are sorted by outcome"
         return ""
+
+    def _is_sorted(self, arm: int) -> bool:
+        if self.amounts is not None:
+            steps = np.sign(np.diff(self.amounts[self.arm == arm]))
+            return bool(abs(steps.sum()) == np.count_nonzero(steps) >= _SORTED_FROM)
+        if min(self.successes[arm], self.failures[arm]) < _SORTED_FROM:
+            return False
+        return bool(np.count_nonzero(np.diff(self.won[self.arm == arm] > 0)) == 1)
 
     def _by_arm(self, counts: np.ndarray) -> tuple[int, ...]:
         sums = np.zeros(len(self.names))

@@ -42,6 +42,9 @@ def read_log(
     count: Headings = None,
     successes: Headings = None,
     failures: Headings = None,
+    amount: Headings = None,
+    mean: Headings = None,
+    sd: Headings = None,
     exposure: str | None = None,
     time: str | None = None,
     user: str | None = None,
@@ -57,6 +60,9 @@ def read_log(
     `successes` beside `failures` or out of `count`. Without a column for the `arm`, each file or
     sheet is an arm, or each column in a list of outcomes or successes is.
 
+    A log for Gaussian arms has an `amount` in place of the outcome, which beside a `count` is the
+    row's total. Or it has each row's `count`, `mean` and standard deviation `sd`.
+
     `time` puts the rows in order. A fitted trend follows the arm's own pull number, unless
     `exposure` gives each row's view, or `user` lets the views be counted.
 
@@ -69,6 +75,9 @@ def read_log(
         "count": count,
         "successes": successes,
         "failures": failures,
+        "amount": amount,
+        "mean": mean,
+        "sd": sd,
         "exposure": exposure,
         "time": time,
         "user": user,
@@ -91,7 +100,10 @@ def read(
     rows = reader.frame()
     roles = {role: layout.names[k] for k, role in enumerate(layout.roles) if role}
     apart = "outcome" in roles and "count" in roles  # successes and failures have separate rows
-    counted = apart or "successes" in roles
+    counted = "count" in roles or "successes" in roles
+    if "amount" in roles and counted:
+        name = cells.quoted(roles["amount"])
+        notes.append(f"{name} is read as the total of the pulls in {cells.quoted(roles['count'])}.")
 
     rows = log_repeats.without_copies(rows, reader, notes)
     with_summaries = len(rows)
@@ -132,9 +144,25 @@ def read(
         by_user="user" in roles,
         notes=tuple(notes),
         summaries=summaries,
+        amounts=rows["total"].to_numpy() if "total" in rows else None,
+        squares=rows["squares"].to_numpy() if "squares" in rows else None,
     )
+    if log.has_amounts:
+        return _checked_amounts(log)
     if max(*log.successes, *log.failures) > limits.MAX_COUNT:
         raise ValueError(f"file: an arm has more than {limits.MAX_COUNT:,} successes or failures")
+    return log
+
+
+def _checked_amounts(log: Log) -> Log:
+    if max(log.counts) > limits.MAX_COUNT:
+        raise ValueError(f"file: an arm has more than {limits.MAX_COUNT:,} pulls")
+    if log.left_out > log.arm.size:  # as where only a purchase has an amount
+        raise ValueError("file: most rows have no amount; write 0 in those, or remove them")
+    if not log.noises:
+        raise ValueError(
+            "file: its amounts show no noise; give a row for each pull, or a standard deviation"
+        )
     return log
 
 

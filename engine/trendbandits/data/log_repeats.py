@@ -19,14 +19,17 @@ _TELLING_STEPS = 6  # so many rises in a row are hardly chance
 
 
 def _totals(rows: "pd.DataFrame", by: str) -> "pd.DataFrame":
-    """Successes and pulls, indexed by the column `by`."""
+    """Successes or amounts, and pulls, indexed by the column `by`."""
     sums = rows[["won", "lost"]].astype(np.int64).groupby(rows[by]).sum()
-    return sums.assign(pulls=sums["won"] + sums["lost"])[["won", "pulls"]]
+    sums["pulls"] = sums["won"] + sums["lost"]
+    if "total" in rows:  # rounded, since the order of adding must not tell two sums apart
+        sums["won"] = rows["total"].groupby(rows[by]).sum().round(6)
+    return sums[["won", "pulls"]]
 
 
 def _values(rows: "pd.DataFrame") -> np.ndarray:
     won = rows["won"].to_numpy(float)
-    return np.column_stack([won, won + rows["lost"].to_numpy(float)])
+    return np.column_stack([rows.get("total", won), won + rows["lost"].to_numpy(float)])
 
 
 def without_copies(rows: "pd.DataFrame", reader: RowReader, notes: list[str]) -> "pd.DataFrame":
@@ -45,7 +48,8 @@ def without_copies(rows: "pd.DataFrame", reader: RowReader, notes: list[str]) ->
             notes.append(f"{name} only repeats what the rest holds, and is left out.")
     if "time" not in rows or rows["lost"].max() <= 1:
         return rows
-    alike = [name for name in ("arm", "time", "exposure", "user", "won", "lost") if name in rows]
+    telling = ("arm", "time", "exposure", "user", "won", "lost", "total")
+    alike = [name for name in telling if name in rows]
     copies = rows["source"] > rows.groupby(alike)["source"].transform("min")
     if copies.any():
         notes.append(f"The exports overlap in {counted(copies.sum(), 'row')}. Each counts once.")
@@ -144,9 +148,11 @@ def from_running_totals(rows: "pd.DataFrame", cumulative: bool | None) -> "pd.Da
         return rows
     series = [name for name in ("arm", "exposure", "user") if name in rows]
     counts = rows.astype({"won": np.int64, "lost": np.int64})
+    amounts = [name for name in ("total", "squares") if name in rows]
     if "time" in rows:  # segments of one day, such as countries, add up
         how = dict.fromkeys(rows.columns.difference([*series, "time"]), "first")
-        counts = counts.groupby([*series, "time"]).agg(how | {"won": "sum", "lost": "sum"})
+        how |= dict.fromkeys(["won", "lost", *amounts], "sum")
+        counts = counts.groupby([*series, "time"]).agg(how)
         counts = counts.reset_index()
     counts["pulls"] = counts["won"] + counts["lost"]
     groups = counts.groupby(series)
@@ -171,8 +177,9 @@ def from_running_totals(rows: "pd.DataFrame", cumulative: bool | None) -> "pd.Da
         raise ValueError(
             f"line {line}: a later row has lower counts, so these are no running totals"
         )
+    settled[amounts] = counts[amounts]
     before = settled.groupby([counts[name] for name in series]).shift(fill_value=0)
-    own = pd.concat([counts.drop(columns=["won", "lost", "pulls"]), settled - before], axis=1)
+    own = pd.concat([counts.drop(columns=[*settled, "pulls"]), settled - before], axis=1)
     return own.sort_values("time", kind="stable") if "time" in own else own
 
 

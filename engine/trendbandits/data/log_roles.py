@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,8 +13,9 @@ from trendbandits.data.sheet import Row, Sheet
 from trendbandits.runtime import limits
 from trendbandits.words import listing
 
-ROLES = ("arm", "outcome", "count", "successes", "failures", "exposure", "time", "user")
-COUNTING = ("outcome", "successes", "failures", "count")  # with a column for each arm, these repeat
+LEADING = ("outcome", "successes", "amount", "mean")  # a log has its results in one of these
+COUNTING = (*LEADING, "failures", "count", "sd")  # with a column for each arm, these repeat
+ROLES = ("arm", *COUNTING, "exposure", "time", "user")
 
 # Headings by rank. Two columns of the highest rank that occurs leave a doubt.
 _KNOWN = {
@@ -23,6 +24,9 @@ _KNOWN = {
     "successes": ("successes|wins|conversions|clicks",),
     "failures": ("failures|losses",),
     "count": ("count|frequency|freq", "pulls|trials|visitors|impressions"),
+    "amount": ("amount|revenue|total revenue", "profit|sales|spend|spent|score|rating|value"),
+    "mean": (r"(mean|average|avg)( \w+)?|\w+ (mean|average|avg)",),
+    "sd": (r"(sd|std|std ?dev|standard deviation)( \w+)?|\w+ (sd|std|std ?dev)",),
     "time": (
         r"(\w+ )?(time ?stamp|date ?time)( utc)?|ts|(created|sent|shown|occurred) at|event time",
         r"(\w+ )?date|datum|fecha|reporting starts?",
@@ -33,6 +37,8 @@ _KNOWN = {
 _MIGHT_COUNT = re.compile(
     rf"n|num(ber)?( .*)?|.* count|counts|total|weight|times|users|views|rows|{_KNOWN['count'][1]}"
 )
+_COUNTS_AMOUNTS = re.compile(r"n|samples|sends|sent|e?mails|recipients|users|sessions|views")
+_FEWEST_AMOUNTS = 3  # different ones, since a few odd outcomes are more likely mistakes
 _NEVER_COUNTS = re.compile(
     r"(.* )?(id|index|round|payout|reward|revenue|price|time|timestamp|date|day|year|age"
     r"|user|player|visitor|customer|session)"
@@ -64,11 +70,19 @@ def suggest(
         layout = _with_time(layout, body)
     if not _free_candidates(layout, "arm") and set(layout.roles) <= {"", "time"}:
         layout = _with_a_column_for_each_arm(layout, body)
+    layout = _with_amounts_for_outcomes(layout, body)
     if arms_in_columns(layout):
         return layout
     layout, doubts = _with_known_headings(layout, unused)
+    layout = _with_amounts_for_outcomes(layout, body)
+    if has_amounts(layout) and "count" not in unused and _lacks(layout, "count"):
+        free = [k for k, role in enumerate(layout.roles) if not role]
+        counts = [k for k in free if _COUNTS_AMOUNTS.fullmatch(cells.heading(layout.headings[k]))]
+        counts = [k for k in counts if not _numbers_the_rows(layout, body, k)]
+        layout = layout.given(dict.fromkeys(counts[:1], "count"))
     may_lack_arm = one_of_several and ("arm" in unused or not _could_name_arms(layout, body))
-    if incomplete(layout, one_of_several=may_lack_arm):
+    lacks_only_a_count = has_amounts(layout) and "arm" in layout.roles  # as `read` will say
+    if incomplete(layout, one_of_several=may_lack_arm) and not lacks_only_a_count:
         bare_pair = not any(layout.headings) and sum(map(any, _columns(body))) == 2
         layout = _guessed(layout, body)
         if not bare_pair or incomplete(layout) or _could_be_swapped(layout, body):
@@ -80,27 +94,43 @@ def suggest(
     return replace(layout, doubt=next(filter(None, doubts), ""))
 
 
+def has_amounts(layout: Layout) -> bool:
+    return "amount" in layout.roles or "mean" in layout.roles
+
+
+def leading_role(roles: Container[str]) -> str:
+    return next((role for role in LEADING if role in roles), LEADING[0])
+
+
 def incomplete(layout: Layout, *, one_of_several: bool = False) -> str:
     """What keeps these roles from being read, if anything."""
     held = Counter(filter(None, layout.roles))
-    by_column = not held["arm"] and held["outcome"] + held["successes"] > 1
+    arms = sum(held[role] for role in LEADING)
+    by_column = not held["arm"] and arms > 1
     for role, columns in held.items():
         if columns > 1 and not (by_column and role in COUNTING):
             return f"only one column can hold the {role}"
     if held["outcome"] and (held["successes"] or held["failures"]):
         return "give either an outcome for each row, or its successes and failures"
+    if has_amounts(layout) and (held["outcome"] or held["successes"] or held["failures"]):
+        return "give either amounts, or successes and failures"
+    if held["amount"] and held["mean"]:
+        return "give either a row's amount or its mean"
+    if held["sd"] and not has_amounts(layout):
+        return "a standard deviation needs a column of means"
+    if (held["mean"] or held["sd"]) and not held["count"]:
+        return "a mean or a standard deviation needs a column with the count of pulls"
     if held["user"] and held["exposure"]:
         return "give either the user or the exposure, which is counted from the user"
     lacking = []
     if not (held["arm"] or by_column or one_of_several):
         lacking.append("arm")
-    if not held["outcome"] + held["successes"]:
+    if not arms:
         lacking.append("outcome")
     if lacking:
         return f"no column is known to hold the {' or the '.join(lacking)}"
     if held["successes"] and not held["failures"] + held["count"]:
         return "the successes need a column of failures, or of the count of pulls"
-    arms = held["outcome"] + held["successes"]
     if by_column and any(held[role] not in (0, 1, arms) for role in COUNTING):
         return "with columns for each arm, every arm needs the same ones"
     return ""
@@ -111,7 +141,7 @@ def arms_in_columns(layout: Layout) -> dict[str, dict[str, int]]:
 
     A single column of counts holds for all arms.
     """
-    leading = "outcome" if "outcome" in layout.roles else "successes"
+    leading = leading_role(layout.roles)
     if "arm" in layout.roles or len(layout.columns(leading)) < 2 or incomplete(layout):
         return {}
     names = _without_common_words([layout.names[k] for k in layout.columns(leading)])
@@ -150,7 +180,7 @@ def _under_headings(sheet: Sheet, wanted: Sequence[object], headed: bool | None)
     def is_known(row: Row) -> bool:
         if names and not any(map(cells.readings, names)):
             return names <= {cell.casefold() for cell in row.cells}
-        has_outcome = _candidates(row.cells, "outcome") or _candidates(row.cells, "successes")
+        has_outcome = any(_candidates(row.cells, role) for role in LEADING)
         return bool(_candidates(row.cells, "arm") and has_outcome)
 
     layout = locate(sheet, is_known, _is_value, headed)
@@ -212,15 +242,30 @@ def _with_a_column_for_each_arm(layout: Layout, body: Sequence[Row]) -> Layout:
 
 def _with_known_headings(layout: Layout, unused: set[str]) -> tuple[Layout, list[str]]:
     doubts = []
-    for role in ("arm", "outcome", "successes", "failures", "count"):
+    for role in ("arm", "outcome", "successes", "failures", "mean", "amount", "sd", "count"):
         if role in unused or not _lacks(layout, role):
             continue
+        if role == "sd" and not has_amounts(layout):
+            continue
+        if role == "mean" and not _free_candidates(layout, "sd") and "sd" not in layout.roles:
+            continue  # without one, it may as well be a rate or a column that sums up others
         found = _free_candidates(layout, role)
         if len(found) > 1:
             names = [cells.quoted(layout.names[k]) for k in found]
             doubts.append(f"the {role} could be in {listing(names, 'or')}")
         layout = layout.given(dict.fromkeys(found[:1], role))
     return layout, doubts
+
+
+def _with_amounts_for_outcomes(layout: Layout, body: Sequence[Row]) -> Layout:
+    """A column of outcomes holds amounts if it is full of numbers that are no outcomes."""
+    columns = layout.columns("outcome")
+    texts = {row.cells[k] for row in body for k in columns}
+    others = [text for text in texts if cells.outcome(text) is None and cells.readings(text)]
+    named_so = any(_candidates([layout.headings[k]], "amount") for k in columns)
+    if len(others) >= (1 if named_so else _FEWEST_AMOUNTS):
+        return layout.given(dict.fromkeys(columns, "amount"))
+    return layout
 
 
 def _is_value(cell: str) -> bool:
@@ -241,9 +286,11 @@ def _candidates(headings: Sequence[str], role: str) -> list[int]:
 
 def _lacks(layout: Layout, role: str) -> bool:
     rivals = {
-        "outcome": ("successes", "failures"),
-        "successes": ("outcome",),
-        "failures": ("outcome", "count"),
+        "outcome": (*LEADING, "failures"),
+        "successes": LEADING,
+        "amount": (*LEADING, "failures"),
+        "mean": (*LEADING, "failures"),
+        "failures": ("outcome", "count", "amount", "mean"),
         "count": ("failures", "outcome"),  # beside an outcome, a count takes more care
     }
     return not {role, *rivals.get(role, ())} & set(layout.roles)

@@ -1,6 +1,7 @@
 """The rows of a log's sheets as numbers, read piece by piece into a few bytes each."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,7 +11,7 @@ from trendbandits.data import cells, times
 from trendbandits.data.column import Column
 from trendbandits.data.layout import Layout
 from trendbandits.data.log import arm_key, arm_name
-from trendbandits.data.log_roles import arms_in_columns
+from trendbandits.data.log_roles import arms_in_columns, has_amounts, leading_role
 from trendbandits.data.sheet import Sheet
 from trendbandits.runtime import limits
 from trendbandits.runtime.control import Control
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 _MOST_LABELS = 2 * limits.MAX_ARMS + 5  # with a total for each arm, and some for all
 _MOST_ODD_ROWS = 200
+_DECIMAL_ROLES = ("amount", "mean", "sd")
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,12}(\.[0-9]{1,20})?")
 
 
 class OddRow(NamedTuple):
@@ -36,7 +39,8 @@ class RowReader:
 
     `frame()` has `arm` (a place in `names`), `won` and `lost`. If the roles call for them, it also
     has `exposure`, `user`, `time`, `month_first` (the other reading of the dates), and `line` and
-    `source` for messages.
+    `source` for messages. With amounts all pulls are `lost`, and it has their `total`, and with
+    standard deviations their `squares`.
     """
 
     def __init__(self, control: Control) -> None:
@@ -48,6 +52,7 @@ class RowReader:
         self.odd_rows: list[OddRow] = []
         self.left_out = 0  # rows without an outcome
         self.dated: bool | None = None
+        self._mark: str | None = None  # the decimal mark of the sheet that is being read
 
     def add(self, sheet: Sheet, layout: Layout, *, own_name: str, called: str) -> None:
         """`own_name` names the arm if no column does, and `called` begins the messages."""
@@ -55,6 +60,10 @@ class RowReader:
         used = [k for k, role in enumerate(layout.roles) if role]
         by_role = {layout.roles[k]: k for k in used}
         arms = {name: by_role | own for name, own in arms_in_columns(layout).items()}
+        if has_amounts(layout):
+            decimal = [k for k in used if layout.roles[k] in _DECIMAL_ROLES]
+            texts = (row.cells[k] for row in layout.body(sheet) for k in decimal)
+            self._mark = cells.decimal_mark(texts, sheet.separator)
         for piece in layout.pieces(sheet, used):
             self._control.check()
             many_texts = [by_role.get("time"), by_role.get("user")]
@@ -109,15 +118,18 @@ class RowReader:
     ) -> None:
         import pandas as pd
 
-        leading = "outcome" if "outcome" in columns else "successes"
+        leading = leading_role(columns)
         lines = columns[leading].lines
         counted = leading == "successes" or "count" in columns
         values = {}
         faults = {}
         for role in columns.keys() - {"arm"}:
-            values[role], faults[role] = columns[role].tried(
-                _outcome if role == "outcome" else _count
-            )
+            read: Callable[[str], float] = _outcome if role == "outcome" else _count
+            if role in _DECIMAL_ROLES:
+                read = partial(_amount, mark=self._mark, may_be_negative=role != "sd")
+            values[role], faults[role] = columns[role].tried(read)
+        if "sd" in values:  # a single pull has none
+            values["sd"][np.isnan(values["sd"]) & (values["count"] <= 1)] = 0
         has_outcome = ~np.isnan(values[leading])
         if "arm" in columns:
             is_data = is_data & ~columns["arm"].where(partial(_is_total, counted=counted))
@@ -131,6 +143,8 @@ class RowReader:
         with np.errstate(invalid="ignore"):
             won, lost = _outcomes(values)
             is_sound = has_arm & (lost >= 0) & np.isfinite(sum(values.values()))
+        if "amount" in values:
+            is_sound &= (lost > 0) | (values["amount"] == 0)
         for row in np.flatnonzero(is_data & ~is_sound).tolist():
             fault = _fault(columns, values, faults, row)
             self._keep_odd(columns, row, f"line {lines[row]}: {fault}")
@@ -144,6 +158,8 @@ class RowReader:
         rows = slice(None) if kept.all() else kept
         part = {name: _compact(column[rows]) for name, column in part.items()}
         part |= {name: column[rows] for name, column in beside.items()}
+        if leading in _DECIMAL_ROLES:
+            part |= _sums({role: column[rows] for role, column in values.items()})
         part["arm"] = self._arms(columns.get("arm"), own_name, kept)
         part["source"] = np.full(part["arm"].size, len(self.sources) - 1, np.uint16)
         self._parts.append(pd.DataFrame(part, copy=False))
@@ -199,9 +215,22 @@ def _outcomes(values: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]
     if "outcome" in values:
         pulls = values.get("count", 1)
         return values["outcome"] * pulls, (1 - values["outcome"]) * pulls
+    if "successes" not in values:
+        nothing = np.zeros(len(values[leading_role(values)]))
+        return nothing, nothing + values.get("count", 1)
     if "failures" in values:
         return values["successes"], values["failures"]
     return values["successes"], values["count"] - values["successes"]
+
+
+def _sums(values: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The total of each row's amounts and, if their deviation is given, of their squares."""
+    pulls = values.get("count", 1)
+    total = values["amount"] if "amount" in values else values["mean"] * pulls
+    if "sd" not in values:
+        return {"total": total}
+    within = np.maximum(pulls - 1, 0) * values["sd"] ** 2
+    return {"total": total, "squares": within + total**2 / np.maximum(pulls, 1)}
 
 
 def _fault(
@@ -216,6 +245,8 @@ def _fault(
             return faults[role][text]
         if not text or (role in values and np.isnan(values[role][row])):
             return f"nothing is given for the {role}; fill it in or remove the row"
+    if "amount" in values:
+        return "there is an amount, but no pull"
     return "there are more successes than pulls"
 
 
@@ -243,10 +274,24 @@ def _outcome(cell: str) -> float:
     if cells.is_missing(cell):
         return np.nan
     if (outcome := cells.outcome(cell)) is None:
-        raise ValueError(
-            f"the outcome is {cells.quoted(cell)}; write 1 or 0, success or failure, yes or no"
-        )
+        remedy = "write 1 or 0, success or failure, yes or no"
+        if cells.readings(cell):
+            remedy += ", or read the column as amounts"
+        raise ValueError(f"the outcome is {cells.quoted(cell)}; {remedy}")
     return outcome
+
+
+def _amount(cell: str, mark: str | None, may_be_negative: bool) -> float:
+    if mark == "." and _PLAIN_NUMBER.fullmatch(cell):  # as nearly all are
+        value = float(cell)
+    elif cells.is_missing(cell):
+        return np.nan
+    else:
+        value = cells.number(cell, mark)
+    least = -limits.MAX_PAYOUT if may_be_negative else 0
+    if not least <= value <= limits.MAX_PAYOUT:
+        raise ValueError(f"{cells.quoted(cell)} should be from {least:g} to {limits.MAX_PAYOUT:g}")
+    return value
 
 
 def _count(cell: str) -> float:

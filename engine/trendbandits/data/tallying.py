@@ -4,16 +4,17 @@ A tally holds one arm's pulls in one period and one bin of places on the trend. 
 the log's own days where it has them, and else equal parts of it.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from trendbandits.model.tallies import Tally
+from trendbandits.model.tallies import AmountTally, Tally
 
 _OWN_PERIODS = 60  # more days than this are merged
 _EQUAL_PERIODS = 20
 _FEWEST_DAYS = 4  # a shorter log is cut into equal parts, if its times allow
 _PIECE_ROWS = 1_000_000
+_DIGITS = 8  # of an amount's total, so that a link stays short
 
 
 class Pulls(NamedTuple):
@@ -26,16 +27,17 @@ class Pulls(NamedTuple):
     time: np.ndarray | None
     exposure: np.ndarray | None
     by_user: bool
+    amounts: np.ndarray | None  # then the tallies are `AmountTally`s
 
 
-def in_detail(rows: Pulls) -> list[list[Tally]]:
+def in_detail(rows: Pulls) -> list[list[Any]]:
     """For a fit."""
     if rows.exposure is None:
         return _by_pull(rows, bins=np.clip(2_000 // rows.arms, 60, 300), periods=_OWN_PERIODS)
     return _by_exposure(rows, bins=100, periods=np.clip(120 // rows.arms, 10, 30))
 
 
-def in_brief(rows: Pulls) -> list[list[Tally]]:
+def in_brief(rows: Pulls) -> list[list[Any]]:
     """Few enough for a link."""
     each = max(600 // rows.arms, 16)
     if rows.exposure is None:
@@ -95,10 +97,10 @@ class _Clock:
         return (own + 0.5) / self._rows.arm.size
 
 
-def _by_pull(rows: Pulls, bins: int, periods: int) -> list[list[Tally]]:
+def _by_pull(rows: Pulls, bins: int, periods: int) -> list[list[Any]]:
     """The place on the trend is the arm's own pull number."""
     clock = _Clock(rows, periods)
-    every: list[list[Tally]] = []
+    every: list[list[Any]] = []
     for arm in range(rows.arms):
         own = np.flatnonzero(rows.arm == arm)
         if not own.size:
@@ -116,13 +118,22 @@ def _by_pull(rows: Pulls, bins: int, periods: int) -> list[list[Tally]]:
         lasts = pulls_so_far[np.append(starts[1:], own.size) - 1]
         pulls = np.diff(lasts, prepend=0)
         period = np.searchsorted(clock.starts, time[starts], side="right") - 1
-        successes = np.add.reduceat(won, starts, dtype=np.int64)
-        table = np.column_stack([period, lasts - pulls + 1, lasts, pulls, successes])
-        every.append([Tally(*numbers) for numbers in table[pulls > 0].tolist()])
+        outcomes = won if rows.amounts is None else rows.amounts[own]
+        totals = np.add.reduceat(outcomes, starts, dtype=float)
+        table = np.column_stack([period, lasts - pulls + 1, lasts, pulls, totals])
+        every.append(_tallies(table[pulls > 0], rows))
     return every
 
 
-def _by_exposure(rows: Pulls, bins: int, periods: int) -> list[list[Tally]]:
+def _tallies(table: np.ndarray, rows: Pulls) -> list[Any]:
+    """One for each row of the table."""
+    if rows.amounts is None:
+        return [Tally(*numbers) for numbers in table.astype(np.int64).tolist()]
+    pairs = zip(table[:, :4].astype(np.int64).tolist(), table[:, 4], strict=True)
+    return [AmountTally._make([*counts, float(f"{total:.{_DIGITS}g}")]) for counts, total in pairs]
+
+
+def _by_exposure(rows: Pulls, bins: int, periods: int) -> list[list[Any]]:
     """The place on the trend is the user's view. Without times there is one period."""
     import pandas as pd
 
@@ -138,13 +149,14 @@ def _by_exposure(rows: Pulls, bins: int, periods: int) -> list[list[Tally]]:
         pulls = np.add(rows.won[piece], rows.lost[piece], dtype=np.int64)
         part = pd.DataFrame({"arm": rows.arm[piece], "period": 0, "first": first, "pulls": pulls})
         part["last"] = first + pulls - 1 if rows.by_user else first
-        part["successes"] = rows.won[piece].astype(np.int64)
+        outcomes = rows.won if rows.amounts is None else rows.amounts
+        part["successes"] = outcomes[piece].astype(float)
         part["bin"] = np.searchsorted(bin_starts, (first + part["last"]) // 2, side="right")
         if rows.time is not None and period_starts is not None:
             part["period"] = np.searchsorted(period_starts, rows.time[piece], side="right") - 1
         parts.append(part[pulls > 0].groupby(keys).agg(how))
     table = pd.concat(parts).groupby(keys).agg(how).reset_index()
     return [
-        [Tally(*numbers) for numbers in own.to_numpy().tolist()]
+        _tallies(own.to_numpy(float), rows)
         for own in (table.loc[table["arm"] == k, list(Tally._fields)] for k in range(rows.arms))
     ]

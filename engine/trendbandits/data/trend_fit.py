@@ -1,7 +1,7 @@
-"""`fit_trend`: the trend on the chance of success that explains a log best."""
+"""`fit_trend`: the trend on the chance of success or the mean amount that explains a log best."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,7 @@ from trendbandits.data.likelihood import Z_95
 from trendbandits.data.log import Log, arm_number
 from trendbandits.data.shapes import FITTED_FAMILIES
 from trendbandits.model.problem import Arm, Problem
-from trendbandits.model.tallies import TallyTable
+from trendbandits.model.tallies import AmountTable, TallyTable
 from trendbandits.model.trend import FAMILIES, Trend
 from trendbandits.model.validation import LongHorizon, checked
 from trendbandits.runtime import limits
@@ -30,7 +30,10 @@ _DRAWN_BINS = 20
 
 @dataclass(frozen=True, eq=False)
 class TrendFit:
-    """An arm succeeds at exposure n with the chance `means[arm]` × `trends[arm]`(n)."""
+    """An arm succeeds at exposure n with the chance `means[arm]` × `trends[arm]`(n).
+
+    If the log has amounts, that product is their mean, and so are the `rates` and the `curves`.
+    """
 
     family: str
     names: tuple[str, ...]
@@ -51,6 +54,9 @@ class TrendFit:
 
     def problem(self, horizon: int) -> Problem:
         names = ["" if arm_number(name) == k else name for k, name in enumerate(self.names, 1)]
+        if self.log.has_amounts:
+            pairs = zip(self.log.gaussian_arms(self.trends), names, strict=True)
+            return Problem(tuple(replace(arm, name=name) for arm, name in pairs), horizon)
         arms = [Arm(trend, name=name) for trend, name in zip(self.trends, names, strict=True)]
         return Problem(tuple(arms), horizon, trend_scales="chance")
 
@@ -71,9 +77,11 @@ class TrendFit:
         With `batch=` it gives the split. If the trend follows users' views, the advice is for one
         new user.
         """
+        past: dict[str, Any] = {"counts": self.log.counts, "totals": self.log.totals}
+        if not self.log.has_amounts:
+            past = {"successes": self.log.successes, "failures": self.log.failures}
         arguments = {
-            "successes": self.log.successes,
-            "failures": self.log.failures,
+            **past,
             "tallies": self.log.tallies(),
             "by_exposure": bool(self.exposure),
             "remaining": checked("remaining", LongHorizon, remaining),
@@ -83,6 +91,7 @@ class TrendFit:
             rivals=list(self.rivals.values())[:MOST_RIVALS],
             warnings=self.caveats,
             arguments=arguments | keywords,
+            too_few=self.log.warnings,
             progress=progress,
             cancel=cancel,
         )
@@ -105,21 +114,27 @@ def fit_trend(
 
     _check(log, family)
     control = Control(progress, cancel)
-    table = TallyTable.of(tallying.in_detail(log.rows()))
+    tallies = tallying.in_detail(log.rows())
+    table = TallyTable.of(tallies)
+    unit = 1.0  # of the means in the search, whose steps and tolerances are for numbers near 1
+    if log.has_amounts:
+        unit = max(log.noises)
+        table = AmountTable.with_noises(tallies, log.noises).in_units_of(unit)
     timeless = log.exposure is not None and log.time is None
     compared = families.compare(
         table, shared=shared, timeless=timeless, control=control.part(0, 0.6)
     )
-    chosen = family or _choose(compared, table)
+    chosen = family or _choose(log, compared, table)
     fitted = compared.fits[chosen]
 
     estimates: list[tuple[Any, ...]] = []
     for k, part in enumerate(fitted.parts):
         control.report(0.6 + 0.4 * k / len(fitted.parts))
-        estimates += _estimates(part, log.names if shared else [log.names[k]], shared=shared)
+        names = log.names if shared else [log.names[k]]
+        estimates += _estimates(part, names, unit, shared=shared)
     control.report(1)
-    means = tuple(float(mean) for part in fitted.parts for mean in part.means)
-    rates = [_rates(table, compared, arm, name) for arm, name in enumerate(log.names)]
+    means = tuple(float(mean * unit) for part in fitted.parts for mean in part.means)
+    rates = [_rates(table, compared, arm, name, unit) for arm, name in enumerate(log.names)]
     caveats = fit_warnings.caveats(log, table, compared, chosen, shared=shared)
     return TrendFit(
         family=chosen,
@@ -132,7 +147,12 @@ def fit_trend(
         rates=pd.concat(rates, ignore_index=True),
         curves=_curves(table, log.names, means, fitted.trends),
         dispersion=float(np.average(_dispersions(table, compared), weights=table.pulls)),
-        warnings=(*fit_warnings.of_scatter(compared), *caveats),
+        warnings=(
+            *log.warnings,
+            *fit_warnings.of_scatter(log, compared),
+            *fit_warnings.of_noise(log, chosen),
+            *caveats,
+        ),
         caveats=caveats,
         rivals={name: compared.fits[name].trends for name in compared.plausible if name != chosen},
         log=log,
@@ -150,15 +170,15 @@ def _check(log: Log, family: str | None) -> None:
             f"log: no trend can be fitted, because {log.why_no_order}; "
             "give the pulls in their order, or a column for the time or the exposure"
         )
-    for name, won, lost in zip(log.names, log.successes, log.failures, strict=True):
-        if not won + lost:
+    for name, count in zip(log.names, log.counts, strict=True):
+        if not count:
             raise ValueError(f"log: {name} has no pulls; remove its rows")
-    if not (any(log.successes) and any(log.failures)):
+    if not log.has_amounts and not (any(log.successes) and any(log.failures)):
         raise ValueError("log: no trend can be fitted without both successes and failures")
 
 
-def _choose(compared: Comparison, table: TallyTable) -> str:
-    witness = fit_warnings.lone_witness(compared, compared.best, table)
+def _choose(log: Log, compared: Comparison, table: TallyTable) -> str:
+    witness = fit_warnings.lone_witness(log, compared, compared.best, table)
     if FLAT in compared.plausible or (witness and witness.is_weak):
         return FLAT
     return compared.best
@@ -190,10 +210,12 @@ def _as_frame(compared: Comparison) -> "pd.DataFrame":
     return pd.DataFrame(rows, index, columns=["parameters", "log_likelihood", "extra_bic"])
 
 
-def _estimates(part: Part, names: Sequence[str], *, shared: bool) -> Iterator[tuple[Any, ...]]:
+def _estimates(
+    part: Part, names: Sequence[str], unit: float, *, shared: bool
+) -> Iterator[tuple[Any, ...]]:
     likelihood, peak = part
     for k, name in enumerate(names):
-        yield "mean", name, peak.x[k], *likelihood.interval(peak, k)
+        yield "mean", name, *(unit * at for at in (peak.x[k], *likelihood.interval(peak, k)))
     for k, free in enumerate(likelihood.shape.free, start=len(names)):
         values = [free.value(at) for at in (peak.x[k], *likelihood.interval(peak, k))]
         yield free.name, "" if shared else names[0], *values
@@ -219,14 +241,18 @@ def _dispersions(table: TallyTable, compared: Comparison) -> np.ndarray:
     return each[table.arm, compared.periods]
 
 
-def _rates(table: TallyTable, compared: Comparison, arm: int, name: str) -> "pd.DataFrame":
-    """In a few bins of about equal evidence, with Wilson's 95% intervals widened for scatter."""
+def _rates(
+    table: TallyTable, compared: Comparison, arm: int, name: str, unit: float
+) -> "pd.DataFrame":
+    """In a few bins of about equal evidence, with 95% intervals widened for scatter."""
     import pandas as pd
 
     rows = np.flatnonzero(table.arm == arm)
     rows = rows[np.argsort(table.first[rows], kind="stable")]
     own = table.select(rows)
     events = min(own.successes.sum(), (own.pulls - own.successes).sum())
+    if isinstance(own, AmountTable):  # as many as would tell as much of its mean
+        events = min(own.pulls.sum(), (own.precisions * own.means**2).sum())
     count = int(np.clip(events / 25, 4, _DRAWN_BINS))
     before = (own.pulls.cumsum() - own.pulls)[np.searchsorted(own.first, own.first)]
     bins = np.unique((before * count // own.pulls.sum()), return_inverse=True)[1]
@@ -235,15 +261,24 @@ def _rates(table: TallyTable, compared: Comparison, arm: int, name: str) -> "pd.
     rate = np.bincount(bins, own.successes) / pulls
     place = np.bincount(bins, own.pulls * (own.first + own.last) / 2) / pulls
     flips = pulls**2 / np.bincount(bins, own.pulls * _dispersions(table, compared)[rows])
-    centre = (rate * flips + Z_95**2 / 2) / (flips + Z_95**2)
-    margin = Z_95 * np.sqrt(flips * rate * (1 - rate) + Z_95**2 / 4) / (flips + Z_95**2)
+    if isinstance(own, AmountTable):
+        margin = Z_95 * own.noise[0] / np.sqrt(flips)
+        low, high = rate - margin, rate + margin
+    else:
+        low, high = _wilson(rate, flips)
     return pd.DataFrame(
         {
             "arm": name,
             "exposure": place,
             "pulls": pulls.astype(int),
-            "rate": rate,
-            "low": (centre - margin).clip(0),
-            "high": centre + margin,
+            "rate": rate * unit,
+            "low": low * unit,
+            "high": high * unit,
         }
     )
+
+
+def _wilson(rate: np.ndarray, flips: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    centre = (rate * flips + Z_95**2 / 2) / (flips + Z_95**2)
+    margin = Z_95 * np.sqrt(flips * rate * (1 - rate) + Z_95**2 / 4) / (flips + Z_95**2)
+    return (centre - margin).clip(0), centre + margin

@@ -1,5 +1,6 @@
 """`bound`: a regret that no policy can beat on average. `kernels/foresight.py` has the proof."""
 
+import math
 from collections.abc import Container
 from dataclasses import dataclass
 from threading import Event
@@ -47,8 +48,14 @@ class Bound:
     draws: int
 
     def share_short(self, regret: float) -> float:
-        """At most this share of the best possible reward is lost by a policy with this regret."""
-        return max(0.0, regret - self.regret) / self.value if self.value > 0 else 0.0
+        """At most this share of the best possible reward is lost by a policy with this regret.
+
+        It is infinite if something is lost of a reward that is 0 or negative at best.
+        """
+        lost = max(0.0, regret - self.regret)
+        if self.value > 0:
+            return lost / self.value
+        return math.inf if lost else 0.0
 
 
 def bound(
@@ -95,7 +102,7 @@ def _of(bandit: Bandit, seed: int, control: Control) -> Bound:
     if bandit.spacing > 1:
         limits.require_reach(f"the bound reaches {limits.MAX_HORIZON:,} pulls")
     if bandit.arms == 1:
-        mean = bandit.priors[0, 0] / bandit.priors[0].sum()
+        mean = bandit.outcome.means_of(bandit.priors[0])
         return Bound(regret=0.0, value=float(mean * bandit.cumulative[0, -1]), se=0.0, draws=0)
     count = _draw_count(bandit)
     trial_count = _trial_count(count)

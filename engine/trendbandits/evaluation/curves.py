@@ -54,7 +54,9 @@ def of_runs(job: Simulating, groups: Iterable[Moments], best: Oracle) -> Curves:
         mean += away * (group.runs / count)
         pulled += group.pulled
 
-    values = {name: np.maximum(0, mean[:, column]) for name, column in _COLUMNS.items()}
+    least = job.bandit.outcome.least_mean  # below which only rounding goes
+    values = {name: np.maximum(least, mean[:, column]) for name, column in _COLUMNS.items()}
+    values["regret"] = np.maximum(0, values["regret"])
     values["pulls"] = np.cumsum(pulled, axis=0, out=pulled)
     values["pulls"] /= count
     errors = np.sqrt(deviations / (count * (count - 1)))

@@ -30,6 +30,7 @@ class Endings(NamedTuple):
     regret: np.ndarray  # [ending]
     pulls: np.ndarray  # [ending, arm]
     totals: np.ndarray  # [ending, arm]: of the outcomes
+    weighted: np.ndarray  # the weighted totals, by the true trends
     means: np.ndarray  # the true ones, or in a walk under the priors their expectations
 
 
@@ -55,6 +56,7 @@ def final_states(
 
     The arguments are those of `evaluate`, and `attrs["method"]` says which ran. With drawn means
     an ending does not fix the regret, and only that column's weighted mean is a run's.
+    With Gaussian arms each row is one run, and total_0, … add up the arms' rewards.
     """
     import pandas as pd
 
@@ -72,12 +74,18 @@ def final_states(
         with walks.to_the_end(job, control) as last:
             _require_room(last.state_count(), arms)
             table = _told_apart(_table(walked(last, best)), job.kinds)
+    elif problem.is_gaussian:  # no two runs end alike
+        _require_room(2 * job.runs, arms)
+        table = _table(simulated(job, best, control), kind=float)
     else:
         _require_room(job.runs, arms)
         table = _merged(_table(simulated(job, best, control)))
 
-    columns = [f"{name}_{arm}" for arm in range(arms) for name in ("pulls", "successes")]
-    frame = pd.DataFrame(table.counts.reshape(-1, 2 * arms), columns=columns, dtype=np.int64)
+    kinds: dict[str, type] = {"pulls": np.int64, "successes": np.int64}
+    if problem.is_gaussian:
+        kinds = {"pulls": np.int64, "total": float}
+    columns = {f"{name}_{arm}": kind for arm in range(arms) for name, kind in kinds.items()}
+    frame = pd.DataFrame(table.counts.reshape(-1, 2 * arms), columns=list(columns)).astype(columns)
     frame.insert(0, "probability", table.probability)
     frame.insert(1, "regret", table.regret)
     frame.attrs["method"] = plan.method
@@ -97,7 +105,14 @@ def _with_regrets(
         regret = best.reward[-1] - earned
         if not environment.means_are_drawn:
             regret = np.maximum(regret, 0)  # of what rounding leaves
-        yield Endings(states.probability, regret, states.pulls, states.successes, states.means)
+        yield Endings(
+            probability=states.probability,
+            regret=regret,
+            pulls=states.pulls,
+            totals=states.successes,
+            weighted=states.successes,
+            means=states.means,
+        )
 
 
 def simulated(
@@ -111,6 +126,7 @@ def simulated(
             regret=np.maximum(arena.oracle[-1] - runs.reward, 0),
             pulls=runs.pulls.T,
             totals=runs.totals.T,
+            weighted=runs.truly_weighted.T,
             means=runs.means.T,
         )
 
@@ -120,14 +136,14 @@ def _require_room(endings: int, arms: int) -> None:
     memory.require(rates.ENDINGS_COPIES * endings * row_bytes, "the table of endings")
 
 
-def _table(bundles: Iterable[Endings]) -> _Table:
+def _table(bundles: Iterable[Endings], kind: type = np.int32) -> _Table:
     probabilities = []
     regrets = []
     counts = []
     for endings in bundles:
         probabilities.append(endings.probability)
         regrets.append(endings.regret)
-        counts.append(np.stack([endings.pulls, endings.totals.astype(np.int32)], axis=-1))
+        counts.append(np.stack([endings.pulls, endings.totals.astype(kind)], axis=-1))
     return _Table(np.concatenate(probabilities), np.concatenate(regrets), np.concatenate(counts))
 
 

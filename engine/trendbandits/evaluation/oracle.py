@@ -155,7 +155,9 @@ def _average(bandit: Bandit, means: np.ndarray, control: Control) -> tuple[np.nd
 
 
 def _one_arm_is_best(bandit: Bandit, knapsack: Knapsack) -> bool:
-    """On one trend that never falls, the best arm gets every pull."""
+    """On one trend that never falls, the best arm gets every pull, unless its mean is negative."""
+    if bandit.outcome.least_mean < 0 and np.ptp(bandit.trends) > 0:
+        return bandit.arms == 1
     one_trend = not knapsack.trend_numbers.any()
     return bandit.arms == 1 or (one_trend and knapsack.shape == allocation.RISING)
 

@@ -139,11 +139,11 @@ def _picks(paying: Bandit, bundles: Iterable[endings.Endings]) -> _Picks:
     pulls_mass = np.zeros((paying.arms, bin_count))
     wrong = 0.0
     bias = 0.0
-    for probability, _, pulls, totals, means in bundles:
+    for probability, _, pulls, _, weighted, means in bundles:
         for arm in range(paying.arms):
             pulls_mass[arm] += np.bincount(pulls[:, arm] // width, probability, bin_count)
         seen = paying.evidence(pulls)
-        rates = np.divide(totals, seen, out=np.full(seen.shape, NO_EVIDENCE), where=seen > 0)
+        rates = np.divide(weighted, seen, out=np.full(seen.shape, NO_EVIDENCE), where=seen > 0)
         picked = probability[:, None] * split_ties(rates.copy())
         wrong += picked[means < means.max(axis=1, keepdims=True)].sum()
         bias += (picked * (rates - means))[seen > 0].sum()
@@ -161,7 +161,7 @@ def _histogram(regrets: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np
     """The centres of the bins, and the chance of each."""
     low, high = _quantiles(regrets, chances, _SHOWN)
     if high - low <= 1e-9 * max(high, 1):
-        high = low + 1
+        high = low + max(1, 1e-12 * low)
     centres = np.linspace(low, high, _REGRET_BINS)
     nearest = ((regrets - low) / (centres[1] - centres[0])).round().clip(0, _REGRET_BINS - 1)
     return centres, np.bincount(nearest.astype(int), chances, _REGRET_BINS)

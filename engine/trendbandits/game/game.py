@@ -13,7 +13,7 @@ from trendbandits.kernels import outcomes
 from trendbandits.kernels.draws import run_keys
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.environment import Environment
-from trendbandits.model.problem import Problem, require_single_pulls
+from trendbandits.model.problem import Problem, require_single_pulls, require_successes
 from trendbandits.model.trend import Trend
 from trendbandits.policies.base import Position
 
@@ -36,6 +36,7 @@ class Game:
     ) -> Self:
         """The seed draws the means from the priors, or shuffles `means` among like arms."""
         require_single_pulls(problem, "a game goes")
+        require_successes(problem, "a game needs")
         environment = Environment.of(problem, means, true_trends)
         hidden = environment.means_of_runs(runs=1, seed=seed)[0].copy()
         if means is not None:

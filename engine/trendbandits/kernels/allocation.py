@@ -87,9 +87,10 @@ def allocate(
     for point in range(means.shape[0]):
         own = means[point]
         order = _by_falling(own)
-        if knapsack.shape == FALLING:
+        shape = _shape_of_rewards(knapsack, own[order[0]])
+        if shape == FALLING:
             _best_pull_first(knapsack.trends, own, order, first, stop, splits)
-        elif knapsack.shape == RISING:
+        elif shape == RISING:
             _best_arm_only(knapsack.cumulative, own, order, first, stop, splits)
         else:
             _arm_by_arm(
@@ -112,6 +113,14 @@ def allocate(
                 left -= count
 
 
+@inline
+def _shape_of_rewards(knapsack: Knapsack, best_mean: float) -> int:
+    """Arms with negative means get pulls only if all have one. Then rewards fall as trends rise."""
+    if best_mean >= 0 or knapsack.shape == ANY_SHAPE:
+        return knapsack.shape
+    return RISING if knapsack.shape == FALLING else FALLING
+
+
 @kernel
 def _by_falling(means: np.ndarray) -> np.ndarray:
     """The arms in order of falling means. Numba's own sort takes far longer to compile."""
@@ -129,11 +138,11 @@ def _by_falling(means: np.ndarray) -> np.ndarray:
 def _best_pull_first(
     trends: np.ndarray, means: np.ndarray, order: np.ndarray, first: int, stop: int, splits: Splits
 ) -> None:
-    """On trends that never rise, each further pull goes where it pays most."""
+    """If rewards never rise, each further pull goes where it pays most."""
     taken = splits.taken
     best = splits.best[-1]
     for t in range(first, stop):
-        top = -1.0
+        top = -math.inf
         chosen = 0
         for arm in order:
             taken[arm, t] = taken[arm, t - 1]
@@ -154,11 +163,11 @@ def _best_arm_only(
     stop: int,
     splits: Splits,
 ) -> None:
-    """On trends that never fall, one arm gets every pull."""
+    """If rewards never fall, one arm gets every pull."""
     taken = splits.taken
     best = splits.best[-1]
     for t in range(first, stop):
-        top = -1.0
+        top = -math.inf
         chosen = 0
         for arm in order:
             taken[arm, t] = 0
@@ -254,17 +263,18 @@ def _share_out_greedily(
     left: int,
     shares: np.ndarray,
 ) -> None:
-    """On rising trends one arm gets all that is left.
+    """If rewards rise, one arm gets all that is left.
 
-    On falling ones, look an even share ahead. The arm that pays most there is sure of that share.
+    If they fall, look an even share ahead. The arm that pays most there is sure of that share.
     """
+    shape = _shape_of_rewards(knapsack, means[order[0]])
     while left:
-        lot = left if knapsack.shape == RISING else max(1, left // means.size)
-        top = -1.0
+        lot = left if shape == RISING else max(1, left // means.size)
+        top = -math.inf
         chosen = 0
         for arm in order:
             n = pulls[arm] + int(shares[arm])
-            if knapsack.shape == RISING:
+            if shape == RISING:
                 gain = knapsack.cumulative[arm, n + lot] - knapsack.cumulative[arm, n]
             else:
                 gain = knapsack.trends[arm, n + lot - 1]

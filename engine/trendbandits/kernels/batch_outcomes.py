@@ -14,7 +14,7 @@ from trendbandits.kernels.jit import inline, subroutine, unsigned
 from trendbandits.kernels.outcomes import ArmTables
 from trendbandits.model.bandit import Bandit
 
-_MOST_DRAWN_SINGLY = 32
+MOST_DRAWN_SINGLY = 32
 _LEAST_MEAN_FOR_REJECTION = 10
 # Many pulls draw from streams of their own, beyond those of any arm's single pulls.
 _FIRST_STREAM = 128
@@ -65,7 +65,7 @@ def evidence(arms: SpacedTables, arm: int, pulls: float) -> float:
     """As `outcomes.evidence`."""
     if outcomes.pulls_are_evidence(arms.tables):
         return float(pulls)
-    return trend_sum(arms, arm, pulls)
+    return sum_at(arms.tables.evidence[arm], arms.spacing, pulls)
 
 
 @subroutine
@@ -73,7 +73,7 @@ def draw(arms: SpacedTables, luck: Luck, mean: float, n: int, count: int) -> tup
     """The total of the outcomes of `count` pulls that follow the arm's first n, and their pay."""
     tables = arms.tables
     arm = luck.arm
-    if count <= _MOST_DRAWN_SINGLY:
+    if count <= MOST_DRAWN_SINGLY:
         total = 0.0
         paid = 0.0
         for pull in range(n, n + count):
@@ -104,14 +104,14 @@ def draw(arms: SpacedTables, luck: Luck, mean: float, n: int, count: int) -> tup
 
 
 @inline
-def _uniform(luck: Luck, number: int) -> float:
+def uniform(luck: Luck, number: int) -> float:
     return draws.uniform(luck.key, _FIRST_STREAM + luck.arm, luck.round * _DRAWS_A_ROUND + number)
 
 
 @inline
 def _normal(luck: Luck) -> float:
-    radius = math.sqrt(-2 * math.log1p(-_uniform(luck, _DRAWS_A_ROUND - 1)))
-    return radius * math.cos(2 * math.pi * _uniform(luck, _DRAWS_A_ROUND - 2))
+    radius = math.sqrt(-2 * math.log1p(-uniform(luck, _DRAWS_A_ROUND - 1)))
+    return radius * math.cos(2 * math.pi * uniform(luck, _DRAWS_A_ROUND - 2))
 
 
 @subroutine
@@ -127,7 +127,7 @@ def _binomial(luck: Luck, trials: int, chance: float) -> float:
 
 @inline
 def _by_inversion(luck: Luck, trials: int, chance: float) -> float:
-    left = _uniform(luck, 0)
+    left = uniform(luck, 0)
     mass = math.exp(trials * math.log1p(-chance))
     count = 0.0
     while left >= mass > 0 and count < trials:
@@ -146,8 +146,8 @@ def _by_rejection(luck: Luck, trials: int, chance: float) -> float:
     mode = math.floor((trials + 1) * chance)
     number = 0
     while True:
-        u = _uniform(luck, number) - 0.5
-        v = _uniform(luck, number + 1)
+        u = uniform(luck, number) - 0.5
+        v = uniform(luck, number + 1)
         number += 2
         edge = 0.5 - abs(u)
         count = np.floor((2 * a / edge + b) * u + trials * chance + 0.5)

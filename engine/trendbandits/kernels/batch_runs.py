@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits.kernels import batch_outcomes, greedy
+from trendbandits.kernels import batch_amounts, batch_outcomes, greedy
+from trendbandits.kernels.batch_amounts import Weights
 from trendbandits.kernels.batch_outcomes import Luck, SpacedTables
 from trendbandits.kernels.jit import inline, kernel, signed
 from trendbandits.kernels.runs import GREEDY_GAIN, REGRET, REWARD, Moments, RunStates
@@ -20,6 +21,7 @@ class Turn(NamedTuple):
     made: np.ndarray  # int64: the pulls so far, with the floor's of this round
     seen: np.ndarray  # int64: the first so many of those have shown their outcomes
     totals: np.ndarray  # of those outcomes
+    weighted: np.ndarray  # their weighted totals
     received: np.ndarray  # what they paid
 
 
@@ -29,16 +31,34 @@ class Arrivals(NamedTuple):
     pulls: np.ndarray  # int64
     totals: np.ndarray
     received: np.ndarray
+    # As in `RunStates`: unless the outcomes `are_amounts`, both are the very array `totals`.
+    weighted: np.ndarray
+    truly_weighted: np.ndarray
+    are_amounts: bool
 
 
-def new_arrivals(slots: int, runs: int, arms: int) -> Arrivals:
+def new_arrivals(slots: int, runs: int, arms: int, are_amounts: bool) -> Arrivals:
     shape = (slots, runs, arms)
-    return Arrivals(np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape))
+    totals = np.zeros(shape)
+    return Arrivals(
+        pulls=np.zeros(shape, np.int64),
+        totals=totals,
+        received=np.zeros(shape),
+        weighted=np.zeros(shape) if are_amounts else totals,
+        truly_weighted=np.zeros(shape) if are_amounts else totals,
+        are_amounts=are_amounts,
+    )
 
 
 @kernel
 def send(
-    truth: SpacedTables, runs: RunStates, splits: np.ndarray, luck: int, due: Arrivals, slot: int
+    truth: SpacedTables,
+    assumed: Weights,
+    runs: RunStates,
+    splits: np.ndarray,
+    luck: int,
+    due: Arrivals,
+    slot: int,
 ) -> None:
     """Make the pulls [run, arm], and put their outcomes in a slot. `luck` numbers the draws."""
     for run, arm in np.ndindex(splits.shape):
@@ -47,7 +67,16 @@ def send(
             continue
         n = signed(runs.pulls[arm, run])
         mean = runs.means[arm, run]
-        total, paid = batch_outcomes.draw(truth, Luck(runs.keys[run], arm, luck), mean, n, count)
+        whose = Luck(runs.keys[run], arm, luck)
+        if due.are_amounts:
+            amounts = batch_amounts.draw(truth, assumed, whose, mean, n, count)
+            total = paid = amounts.total
+            runs.weighted[arm, run] += amounts.weighted
+            runs.truly_weighted[arm, run] += amounts.truly_weighted
+            due.weighted[slot, run, arm] += amounts.weighted
+            due.truly_weighted[slot, run, arm] += amounts.truly_weighted
+        else:
+            total, paid = batch_outcomes.draw(truth, whose, mean, n, count)
         before = batch_outcomes.trend_sum(truth, arm, n)
         runs.reward[run] += mean * (batch_outcomes.trend_sum(truth, arm, n + count) - before)
         runs.pulls[arm, run] += count
@@ -69,6 +98,11 @@ def deliver(due: Arrivals, slot: int, known: Arrivals) -> None:
         due.pulls[slot, run, arm] = 0
         due.totals[slot, run, arm] = 0
         due.received[slot, run, arm] = 0
+        if due.are_amounts:
+            known.weighted[0, run, arm] += due.weighted[slot, run, arm]
+            known.truly_weighted[0, run, arm] += due.truly_weighted[slot, run, arm]
+            due.weighted[slot, run, arm] = 0
+            due.truly_weighted[slot, run, arm] = 0
 
 
 @kernel
@@ -87,7 +121,7 @@ def measure(
         tied = 0.0
         for arm in range(len(runs.means)):
             evidence = batch_outcomes.evidence(truth, arm, known.pulls[0, run, arm])
-            rate = greedy.observed_rate(known.totals[0, run, arm], evidence)
+            rate = greedy.observed_rate(known.truly_weighted[0, run, arm], evidence)
             best, means, tied = greedy.compare(best, means, tied, rate, runs.means[arm, run])
         reward = runs.reward[run]
         _add(moments, row, signed(GREEDY_GAIN), run, means / tied)

@@ -201,7 +201,7 @@ def _height(generator: np.ndarray, law: int, layer: int) -> float:
 
 
 @inline
-def _normal(generator: np.ndarray) -> float:
+def normal(generator: np.ndarray) -> float:
     while True:
         # The word holds the layer, a sign bit and 52 bits of size.
         word = signed(_next_word(generator))
@@ -248,7 +248,7 @@ def _gamma(generator: np.ndarray, shape: float) -> float:
     centre = shape - 1 / 3
     deviation = 1 / math.sqrt(9 * centre)
     while True:  # Marsaglia and Tsang's squeeze
-        x = _normal(generator)
+        x = normal(generator)
         root = 1 + deviation * x
         if root <= 0:
             continue

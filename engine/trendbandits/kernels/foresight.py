@@ -7,6 +7,7 @@ charges average 0, whatever they do. No honest player can therefore beat the bes
 
 With the trend on the chance, a pull is a coin that falls with the chance f and, if it does, a trial
 of the arm. This player also sees the coin. That can only help, and makes the beliefs Beta laws.
+A Gaussian arm's belief is normal as it is.
 """
 
 import math
@@ -14,9 +15,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits.kernels import draws, rivals, sharing
-from trendbandits.kernels.jit import inline, inline_with_arrays, kernel, signed, unsigned
+from trendbandits.kernels import draws, outcomes, rivals, sharing
+from trendbandits.kernels.jit import flag, inline, inline_with_arrays, kernel, signed, unsigned
 from trendbandits.kernels.tree import between
+from trendbandits.model.outcomes import DEVIATION, NOISE
 
 _MOST_CELLS = 48  # of the grid on which the other arms' plans are made
 _REFRESHING = 32  # the worth is found anew when the pulls have grown by one part in so many
@@ -24,6 +26,7 @@ _REFRESHING = 32  # the worth is found anew when the pulls have grown by one par
 _SHARPNESS = 1.15
 _HANDICAP = 0.3  # standard deviations, since an arm that looks worse is soon given up
 _HOPELESS = -6.0
+_IDLE_DEVIATIONS = 2.0  # of the priors: how far an idle pull pays below the best arm's
 
 CONTROL_COUNT = 3
 _CHARGES, _LATER_MOVES, _FINAL_ERROR = range(CONTROL_COUNT)
@@ -32,7 +35,7 @@ _CHARGES, _LATER_MOVES, _FINAL_ERROR = range(CONTROL_COUNT)
 class Arms(NamedTuple):
     trends: np.ndarray  # [arm, n]
     sums: np.ndarray  # [arm, n + 1]: F
-    priors: np.ndarray  # [arm, 2]
+    priors: np.ndarray  # [arm, parameter]
     on_chance: bool
     share_charged: float
 
@@ -59,15 +62,43 @@ def play(arms: Arms, means: np.ndarray, keys: np.ndarray) -> Draws:
     arm_count, size = arms.sums.shape
     grid_sums = _on_the_grid(arms.sums)
     totals = np.empty((arm_count, size))
+    highest_trend = arms.trends.max()
     for draw in range(count):
         others = rivals.without_each(_scaled(grid_sums, means[draw]))
         for arm in range(arm_count):
             exits = _exits(grid_sums[arm], others[arm])
             controls = found.controls[draw]
-            _follow(arms, arm, means[draw, arm], keys[draw], exits, totals[arm], controls)
-        found.credited[draw] = sharing.best_total(totals)
-        found.oracle[draw] = sharing.best_total(_scaled(arms.sums, means[draw]))
+            mean = means[draw, arm]
+            if outcomes.are_normal(arms.priors):
+                _follow_amounts(arms, arm, mean, keys[draw], exits, totals[arm], controls)
+            else:
+                _follow(arms, arm, mean, keys[draw], exits, totals[arm], controls)
+        lift = highest_trend * _lift(arms.priors, means[draw])
+        found.credited[draw] = _best_total(totals, lift)
+        found.oracle[draw] = _best_total(_scaled(arms.sums, means[draw]), lift)
     return found
+
+
+@inline
+def _lift(priors: np.ndarray, means: np.ndarray) -> float:
+    """What to add to the means, so that the best is well above 0."""
+    if not outcomes.are_normal(priors):
+        return 0.0
+    lift = math.inf
+    for arm in range(means.size):
+        lift = min(lift, _IDLE_DEVIATIONS * priors[arm, DEVIATION] - means[arm])
+    return max(lift, 0.0)
+
+
+@inline_with_arrays
+def _best_total(totals: np.ndarray, lift: float) -> float:
+    """`sharing` lets pulls idle for nothing, which must not be better than a negative reward."""
+    arms, size = totals.shape
+    if lift > 0:
+        for arm in range(arms):
+            for m in range(size):
+                totals[arm, m] += lift * m
+    return sharing.best_total(totals) - lift * (size - 1)
 
 
 @kernel
@@ -127,11 +158,14 @@ def _next_corner(exits: _Exits, own_sum: float, others: float, cell: int) -> int
 
 
 @inline
-def _worth(exits: _Exits, own_sum: float, place: float, mean: float, trials: float) -> float:
+def _worth(
+    exits: _Exits, own_sum: float, place: float, mean: float, trials: float, is_normal: bool
+) -> float:
     """How much more of its trend the arm can expect to collect, from this place on the grid.
 
     Each edge of the hull is taken if the mean turns out above what the edge costs the others. The
-    mean is still as unsure as the rate of so many `trials`, whose angle is all but normal.
+    mean is still as unsure as the rate of so many `trials`, whose angle is all but normal. If it
+    `is_normal` itself, the trials are its precision.
     """
     if place >= exits.sums.size - 1:
         return 0.0
@@ -142,7 +176,8 @@ def _worth(exits: _Exits, own_sum: float, place: float, mean: float, trials: flo
         gain = exits.sums[cell] - own_sum
         if gain > 0:
             cost = (others - exits.others[cell]) / gain
-            lead = (_angle(mean) - _angle(cost)) * math.sqrt(trials)
+            gap = mean - cost if is_normal else _angle(mean) - _angle(cost)
+            lead = gap * math.sqrt(trials)
             if lead < _HOPELESS:
                 break
             worth += gain * math.erfc(_SHARPNESS * (_HANDICAP - lead) / math.sqrt(2)) / 2
@@ -186,7 +221,7 @@ def _follow(
         middle = (first + stop + 1) // 2
         ahead = sums[horizon] - sums[first] if arms.on_chance else float(horizon - first)
         as_unsure_as = (trials + 1) * (1 + trials / max(ahead, 1e-9))
-        worth = _worth(exits, sums[middle], middle * cells_a_pull, mean, as_unsure_as)
+        worth = _worth(exits, sums[middle], middle * cells_a_pull, mean, as_unsure_as, flag(False))
         collected = min(sums[middle], exits.sums[_best_exit(exits, mean)])
         mean_before = mean
         for n in range(first, stop):
@@ -198,6 +233,51 @@ def _follow(
             charge = arms.share_charged * worth * (wins / trials - mean)
             totals[unsigned(n + 1)] = totals[unsigned(n)] + (trend * mean - charge)
             mean = wins / trials
+        controls[_CHARGES] += worth * (mean - mean_before)
+        controls[_LATER_MOVES] += collected * (mean - mean_before)
+        first = stop
+    controls[_FINAL_ERROR] += exits.sums[_best_exit(exits, mean)] * (true_mean - mean)
+
+
+@inline
+def _follow_amounts(
+    arms: Arms,
+    arm: int,
+    true_mean: float,
+    key: int,
+    exits: _Exits,
+    totals: np.ndarray,
+    controls: np.ndarray,
+) -> None:
+    """As `_follow`, for a Gaussian arm."""
+    trends = arms.trends[arm]
+    sums = arms.sums[arm]
+    horizon = trends.size
+    cells_a_pull = (exits.sums.size - 1) / horizon
+    all_evidence = 0.0
+    for trend in trends:
+        all_evidence += trend * trend
+    evidence = 0.0
+    weighted = 0.0
+    mean, variance = outcomes.normal_belief(arms.priors, arm, evidence, weighted)
+    totals[0] = 0.0
+    first = 0
+    while first < horizon:
+        stop = min(first + 1 + first // _REFRESHING, horizon)
+        middle = (first + stop + 1) // 2
+        held = arms.priors[arm, NOISE] ** 2 / variance
+        as_unsure_as = (1 + held / max(all_evidence - evidence, 1e-9 * held)) / variance
+        worth = _worth(exits, sums[middle], middle * cells_a_pull, mean, as_unsure_as, flag(True))
+        collected = min(sums[middle], exits.sums[_best_exit(exits, mean)])
+        mean_before = mean
+        for n in range(first, stop):
+            trend = trends[unsigned(n)]
+            evidence += trend * trend
+            weighted += trend * outcomes.draw_amount(arms.priors, key, arm, n, true_mean * trend)
+            new_mean, variance = outcomes.normal_belief(arms.priors, arm, evidence, weighted)
+            charge = arms.share_charged * worth * (new_mean - mean)
+            totals[unsigned(n + 1)] = totals[unsigned(n)] + (trend * mean - charge)
+            mean = new_mean
         controls[_CHARGES] += worth * (mean - mean_before)
         controls[_LATER_MOVES] += collected * (mean - mean_before)
         first = stop

@@ -3,8 +3,8 @@
 from trendbandits.kernels.jit import inline
 from trendbandits.kernels.tolerances import lowest_tied
 
-NO_EVIDENCE = -1.0  # in place of a rate
-NO_ARM_YET = -2.0  # the best rate before any arm is compared
+NO_EVIDENCE = -1e300  # in place of a rate, and below any
+NO_ARM_YET = -2e300  # the best rate before any arm is compared
 
 
 @inline

@@ -3,17 +3,22 @@
 A pull gives an outcome, and pays that outcome times a payout. The trend f scales either the chance
 of success or the payout. Every kernel reads arms through this file, and so serves both models.
 Throughout, `n` counts the arm's pulls before the one in question, and `s` their successes.
+
+A Gaussian outcome is μ·f plus noise, and pays itself. Such arms have no states, so they reach only
+the kernels that play runs.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits.kernels import draws, posteriors
+from trendbandits.kernels import draws, normals, posteriors
 from trendbandits.kernels.jit import inline, kernel, triangle, unsigned
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.environment import Environment
+from trendbandits.model.outcomes import DEVIATION, MEAN, NOISE
 
 _NO_TABLE = np.empty((0, 0))
 
@@ -22,7 +27,8 @@ class ArmTables(NamedTuple):
     trends: np.ndarray  # [arm, n]: f(n + 1)
     cumulative: np.ndarray  # [arm, n + 1]: F(n)
     rounding: np.ndarray  # [arm, n + 1]: what rounding took from it
-    priors: np.ndarray  # [arm, 2]
+    evidence: np.ndarray  # [arm, n + 1]: of n pulls; empty where it is n
+    priors: np.ndarray  # [arm, parameter]
     means: np.ndarray  # [arm]; empty if they are drawn from the priors
     posteriors: np.ndarray  # [arm, triangle]: their expectations; empty where Beta's formula holds
     on_chance: bool
@@ -34,6 +40,7 @@ def known(bandit: Bandit, means: Sequence[float] = ()) -> ArmTables:
         trends=bandit.trends,
         cumulative=bandit.cumulative,
         rounding=bandit.cumulative_error,
+        evidence=bandit.cumulative_evidence,
         priors=bandit.priors,
         means=np.array(means, float),
         posteriors=_NO_TABLE,
@@ -69,13 +76,48 @@ def scale(tables: ArmTables, arm: int, n: int) -> float:
 @inline
 def pulls_are_evidence(tables: ArmTables) -> bool:
     """Whether `evidence` is n itself, so that a loop over runs need not look it up."""
-    return not tables.on_chance
+    return tables.evidence.size == 0
 
 
 @inline
 def evidence(tables: ArmTables, arm: int, n: int) -> float:
-    """How many pulls at the full chance these n are worth."""
-    return tables.cumulative[unsigned(arm), unsigned(n)] if tables.on_chance else float(n)
+    """How many pulls at f = 1 these n are worth."""
+    return float(n) if pulls_are_evidence(tables) else tables.evidence[unsigned(arm), unsigned(n)]
+
+
+@inline
+def are_normal(beliefs: np.ndarray) -> bool:
+    """Whether these priors or beliefs are those of Gaussian arms."""
+    return beliefs.shape[-1] > NOISE
+
+
+@inline
+def variance_ratio(tables: ArmTables, arm: int) -> float:
+    """The noise's variance over that of a fair coin, for which confidence widths are written."""
+    return 4 * tables.priors[arm, NOISE] ** 2 if are_normal(tables.priors) else 1.0
+
+
+@inline
+def highest_rate(tables: ArmTables) -> float:
+    """No total over its pulls is higher."""
+    return 1e100 if are_normal(tables.priors) else 1.0
+
+
+@inline
+def normal_belief(
+    priors: np.ndarray, arm: int, evidence: float, weighted: float
+) -> tuple[float, float]:
+    """The posterior's mean and variance."""
+    noise = priors[arm, NOISE]
+    held = (noise / priors[arm, DEVIATION]) ** 2
+    share = 1 / (held + evidence)
+    return (held * priors[arm, MEAN] + weighted) * share, noise * noise * share
+
+
+@inline
+def draw_amount(priors: np.ndarray, key: int, arm: int, n: int, expected: float) -> float:
+    """As `draw`, for a Gaussian arm."""
+    return expected + priors[arm, NOISE] * normals.quantile(draws.uniform(key, arm, n))
 
 
 @inline
@@ -105,6 +147,9 @@ def of_pulls(
 @inline
 def draw_mean(generator: np.ndarray, tables: ArmTables, arm: int, n: float, total: float) -> float:
     """A mean from the posterior that these pulls would give if there were no trend."""
+    if are_normal(tables.priors):
+        centre, variance = normal_belief(tables.priors, arm, n, total)
+        return centre + math.sqrt(variance) * draws.normal(generator)
     alpha = tables.priors[arm, 0] + total
     beta = tables.priors[arm, 1] + (n - total)
     return draws.beta(generator, alpha, beta)
@@ -112,14 +157,19 @@ def draw_mean(generator: np.ndarray, tables: ArmTables, arm: int, n: float, tota
 
 @kernel
 def draw_means(keys: np.ndarray, round_: int, beliefs: np.ndarray) -> np.ndarray:
-    """[run, arm]: means from the beliefs [run, arm, 2], with each run's own draws."""
+    """[run, arm]: means from the beliefs [run, arm, parameter], with each run's own draws."""
     runs, arms, _ = beliefs.shape
     drawn = np.empty((runs, arms))
     generator = np.empty(draws.GENERATOR_WORDS, np.uint64)
     for run in range(runs):
         draws.seed_run(generator, keys[run], round_)
         for arm in range(arms):
-            drawn[run, arm] = draws.beta(generator, beliefs[run, arm, 0], beliefs[run, arm, 1])
+            first = beliefs[run, arm, 0]
+            second = beliefs[run, arm, 1]
+            if are_normal(beliefs):
+                drawn[run, arm] = first + second * draws.normal(generator)
+            else:
+                drawn[run, arm] = draws.beta(generator, first, second)
     return drawn
 
 

@@ -50,14 +50,14 @@ def score_tile(scorer: Scorer, runs: RunStates, tile: Tile, out: np.ndarray) -> 
     if scorer.score.code in scores.BY_DRAWS:
         _by_draws(scorer, runs, tile, out)
     elif scorer.score.code in scores.BY_HISTORY:
-        _by_history(scorer.score, runs, tile, out)
+        _by_history(scorer, runs, tile, out)
     else:
         _by_counts(scorer, runs, tile, out)
 
 
 @inline
 def _by_counts(scorer: Scorer, runs: RunStates, tile: Tile, out: np.ndarray) -> None:
-    """The first two branches repeat `scores.by_counts` in a form that is vectorised."""
+    """The first three branches repeat `scores.by_counts` in a form that is vectorised."""
     score = scorer.score
     tables = scorer.assumed
     round_ = tile.round
@@ -67,16 +67,24 @@ def _by_counts(scorer: Scorer, runs: RunStates, tile: Tile, out: np.ndarray) -> 
     counts_pulls = not is_weighted or outcomes.pulls_are_evidence(tables)
     for arm in range(len(out)):
         pulls = runs.pulls[arm, tile.first :]
-        totals = runs.totals[arm, tile.first :]
+        totals = (runs.weighted if is_weighted else runs.totals)[arm, tile.first :]
         own = out[arm]
+        own_level = level * outcomes.variance_ratio(tables, arm)
         if score.code == scores.RATE:
             for i in range(size):
                 own[i] = totals[i] / pulls[i] if pulls[i] else math.inf
         elif score.code == scores.UCB and counts_pulls:
-            _fill_ucb(pulls, totals, level, tile.size, own)
+            _fill_ucb(pulls, totals, own_level, tile.size, own)
             if is_weighted:
                 for i in range(size):
                     own[i] = scores.weighted(score, tables, round_, arm, signed(pulls[i]), own[i])
+        elif score.code == scores.UCB:
+            for i in range(size):
+                own[i] = outcomes.evidence(tables, arm, signed(pulls[i]))
+            for i in range(size):
+                own[i] = scores.ucb(totals[i], own[i], own_level)
+            for i in range(size):
+                own[i] = scores.weighted(score, tables, round_, arm, signed(pulls[i]), own[i])
         elif score.code in (scores.EQUAL, scores.IN_TURN):  # these are alike in all runs
             own[: tile.size] = scores.by_counts(score, tables, round_, arm, signed(0), 0.0)
         elif score.code == scores.KL:
@@ -138,15 +146,17 @@ def _by_draws(scorer: Scorer, runs: RunStates, tile: Tile, out: np.ndarray) -> N
 
 
 @inline
-def _by_history(score: Score, runs: RunStates, tile: Tile, out: np.ndarray) -> None:
+def _by_history(scorer: Scorer, runs: RunStates, tile: Tile, out: np.ndarray) -> None:
+    score = scorer.score
     round_ = tile.round
     rounds_seen = min(round_, score.window_rounds) if score.code == scores.WINDOW else round_
-    level = score.width * math.log(rounds_seen)
+    coins_level = score.width * math.log(rounds_seen)
     for i in range(tile.size):
         run = tile.first + i
         for arm in range(len(out)):
             history = ArmHistory(runs.histories, run, arm)
             n = signed(runs.pulls[unsigned(arm), unsigned(run)])
+            level = coins_level * outcomes.variance_ratio(scorer.assumed, arm)
             if score.code == scores.WINDOW:
                 bound = histories.window_bound(history, n, round_ - score.window_rounds, level)
             elif score.code == scores.RAW:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits.kernels import draws, histories
+from trendbandits.kernels import draws, greedy, histories
 from trendbandits.kernels.histories import Histories
 
 REGRET, REWARD, GREEDY_GAIN = range(3)
@@ -18,6 +18,12 @@ class RunStates(NamedTuple):
     means: np.ndarray  # [arm, run]
     pulls: np.ndarray  # [arm, run], int32
     totals: np.ndarray  # [arm, run]: the sum of the outcomes seen
+    # [arm, run]: the weighted totals, by the trends that the policy assumes and by the true ones.
+    # Unless the runs were made `with_weights`, both are the very array `totals`.
+    weighted: np.ndarray
+    truly_weighted: np.ndarray
+    # [arm, run]: that over its evidence, for μ_g. Only single Gaussian pulls keep it.
+    estimates: np.ndarray
     reward: np.ndarray  # [run]: the sum of μ·f over the pulls so far
     pulled: np.ndarray  # [run], int32: the arm of the last pull
     paid: np.ndarray  # [run]: what that pull really paid
@@ -39,18 +45,32 @@ class Moments(NamedTuple):
 def new_runs(seed: int, first: int, means: np.ndarray, history_rounds: int = 0) -> RunStates:
     """Runs from number `first` on, one for each row of `means`, before their first pull."""
     runs, arms = means.shape
+    totals = np.zeros((arms, runs))
     return RunStates(
         seed=seed,
         first=first,
         keys=draws.run_keys(seed, first, first + runs),
         means=np.array(means.T, order="C"),
         pulls=np.zeros((arms, runs), np.int32),
-        totals=np.zeros((arms, runs)),
+        totals=totals,
+        weighted=totals,
+        truly_weighted=totals,
+        estimates=np.empty((0, 0)),
         reward=np.zeros(runs),
         pulled=np.zeros(runs, np.int32),
         paid=np.zeros(runs),
         received=np.empty(0),
         histories=histories.new(runs if history_rounds else 0, arms, history_rounds),
+    )
+
+
+def with_weights(runs: RunStates) -> RunStates:
+    """New runs of Gaussian arms, whose weighted totals differ from the plain ones."""
+    shape = runs.totals.shape
+    return runs._replace(
+        weighted=np.zeros(shape),
+        truly_weighted=np.zeros(shape),
+        estimates=np.full(shape, greedy.NO_EVIDENCE),
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from trendbandits.kernels import kl_rows
 from trendbandits.kernels.jit import inline, kernel, signed, subroutine, triangle, unsigned
-from trendbandits.kernels.outcomes import ArmTables, evidence
+from trendbandits.kernels.outcomes import ArmTables, evidence, highest_rate, variance_ratio
 
 # The codes. Each needs a number of its own, and their order means nothing.
 RATE = 0
@@ -58,7 +58,10 @@ def exploration(score: Score, round_: int, arms: int) -> float:
 def by_counts(
     score: Score, tables: ArmTables, round_: int, arm: int, n: int, total: float
 ) -> float:
-    """The score of an arm whose n pulls had outcomes that add up to `total`."""
+    """The score of an arm whose n pulls had outcomes that add up to `total`.
+
+    For a score with a weight, that is the weighted total.
+    """
     code = score.code
     if code == EQUAL:
         return 0.0
@@ -67,7 +70,7 @@ def by_counts(
         return 1.0 if unsigned(arm) == turn else 0.0
     if code == COMMIT and n != score.trial_pulls:
         # These beat every rate. An arm with more pulls than the trial is the one committed to.
-        return 2 + max(score.trial_pulls - n, 0.0)
+        return (2 + max(score.trial_pulls - n, 0.0)) * highest_rate(tables)
     if n == 0:
         return math.inf  # so that every arm is tried once
     if code in (RATE, COMMIT):
@@ -78,7 +81,7 @@ def by_counts(
     if seen == 0:
         bound = math.inf
     elif code == UCB:
-        bound = ucb(total, seen, level)
+        bound = ucb(total, seen, level * variance_ratio(tables, arm))
     elif code == KL:
         bound = kl_bound(total / seen, level / seen)
     else:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits.kernels import draws, greedy, histories, outcomes, scores, simd
+from trendbandits.kernels import draws, greedy, histories, normals, outcomes, scores, simd
 from trendbandits.kernels.histories import ArmHistory
 from trendbandits.kernels.jit import flag, inline, kernel, signed, summing, unsigned
 from trendbandits.kernels.outcomes import ArmTables
@@ -15,6 +15,7 @@ from trendbandits.kernels.run_scores import Scorer, Tile, score_tile
 from trendbandits.kernels.runs import GREEDY_GAIN, REGRET, REWARD, Moments, RunStates, new_moments
 from trendbandits.kernels.simd import WIDE
 from trendbandits.kernels.tolerances import TIE
+from trendbandits.model.outcomes import NOISE
 
 _TILE = 256  # runs; whole vectors, so that a loop may run past a shorter tile's end
 _FEW_ARMS = 4  # up to so many, adding to every arm of a run is faster than finding the one pulled
@@ -27,6 +28,7 @@ class Workspace(NamedTuple):
     earlier: np.ndarray  # [run], int32: the pulled arm's pulls before this one
     outcomes: np.ndarray  # [run]
     samples: np.ndarray  # [run]: of the measure that is being summed
+    places: np.ndarray  # [run], uint32: room for a list of some runs
     scratch: np.ndarray  # [row, run]: each step's own
 
 
@@ -38,9 +40,12 @@ class Arena(NamedTuple):
     oracle: np.ndarray  # [round, run]: its reward, or one column that serves all
     moments: Moments
     workspace: Workspace
+    assumed: np.ndarray  # [arm, n]: the trends by which the policy weights Gaussian outcomes
 
 
-def new_arena(truth: ArmTables, runs: RunStates, oracle: np.ndarray) -> Arena:
+def new_arena(
+    truth: ArmTables, runs: RunStates, oracle: np.ndarray, assumed: np.ndarray | None = None
+) -> Arena:
     arms = len(truth.trends)
     workspace = Workspace(
         # The extra vector keeps the arms' rows from competing for the same lines of the cache.
@@ -48,10 +53,12 @@ def new_arena(truth: ArmTables, runs: RunStates, oracle: np.ndarray) -> Arena:
         earlier=np.empty(_TILE, np.int32),
         outcomes=np.empty(_TILE),
         samples=np.empty(_TILE),
+        places=np.empty(_TILE, np.uint32),
         scratch=np.zeros((2, _TILE)),
     )
     moments = new_moments(runs.keys.size, arms=arms, horizon=len(oracle))
-    return Arena(truth, runs, oracle, moments, workspace)
+    trends = truth.trends if assumed is None else assumed
+    return Arena(truth, runs, oracle, moments, workspace, assumed=trends)
 
 
 @kernel
@@ -136,8 +143,13 @@ def _lowest_tied(best: simd.Vector) -> simd.Vector:
 @inline
 def _play_round(arena: Arena, tile: Tile) -> None:
     """The schedule is here: an outcome is seen as soon as its pull is made."""
-    truth, runs, oracle, moments, workspace = arena
-    _pull(truth, runs, tile, workspace, counted=moments.pulled[tile.round - 1])
+    truth, runs, oracle, moments, workspace, assumed = arena
+    counted = moments.pulled[tile.round - 1]
+    if outcomes.are_normal(truth.priors):
+        _draw_amounts(truth, assumed, runs, tile, workspace, counted)
+    else:
+        _draw_successes(truth, runs, tile, workspace, counted)
+    _count(runs, tile, counted)
     _observe(runs, tile, workspace)
 
     _find_greedy_gains(truth, runs, tile, workspace)
@@ -189,10 +201,10 @@ def _takers(chances: np.ndarray, first: int, draw: simd.Vector) -> simd.Vector:
 
 
 @inline
-def _pull(
+def _draw_successes(
     truth: ArmTables, runs: RunStates, tile: Tile, workspace: Workspace, counted: np.ndarray
 ) -> None:
-    """Make the chosen pulls and draw their outcomes. `counted` [arm] adds up the pulls."""
+    """Draw the chosen pulls' outcomes and pay. With many arms, this also counts the pulls."""
     keys = runs.keys[tile.first :]
     chosen = runs.pulled[tile.first :]
     reward = runs.reward[tile.first :]
@@ -218,10 +230,63 @@ def _pull(
     for i in range(size):
         drawn[i] = outcomes.draw(keys[i], signed(chosen[i]), signed(earlier[i]), expected[i])
         paid[i] *= drawn[i]
+
+
+@inline
+def _draw_amounts(
+    truth: ArmTables,
+    assumed: np.ndarray,
+    runs: RunStates,
+    tile: Tile,
+    workspace: Workspace,
+    counted: np.ndarray,
+) -> None:
+    """The same for Gaussian arms. It is `outcomes.draw_amount`, in loops that work on vectors."""
+    keys = runs.keys[tile.first :]
+    chosen = runs.pulled[tile.first :]
+    reward = runs.reward[tile.first :]
+    paid = runs.paid[tile.first :]
+    earlier = workspace.earlier
+    levels = workspace.scratch[0]
+    noises = workspace.scratch[1]
+    size = unsigned(tile.size)
+    has_many_arms = len(counted) > _FEW_ARMS
+    for i in range(size):
+        arm = unsigned(chosen[i])
+        run = unsigned(tile.first) + i
+        earlier[i] = runs.pulls[arm, run]
+        if has_many_arms:
+            runs.pulls[arm, run] = earlier[i] + 1
+            counted[arm] += 1
+    for i in range(size):
+        levels[i] = draws.uniform(keys[i], signed(chosen[i]), signed(earlier[i]))
+    normals.fill(levels[: tile.size], noises, workspace.places)
+    for i in range(size):
+        arm = unsigned(chosen[i])
+        run = unsigned(tile.first) + i
+        n = unsigned(earlier[i])
+        trend = truth.trends[arm, n]
+        expected = runs.means[arm, run] * trend
+        amount = expected + truth.priors[arm, NOISE] * noises[i]
+        reward[i] += expected
+        paid[i] = amount
+        workspace.outcomes[i] = amount
+        runs.weighted[arm, run] += assumed[arm, n] * amount
+        weighted = runs.truly_weighted[arm, run] + trend * amount
+        runs.truly_weighted[arm, run] = weighted
+        evidence = truth.evidence[arm, n + unsigned(1)]
+        runs.estimates[arm, run] = greedy.observed_rate(weighted, evidence)
+
+
+@inline
+def _count(runs: RunStates, tile: Tile, counted: np.ndarray) -> None:
+    """Add up the pay and, with few arms, the pulls: in the runs, and in `counted` [arm]."""
+    chosen = runs.pulled[tile.first :]
+    size = unsigned(tile.size)
     if runs.received.size:
-        for i in range(tile.size):
-            runs.received[tile.first + i] += paid[i]
-    if has_many_arms:
+        for run in range(tile.first, tile.first + tile.size):
+            runs.received[run] += runs.paid[run]
+    if len(counted) > _FEW_ARMS:
         return
     for arm in range(len(counted)):
         pulls = runs.pulls[arm, tile.first :]
@@ -261,7 +326,8 @@ def _find_greedy_gains(truth: ArmTables, runs: RunStates, tile: Tile, workspace:
     rates = workspace.chances  # which have been used
     arms = unsigned(len(rates))
     by_pulls = outcomes.pulls_are_evidence(truth)
-    if not by_pulls:
+    are_kept = runs.estimates.size > 0
+    if not (by_pulls or are_kept):
         for arm in range(arms):
             pulls = runs.pulls[arm, tile.first :]
             for i in range(unsigned(tile.size)):
@@ -273,12 +339,15 @@ def _find_greedy_gains(truth: ArmTables, runs: RunStates, tile: Tile, workspace:
         left = tile.size - i
         best = simd.splat_wide(greedy.NO_ARM_YET)
         for arm in range(arms):
-            if by_pulls:
-                seen = simd.load_first(runs.pulls[arm], run, left)
+            if are_kept:
+                rate = simd.load_first(runs.estimates[arm], run, left)
             else:
-                seen = simd.load_wide(rates[arm], i)
-            rate = simd.divide(simd.load_first(runs.totals[arm], run, left), seen)
-            rate = simd.if_at_least(nothing, seen, no_evidence, rate)
+                if by_pulls:
+                    seen = simd.load_first(runs.pulls[arm], run, left)
+                else:
+                    seen = simd.load_wide(rates[arm], i)
+                rate = simd.divide(simd.load_first(runs.totals[arm], run, left), seen)
+                rate = simd.if_at_least(nothing, seen, no_evidence, rate)
             simd.store(rates[arm], i, rate)
             best = simd.maximum(rate, best)
         floor = _lowest_tied(best)

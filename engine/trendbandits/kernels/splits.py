@@ -67,16 +67,16 @@ def give_part(turn: Turn, part: int, chances: np.ndarray, given: np.ndarray) -> 
 
 
 @inline
-def rate_seen(turn: Turn, run: int, arm: int, evidence: np.ndarray) -> float:
+def rate_seen(totals: np.ndarray, arm: int, evidence: np.ndarray) -> float:
     """An arm whose outcomes are all still to come counts at the rate of all arms together."""
     if evidence[arm] > 0:
-        return turn.totals[run, arm] / evidence[arm]
-    totals = 0.0
+        return totals[arm] / evidence[arm]
+    pooled = 0.0
     together = 0.0
     for other in range(evidence.size):
-        totals += turn.totals[run, other]
+        pooled += totals[other]
         together += evidence[other]
-    return totals / together if together > 0 else 0.0
+    return pooled / together if together > 0 else 0.0
 
 
 @kernel
@@ -89,13 +89,14 @@ def by_score(turn: Turn, score: Score, weight: int, assumed: SpacedTables) -> np
     given = np.zeros((runs, arms), np.int64)
     parts = part_count(turn.free, arms)
     evidence = np.empty(arms)
+    totals = turn.totals if weight == scores.UNWEIGHTED else turn.weighted
     rates = np.empty(arms)
     chances = np.empty((1, arms))
     for run in range(runs):
         for arm in range(arms):
             evidence[arm] = _counted(assumed, weight, arm, turn.seen[run, arm])
         for arm in range(arms):
-            rates[arm] = rate_seen(turn, run, arm, evidence)
+            rates[arm] = rate_seen(totals[run], arm, evidence)
         number = turn.made[run].sum() + 1  # of the next pull
         remaining = turn.remaining
         for part in range(parts):

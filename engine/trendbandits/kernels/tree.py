@@ -31,6 +31,7 @@ class Curves(NamedTuple):
     sums: np.ndarray  # [arm, place]: F
     evidence: np.ndarray  # [arm, place]: of so many pulls; empty where it is their number
     spacing: float
+    noises: np.ndarray  # [arm]: the variance of a Gaussian outcome; empty for Bernoulli ones
 
 
 class Belief(NamedTuple):
@@ -86,9 +87,11 @@ def evidence(curves: Curves, arm: int, pulls: float) -> float:
 
 
 @inline
-def evidence_held(belief: Belief, evidence_a_pull: float) -> float:
+def evidence_held(curves: Curves, arm: int, belief: Belief, evidence_a_pull: float) -> float:
     """The evidence that the belief is worth: as much again would halve its variance."""
     mean, variance = belief
+    if curves.noises.size:
+        return curves.noises[arm] / variance
     noise = mean - evidence_a_pull * (mean * mean + variance)
     return max(noise, 1e-9 * variance) / variance
 
@@ -112,9 +115,13 @@ def grow(
     evidence_now = evidence(curves, arm, pulls)
     evidence_ahead = evidence(curves, arm, pulls + remaining) - evidence_now
     evidence_a_pull = evidence_ahead / remaining
-    held = evidence_held(belief, evidence_a_pull)
+    held = evidence_held(curves, arm, belief, evidence_a_pull)
     resolved_share = evidence_ahead / (evidence_ahead + held)
-    _set_nodes(trees.nodes[tree], belief.mean, _WIDENING * belief.variance * resolved_share)
+    resolved = _WIDENING * belief.variance * resolved_share
+    if curves.noises.size:
+        _set_even_nodes(trees.nodes[tree], belief.mean, resolved)
+    else:
+        _set_nodes(trees.nodes[tree], belief.mean, resolved)
 
     cells = 1 if is_flat else GRID
     cell = 1
@@ -187,6 +194,15 @@ def _set_nodes(nodes: np.ndarray, mean: float, variance: float) -> None:
         row = level * _WIDTH
         for up in range(0, level + 1, LANES):
             simd.store(nodes, row + up, _mean_of_next(nodes, row + _WIDTH + up))
+
+
+@inline
+def _set_even_nodes(nodes: np.ndarray, mean: float, variance: float) -> None:
+    """The same for a normal belief, whose steps are all equal."""
+    step = math.sqrt(variance / STEPS)
+    for level in range(STEPS + 1):
+        for up in range(level + 1):
+            nodes[unsigned(level * _WIDTH + up)] = mean + (2 * up - level) * step
 
 
 @inline

@@ -53,8 +53,12 @@ def weigh(
         _scale(ahead[arm], standing.means[arm], alone[arm])
     sure = _sure_values(trees, rivals.without_each(alone))
     top = sure[_highest(sure, signed(-1))]
-    tolerance = _TIE * abs(top) / remaining
-    least_sure = top - margin * abs(top) - tolerance
+    stake = abs(top)
+    if curves.noises.size:  # amounts may add up to nothing, and then it is the doubt that counts
+        for arm in range(arms):
+            stake = max(stake, math.sqrt(standing.variances[arm]) * ahead[arm, GRID])
+    tolerance = _TIE * stake / remaining
+    least_sure = top - margin * stake - tolerance
 
     leader = _highest(hopes, signed(-1))
     runner_up = _highest(hopes, leader)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits.kernels import simulation, tree, tree_choice
+from trendbandits.kernels import outcomes, simulation, tree, tree_choice
 from trendbandits.kernels.jit import flag, inline, kernel, signed, unsigned
 from trendbandits.kernels.simulation import Arena
 from trendbandits.kernels.tree import Belief, Curves
@@ -20,8 +20,8 @@ class Knowledge(NamedTuple):
     """What the planner is told of a bandit."""
 
     curves: Curves
-    squares: np.ndarray  # [arm, place]: the sum of f²; empty where f leaves the evidence
-    priors: np.ndarray  # [arm, 2]
+    squares: np.ndarray  # [arm, place]: the sum of f²; empty unless f is on the chance
+    priors: np.ndarray  # [arm, parameter]
     margin: float
 
 
@@ -40,7 +40,7 @@ def new_stints(runs: int, arms: int) -> Stints:
 def play(arena: Arena, knowledge: Knowledge, stints: Stints, first_round: int, stop: int) -> None:
     """Play these rounds of every run."""
     pulls = arena.runs.pulls
-    totals = arena.runs.totals
+    totals = arena.runs.weighted
     pulled = arena.runs.pulled
     left = stints.left
     chances = stints.chances
@@ -74,7 +74,7 @@ def play(arena: Arena, knowledge: Knowledge, stints: Stints, first_round: int, s
 
 @kernel
 def standing(knowledge: Knowledge, pulls: np.ndarray, totals: np.ndarray) -> Standing:
-    """The beliefs and the stints after these pulls [arm] and totals of their outcomes."""
+    """The beliefs and the stints after these pulls [arm] and weighted totals of their outcomes."""
     arms = pulls.size
     found = Standing(np.empty(arms), np.empty(arms), np.empty(arms), np.empty(arms))
     for arm in range(arms):
@@ -88,7 +88,16 @@ def standing(knowledge: Knowledge, pulls: np.ndarray, totals: np.ndarray) -> Sta
 
 
 @inline
-def belief_after(knowledge: Knowledge, arm: int, n: int, successes: float) -> Belief:
+def belief_after(knowledge: Knowledge, arm: int, n: int, weighted: float) -> Belief:
+    if not outcomes.are_normal(knowledge.priors):
+        return _beta_belief(knowledge, arm, n, weighted)
+    evidence = tree.evidence(knowledge.curves, arm, n)
+    mean, variance = outcomes.normal_belief(knowledge.priors, arm, evidence, weighted)
+    return Belief(mean, variance)
+
+
+@inline
+def _beta_belief(knowledge: Knowledge, arm: int, n: int, successes: float) -> Belief:
     """With the trend on the chance, all failures are put at the level c of an average success.
 
     The posterior is then the prior times μ^s·(1 − c·μ)^k. The belief is the Beta law with the same

@@ -31,7 +31,7 @@ def split(turn: Turn, knowledge: Knowledge, teaches: bool) -> np.ndarray:
             for arm in range(arms):
                 seen = turn.seen[run, arm]
                 made = turn.made[run, arm] + given[run, arm]
-                belief = belief_after(knowledge, arm, seen, turn.totals[run, arm])
+                belief = belief_after(knowledge, arm, seen, turn.weighted[run, arm])
                 kept = _unresolved(curves, arm, belief, seen, made) if teaches else _ALL_BUT_SURE
                 now.pulls[arm] = made
                 now.means[arm] = belief.mean
@@ -50,5 +50,5 @@ def _unresolved(curves: Curves, arm: int, belief: Belief, seen: int, made: int) 
     if made <= seen:
         return 1.0
     unseen = tree.evidence(curves, arm, made) - tree.evidence(curves, arm, seen)
-    held = tree.evidence_held(belief, unseen / (made - seen))
+    held = tree.evidence_held(curves, arm, belief, unseen / (made - seen))
     return held / (held + unseen)

@@ -11,7 +11,7 @@ import numpy as np
 
 from trendbandits.model import cells
 from trendbandits.model.outcomes import ON_CHANCE, ON_PAYOUT, OutcomeModel
-from trendbandits.model.problem import Problem, outcome_of, schedule_of
+from trendbandits.model.problem import Problem, law_of, outcome_of, schedule_of
 from trendbandits.model.schedule import Schedule
 from trendbandits.model.trend import Trend
 from trendbandits.model.validation import Count, checked
@@ -40,7 +40,7 @@ def even_out(by_arm: np.ndarray, kinds: Kinds) -> np.ndarray:
 @dataclass(frozen=True, eq=False)
 class Bandit:
     trends: np.ndarray  # [arm, n]: f(n + 1), for n below the horizon
-    priors: np.ndarray  # [arm, 2]
+    priors: np.ndarray  # [arm, parameter]
     outcome: OutcomeModel = field(default=ON_PAYOUT, kw_only=True)
     # [arm, triangle]: the posterior means, where they do not follow from the priors alone
     posteriors: np.ndarray | None = field(default=None, kw_only=True)
@@ -141,8 +141,18 @@ class Bandit:
     @cached_property
     def cumulative_squares(self) -> np.ndarray:
         """The same for f²."""
-        squares = self.trends**2 if self.squares is None else self.squares
-        return np.cumulative_sum(squares * self.spacing, axis=1, include_initial=True)
+        return np.cumulative_sum(self._mean_squares * self.spacing, axis=1, include_initial=True)
+
+    @cached_property
+    def _mean_squares(self) -> np.ndarray:
+        return self.trends**2 if self.squares is None else self.squares
+
+    @cached_property
+    def cumulative_evidence(self) -> np.ndarray:
+        """The same for the evidence. Empty where that is the number of pulls."""
+        if self.outcome.evidence_power == 0:
+            return np.empty((0, 0))
+        return self.cumulative if self.outcome.evidence_power == 1 else self.cumulative_squares
 
     @cached_property
     def cumulative_error(self) -> np.ndarray:
@@ -156,17 +166,29 @@ class Bandit:
 
     def trend_sums_of(self, arms: np.ndarray, pulls: np.ndarray) -> np.ndarray:
         """F(n) for each pair of an arm and a number of pulls. Within a cell, F is straight."""
+        return self._sums_at(self.cumulative, self.trends, arms, pulls)
+
+    def _sums_at(
+        self, sums: np.ndarray, slopes: np.ndarray, arms: np.ndarray, pulls: np.ndarray
+    ) -> np.ndarray:
         if self.spacing == 1 and pulls.dtype.kind != "f":
-            return self.cumulative[arms, pulls]
+            return sums[arms, pulls]
         cell = np.minimum(pulls // self.spacing, self.trends.shape[1] - 1).astype(int)
-        return self.cumulative[arms, cell] + (pulls - cell * self.spacing) * self.trends[arms, cell]
+        return sums[arms, cell] + (pulls - cell * self.spacing) * slopes[arms, cell]
 
     def evidence(self, pulls: np.ndarray) -> np.ndarray:
         """[..., arm]: how much these pulls tell of each mean."""
-        return self.outcome.evidence(pulls, self.trend_sums(pulls))
+        return self.evidence_of(np.arange(self.arms), pulls)
+
+    def evidence_of(self, arms: np.ndarray, pulls: np.ndarray) -> np.ndarray:
+        """The same for each pair of an arm and a number of pulls."""
+        if self.outcome.evidence_power == 0:
+            return pulls
+        slopes = self.trends if self.outcome.evidence_power == 1 else self._mean_squares
+        return self._sums_at(self.cumulative_evidence, slopes, arms, pulls)
 
     def beliefs(self, pulls: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        """[..., arm, 2]: the posteriors after these pulls, whose outcomes add up to `totals`."""
+        """[..., arm, parameter]: the posteriors after these pulls, with these weighted totals."""
         return self.outcome.beliefs(self.priors, self.evidence(pulls), totals)
 
     def after(self, pulls: np.ndarray, totals: np.ndarray) -> "Bandit":
@@ -184,7 +206,7 @@ def checked_problem(problem: Problem) -> Problem:
 
 @lru_cache(maxsize=3)  # a scenario's assumed trends, its true ones, and those of its pin
 def _tabulated(problem: Problem) -> Bandit:
-    priors = np.array([arm.prior for arm in problem.arms])
+    priors = np.array([law_of(arm) for arm in problem.arms])
     whole = Bandit.ahead(problem, schedule_of(problem), places=[0] * len(priors), priors=priors)
     return replace(whole, endless_trends=tuple(arm.trend for arm in problem.arms))
 

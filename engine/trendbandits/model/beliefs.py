@@ -1,4 +1,4 @@
-"""Which of several Beta-distributed means is the highest."""
+"""Which of several means is the highest, under Beta laws or normal ones."""
 
 from typing import NamedTuple
 
@@ -39,3 +39,24 @@ def best_of(priors: np.ndarray) -> Best:
     wins = np.array([row * np.delete(cdfs, arm, 0).prod(axis=0) for arm, row in enumerate(mass)])
     wins /= wins.sum()
     return Best(wins.sum(axis=1), float((wins * special.expit(x)).sum()))
+
+
+def best_of_normals(means: np.ndarray, deviations: np.ndarray) -> Best:
+    """The panels are cut to each law's width, since a narrow one is a step to the others."""
+    from scipy import special
+
+    top = means.max()
+    centres = (means - top)[:, None]  # so that a large common part costs no digits
+    widths = np.maximum(deviations[:, None], 1e-11 * abs(centres))  # or its panels would be empty
+    near = _STEPS[_STEPS <= 8]
+    edges = np.unique(centres + widths * np.concatenate([-near, [0], near]))
+    nodes, weights = special.roots_sh_legendre(12)
+    x = (edges[:-1, None] + np.outer(np.diff(edges), nodes)).ravel()
+
+    standard = (x - centres) / widths
+    mass = np.exp(-(standard**2) / 2) * np.outer(np.diff(edges), weights).ravel()
+    mass /= mass.sum(axis=1, keepdims=True)
+    log_cdfs = special.log_ndtr(np.maximum(standard, -40))
+    wins = mass * np.exp(log_cdfs.sum(axis=0) - log_cdfs)
+    wins /= wins.sum()
+    return Best(wins.sum(axis=1), float(top + (wins * x).sum()))

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from trendbandits.model.bandit import Bandit, Kinds, kinds_of
-from trendbandits.model.problem import Problem
+from trendbandits.model.problem import Problem, outcome_of
 from trendbandits.model.trend import AnyTrend, Trend
-from trendbandits.model.validation import Mean, checked
+from trendbandits.model.validation import checked
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,8 @@ class Environment:
 
 
 def checked_means(problem: Problem, means: Sequence[float] | None) -> tuple[float, ...] | None:
-    fixed = checked("means", tuple[Mean, ...] | None, means)
+    mean: Any = outcome_of(problem).mean_type
+    fixed = checked("means", tuple[mean, ...] | None, means)
     _check_one_an_arm(problem, "means", fixed)
     return fixed
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trendbandits.model.tallies import Tally
+from trendbandits.model.tallies import AmountTally, Tally
 from trendbandits.model.trend import Trend
 
 _MOST_PLACES = 1 << 18  # of one arm's trend; a longer past is sampled
@@ -64,14 +64,35 @@ def _between(trend: Trend, first: int, last: int, most: int) -> Levels:
         on = on_by_last - (trend.pulls_on(first - 1) or 0)
         level = trend.settings()["level"]
         return Levels(np.array([0.0, level]), np.array([length - on, on], float))
-    if length <= most:
-        return _grouped(trend.chances_at(np.arange(first, last + 1.0)), np.ones(length))
+    places, widths = _strata(first, last, most)
+    return _grouped(trend.chances_at(places), widths)._replace(sampled=length > most)
+
+
+def mean_levels(trend: Trend, tallies: Sequence[AmountTally]) -> np.ndarray:
+    """The trend's average over each of an arm's tallies."""
+    places = sum(tally.last - tally.first + 1 for tally in tallies)
+    found = []
+    for _, first, last, _, _ in tallies:
+        length = last - first + 1
+        on_by_last = trend.pulls_on(last)
+        if on_by_last is not None:
+            on = on_by_last - (trend.pulls_on(first - 1) or 0)
+            found.append(trend.settings()["level"] * on / length)
+            continue
+        at, widths = _strata(first, last, max(_MOST_PLACES * length // places, _LEAST_SAMPLE))
+        found.append(np.average(trend.values_at(at), weights=widths))
+    return np.array(found)
+
+
+def _strata(first: int, last: int, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """At most so many places from `first` to `last`, and how many each stands for."""
+    if last - first < most:
+        return np.arange(first, last + 1.0), np.ones(last - first + 1)
     # Trends change fastest at first, so the strata start one pull wide and grow. The place taken
     # within each varies, so that a repeating trend is sampled fairly.
     edges = np.unique(np.geomspace(first, last + 1, most).round())
     widths = np.diff(edges)
-    places = edges[:-1] + np.floor(widths * (np.arange(widths.size) * _GOLDEN % 1))
-    return _grouped(trend.chances_at(places), widths)._replace(sampled=True)
+    return edges[:-1] + np.floor(widths * (np.arange(widths.size) * _GOLDEN % 1)), widths
 
 
 def failures_in(tallies: Sequence[Tally], levels: Sequence[Levels]) -> Levels:

@@ -3,17 +3,17 @@
 import math
 from collections.abc import Iterable
 from dataclasses import field, replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field, TypeAdapter
 
 from trendbandits.model import cells
-from trendbandits.model.outcomes import OUTCOME_MODELS, OutcomeModel
+from trendbandits.model.outcomes import GAUSSIAN, OUTCOME_MODELS, OutcomeModel
 from trendbandits.model.schedule import Schedule
 from trendbandits.model.trend import AnyTrend, Trend
 from trendbandits.model.trends import Constant, Formula
-from trendbandits.model.validation import Delay, LongHorizon, Share, record
+from trendbandits.model.validation import Amount, Delay, Deviation, LongHorizon, Share, record
 from trendbandits.runtime import limits
 
 TrendScales = Literal["payout", "chance"]
@@ -33,17 +33,50 @@ class Arm:
 
 
 @record
+class GaussianArm:
+    """An arm whose n-th pull gives μ·f(n), plus normal noise with the standard deviation `noise`.
+
+    The `trend` f and the noise are known. The mean μ is not, and may be negative. Its `prior` is
+    normal, and is given as a mean and a standard deviation. The `name` is only a label.
+
+        offer = tb.GaussianArm(tb.trends.Boredom(), prior=(5, 2), noise=3)
+        tb.evaluate(tb.Problem([offer] * 3, horizon=200), ["planner", "thompson"])
+    """
+
+    trend: AnyTrend = field(default_factory=Constant)
+    prior: tuple[Amount, Deviation] = (0.0, 1.0)
+    noise: Deviation = 1.0
+    name: Annotated[str, Field(max_length=limits.MAX_NAME_LENGTH)] = ""
+
+
+AnyArm = Arm | GaussianArm
+_ARM = TypeAdapter(Arm)
+_GAUSSIAN_ARM = TypeAdapter(GaussianArm)
+
+
+def _read_arm(value: Any) -> AnyArm:
+    """A stored arm is Gaussian if it has a noise. A plain union would report both kinds' faults."""
+    if isinstance(value, GaussianArm) or (isinstance(value, dict) and "noise" in value):
+        return _GAUSSIAN_ARM.validate_python(value)
+    return _ARM.validate_python(value)
+
+
+_StoredArm = Annotated[AnyArm, BeforeValidator(_read_arm)]
+
+
+@record
 class Problem:
     """Arms played for `horizon` pulls in all.
 
     The trend scales what a success pays, or else the chance of success, and a success pays 1.
+    If the arms are `GaussianArm`s, outcomes are amounts, and the trend scales their mean.
 
     The pulls are given out `batch` at a time, and each arm gets at least the share `floor` of
     each batch. A batch's outcomes are seen `delay` batches after its end. So thirty days of 20,000
     mails, whose clicks come a day late, are `Problem(arms, 600_000, batch=20_000, delay=1)`.
     """
 
-    arms: Annotated[tuple[Arm, ...], Field(min_length=1, max_length=limits.MAX_ARMS)]
+    arms: Annotated[tuple[_StoredArm, ...], Field(min_length=1, max_length=limits.MAX_ARMS)]
     horizon: Annotated[int, Field(ge=1)]  # its limit depends on the batch
     trend_scales: TrendScales = "payout"
     batch: LongHorizon = 1
@@ -51,6 +84,10 @@ class Problem:
     floor: Share = 0.0
 
     def __post_init__(self) -> None:
+        if len({type(arm) for arm in self.arms}) > 1:
+            raise ValueError("arms: either all are Gaussian or none is")
+        if self.is_gaussian and self.on_chance:
+            raise ValueError("trend_scales: Gaussian arms have no chance of success; leave it out")
         check_reach("horizon", self.horizon, self.batch)
         check_floor(self.floor, arms=len(self.arms), batch=self.batch)
         self.check(arm.trend for arm in self.arms)
@@ -71,6 +108,11 @@ class Problem:
     def in_batches(self) -> bool:
         """Whether it is anything but one pull at a time, each seen before the next."""
         return schedule_of(self).in_batches
+
+    @property
+    def is_gaussian(self) -> bool:
+        """Whether outcomes are amounts, and not successes and failures."""
+        return isinstance(self.arms[0], GaussianArm)
 
     @property
     def on_chance(self) -> bool:
@@ -117,7 +159,7 @@ def check_floor(floor: float, arms: int, batch: int) -> None:
         raise ValueError(f"floor: it needs batches of at least {max(arms, 2)} pulls")
 
 
-def with_arms(problem: Problem, arms: Iterable[Arm]) -> Problem:
+def with_arms(problem: Problem, arms: Iterable[AnyArm]) -> Problem:
     """The problem with other arms, and as much of its floor as there is room for."""
     arms = tuple(arms)
     floor = min(problem.floor, 1 / len(arms)) if 0 < len(arms) <= problem.batch else 0.0
@@ -134,5 +176,16 @@ def require_single_pulls(problem: Problem, what: str) -> None:
         raise ValueError(f"batch: {what} one pull at a time; set the batch to 1 and the delay to 0")
 
 
+def require_successes(problem: Problem, what: str) -> None:
+    """Raise ValueError if the arms are Gaussian. `what` begins the sentence that says so."""
+    if problem.is_gaussian:
+        raise ValueError(f"arms: {what} successes and failures, and Gaussian arms give amounts")
+
+
 def outcome_of(problem: Problem) -> OutcomeModel:
-    return OUTCOME_MODELS[problem.trend_scales]
+    return GAUSSIAN if problem.is_gaussian else OUTCOME_MODELS[problem.trend_scales]
+
+
+def law_of(arm: AnyArm) -> tuple[float, ...]:
+    """The arm's prior as its outcome model holds it. A Gaussian arm's includes its noise."""
+    return (*arm.prior, arm.noise) if isinstance(arm, GaussianArm) else arm.prior

@@ -60,7 +60,7 @@ class Grid(NamedTuple):
         return cls(totals(table.pulls), totals(table.successes), totals(table.pulls * chances))
 
 
-class _Misses(NamedTuple):
+class Misses(NamedTuple):
     """The counts that are large enough to test."""
 
     squares: np.ndarray  # Pearson's residuals, squared
@@ -117,7 +117,13 @@ def estimate(
     shared = _shared_misses(grid, usual, 1 / dispersion, shared_parameters)
     if not (found or shared.significant()):
         return None
-    information /= dispersion
+    return found_in(own, shared, information)
+
+
+def found_in(own: Misses, shared: Misses, information: np.ndarray) -> Scatter:
+    """`information` [arm, period] is that of chance alone."""
+    dispersion = 1 + own.variance() * information
+    information = information / dispersion
     of_totals = 1 + shared.variance() * information.sum(axis=0)
     return Scatter(
         own=dispersion * own.widening(),
@@ -152,15 +158,15 @@ def _information(expected: np.ndarray, pulls: np.ndarray) -> np.ndarray:
 
 def _misses(
     pulls: np.ndarray, successes: np.ndarray, expected: np.ndarray, freedom: float
-) -> _Misses:
+) -> Misses:
     """`freedom` is that of all the counts, and shrinks with the share that can be tested."""
     large = np.minimum(expected, pulls - expected) >= _LEAST_EXPECTED
     information = _information(expected[large], pulls[large])
     squares = (successes[large] / expected[large] - 1) ** 2 * information
-    return _Misses(squares, information, freedom * large.sum() / max(np.count_nonzero(pulls), 1))
+    return Misses(squares, information, freedom * large.sum() / max(np.count_nonzero(pulls), 1))
 
 
-def _own_misses(grid: Grid, expected: np.ndarray, parameters: int) -> _Misses:
+def _own_misses(grid: Grid, expected: np.ndarray, parameters: int) -> Misses:
     """An arm that is alone in its period cannot be compared, and is left out."""
     pulled = grid.expected > 0
     pulled &= pulled.sum(axis=0) > 1
@@ -170,7 +176,7 @@ def _own_misses(grid: Grid, expected: np.ndarray, parameters: int) -> _Misses:
 
 def _shared_misses(
     grid: Grid, expected: np.ndarray, weights: np.ndarray, parameters: int | None
-) -> _Misses:
+) -> Misses:
     pulled = expected.any(axis=0)
     freedom = 0 if parameters is None else pulled.sum() - 1 - parameters
     return _misses(
@@ -204,6 +210,13 @@ def _worth_in_comparisons(
     alone = information.sum(axis=1) + 1
     by_period = information / (shrinking + information.sum(axis=0))
     covariance = np.linalg.inv(np.diag(alone) - by_period @ information.T)
+    return worth_beside_rivals(alone, covariance, leaders)
+
+
+def worth_beside_rivals(
+    alone: np.ndarray, covariance: np.ndarray, leaders: np.ndarray
+) -> np.ndarray:
+    """The same from the arms' precisions if no period had any luck, and their true covariance."""
     arms = np.arange(alone.size)
     if arms.size == 1:
         return 1 / (alone * covariance.diagonal())

@@ -1,8 +1,8 @@
 """An experiment's past in brief: when each arm was pulled, where on its trend, and how it did."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
-from typing import Annotated, NamedTuple, Self
+from dataclasses import dataclass, fields, replace
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field
@@ -22,6 +22,21 @@ class Tally(NamedTuple):
     successes: int
 
 
+class AmountTally(NamedTuple):
+    """The same for a Gaussian arm."""
+
+    period: int
+    first: int
+    last: int
+    pulls: int
+    total: float  # of their amounts
+
+
+def _as_amount_tally(numbers: tuple[int, int, int, int, float]) -> AmountTally:
+    _as_tally((*numbers[:4], 0))
+    return AmountTally(*numbers)
+
+
 def _as_tally(numbers: tuple[int, ...]) -> Tally:
     tally = Tally(*numbers)
     if not 1 <= tally.first <= tally.last:
@@ -36,6 +51,12 @@ _Numbers = Annotated[
     tuple[_Number, ...], Field(min_length=5, max_length=5), AfterValidator(_as_tally)
 ]
 ArmTallies = Annotated[tuple[_Numbers, ...], Field(max_length=MAX_TALLIES, fail_fast=True)]
+_MOST_TOTAL = limits.MAX_PAYOUT * limits.MAX_COUNT
+Total = Annotated[float, Field(ge=-_MOST_TOTAL, le=_MOST_TOTAL, allow_inf_nan=False)]
+_Amounts = Annotated[
+    tuple[_Number, _Number, _Number, _Number, Total], AfterValidator(_as_amount_tally)
+]
+AmountTallies = Annotated[tuple[_Amounts, ...], Field(max_length=MAX_TALLIES, fail_fast=True)]
 
 
 def outcomes_in(tallies: Sequence[Tally]) -> tuple[int, int]:
@@ -62,13 +83,45 @@ class TallyTable:
     successes: np.ndarray
 
     @classmethod
-    def of(cls, by_arm: Sequence[Sequence[Tally]]) -> Self:
+    def of(cls, by_arm: Sequence[Sequence[Tally | AmountTally]]) -> Self:
         rows = [(arm, *tally) for arm, tallies in enumerate(by_arm) for tally in tallies]
-        arm, period, first, last, pulls, successes = np.array(rows, np.int64).reshape(-1, 6).T
-        return cls(arm, period, first, last, pulls.astype(float), successes.astype(float))
+        columns = np.array(rows, float).reshape(-1, 6).T
+        arm, period, first, last = columns[:4].astype(np.int64)
+        return cls(arm, period, first, last, pulls=columns[4].copy(), successes=columns[5].copy())
 
     def select(self, chosen: np.ndarray) -> Self:
         return type(self)(*(getattr(self, column.name)[chosen] for column in fields(self)))
+
+
+@dataclass(frozen=True)
+class AmountTable(TallyTable):
+    """The same for amounts, whose `totals` stand in the place of the successes."""
+
+    noise: np.ndarray  # of the tally's arm
+
+    @staticmethod
+    def with_noises(
+        by_arm: Sequence[Sequence[AmountTally]], noises: Sequence[float]
+    ) -> "AmountTable":
+        plain = TallyTable.of(by_arm)
+        columns = [getattr(plain, column.name) for column in fields(plain)]
+        return AmountTable(*columns, noise=np.array(noises)[plain.arm])  # type: ignore[misc]
+
+    @property
+    def totals(self) -> np.ndarray:
+        return self.successes
+
+    @property
+    def means(self) -> np.ndarray:
+        return self.totals / self.pulls
+
+    @property
+    def precisions(self) -> np.ndarray:
+        """One over the variance that the noise gives each tally's mean."""
+        return self.pulls / self.noise**2
+
+    def in_units_of(self, unit: float) -> Self:
+        return replace(self, successes=self.totals / unit, noise=self.noise / unit)
 
 
 class PooledCounts(tuple[int, ...]):
@@ -78,4 +131,4 @@ class PooledCounts(tuple[int, ...]):
     their tallies, which lets `advise(problem, log.successes, log.failures)` read them rightly.
     """
 
-    tallies: Callable[[], Sequence[Sequence[Tally]]]
+    tallies: Callable[[], Sequence[Sequence[Any]]]

@@ -28,6 +28,10 @@ CONFIG = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 Payout = Annotated[float, Field(ge=0, le=limits.MAX_PAYOUT, allow_inf_nan=False)]
 Mean = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+Amount = Annotated[float, Field(ge=-limits.MAX_PAYOUT, le=limits.MAX_PAYOUT, allow_inf_nan=False)]
+Deviation = Annotated[
+    float, Field(ge=limits.MIN_DEVIATION, le=limits.MAX_PAYOUT, allow_inf_nan=False)
+]
 Horizon = Annotated[int, Field(ge=1, le=limits.MAX_HORIZON)]
 LongHorizon = Annotated[int, Field(ge=1, le=limits.MAX_HORIZON_IN_BATCHES)]  # also a batch
 Delay = Annotated[int, Field(ge=0, le=limits.MAX_BATCHES)]

@@ -10,7 +10,7 @@ from trendbandits import stage_encoding
 from trendbandits.kernels.counting import states_per_stage
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.cells import outline
-from trendbandits.model.problem import Problem, require_single_pulls
+from trendbandits.model.problem import Problem, require_single_pulls, require_successes
 from trendbandits.model.trend import Trend
 from trendbandits.plots import beta, elements, looks, spans
 from trendbandits.plots.elements import ByKey, Chart, ChartPart, Dots, Line, axis
@@ -61,11 +61,17 @@ def trend(
         top = 1.0
     margin = max(0.04 * horizon, 0.5)
     return elements.compose(
-        "What scales the chance of success" if problem.on_chance else "What a success pays",
+        _what_it_scales(problem),
         axis("pull", "The arm's own pull, n", (1 - margin, horizon + margin), counts=True),
         axis("trend", "f(n)", (-0.1 * top, 1.25 * top)),
         parts,
     )
+
+
+def _what_it_scales(problem: Problem) -> str:
+    if problem.is_gaussian:
+        return "What scales the mean reward"
+    return "What scales the chance of success" if problem.on_chance else "What a success pays"
 
 
 def trend_color(trends: Sequence[Trend], arm: int | None, true: bool) -> str:
@@ -75,29 +81,46 @@ def trend_color(trends: Sequence[Trend], arm: int | None, true: bool) -> str:
     return looks.arm_color(arm or 0)
 
 
-def posteriors(beliefs: Sequence[tuple[float, float]], names: Sequence[str] = ()) -> Chart:
-    """The Beta density of each arm's mean, as from `advise(...).posteriors`."""
+def posteriors(
+    beliefs: Sequence[tuple[float, float]], names: Sequence[str] = (), *, gaussian: bool = False
+) -> Chart:
+    """The density of each arm's mean, as from `advise(...).posteriors`.
+
+    They are Beta laws, or normal ones if the arms are `gaussian`.
+    """
     lines = {}
     visible = []
-    for arm, (alpha, beta_) in enumerate(beliefs):
-        x, y = beta.density(alpha, beta_)
+    for arm, belief in enumerate(beliefs):
+        x, y = _normal_density(*belief) if gaussian else beta.density(*belief)
         stroke = Stroke(looks.arm_color(arm))
         lines[arm] = Line(x, y, stroke, looks.arm_name(arm, names), band=(np.zeros_like(y), y))
         visible.append(x[y >= _VISIBLE * y.max()])
     # Long histories make narrow peaks, so the axis closes in on them.
     seen = np.concatenate(visible)
     room = 0.1 * np.ptp(seen) + 1e-9
-    span = max(0.0, seen.min() - room), min(1.0, seen.max() + room)
+    span = seen.min() - room, seen.max() + room
+    if not gaussian:
+        span = max(0.0, span[0]), min(1.0, span[1])
     return elements.compose(
         "What the outcomes say about each mean",
-        axis("mean", "Mean: the chance of success", span),
+        axis("mean", "Mean reward at f = 1" if gaussian else "Mean: the chance of success", span),
         axis("density", "Posterior density", (0, None)),
         [ByKey("arm", lines)],
     )
 
 
+def _normal_density(mean: float, deviation: float) -> tuple[np.ndarray, np.ndarray]:
+    steps = np.linspace(-4.5, 4.5, 91)
+    return mean + deviation * steps, np.exp(-(steps**2) / 2) / (deviation * math.sqrt(2 * math.pi))
+
+
 def trends_ahead(
-    payouts: ArrayLike, names: Sequence[str] = (), *, on_chance: bool = False, spacing: int = 1
+    payouts: ArrayLike,
+    names: Sequence[str] = (),
+    *,
+    on_chance: bool = False,
+    gaussian: bool = False,
+    spacing: int = 1,
 ) -> Chart:
     """Each arm's trend at its next pulls, from an array by [arm, every `spacing` pulls]."""
     rows = np.asarray(payouts, dtype=float)
@@ -111,6 +134,8 @@ def trends_ahead(
         starts[arm] = Dots([1], y[:1], color)
     top = rows.max() or 1.0
     label = "Share of the peak chance" if on_chance else "A success pays"
+    if gaussian:
+        label = "Factor on the mean"
     return elements.compose(
         "Each arm's trend from here on",
         axis("pull", "The arm's next pulls", counts=True),
@@ -156,6 +181,7 @@ def count_states(problem: Problem) -> dict[str, np.ndarray]:
     [1, 4, 10, 20]
     """
     require_single_pulls(problem, "states are counted")
+    require_successes(problem, "states count")
     kinds = Bandit.of(problem).kinds
     horizon = problem.horizon
     if math.comb(horizon + 2 * len(kinds), 2 * len(kinds)) > _MOST_STATES:

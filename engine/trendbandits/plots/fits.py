@@ -9,7 +9,7 @@ from trendbandits.plots.looks import Stroke
 
 
 def fit(found: TrendFit) -> Chart:
-    """Each arm's fitted chance of success, over its rates in bins with their 95% intervals."""
+    """Each arm's fitted chance or mean, over its rates in bins with their 95% intervals."""
     curves = {}
     whiskers = {}
     marks = {}
@@ -23,9 +23,14 @@ def fit(found: TrendFit) -> Chart:
         places = np.repeat(rates["exposure"].to_numpy(), 3)
         whiskers[arm] = Line(places, ends, Stroke(color, width=1.5, alpha=0.45))
         marks[arm] = Dots(rates["exposure"], rates["rate"], color, size=6)
+    title = "The fitted chance · dots: the log's rates, with 95% intervals"
+    height = axis("chance_of_success", "Chance of success", (0, None))
+    if found.log.has_amounts:
+        title = "The fitted mean · dots: the log's means, with 95% intervals"
+        height = axis("mean_amount", "Mean amount")
     return elements.compose(
-        "The fitted chance · dots: the log's rates, with 95% intervals",
+        title,
         axis("exposure", found.exposure or "The arm's own pull, n"),
-        axis("chance_of_success", "Chance of success", (0, None)),
+        height,
         [ByKey("arm", curves), ByKey("arm", whiskers), ByKey("arm", marks)],
     )

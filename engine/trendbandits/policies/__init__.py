@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any, overload
 
 from trendbandits.model.bandit import Bandit
+from trendbandits.model.outcomes import ON_PAYOUT
 from trendbandits.model.problem import Problem, outcome_of
 from trendbandits.policies.base import BuiltIn, Parameter, Policy
 from trendbandits.policies.bayesian import BLIND_GITTINS, FH_GITTINS, OPTIMAL
@@ -63,7 +64,7 @@ def find(policy: AnyPolicy, problem: Problem | None = None) -> Policy:
             "start, score and observe"
         )
     found = _built_in(policy)
-    if problem is None or outcome_of(problem).conjugate:  # then every title holds as it is
+    if problem is None or outcome_of(problem) is ON_PAYOUT:  # then every title holds as it is
         return found
     return found.suited_to(Bandit.of(problem))
 

@@ -5,7 +5,7 @@ A policy says how it chooses by returning a `Chooser`, and knows nothing of the 
 """
 
 from dataclasses import KW_ONLY, dataclass
-from typing import NamedTuple, Protocol, Self, runtime_checkable
+from typing import ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -127,6 +127,8 @@ class Policy:
     help: str
     _: KW_ONLY
     parameters: tuple[Parameter, ...] = ()
+
+    needs_states: ClassVar[bool] = False  # whether it plans over counts of successes and failures
 
     @property
     def family(self) -> str:

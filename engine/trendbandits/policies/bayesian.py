@@ -21,6 +21,8 @@ NEAR_OPTIMAL = (
 
 
 class Optimal(BuiltIn):
+    needs_states = True
+
     def suited_to(self, bandit: Bandit) -> Self:
         if bandit.counts_suffice:
             return self
@@ -69,6 +71,7 @@ def _whole_is_cheaper(bandit: Bandit, position: Position) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class Gittins(BuiltIn):
+    needs_states = True
     blind: bool = False  # whether it takes every trend for flat
 
     def _as_seen(self, bandit: Bandit) -> Bandit:

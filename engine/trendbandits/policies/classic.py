@@ -39,7 +39,14 @@ _TRIAL = Parameter(
 
 
 def _bound(code: int, weight: int = scores.UNWEIGHTED) -> DefineScore:
-    return lambda policy, _: Score(code, weight=weight, width=policy.setting("c"))
+    def define(policy: Policy, bandit: Bandit) -> Score:
+        width = policy.setting("c")
+        if code == scores.KL and not bandit.outcome.has_states:
+            # Between normal laws kl(p, q) is (p − q)² / 2σ², so the bound has UCB's form.
+            return Score(scores.UCB, weight=weight, width=width / 2)
+        return Score(code, weight=weight, width=width)
+
+    return define
 
 
 def _commit(policy: Policy, bandit: Bandit) -> Score:
@@ -59,7 +66,7 @@ CLASSIC = (
     CountsPolicy(
         "kl-ucb",
         "KL-UCB",
-        "Like UCB1, with a tighter bonus made for yes-or-no outcomes. It ignores the trend.",
+        "Like UCB1, with a tighter bonus made for the outcomes' law. It ignores the trend.",
         basis=Basis("upper bound on the mean", "bound"),
         parameters=(_KL_FACTOR,),
         define=_bound(scores.KL),

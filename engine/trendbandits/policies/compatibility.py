@@ -27,6 +27,9 @@ def why_not(policy: Policy, environment: Environment, use: Use) -> Refusal | Non
     The environment's bandits carry the outcome model and the schedule. Whether a job fits this
     machine's memory is for `backends.choice` to say.
     """
+    has_states = environment.assumed.outcome.has_states
+    if not has_states and (refusal := _why_not_with_amounts(policy, use)):
+        return refusal
     if environment.assumed.schedule.in_batches:
         return _why_not_in_batches(policy, environment, use)
     if use == "errors" and (reason := _why_no_errors(policy, environment)):
@@ -47,6 +50,18 @@ def require(policy: Policy, environment: Environment, use: Use) -> None:
     refusal = why_not(policy, environment, use)
     if refusal is not None:
         raise ValueError(str(refusal))
+
+
+def _why_not_with_amounts(policy: Policy, use: Use) -> Refusal | None:
+    if use == "errors":
+        reason = "errors are counted over successes and failures, and Gaussian arms give amounts"
+        return Refusal("arms", reason, "change the outcome")
+    if policy.needs_states:
+        reason = f"{policy.title} plans over successes and failures, and Gaussian arms give amounts"
+        return Refusal("policy", reason, "choose another, such as 'planner'")
+    if use == "exact":
+        return Refusal("method", "exact curves need successes and failures", "choose 'simulate'")
+    return None
 
 
 def _why_not_in_batches(policy: Policy, environment: Environment, use: Use) -> Refusal | None:

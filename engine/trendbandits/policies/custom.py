@@ -16,6 +16,7 @@ from trendbandits.kernels.jit import triangle_size
 from trendbandits.kernels.runs import RunStates
 from trendbandits.kernels.ties import split_ties
 from trendbandits.model.bandit import Bandit, States
+from trendbandits.model.outcomes import NOISE
 from trendbandits.policies import splitting
 from trendbandits.policies.base import Policy
 from trendbandits.runtime import rates
@@ -37,23 +38,27 @@ class _Pasts(NamedTuple):
     arm: np.ndarray
     pulls: np.ndarray
     totals: np.ndarray
+    weighted: np.ndarray
 
     @classmethod
-    def by_arm(cls, pulls: np.ndarray, totals: np.ndarray) -> "_Pasts":
+    def by_arm(cls, pulls: np.ndarray, totals: np.ndarray, weighted: np.ndarray) -> "_Pasts":
         """From arrays [state, arm]."""
         arm = np.broadcast_to(np.arange(pulls.shape[1]), pulls.shape)
-        return cls(arm, pulls, totals)
+        return cls(arm, pulls, totals, weighted)
 
     @classmethod
     def of_runs(cls, runs: RunStates) -> "_Pasts":
-        return cls.by_arm(runs.pulls.T.copy(), runs.totals.T.copy())
+        return cls.by_arm(runs.pulls.T.copy(), runs.totals.T.copy(), runs.weighted.T)
 
     def flat(self) -> "_Pasts":
-        return _Pasts(self.arm.ravel(), self.pulls.ravel(), self.totals.ravel())
+        return _Pasts._make(field.ravel() for field in self)
 
 
 class ArmStates:
-    """What a user's policy sees: many states of single arms, as arrays of one shape."""
+    """What a user's policy sees: many states of single arms, as arrays of one shape.
+
+    `totals` adds up the outcomes. Gaussian arms lack `successes`, `failures`, `alpha` and `beta`.
+    """
 
     def __init__(
         self, bandit: Bandit, round_: int, pasts: _Pasts, rng: np.random.Generator | None = None
@@ -66,13 +71,32 @@ class ArmStates:
         self.arm_count = bandit.arms
         self.remaining = bandit.schedule.remaining(round_)
         self.pulls = pasts.pulls.astype(np.int64)
-        self.successes = pasts.totals.astype(np.int64)
+        self.totals = pasts.totals.astype(np.int64 if bandit.outcome.has_states else float)
 
     @property
     def rng(self) -> np.random.Generator:
         if self._rng is None:
             raise _NeedsDraws
         return self._rng
+
+    def _require_successes(self, name: str) -> None:
+        if not self._bandit.outcome.has_states:
+            raise ValueError(
+                f"policies: Gaussian arms have no {name}; use totals, posterior_mean, "
+                "posterior_sd and noise"
+            )
+
+    @cached_property
+    def successes(self) -> np.ndarray:
+        self._require_successes("successes")
+        return self.totals
+
+    @cached_property
+    def noise(self) -> np.ndarray:
+        """The standard deviation of an outcome. For successes it is ½, the most that it can be."""
+        if self._bandit.outcome.has_states:
+            return np.full(self._arm.shape, 0.5)
+        return self._bandit.priors[self._arm, NOISE]
 
     @cached_property
     def failures(self) -> np.ndarray:
@@ -86,21 +110,26 @@ class ArmStates:
     @cached_property
     def _beliefs(self) -> np.ndarray:
         bandit = self._bandit
-        arm, pulls, totals = self._seen
-        evidence = bandit.outcome.evidence(pulls, bandit.trend_sums_of(arm, pulls))
-        return bandit.outcome.beliefs(bandit.priors[arm], evidence, totals)
+        arm, pulls, _, weighted = self._seen
+        return bandit.outcome.beliefs(bandit.priors[arm], bandit.evidence_of(arm, pulls), weighted)
 
     @cached_property
     def alpha(self) -> np.ndarray:
+        self._require_successes("alpha")
         return self._beliefs[..., 0].copy()
 
     @cached_property
     def beta(self) -> np.ndarray:
+        self._require_successes("beta")
         return self._beliefs[..., 1].copy()
 
     @cached_property
     def posterior_mean(self) -> np.ndarray:
-        return self.alpha / (self.alpha + self.beta)
+        return self._bandit.outcome.means_of(self._beliefs)
+
+    @cached_property
+    def posterior_sd(self) -> np.ndarray:
+        return self._bandit.outcome.deviations_of(self._beliefs)
 
     @cached_property
     def next_payout(self) -> np.ndarray:
@@ -118,7 +147,7 @@ class ArmStates:
 
 
 class _ArmStatesInBatches(ArmStates):
-    """The pulls count those made, and the successes are scaled up to them at the rate seen.
+    """The pulls count those made, and the totals are scaled up to them at the rate seen.
 
     So a bound narrows as an arm gets parts of a batch. The beliefs rest on what was seen alone.
     """
@@ -126,7 +155,7 @@ class _ArmStatesInBatches(ArmStates):
     def __init__(
         self, bandit: Bandit, turn: Turn, given: np.ndarray, rng: np.random.Generator, *, flat: bool
     ) -> None:
-        seen = _Pasts.by_arm(turn.seen.copy(), turn.totals.copy())
+        seen = _Pasts.by_arm(turn.seen.copy(), turn.totals.copy(), turn.weighted.copy())
         super().__init__(bandit, turn.round, seen.flat() if flat else seen, rng)
         made = turn.made + given
         pooled = turn.totals.sum(axis=1) / np.maximum(turn.seen.sum(axis=1), 1)
@@ -134,7 +163,7 @@ class _ArmStatesInBatches(ArmStates):
         self.round = int(made[0].sum()) + 1
         self.remaining = turn.remaining - int(given[0].sum())
         self.pulls = made.reshape(self._arm.shape)
-        self.successes = (rates * made).reshape(self._arm.shape)
+        self.totals = (rates * made).reshape(self._arm.shape)
 
     @cached_property
     def payout_ahead(self) -> np.ndarray:
@@ -203,7 +232,8 @@ class FunctionPolicy(Policy):
         for round_ in np.unique(rounds).tolist():
             pulls = generator.integers(round_, size=_PROBED_STATES)
             arm = generator.integers(bandit.arms, size=_PROBED_STATES)
-            pasts = _Pasts(arm, pulls, totals=generator.integers(pulls + 1))
+            totals = generator.integers(pulls + 1)
+            pasts = _Pasts(arm, pulls, totals, weighted=totals)
             if self.repeatable_scores(bandit, round_, pasts) is None:
                 return f"{self.name} draws random numbers"
         return ""
@@ -249,7 +279,7 @@ class _ByFunction(ByArmScores):
     policy: FunctionPolicy
 
     def scores(self, states: States) -> np.ndarray:
-        pasts = _Pasts.by_arm(states.pulls, states.successes).flat()
+        pasts = _Pasts.by_arm(states.pulls, states.successes, states.successes).flat()
         return self._certain(states.round, pasts).reshape(states.pulls.shape)
 
     def table(self, round_: int, arms: np.ndarray) -> np.ndarray:
@@ -257,7 +287,7 @@ class _ByFunction(ByArmScores):
         listed_rounds = _ROUNDS_A_TRIANGLE * math.ceil(round_ / _ROUNDS_A_TRIANGLE)
         counts = _triangle(min(self.bandit.horizon, listed_rounds))[:, :size]
         pulls, totals = np.tile(counts, arms.size)
-        pasts = _Pasts(arms.repeat(size), pulls, totals)
+        pasts = _Pasts(arms.repeat(size), pulls, totals, weighted=totals)
         return self._certain(round_, pasts).reshape(arms.size, size)
 
     def _certain(self, round_: int, pasts: _Pasts) -> np.ndarray:

@@ -24,6 +24,8 @@ class _KnownIndices(NamedTuple):
 
 
 class Discounted(BuiltIn):
+    needs_states = True
+
     def out_of_reach(self, bandit: Bandit) -> str:
         if bandit.horizon > limits.MAX_GITTINS_HORIZON:
             return f"{self.title} reaches {limits.MAX_GITTINS_HORIZON:,} rounds"

@@ -1,8 +1,8 @@
 """`planner`: the guarded planning rule, with hope for one rival at a time, at any size.
 
 A small problem is planned over each arm's true states, anew in every round, so that its choices
-follow from the counts. A larger one is planned on the trees of `kernels/tree.py`, and the chosen
-arm is played for a stint before the next plan.
+follow from the counts. A larger one, or one with Gaussian arms, is planned on the trees of
+`kernels/tree.py`, and the chosen arm is played for a stint before the next plan.
 """
 
 import numpy as np
@@ -14,6 +14,7 @@ from trendbandits.kernels.tree import Curves
 from trendbandits.kernels.tree_choice import Verdict
 from trendbandits.kernels.tree_runs import Knowledge
 from trendbandits.model.bandit import Bandit
+from trendbandits.model.outcomes import NOISE
 from trendbandits.policies import splitting
 from trendbandits.policies.base import Basis, Explanation, Position
 from trendbandits.policies.planning import MARGIN, Planning, appraising_work
@@ -28,12 +29,13 @@ _NO_TABLE = np.empty((0, 0))
 
 class Planner(Planning):
     one_rival = True
+    needs_states = False
 
     def out_of_reach(self, bandit: Bandit) -> str:
         return ""
 
     def why_not_by_state(self, bandit: Bandit) -> str:
-        if _goes_by_counts(bandit.arms, bandit.horizon):
+        if _has_few_states(bandit):
             return ""
         return (
             f"{self.title} keeps to a plan for several pulls, and so needs whole runs, where arms "
@@ -41,7 +43,7 @@ class Planner(Planning):
         )
 
     def in_runs(self, bandit: Bandit) -> Chooser:
-        if _goes_by_counts(bandit.arms, bandit.horizon):
+        if _has_few_states(bandit):
             return self.by_state(bandit)
         plans = tree_runs.plans_a_run(bandit.arms, bandit.horizon)
         one_run = rates.PLANNED_ARM * (bandit.arms * plans)
@@ -57,7 +59,7 @@ class Planner(Planning):
         return splitting.held(splitting.stateless(bandit, split, one_split), pace)
 
     def explain(self, bandit: Bandit, position: Position, control: Control) -> Explanation:
-        if _goes_by_counts(bandit.arms, bandit.horizon):
+        if _has_few_states(bandit):
             return super().explain(bandit, position, control)
         found = self._weigh_trees(bandit, position.pulls, position.totals)
         return Explanation(found.chances, found.indices)
@@ -67,7 +69,7 @@ class Planner(Planning):
 
     def weigh(self, bandit: Bandit, control: Control) -> Verdict:
         """Each arm's merits for the first pull."""
-        if _goes_by_counts(bandit.arms, bandit.horizon):
+        if _has_few_states(bandit):
             found = self.appraise(bandit, control)
             return Verdict(found.chances, found.indices, found.shortfalls)
         untried = np.zeros(bandit.arms)
@@ -80,12 +82,13 @@ class Planner(Planning):
         return tree_choice.weigh(knowledge.curves, now, remaining, self.margin, in_full=True)
 
     def _knowledge(self, bandit: Bandit) -> Knowledge:
-        evidence = _NO_TABLE
-        squares = _NO_TABLE
-        if bandit.on_chance:
-            evidence = bandit.cumulative
-            squares = bandit.cumulative_squares
-        curves = Curves(sums=bandit.cumulative, evidence=evidence, spacing=float(bandit.spacing))
+        squares = bandit.cumulative_squares if bandit.on_chance else _NO_TABLE
+        curves = Curves(
+            sums=bandit.cumulative,
+            evidence=bandit.cumulative_evidence,
+            spacing=float(bandit.spacing),
+            noises=bandit.priors[:, NOISE:].ravel() ** 2,
+        )
         return Knowledge(curves, squares=squares, priors=bandit.priors, margin=self.margin)
 
 
@@ -94,6 +97,10 @@ def weighing_work(arms: int, rounds: int) -> Work:
     if _goes_by_counts(arms, rounds):
         return appraising_work(arms, rounds)
     return rates.PLANNED_ARM * (arms * rates.INDEX_PASSES) + rates.PLAIN_SCORE * (arms * rounds)
+
+
+def _has_few_states(bandit: Bandit) -> bool:
+    return bandit.outcome.has_states and _goes_by_counts(bandit.arms, bandit.horizon)
 
 
 def _goes_by_counts(arms: int, rounds: int) -> bool:

@@ -40,6 +40,7 @@ class Appraisal(NamedTuple):
 
 
 class Planning(BuiltIn):
+    needs_states: ClassVar[bool] = True
     one_rival: ClassVar[bool] = False  # whether only an arm's most hopeful rival gets its hope
 
     @property

@@ -1,7 +1,8 @@
 """Policies whose score the kernels know: by the counts, or by the history of rewards."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -25,6 +26,11 @@ class CountsPolicy(BuiltIn):
     reach: float = rates.REACH_BOUNDS
     symmetric: bool = True  # false if the score depends on the arm's number
     shows_scores: bool = True  # false if they only encode an order of play, and explain nothing
+
+    def suited_to(self, bandit: Bandit) -> Self:
+        if bandit.outcome.has_states:
+            return self
+        return replace(self, help=self.help.replace("success rate", "mean reward"))
 
     def by_state(self, bandit: Bandit) -> ByScore:
         score = self.define(self, bandit)

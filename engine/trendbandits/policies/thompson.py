@@ -116,7 +116,7 @@ class PlanningThompson(BuiltIn):
         count = _draws_a_split(bandit)
 
         def shares(turn: Turn) -> np.ndarray:
-            beliefs = bandit.beliefs(turn.seen, turn.totals)
+            beliefs = bandit.beliefs(turn.seen, turn.weighted)
             numbers = range(turn.round * count, (turn.round + 1) * count)
             means = [outcomes.draw_means(turn.keys, number, beliefs) for number in numbers]
             return splits.shares_of_plans(turn, assumed, shape, np.array(means))
@@ -140,7 +140,7 @@ def _planning_agent(bandit: Bandit, runs: RunStates, control: Control) -> Agent:
 
     def chances(round_: int) -> np.ndarray:
         pulls = runs.pulls.T.copy()
-        beliefs = np.ascontiguousarray(bandit.beliefs(pulls, runs.totals.T))
+        beliefs = np.ascontiguousarray(bandit.beliefs(pulls, runs.weighted.T))
         means = outcomes.draw_means(runs.keys, round_, beliefs)
         remaining = bandit.schedule.remaining(round_)
         shares = []

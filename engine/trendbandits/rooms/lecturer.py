@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from trendbandits import policies
 from trendbandits.game import autoplay, hints
-from trendbandits.model.problem import require_single_pulls
+from trendbandits.model.problem import require_single_pulls, require_successes
 from trendbandits.rooms import room as limits
 from trendbandits.rooms import seating
 from trendbandits.rooms.database import Database, hashed
@@ -211,6 +211,7 @@ def _stored_design(scenario: Scenario) -> str:
             f"A room takes 2 to {limits.MAX_ARMS} arms and up to {limits.MAX_HORIZON} rounds."
         )
     require_single_pulls(problem, "a room's game goes")
+    require_successes(problem, "a room's game needs")
     design = Scenario(
         name=scenario.name,
         problem=problem,

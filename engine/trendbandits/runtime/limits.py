@@ -14,6 +14,7 @@ MAX_SEED = 2**53 - 1  # survives a trip through JavaScript
 MAX_PAYOUT = 1e12
 MIN_PRIOR = 1e-6
 MAX_PRIOR = 1e12
+MIN_DEVIATION = 1e-9  # of a Gaussian arm's noise or prior
 MAX_NAME_LENGTH = 120
 MAX_FORMULA_LENGTH = 200
 MAX_FORMULA_WORK = 10**8  # a problem's characters of formula × rounds: a fraction of a second

@@ -6,9 +6,9 @@ from pydantic import Field, model_validator
 
 from trendbandits.advice.rivals import MOST_RIVALS
 from trendbandits.model.problem import Problem
-from trendbandits.model.tallies import ArmTallies, Tally, fit_within
+from trendbandits.model.tallies import AmountTallies, AmountTally, ArmTallies, Tally, fit_within
 from trendbandits.model.trend import AnyTrend
-from trendbandits.model.validation import Count, Payout
+from trendbandits.model.validation import Amount, Count, Payout
 from trendbandits.runtime import limits
 from trendbandits.scenario.settings import Settings
 
@@ -17,7 +17,7 @@ Rounds = Annotated[int, Field(ge=0, le=limits.MAX_HORIZON_IN_BATCHES)]
 
 
 class History(Settings):
-    """What one arm has done so far."""
+    """What one arm has done so far. It has either successes and failures, or amounts."""
 
     name: Annotated[str, Field(max_length=40)] = ""  # where version 1 kept the arm's name
     successes: Count = 0
@@ -29,6 +29,10 @@ class History(Settings):
         tuple[tuple[Payout, Count], ...], Field(max_length=_MOST_DATES, fail_fast=True)
     ] = ()
     tallies: ArmTallies = ()  # a log's pulls in brief; any others came later
+    amounts: Count = 0  # how many
+    mean: Amount = 0.0  # of those
+    amount_tallies: AmountTallies = ()
+    needed: Count = 0  # amounts, for a mean of ones like the log's to be about normal
 
     @model_validator(mode="after")
     def _dates_add_up(self) -> Self:
@@ -36,7 +40,47 @@ class History(Settings):
             raise ValueError("failed_at: its counts should add up to the failures")
         if not fit_within(self.logged, self.successes, self.failures):
             raise ValueError("tallies: they hold more outcomes than the successes and failures")
+        if self.amounts and (self.successes or self.failures):
+            raise ValueError("amounts: an arm has either these, or successes and failures")
+        if self.amount_tallies and self.logged_pulls > self.amounts:
+            raise ValueError("amount_tallies: they hold more pulls than there are amounts")
         return self
+
+    @property
+    def logged_amounts(self) -> list[AmountTally]:
+        return [AmountTally(*numbers) for numbers in self.amount_tallies]
+
+    @property
+    def logged_pulls(self) -> int:
+        amounts = sum(tally.pulls for tally in self.logged_amounts)
+        return amounts + sum(tally.pulls for tally in self.logged)
+
+    @property
+    def total(self) -> float:
+        """Of the outcomes."""
+        return self.successes + self.amounts * self.mean
+
+    def suited_to(self, problem: Problem) -> Self:
+        """Without outcomes of another kind than the problem's."""
+        other = self.successes + self.failures if problem.is_gaussian else self.amounts
+        return type(self)(name=self.name, from_log=self.from_log) if other else self
+
+    def in_columns(self, problem: Problem) -> dict[str, float]:
+        """The two numbers that a table shows of the outcomes."""
+        if problem.is_gaussian:
+            return {"count": self.amounts, "mean": self.mean}
+        return {"successes": self.successes, "failures": self.failures}
+
+    def after_amount(self, amount: float) -> Self:
+        """With one more pull."""
+        count = self.amounts + 1
+        return self.replace(amounts=count, mean=(self.total + amount) / count)
+
+    def with_amounts(self, amounts: int, mean: float) -> Self:
+        """With a typed count and mean. A log's tallies stay if later pulls have joined them."""
+        is_same = (amounts, mean) == (self.amounts, self.mean)
+        tallies = self.amount_tallies if is_same or amounts > self.logged_pulls else ()
+        return self.replace(amounts=amounts, mean=mean, amount_tallies=tallies)
 
     @property
     def logged(self) -> list[Tally]:
@@ -44,7 +88,7 @@ class History(Settings):
 
     @property
     def pulls(self) -> int:
-        return self.successes + self.failures
+        return self.successes + self.failures + self.amounts
 
     def after(self, succeeded: bool) -> Self:
         """With one more pull."""
@@ -90,7 +134,9 @@ class AdviceView(Settings):
 
     def fit_in_use(self, problem: Problem) -> StoredFit | None:
         trends = tuple(arm.trend for arm in problem.arms)
-        if self.fit and problem.on_chance and self.fit.trends == trends:
+        of_amounts = any(history.amounts for history in self.arms)
+        suits = problem.is_gaussian if of_amounts else problem.on_chance
+        if self.fit and suits and self.fit.trends == trends:
             return self.fit
         return None
 
@@ -101,13 +147,14 @@ class AdviceView(Settings):
     def histories(self, problem: Problem) -> tuple[History, ...]:
         """One for each of the problem's arms."""
         count = len(problem.arms)
-        return (*self.arms, *[History()] * count)[:count]
+        every = (*self.arms, *[History()] * count)[:count]
+        return tuple(history.suited_to(problem) for history in every)
 
     def places(self, problem: Problem) -> list[int]:
         """How far each arm has come on its trend. Other users' views do not count."""
         histories = self.histories(problem)
         if self.exposure:
-            return [own.pulls - sum(tally.pulls for tally in own.logged) for own in histories]
+            return [own.pulls - own.logged_pulls for own in histories]
         return [history.pulls for history in histories]
 
     def pending(self, problem: Problem) -> list[int]:

@@ -71,7 +71,7 @@ def with_counts_of(now: Scenario, fitted: Scenario) -> Scenario:
         dataclasses.replace(now.problem.arms[k], trend=trend)
         for k, trend in zip(places + extra, trends, strict=True)
     ]
-    rates = tuple(past[k].successes / past[k].pulls for k in extra)
+    rates = tuple(past[k].total / past[k].pulls for k in extra)
     advice = fitted.advice.replace(
         arms=[past[k] for k in places + extra],
         fit=stored.replace(trends=trends, rivals=[extended(rival) for rival in stored.rivals]),
@@ -88,7 +88,9 @@ def with_future_of(now: Scenario, fitted: Scenario) -> Scenario:
     if not now.problem.in_batches:
         remaining = remaining or fitted.advice.remaining
         return fitted.replace(advice=fitted.advice.replace(remaining=remaining))
-    batched = with_arms(now.problem, fitted.problem.arms)
+    batched = with_arms(
+        dataclasses.replace(now.problem, trend_scales="payout"), fitted.problem.arms
+    )
     return fitted.replace(
         problem=dataclasses.replace(batched, trend_scales=fitted.problem.trend_scales),
         advice=fitted.advice.replace(remaining=remaining),

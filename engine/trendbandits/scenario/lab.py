@@ -8,6 +8,8 @@ from pydantic import Field, field_validator, model_validator
 
 from trendbandits.gaussian import cases, gain
 from trendbandits.gaussian.strategies import ORACLES, PLAYERS, Strategy
+from trendbandits.model.outcomes import NOISE
+from trendbandits.model.problem import Problem, law_of
 from trendbandits.scenario.settings import Settings
 
 MAX_LAB_ARMS = 20
@@ -63,6 +65,14 @@ class Lab(Settings):
 
     def with_arms(self, arms: Sequence[GaussianArm]) -> Self:
         return self.replace(arms=arms, one_arm=min(self.one_arm, len(arms) - 1), table=None)
+
+    def with_arms_of(self, problem: Problem, means: Sequence[float]) -> Self:
+        """These settings on a Gaussian problem's arms, as they are at f = 1."""
+        pairs = zip(problem.arms, means, strict=True)
+        arms = [
+            GaussianArm(mean=float(f"{mean:.6g}"), sd=law_of(arm)[NOISE]) for arm, mean in pairs
+        ]
+        return self.with_arms(arms)
 
     def with_case(self, table: int, case: int) -> Self:
         """These settings on the arms of one of the paper's cases, counted from 1."""

@@ -4,19 +4,24 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from trendbandits.data.log import Log
 from trendbandits.data.log_reader import read_log
-from trendbandits.model.problem import Arm, with_arms
+from trendbandits.model.outcomes import NOISE
+from trendbandits.model.problem import AnyArm, Arm, GaussianArm, law_of, with_arms
 from trendbandits.model.tallies import TallyTable, outcomes_in
 from trendbandits.model.trend import span_of
 from trendbandits.model.trends import Constant
 from trendbandits.runtime import limits
 from trendbandits.scenario.advice import History
 from trendbandits.scenario.model import Scenario
+from trendbandits.scenario.outcome import with_outcome
 from trendbandits.scenario.places import are_places, is_unnamed, places_of
 from trendbandits.words import listing
 
 FITTED_NAME = "Fitted to a log"
+_FAR = 3.0  # standard deviations
 
 
 class Logged(NamedTuple):
@@ -24,15 +29,33 @@ class Logged(NamedTuple):
 
     histories: Mapping[str, History]  # by name
     exposure: str = ""
+    arms: Mapping[str, GaussianArm] | None = None  # of amounts: the noise, and a prior that suits
 
     @classmethod
     def of(cls, log: Log) -> "Logged":
+        exposure = log.exposure_name[: limits.MAX_NAME_LENGTH]
+        if log.has_amounts:
+            arms = log.gaussian_arms([Constant()] * len(log.names))
+            return cls(_amount_histories(log), exposure, dict(zip(log.names, arms, strict=True)))
         every = zip(log.names, log.successes, log.failures, log.tallies(), strict=True)
         histories = {
             name: History(successes=successes, failures=failures, tallies=tallies)
             for name, successes, failures, tallies in every
         }
-        return cls(histories, log.exposure_name[: limits.MAX_NAME_LENGTH])
+        return cls(histories, exposure)
+
+
+def _amount_histories(log: Log) -> dict[str, History]:
+    histories = {}
+    for arm, tallies in enumerate(log.tallies()):
+        count = log.counts[arm]
+        histories[log.names[arm]] = History(
+            amounts=count,
+            mean=float(f"{log.totals[arm] / max(count, 1):.12g}"),
+            amount_tallies=tallies,
+            needed=log.measured_noise.needed[arm],
+        )
+    return histories
 
 
 class Merged(NamedTuple):
@@ -41,12 +64,15 @@ class Merged(NamedTuple):
     dropped: tuple[str, ...]  # arms that only an earlier log had, or that nobody had described
     unpulled: tuple[str, ...]  # arms of the design that the log lacks
     flattened: bool  # whether a trend that was fitted to another log has gone
+    widened: bool = False  # whether priors that the log contradicts have gone
 
     def changes(self) -> str:
         lists = {"Added": self.added, "Dropped": self.dropped, "No rows for": self.unpulled}
         said = [f"{verb} {listing(names)}." for verb, names in lists.items() if names]
         if self.flattened:
             said.append("The trend was fitted to another log, so it is flat again.")
+        if self.widened:
+            said.append("The priors did not suit these amounts, so they are wide now.")
         return " ".join(said)
 
 
@@ -55,6 +81,9 @@ def with_log(scenario: Scenario, log: Logged, *, keep_placeholders: bool = False
 
     A log of one arm replaces only that arm's. Unless they are kept, placeholders go too: unnamed
     arms without pulls, in a design that tells no arm from another.
+
+    The arms take the log's kind of outcome. Gaussian ones take its noise, and a wide prior in its
+    units unless they have priors that suit it.
     """
     known = scenario.advice.names(scenario.problem)
     logged = dict(zip(places_of(list(log.histories), known), log.histories, strict=True))
@@ -62,10 +91,14 @@ def with_log(scenario: Scenario, log: Logged, *, keep_placeholders: bool = False
     if _is_fitted_to_another(scenario, log, logged):
         flattened = any(_has_fitted_trend(scenario, arm) for arm in scenario.problem.arms)
         scenario = _without_the_fit(scenario)
+    was_gaussian = scenario.problem.is_gaussian
+    keeps_priors = was_gaussian and _priors_suit(scenario.problem.arms, log, logged)
+    if was_gaussian != bool(log.arms):
+        scenario = with_outcome(scenario.replace(means=None), gaussian=bool(log.arms))
     problem = scenario.problem
     past = scenario.advice.histories(problem)
     numbered = are_places(list(log.histories), known)
-    all_alike = len({(arm.trend, arm.prior) for arm in problem.arms}) == 1
+    all_alike = len({(arm.trend, law_of(arm)) for arm in problem.arms}) == 1
     adds_to_others = len(logged) == 1 and log.exposure == scenario.advice.exposure
 
     arms = {}  # by their places before
@@ -82,6 +115,10 @@ def with_log(scenario: Scenario, log: Logged, *, keep_placeholders: bool = False
         takes_a_name = k in logged and not numbered and not name
         arm = newcomer(problem.arms) if is_new else problem.arms[k]
         arms[k] = dataclasses.replace(arm, name=logged[k] if takes_a_name else name)
+        if log.arms and (k in logged or not keeps_priors):
+            measured = log.arms[logged.get(k, next(iter(log.arms)))]
+            prior = arm.prior if keeps_priors else measured.prior
+            arms[k] = GaussianArm(arm.trend, prior, measured.noise, arms[k].name)
         if k in logged:
             history = log.histories[logged[k]]
         else:
@@ -99,7 +136,21 @@ def with_log(scenario: Scenario, log: Logged, *, keep_placeholders: bool = False
         dropped=tuple(name for k, name in enumerate(known) if k not in names),
         unpulled=tuple(name for k, name in names.items() if k not in logged),
         flattened=flattened,
+        widened=was_gaussian and bool(log.arms) and not keeps_priors,
     )
+
+
+def _priors_suit(arms: Sequence[AnyArm], log: Logged, logged: Mapping[int, str]) -> bool:
+    """Whether each mean of the log's amounts is one that its arm's prior expects."""
+    if not log.arms:
+        return False
+    for k, name in logged.items():
+        history = log.histories[name]
+        mean, deviation = arms[min(k, len(arms) - 1)].prior
+        variance = deviation**2 + log.arms[name].noise ** 2 / max(history.amounts, 1)
+        if history.amounts and (history.mean - mean) ** 2 > _FAR**2 * variance:
+            return False
+    return True
 
 
 def holds(scenario: Scenario, log: Logged) -> bool:
@@ -111,6 +162,9 @@ def holds(scenario: Scenario, log: Logged) -> bool:
     for k, read in zip(places, log.histories.values(), strict=True):
         has_as_many = past[k].successes >= read.successes and past[k].failures >= read.failures
         if past[k].tallies != read.tallies or not has_as_many:
+            return False
+        has_its_amounts = past[k].amounts > read.amounts or past[k].total == read.total
+        if read.amounts and (past[k].amount_tallies != read.amount_tallies or not has_its_amounts):
             return False
     return True
 
@@ -124,13 +178,19 @@ class StoredLog(NamedTuple):
     @classmethod
     def of(cls, scenario: Scenario) -> "StoredLog":
         names = scenario.advice.names(scenario.problem)
-        table = TallyTable.of([past.logged for past in scenario.advice.histories(scenario.problem)])
+        past = scenario.advice.histories(scenario.problem)
+        table = TallyTable.of([own.logged or own.logged_amounts for own in past])
         columns = {
             "arm": [names[arm] for arm in table.arm],
             "period": table.period.tolist(),
             "pulls": table.pulls.astype(int).tolist(),
-            "successes": table.successes.astype(int).tolist(),
         }
+        if scenario.problem.is_gaussian:
+            noises = [law_of(arm)[NOISE] for arm in scenario.problem.arms]
+            columns["mean"] = (table.successes / table.pulls).tolist()
+            columns["sd"] = [noises[arm] for arm in table.arm]
+        else:
+            columns["successes"] = table.successes.astype(int).tolist()
         keywords: dict[str, Any] = {"cumulative": False, "summaries": False}
         if scenario.advice.exposure:
             columns["view"] = ((table.first + table.last) // 2).tolist()
@@ -145,7 +205,7 @@ class StoredLog(NamedTuple):
         return dataclasses.replace(log, notes=(note,))
 
 
-def _with_arms(scenario: Scenario, arms: Mapping[int, Arm]) -> Scenario:
+def _with_arms(scenario: Scenario, arms: Mapping[int, AnyArm]) -> Scenario:
     """`arms` go by their places before. A new one gets the last mean, and pays as assumed."""
     means = scenario.means
     if means:
@@ -157,7 +217,7 @@ def _with_arms(scenario: Scenario, arms: Mapping[int, Arm]) -> Scenario:
     return scenario.replace(problem=problem, means=means, true_trends=paying)
 
 
-def _has_fitted_trend(scenario: Scenario, arm: Arm) -> bool:
+def _has_fitted_trend(scenario: Scenario, arm: AnyArm) -> bool:
     """Version 2 gave a fitted trend no span, and only the scenario's name tells."""
     from_version_2 = scenario.name == FITTED_NAME and not scenario.advice.fit
     return bool(span_of(arm.trend)) or (from_version_2 and arm.trend != Constant())
@@ -171,6 +231,10 @@ def _is_fitted_to_another(scenario: Scenario, log: Logged, logged: Mapping[int, 
     pairs = [(past[k], log.histories[name]) for k, name in logged.items() if k < len(past)]
     if not pairs or log.exposure != scenario.advice.exposure:
         return True
+    if log.arms:
+        noise = max(arm.noise for arm in log.arms.values())
+        by_exposure = bool(log.exposure)
+        return not all(_amounts_go_on(*pair, noise, by_exposure=by_exposure) for pair in pairs)
     return not all(_goes_on(old, new, by_exposure=bool(log.exposure)) for old, new in pairs)
 
 
@@ -186,10 +250,22 @@ def _goes_on(old: History, new: History, *, by_exposure: bool) -> bool:
     return outcomes_in(wholly_before)[0] <= successes <= outcomes_in(partly_before)[0]
 
 
+def _amounts_go_on(old: History, new: History, noise: float, *, by_exposure: bool) -> bool:
+    """The same for amounts. Only the tally in which the old log ends leaves any doubt."""
+    if by_exposure:
+        return new.amount_tallies == old.amount_tallies
+    if not 0 < old.logged_pulls <= new.logged_pulls:
+        return False
+    _, _, lasts, pulls, totals = np.transpose(new.logged_amounts)
+    so_far = np.interp(old.logged_pulls, [0, *lasts], [0, *totals.cumsum()])
+    doubtful = pulls[lasts.searchsorted(old.logged_pulls)]
+    miss = so_far - sum(tally.total for tally in old.logged_amounts)
+    return bool(abs(miss) <= 3 * noise * doubtful**0.5 + 1e-6 * abs(totals).sum())
+
+
 def _without_the_fit(scenario: Scenario) -> Scenario:
     arms = [
-        Arm(name=arm.name) if _has_fitted_trend(scenario, arm) else arm
-        for arm in scenario.problem.arms
+        _flat(arm) if _has_fitted_trend(scenario, arm) else arm for arm in scenario.problem.arms
     ]
     scenario = scenario.replace(
         problem=dataclasses.replace(scenario.problem, arms=tuple(arms)),
@@ -200,9 +276,17 @@ def _without_the_fit(scenario: Scenario) -> Scenario:
     return scenario
 
 
-def newcomer(arms: Sequence[Arm]) -> Arm:
+def _flat(arm: AnyArm) -> AnyArm:
+    if isinstance(arm, GaussianArm):
+        return dataclasses.replace(arm, trend=Constant())
+    return Arm(name=arm.name)
+
+
+def newcomer(arms: Sequence[AnyArm]) -> AnyArm:
     """What all the arms share, and nothing that is one arm's own."""
     trends = {arm.trend for arm in arms}
     priors = {arm.prior for arm in arms}
     trend = trends.pop() if len(trends) == 1 else Constant()
+    if isinstance(arms[-1], GaussianArm):  # no prior and no noise suits all units
+        return dataclasses.replace(arms[-1], trend=trend, name="")
     return Arm(trend, priors.pop()) if len(priors) == 1 else Arm(trend)

@@ -4,9 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from trendbandits.model.environment import checked_means
 from trendbandits.model.problem import Problem
 from trendbandits.model.trend import AnyTrend
-from trendbandits.model.validation import Mean, RunCount, Seed
+from trendbandits.model.validation import Amount, RunCount, Seed
 from trendbandits.runtime import limits
 from trendbandits.scenario import encoding
 from trendbandits.scenario.advice import AdviceView
@@ -56,7 +57,7 @@ class Scenario(Settings):
     name: Annotated[str, Field(max_length=limits.MAX_NAME_LENGTH)] = "Untitled"
     note: Annotated[str, Field(max_length=1000)] = ""
     problem: Problem
-    means: Annotated[tuple[Mean, ...], _ONE_AN_ARM] | None = None  # None: drawn from the priors
+    means: Annotated[tuple[Amount, ...], _ONE_AN_ARM] | None = None  # None: drawn from the priors
     true_trends: Annotated[tuple[AnyTrend, ...], _ONE_AN_ARM] | None = None  # None: as assumed
     policies: Annotated[tuple[PolicyName, ...], Field(fail_fast=True)] = ("optimal", "fh-gittins")
     method: Literal["auto", "exact", "simulate"] = "auto"
@@ -115,6 +116,7 @@ class Scenario(Settings):
         for name, values in (("means", self.means), ("true_trends", self.true_trends)):
             if values is not None and len(values) != arms:
                 raise ValueError(f"{name}: give one for each of the {arms} arms")
+        checked_means(self.problem, self.means)
         try:
             self.problem.check(self.true_trends or ())
         except ValueError as error:

@@ -8,6 +8,7 @@ import numpy as np
 
 from trendbandits import advice as advising
 from trendbandits.advice import Advice
+from trendbandits.advice.amounts import too_few
 from trendbandits.advice.rivals import advise_beside_rivals
 from trendbandits.model import cells
 from trendbandits.model.problem import Problem, check_reach
@@ -27,18 +28,22 @@ class Outlook(NamedTuple):
 def arguments(problem: Problem, settings: AdviceView) -> dict[str, Any]:
     """What `advise` takes besides the problem."""
     past = settings.histories(problem)
-    found: dict[str, Any] = {
-        "successes": [history.successes for history in past],
-        "failures": [history.failures for history in past],
-        "remaining": settings.rounds_left(problem),
-    }
+    found: dict[str, Any] = {}
+    if problem.is_gaussian:
+        found["counts"] = [history.amounts for history in past]
+        found["totals"] = [history.total for history in past]
+    else:
+        found["successes"] = [history.successes for history in past]
+        found["failures"] = [history.failures for history in past]
+    found["remaining"] = settings.rounds_left(problem)
     if any(settings.pending(problem)):
         found["pending"] = settings.pending(problem)
     dated = all(history.failed_at or not history.failures for history in past)
     if problem.on_chance and dated and any(found["failures"]):
         found["failed_at"] = [history.failed_at for history in past]
-    if any(history.tallies for history in past):
-        found["tallies"] = [[tuple(tally) for tally in history.tallies] for history in past]
+    if any(history.logged_pulls for history in past):
+        by_arm = [history.tallies or history.amount_tallies for history in past]
+        found["tallies"] = [[tuple(tally) for tally in tallies] for tallies in by_arm]
         if settings.exposure:
             found["by_exposure"] = True
     return found
@@ -63,11 +68,15 @@ def outlook(
     check_reach("remaining", settings.rounds_left(problem), problem.batch)
     trends = _trends_ahead(problem, settings)
     fit = settings.fit_in_use(problem)
+    past = settings.histories(problem)
+    counts = [history.amounts for history in past]
+    few = too_few(settings.names(problem), counts, [history.needed for history in past])
     advice = advise_beside_rivals(
         problem,
         rivals=fit.rivals if fit else (),
         warnings=fit.warnings if fit else (),
         arguments=arguments(problem, settings) | {"gains": gains},
+        too_few=few,
         progress=progress,
         cancel=cancel,
     )
@@ -88,8 +97,7 @@ def _trends_ahead(problem: Problem, settings: AdviceView) -> np.ndarray:
 
 def _with_ties(advice: Advice, trends: np.ndarray) -> Advice:
     """Arms whose cost is only the rounding of the total reward count as tied with the best."""
-    means = [alpha / (alpha + beta) for alpha, beta in advice.posteriors]
-    tied = only_rounding(np.array(advice.cost), (trends.sum(axis=1) * means).max())
+    tied = only_rounding(np.array(advice.cost), (trends.sum(axis=1) * advice.means).max())
     best = np.flatnonzero(tied).tolist()
     cost = np.where(tied, 0.0, advice.cost).tolist()
     return replace(advice, arm=best[0], best_arms=tuple(best), cost=tuple(cost))

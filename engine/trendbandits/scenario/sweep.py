@@ -16,7 +16,10 @@ _End = Annotated[float, Field(ge=-limits.MAX_PAYOUT, le=limits.MAX_PAYOUT)]
 
 
 class Axis(Settings):
-    """`steps` evenly spaced values of `horizon`, `arms`, `mean`, `alpha`, `beta` or a parameter."""
+    """`steps` evenly spaced values of `horizon`, `arms`, `mean`, `alpha`, `beta` or a parameter.
+
+    Gaussian arms have `noise`, `prior_mean` and `prior_sd` in place of `alpha` and `beta`.
+    """
 
     parameter: Annotated[str, Field(max_length=40)]
     arm: Annotated[int, Field(ge=0, lt=limits.MAX_ARMS)] | None = None  # None: every arm

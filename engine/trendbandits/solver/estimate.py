@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from trendbandits.backends.cpu.backend import CPU
 from trendbandits.backends.jobs import Solving, SolvingInBatches
 from trendbandits.model.bandit import Bandit
-from trendbandits.model.problem import Problem
+from trendbandits.model.problem import Problem, require_successes
 from trendbandits.runtime import pace
 from trendbandits.runtime.work import Work
 
@@ -40,6 +40,7 @@ def estimate(problem: Problem, keep_policy: bool = True) -> Estimate:
     True
     """
     bandit = Bandit.of(problem)
+    require_successes(problem, "the exact solution needs")
     kind = SolvingInBatches if bandit.schedule.in_batches else Solving
     job = kind(bandit, keep_policy=bool(keep_policy))
     needs = CPU.needs(job)

@@ -19,7 +19,7 @@ from trendbandits.model.problem import Arm, Problem, TrendScales
 from trendbandits.model.validation import checked
 from trendbandits.runtime import limits
 from trendbandits.runtime.control import Control, Progress
-from trendbandits.solver.lookahead import Discount, Lookahead
+from trendbandits.solver.lookahead import Discount, Lookahead, require_bernoulli
 
 _Ahead = Annotated[int, Field(ge=1, le=limits.MAX_INDEX_ROUNDS)]
 _Played = Annotated[int, Field(ge=0, le=limits.MAX_HORIZON)]
@@ -50,7 +50,7 @@ def gittins_index(
     >>> round(tb.gittins_index(tb.Arm(), successes=0, failures=0, discount=0.9), 4)
     0.7029
     """
-    arm = checked("arm", Arm, arm)
+    arm = _checked_arm(arm)
     won = checked("successes", _Played, successes)
     lost = checked("failures", _Played, failures)
     remaining = checked("remaining", _Ahead | None, remaining)
@@ -67,6 +67,11 @@ def gittins_index(
     for doubt in ahead.doubts(index):
         warnings.warn(doubt, stacklevel=2)
     return index
+
+
+def _checked_arm(arm: Arm) -> Arm:
+    require_bernoulli(arm)
+    return checked("arm", Arm, arm)
 
 
 def checked_discount(discount: float | None) -> float | None:
@@ -111,7 +116,7 @@ class GittinsTable:
         progress: Progress | None = None,
         cancel: Event | None = None,
     ) -> None:
-        self._bandit = Bandit.of(Problem((arm,), horizon, trend_scales))
+        self._bandit = Bandit.of(Problem((_checked_arm(arm),), horizon, trend_scales))
         self._backend = backend
         control = Control(progress, cancel)
         job = Bracketing(self._bandit)

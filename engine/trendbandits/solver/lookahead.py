@@ -21,7 +21,7 @@ from trendbandits.kernels.jit import triangle_size
 from trendbandits.kernels.outcomes import ArmTables
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.outcomes import OUTCOME_MODELS, OutcomeModel
-from trendbandits.model.problem import Arm, TrendScales
+from trendbandits.model.problem import AnyArm, GaussianArm, TrendScales
 from trendbandits.model.trend import Trend
 from trendbandits.runtime import limits, rates, threads
 from trendbandits.runtime.control import Control
@@ -34,6 +34,11 @@ _NO_WEIGHT = 1e-21  # even the largest payout counts for nothing at this weight
 _SECONDS_BETWEEN_CHECKS = 0.05
 
 
+def require_bernoulli(arm: AnyArm) -> None:
+    if isinstance(arm, GaussianArm):
+        raise ValueError("arm: an index needs successes and failures, and this arm is Gaussian")
+
+
 @dataclass(frozen=True)
 class Lookahead:
     """Gives an arm's index in any state of up to `most_pulls` pulls.
@@ -41,11 +46,14 @@ class Lookahead:
     Without a `discount` that is the FH-Gittins index. Without `remaining` the future has no end.
     """
 
-    arm: Arm
+    arm: AnyArm
     most_pulls: int
     discount: float | None = None
     remaining: int | None = None
     trend_scales: TrendScales = "payout"
+
+    def __post_init__(self) -> None:
+        require_bernoulli(self.arm)
 
     @property
     def factor(self) -> float:

@@ -13,7 +13,7 @@ from trendbandits.backends.jobs import Solving, SolvingInBatches
 from trendbandits.kernels import blocks
 from trendbandits.kernels.run_lengths import RunLengths, optimal_chances
 from trendbandits.model.bandit import Bandit, one_state
-from trendbandits.model.problem import Problem
+from trendbandits.model.problem import Problem, require_successes
 from trendbandits.model.validation import checked
 from trendbandits.runtime.control import Control, Progress
 
@@ -134,6 +134,7 @@ def solve(
     (0,)
     """
     bandit = Bandit.of(problem)
+    require_successes(problem, "the exact solution needs")
     control = Control(progress, cancel)
     if bandit.schedule.in_batches:
         return _in_batches(SolvingInBatches(bandit, bool(keep_policy)), backend, control)

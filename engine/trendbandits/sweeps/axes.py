@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trendbandits import policies
-from trendbandits.model.problem import Arm, Problem, schedule_of
+from trendbandits.model.problem import AnyArm, GaussianArm, Problem, schedule_of
 from trendbandits.model.trend import FAMILIES, Knob
 from trendbandits.model.validation import fault, plain_errors
 from trendbandits.runtime import limits
@@ -18,7 +18,7 @@ from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.sweep import Axis
 from trendbandits.words import arm_called, counted, listing
 
-_PRIOR = ("alpha", "beta")
+_PRIOR = {"alpha": 0, "beta": 1, "prior_mean": 0, "prior_sd": 1}  # their places in an arm's prior
 _OF_THE_PROBLEM = ("horizon", "batch", "delay", "floor")
 _TYPED = re.compile(r"(?P<parameter>\w+)(@(?P<arm>[1-9]\d{0,5}))?=(?P<numbers>[^:]+(:[^:]+){1,2})")
 
@@ -47,11 +47,33 @@ def parameters(scenario: Scenario, arm: int | None = None) -> dict[str, AxisRang
         found |= _schedule_ranges(scenario.problem)
         for name, axis_range in _policy_ranges(scenario):
             found.setdefault(name, axis_range)
+    if scenario.problem.is_gaussian:
+        return found | _gaussian_ranges(scenario, (arms or scenario.problem.arms)[0])
     if scenario.means is not None:
         found["mean"] = _mean_range(highest=max(scenario.means))
     found["alpha"] = AxisRange("Prior α", 1, 9)
     found["beta"] = AxisRange("Prior β", 1, 9)
     return found
+
+
+def _gaussian_ranges(scenario: Scenario, arm: AnyArm) -> dict[str, AxisRange]:
+    """In the units of this arm."""
+    assert isinstance(arm, GaussianArm)
+    mean, deviation = arm.prior
+
+    def between(label: str, first: float, last: float) -> AxisRange:
+        places = 2 - math.floor(math.log10(max(last - first, limits.MIN_DEVIATION)))
+        return AxisRange(label, round(first, places), round(last, places))
+
+    found = {}
+    if scenario.means is not None:
+        room = max(scenario.means) - min(scenario.means) or deviation
+        found["mean"] = between("Mean", min(scenario.means) - room, max(scenario.means) + room)
+    return found | {
+        "noise": between("Noise", arm.noise / 5, arm.noise * 3),
+        "prior_mean": between("Prior mean", mean - 2 * deviation, mean + 2 * deviation),
+        "prior_sd": between("Prior deviation", deviation / 5, deviation * 3),
+    }
 
 
 def _schedule_ranges(problem: Problem) -> dict[str, AxisRange]:
@@ -176,10 +198,12 @@ def vary_policy(name: str, axis: Axis, value: float) -> str:
     return policies.with_settings(name, {axis.parameter: value})
 
 
-def _arm(arm: Arm, parameter: str, value: float) -> Arm:
+def _arm(arm: AnyArm, parameter: str, value: float) -> AnyArm:
+    if parameter == "noise" and isinstance(arm, GaussianArm):
+        return dataclasses.replace(arm, noise=value)
     if parameter in _PRIOR:
-        alpha, beta = arm.prior
-        prior = (value, beta) if parameter == "alpha" else (alpha, value)
+        first, second = arm.prior
+        prior = (first, value) if _PRIOR[parameter] else (value, second)
         return dataclasses.replace(arm, prior=prior)
     if all(field.name != parameter for field in dataclasses.fields(arm.trend)):
         return arm

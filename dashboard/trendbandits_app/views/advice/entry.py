@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
+from trendbandits.data import cells
 from trendbandits.model.problem import check_reach
 from trendbandits.model.trend import span_of
 from trendbandits.model.trends import Constant
-from trendbandits.model.validation import Count, LongHorizon, checked
+from trendbandits.model.validation import Amount, Count, LongHorizon, checked
 from trendbandits.scenario.advice import AdviceView, History
 from trendbandits.scenario.presets import DEFAULT
 from trendbandits.words import listing
@@ -21,10 +22,11 @@ _HELP = {
         "pays to explore. Until you type a number, it is what is left of the designer's horizon."
     ),
     "upload": (
-        "CSV, text or .xlsx files with a row for each pull, or with each arm's counts. Several "
-        "make one log. You can say which column holds what. A game's log works."
+        "CSV, text or .xlsx files with a row for each pull, or with each arm's counts. Outcomes "
+        "may be amounts. Several files make one log. You can say which column holds what. A "
+        "game's log works."
     ),
-    "fit": "Estimate each arm's mean, and how its chance of success changes as it is pulled.",
+    "fit": "Estimate each arm's mean, and how its chance or its amounts change as it is pulled.",
     "no fit": "Upload a log with its pulls in order, or with dates, to fit a trend to it.",
     "one more": "Record a new outcome, which uses up one of the rounds still to play.",
 }
@@ -74,11 +76,13 @@ def assumption(store: Store) -> ui.FormItem | None:
     demo = set(trends) == set(edits.trends(DEFAULT))
     titles = listing([f"“{title}”" for title in dict.fromkeys(trend.title for trend in trends)])
     scaled = "the chance of success" if scenario.problem.on_chance else "what a success pays"
+    if scenario.problem.is_gaussian:
+        scaled = "the mean reward"
     whose = "demo's" if demo else "designer's"
     if any(span_of(trend) for trend in trends):
         whose = "fitted"
     words = f"This assumes the {whose} trend, {titles}, on {scaled}."
-    if not scenario.problem.on_chance:
+    if not scenario.problem.on_chance and not (scenario.problem.is_gaussian and whose == "fitted"):
         words += " For an ordinary A/B test it should be flat."
 
     def flatten() -> None:
@@ -91,6 +95,12 @@ def assumption(store: Store) -> ui.FormItem | None:
 
 def counts(store: Store, arm: int, name: str) -> list[ui.FormItem]:
     """An arm's successes and failures, each with a button that adds one."""
+    if store.scenario.problem.is_gaussian:
+        record = partial(_record_amount, store, arm)
+        box = ui.entry(
+            f"New reward of {name}", "", record, key=f"new reward {arm}", style="bare new"
+        )
+        return [*_amounts(store, arm, name), box]
     history = store.scenario.advice.histories(store.scenario.problem)[arm]
     return [
         control
@@ -115,9 +125,11 @@ def counts(store: Store, arm: int, name: str) -> list[ui.FormItem]:
 
 
 def counts_in_batches(store: Store, arm: int, name: str) -> list[ui.FormItem]:
-    """An arm's successes, failures and pending pulls."""
+    """An arm's outcomes, and its pending pulls."""
     history = store.scenario.advice.histories(store.scenario.problem)[arm]
-    return [
+    gaussian = store.scenario.problem.is_gaussian
+    fields = ["pending"] if gaussian else ["successes", "failures", "pending"]
+    boxes = [
         ui.number(
             f"{field.capitalize()} of {name}",
             getattr(history, field),
@@ -125,7 +137,30 @@ def counts_in_batches(store: Store, arm: int, name: str) -> list[ui.FormItem]:
             key=f"{field} {arm}",
             style=f"bare {field}",
         )
-        for field in ("successes", "failures", "pending")
+        for field in fields
+    ]
+    return [*_amounts(store, arm, name), *boxes] if gaussian else boxes
+
+
+def _amounts(store: Store, arm: int, name: str) -> list[ui.FormItem]:
+    """A Gaussian arm's pulls and their mean."""
+
+    def history() -> History:
+        return store.scenario.advice.histories(store.scenario.problem)[arm]
+
+    def set_pulls(count: int) -> None:
+        _put(store, arm, history().with_amounts(checked("pulls", Count, count), history().mean))
+
+    def set_mean(mean: float) -> None:
+        _put(store, arm, history().with_amounts(history().amounts, checked("mean", Amount, mean)))
+
+    pulls = history().amounts
+    mean = float(f"{history().mean:.6g}")
+    return [
+        ui.number(f"Pulls of {name}", pulls, set_pulls, key=f"count {arm}", style="bare count"),
+        ui.number(
+            f"Mean reward of {name}", mean, set_mean, key=f"amount {arm}", style="bare amount"
+        ),
     ]
 
 
@@ -140,12 +175,27 @@ def _set_count(store: Store, arm: int, field: str, count: int) -> None:
 
 
 def _record(store: Store, arm: int, succeeded: bool) -> None:
+    past = store.scenario.advice.histories(store.scenario.problem)[arm]
+    _put_with_a_round_used(store, arm, past.after(succeeded))
+
+
+def _record_amount(store: Store, arm: int, text: str) -> None:
+    if not text.strip():
+        return
+    if not cells.readings(text.strip()):
+        raise ValueError("should be a number")
+    amount = checked("reward", Amount, cells.number(text.strip(), mark="."))
+    past = store.scenario.advice.histories(store.scenario.problem)[arm]
+    _put_with_a_round_used(store, arm, past.after_amount(amount))
+
+
+def _put_with_a_round_used(store: Store, arm: int, history: History) -> None:
     problem = store.scenario.problem
     advice = store.scenario.advice
     left = advice.rounds_left(problem)
     follows_horizon = advice.remaining is None and left > 1
     remaining = None if follows_horizon else max(left - 1, 0)
-    _put(store, arm, advice.histories(problem)[arm].after(succeeded), remaining=remaining)
+    _put(store, arm, history, remaining=remaining)
 
 
 def _put(store: Store, arm: int, history: History, **more: int | None) -> None:

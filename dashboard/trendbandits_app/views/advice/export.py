@@ -7,6 +7,7 @@ from trendbandits import plots
 from trendbandits.advice import Advice
 from trendbandits.plots.elements import Chart
 from trendbandits.scenario import results
+from trendbandits.scenario.advice import History
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.outlook import arguments
 from trendbandits_app.export import content, script
@@ -14,11 +15,11 @@ from trendbandits_app.export.content import Export
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.views.advice import fitting, split, table
 
-_COLUMNS = {
-    "arm": "Arm",
+_OF_OUTCOMES = {
     "successes": "Successes",
     "failures": "Failures",
-    "chance_best": "Chance of the best mean",
+    "count": "Pulls",
+    "mean": "Mean reward",
 }
 _SINGLY = {"cost": "Cost of pulling it", "method": "Method"}
 _IN_BATCHES = {"pending": "Pending", "pulls": "Next batch", "method": "Method"}
@@ -31,15 +32,19 @@ def of_advice(
     rows = [
         [
             names[k],
-            past.successes,
-            past.failures,
+            *past.in_columns(scenario.problem).values(),
             advice.chance_best[k],
             *([past.pending, advice.split[k]] if advice.split else [advice.cost[k]]),
             advice.method,
         ]
         for k, past in enumerate(scenario.advice.histories(scenario.problem))
     ]
-    columns = _COLUMNS | (_IN_BATCHES if advice.split else _SINGLY)
+    columns = {
+        "arm": "Arm",
+        **{name: _OF_OUTCOMES[name] for name in History().in_columns(scenario.problem)},
+        "chance_best": "Chance of the best mean",
+        **(_IN_BATCHES if advice.split else _SINGLY),
+    }
     cells = ([f"{c:.3g}" if isinstance(c, float) else str(c) for c in row] for row in rows)
     findings = [
         table.verdict(names, advice),
@@ -48,7 +53,7 @@ def of_advice(
     ]
     if found := advice.prospects:
         amounts = split.amounts(found).items()
-        said = [f"{title}: {split.in_figures(found, amount)}." for title, amount in amounts]
+        said = [f"{title}: {found.in_figures(amount, places=1)}." for title, amount in amounts]
         findings += content.remarks([*said, *split.remarks(names, found)])
     return Export(
         scenario=scenario,

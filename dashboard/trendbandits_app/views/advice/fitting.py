@@ -26,9 +26,9 @@ _GRID = {0: '"plot" minmax(300px, auto) "tables" / 100%', layout.ROOMY: '"plot t
 _HELP = {
     "Family": "Left to the log, it is flat unless a trend clearly shows, and else the lowest BIC.",
     "Trend": "One shape for all arms needs much less data than a shape for each.",
-    "Advice": "Put the fitted trends on the arms' chance of success, and ask what to pull next.",
+    "Advice": "Put the fitted trends on the arms, and ask what to pull next.",
     "Regret": "Compare policies on arms with the fitted means and trends.",
-    "Mean": "A mean is the arm's chance of success where the trend is at its highest, 1.",
+    "Mean": "The arm's chance of success, or its mean amount, where the trend is at its peak of 1.",
     "Interval": "From the profile likelihood. It holds if the family is the right one.",
     "BIC": "How much worse than the best, with a charge for each parameter. Below 6 is close.",
 }

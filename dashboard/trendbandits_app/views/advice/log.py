@@ -17,6 +17,9 @@ _ROLES = {
     "count": "Count of pulls",
     "successes": "Successes",
     "failures": "Failures",
+    "amount": "Amount",
+    "mean": "Mean amount",
+    "sd": "Standard deviation",
     "time": "Time",
     "user": "User",
     "exposure": "Times seen",
@@ -47,7 +50,7 @@ def stored(scenario: Scenario) -> ReadLog:
     )
     names = scenario.advice.names(scenario.problem)
     every = zip(names, scenario.advice.histories(scenario.problem), strict=True)
-    histories = {name: history for name, history in every if history.tallies}
+    histories = {name: history for name, history in every if history.logged_pulls}
     return ReadLog(table.read(), Logged(histories, scenario.advice.exposure), lines)
 
 

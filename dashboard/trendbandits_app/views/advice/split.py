@@ -61,10 +61,6 @@ def amounts(found: Prospects) -> dict[str, Estimated]:
     }
 
 
-def in_figures(found: Prospects, amount: Estimated) -> str:
-    return f"{amount} ({found.share(amount):z.1%})"
-
-
 def remarks(names: Sequence[str], found: Prospects) -> list[str]:
     return [*found.findings(), f"The plan that looks best now: {found.plan_in_words(names)}."]
 
@@ -73,7 +69,9 @@ def prospects(names: Sequence[str], found: Prospects | None) -> list[ui.FormItem
     """The cards keep their places while the figures are on their way."""
     figures = dict.fromkeys(_HELP, "…")
     if found:
-        figures = {title: in_figures(found, amount) for title, amount in amounts(found).items()}
+        figures = {
+            title: found.in_figures(amount, places=1) for title, amount in amounts(found).items()
+        }
     cards = [
         ui.text(title, title, lead=figure, style="card", help=_HELP[title])
         for title, figure in figures.items()

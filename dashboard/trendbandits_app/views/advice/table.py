@@ -1,9 +1,12 @@
 """The advice in words, and the table of arms."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
 from trendbandits.advice import Advice
+from trendbandits.advice.past import NO_STATES
+from trendbandits.model.problem import Problem
 from trendbandits.policies import POLICIES
 from trendbandits.words import counted
 from trendbandits_app import theme
@@ -29,6 +32,23 @@ _HEAD_IN_BATCHES = {
     **{title: _HEAD[title] for title in ("Likely mean", "Chance of the best mean")},
     "Next batch": "The pulls to give this arm now.",
 }
+_OF_AMOUNTS = {
+    "Arm": "Arms take their names, trends, noise and priors from the designer.",
+    "Pulls": "The pulls whose rewards you have seen.",
+    "Mean reward": "The plain average of those rewards.",
+    "New reward": "Type one and press Enter. It uses up one of the rounds still to play.",
+    "Likely mean": "The posterior mean of the arm's mean reward, before any trend.",
+}
+
+
+def _titles(problem: Problem) -> dict[str, str]:
+    """With their help."""
+    usual = _HEAD_IN_BATCHES if problem.in_batches else _HEAD
+    if not problem.is_gaussian:
+        return usual
+    third = "Pending" if problem.in_batches else "New reward"
+    titles = ["Arm", "Pulls", "Mean reward", third, *list(usual)[-3:]]
+    return {title: (usual | _OF_AMOUNTS)[title] for title in titles}
 
 
 def no_verdict(lead: str, words: str = "\N{NO-BREAK SPACE}") -> ui.FormItem:
@@ -49,14 +69,15 @@ def verdict(names: Sequence[str], found: Advice) -> ui.FormItem:
     rounds = counted(found.remaining, "round")
     if found.method == "exact":
         how = f"Exact: no other pull earns more on average over the {rounds} still to play."
+    elif found.reason == NO_STATES:
+        how = f"The planner's choice, with {rounds} still to play."
     elif found.method in POLICIES:
         how = (
             f"Not exact: solving {rounds} is out of reach, so {POLICIES[found.method].title} chose."
         )
     else:
         how = f"Near-optimal over the {rounds} still to play."
-    means = [alpha / (alpha + beta) for alpha, beta in found.posteriors]
-    if len(best) == 1 and means[found.arm] < max(means):
+    if len(best) == 1 and found.means[found.arm] < max(found.means):
         how += " Its mean looks lower; its trend or what it could teach makes up for that."
     color = theme.arm_color(found.arm) if len(best) == 1 else theme.GREY
     return ui.text(
@@ -72,11 +93,13 @@ def warnings(said: Sequence[str]) -> ui.FormItem | None:
 
 def arms(store: Store, names: Sequence[str], found: Advice | None) -> ui.FormItem:
     in_batches = store.scenario.problem.in_batches
-    titles = _HEAD_IN_BATCHES if in_batches else _HEAD
+    titles = _titles(store.scenario.problem)
     head = [ui.text(title, title, style="muted", help=about) for title, about in titles.items()]
     make_row = _row_in_batches if in_batches else _row
     rows = [make_row(store, arm, name, found) for arm, name in enumerate(names)]
     style = "arms batched" if in_batches else "arms"
+    if store.scenario.problem.is_gaussian and not in_batches:
+        style += " amounts"
     return ui.row("arms", [ui.row("head", head, style="line head"), *rows], style=style)
 
 
@@ -84,8 +107,7 @@ def _row_in_batches(store: Store, arm: int, name: str, found: Advice | None) -> 
     mean = chance = pulls = ""
     share = 0.0
     if found:
-        alpha, beta = found.posteriors[arm]
-        mean = f"{alpha / (alpha + beta):#.3g}"
+        mean = _mean(found, arm)
         chance = _percent(found.chance_best[arm], len(found.split))
         pulls = f"{found.split[arm]:,}"
         share = found.split[arm] / sum(found.split)
@@ -107,9 +129,8 @@ def _row(store: Store, arm: int, name: str, found: Advice | None) -> ui.FormItem
     share = 0.0
     best = found is not None and arm in found.best_arms
     if found:
-        alpha, beta = found.posteriors[arm]
         share = found.chance_best[arm]
-        mean = f"{alpha / (alpha + beta):#.3g}"
+        mean = _mean(found, arm)
         chance = _percent(share, len(found.cost))
         rough = "" if found.method == "exact" else "≈ "
         cost = "0" if best else rough + f"{found.cost[arm]:#.3g}".rstrip(".")
@@ -124,6 +145,16 @@ def _row(store: Store, arm: int, name: str, found: Advice | None) -> ui.FormItem
     for cell in cells:
         cell.props["color"] = theme.arm_color(arm)
     return ui.row(f"arm {arm}", cells, style="line best" if best else "line")
+
+
+def _mean(found: Advice, arm: int) -> str:
+    """To three digits, and to more where the arms' means are large and close."""
+    mean = found.means[arm]
+    spread = max(found.means) - min(found.means)
+    if abs(mean) < 100 and (not spread or abs(mean) < max(1, 50 * spread)):
+        return f"{mean:z#.3g}"
+    places = 1 - math.floor(math.log10(spread)) if spread else 0
+    return f"{mean:,.{min(max(places, 0), 3)}f}"
 
 
 def _percent(chance: float, arms: int) -> str:

@@ -108,8 +108,16 @@ class AdviceTab(View):
         if whole := self._outlook():
             found, trends, spacing = whole
             said = table.verdict(names, found)
-            self.plots["posteriors"].show(plots.posteriors(found.posteriors, names))
-            ahead = plots.trends_ahead(trends, names, on_chance=problem.on_chance, spacing=spacing)
+            self.plots["posteriors"].show(
+                plots.posteriors(found.posteriors, names, gaussian=problem.is_gaussian)
+            )
+            ahead = plots.trends_ahead(
+                trends,
+                names,
+                on_chance=problem.on_chance,
+                gaussian=problem.is_gaussian,
+                spacing=spacing,
+            )
             self.plots["trends_ahead"].show(ahead)
         elif self.runner.jobs:
             said = table.no_verdict("Working it out…" if self.runner.running else "No advice yet")
@@ -130,6 +138,8 @@ class AdviceTab(View):
             return f"{self.fit.read.log.summary()}."
         settings = self.store.scenario.advice
         pulls = sum(past.pulls for past in settings.histories(self.store.scenario.problem))
+        if not pulls and self.store.scenario.problem.is_gaussian:
+            return "Type each arm's pulls and mean reward so far, or upload a log."
         if not pulls:
             return "Type each arm's successes and failures so far, or upload a log."
         said = [f"{counted(pulls, 'pull')} so far.", self._changes.get(settings, "")]
@@ -151,6 +161,8 @@ class AdviceTab(View):
         notes = []
         if any(history.pulls for history in settings.arms[len(problem.arms) :]):
             notes.append("Outcomes of arms that the design no longer has are left out.")
+        if any(past.pulls and not past.suited_to(problem).pulls for past in settings.arms):
+            notes.append("Outcomes of another kind than the design's are left out.")
         if settings.remaining is None and settings.played(problem) >= problem.horizon:
             notes.append(
                 f"These pulls use up the horizon, so the advice assumes {problem.horizon:,} more. "
@@ -181,7 +193,8 @@ class AdviceTab(View):
         if self.fit.read:
             self.toolbar.show(self.fit.toolbar())
         else:
-            has_tallies = any(past.tallies for past in scenario.advice.histories(scenario.problem))
+            histories = scenario.advice.histories(scenario.problem)
+            has_tallies = any(past.logged_pulls for past in histories)
             can_fit = bool(self.file.value or has_tallies) and not self.file.runner.running
             self.toolbar.show(
                 entry.toolbar(

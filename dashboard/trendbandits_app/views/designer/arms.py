@@ -12,7 +12,7 @@ from trendbandits.runtime import limits
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
-from trendbandits_app.views.designer import edits, scaling
+from trendbandits_app.views.designer import amounts, edits, scaling
 
 _NAME_LETTERS = 24  # in a label of two lines
 _HORIZONS = 200, 2_000, 20_000, limits.MAX_HORIZON, 10**6, 10**7, 10**8  # where the slider can end
@@ -23,8 +23,8 @@ _HELP = {
     "Arms": "How many arms compete. The optimal policy's cost grows very fast with this.",
     "Horizon": "How many pulls are made in all. Type up to 200,000, or more in batches.",
     "Means": (
-        "An arm's mean is its chance of success, hidden from the policies. Fix the means, or "
-        "average over means drawn from the priors."
+        "An arm's mean is its chance of success or its mean amount, hidden from the policies. Fix "
+        "the means, or average over means drawn from the priors."
     ),
     "Mean": (
         "This arm's true chance of success, which the policies have to learn. Where the trend "
@@ -73,10 +73,12 @@ def arm_controls(store: Store, with_means: bool) -> ui.FormItem:
         "Arms", len(problem.arms), set_count, low=2, high=10, step=1, help=_HELP["Arms"]
     )
     means = _mean_controls(store) if with_means else []
-    return ui.section("Arms and horizon", [horizon, count, *means])
+    return ui.section("Arms and horizon", [horizon, count, amounts.outcome_switch(store), *means])
 
 
 def prior_controls(store: Store, shared: bool, share: Callable[[bool], None]) -> ui.FormItem:
+    if store.scenario.problem.is_gaussian:
+        return amounts.prior_controls(store, shared, share)
     arms = store.scenario.problem.arms
     controls = [ui.switch("The same for every arm", shared, share, help=_HELP["Prior"])]
     if shared:
@@ -134,7 +136,12 @@ def _mean_controls(store: Store) -> list[ui.FormItem]:
 
     fixed = means is not None
     controls = [ui.select("Means", fixed, fix_means, _MEANS, style="segments", help=_HELP["Means"])]
-    highest = _end_of_the_sliders(means or ())
+    gaussian = store.scenario.problem.is_gaussian
+    if gaussian:
+        lowest, highest, step = amounts.slider_ends(store, means or ())
+    else:
+        highest = _end_of_the_sliders(means or ())
+        lowest, step = 0, highest / 100
     names = short_names([arm.name for arm in arms], _NAME_LETTERS)
     for arm, mean in enumerate(means or ()):
         usual_name = f"arm {arm + 1}"
@@ -142,11 +149,11 @@ def _mean_controls(store: Store) -> list[ui.FormItem]:
             f"Mean of {names[arm] or usual_name}",
             mean,
             partial(set_mean, arm),
-            low=0,
+            low=lowest,
             high=highest,
-            step=highest / 100,
+            step=step,
             key=f"slider:Mean of {usual_name}",
-            help=_HELP["Mean"],
+            help=amounts.MEAN_HELP if gaussian else _HELP["Mean"],
             color=theme.arm_color(arm),
         )
         controls.append(slider)

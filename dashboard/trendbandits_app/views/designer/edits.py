@@ -1,14 +1,16 @@
 """The designer's edits of a scenario. `arm=None` means all arms. Bad values raise ValueError."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
-from trendbandits.model.problem import Arm, Problem, with_arms
+from trendbandits.model.outcomes import NOISE
+from trendbandits.model.problem import GaussianArm, Problem, law_of, outcome_of, with_arms
 from trendbandits.model.trend import Trend
-from trendbandits.model.validation import Mean, checked
+from trendbandits.model.validation import Amount, Deviation, checked
 from trendbandits.runtime import limits
 from trendbandits.scenario.model import Scenario
 
@@ -39,15 +41,23 @@ def set_trend(scenario: Scenario, trend: Trend, arm: int | None, true: bool = Fa
 
 def set_prior(scenario: Scenario, side: int, count: float, arm: int | None) -> Changes:
     priors = [each.prior for each in scenario.problem.arms]
-    bounds = Field(ge=limits.MIN_PRIOR, le=limits.MAX_PRIOR)
-    prior = _put(priors[arm or 0], side, checked("prior", Annotated[float, bounds], count))
+    kind: Any = Annotated[float, Field(ge=limits.MIN_PRIOR, le=limits.MAX_PRIOR)]
+    if scenario.problem.is_gaussian:
+        kind = Deviation if side else Amount
+    prior = _put(priors[arm or 0], side, checked("prior", kind, count))
     return _set_arms(scenario, "prior", _put(priors, arm, prior))
 
 
+def set_noise(scenario: Scenario, noise: float, arm: int | None) -> Changes:
+    noises = [law_of(each)[NOISE] for each in scenario.problem.arms]
+    return _set_arms(scenario, "noise", _put(noises, arm, checked("noise", Deviation, noise)))
+
+
 def share_prior(scenario: Scenario) -> Changes:
-    """Give every arm the first one's prior."""
+    """Give every arm the first one's prior, and its noise if it has one."""
     arms = scenario.problem.arms
-    return _set_arms(scenario, "prior", [arms[0].prior] * len(arms))
+    alike = [dataclasses.replace(arms[0], trend=arm.trend, name=arm.name) for arm in arms]
+    return {"problem": dataclasses.replace(scenario.problem, arms=tuple(alike))}
 
 
 def set_name(scenario: Scenario, arm: int, name: str) -> Changes:
@@ -56,7 +66,8 @@ def set_name(scenario: Scenario, arm: int, name: str) -> Changes:
 
 
 def set_mean(scenario: Scenario, arm: int, mean: float) -> Changes:
-    return {"means": _put(scenario.means or (), arm, checked("mean", Mean, mean))}
+    mean = checked("mean", outcome_of(scenario.problem).mean_type, mean)
+    return {"means": _put(scenario.means or (), arm, mean)}
 
 
 def set_horizon(scenario: Scenario, horizon: int) -> Changes:
@@ -66,14 +77,17 @@ def set_horizon(scenario: Scenario, horizon: int) -> Changes:
 def set_arm_count(scenario: Scenario, count: int, past: Sequence[Scenario] = ()) -> Changes:
     """An arm of the `past` comes back. A new one copies the last, at a lower mean."""
     count = checked("arms", Annotated[int, Field(ge=1, le=limits.MAX_ARMS)], count)
+    past = _with_the_outcome_of(scenario, past)
     arms = list(scenario.problem.arms[:count])
     true_trends = list((scenario.true_trends or ())[:count])
     for arm in range(len(arms), count):
         had_it = next((each for each in past if len(each.problem.arms) > arm), None)
         old_arms = had_it.problem.arms if had_it else ()
         trend = _returning([each.trend for each in old_arms], arm, arms[-1].trend)
-        prior = _returning([each.prior for each in old_arms], arm, arms[-1].prior)
-        arms.append(Arm(trend, prior, name=old_arms[arm].name if old_arms else ""))
+        laws = [dataclasses.replace(each, trend=trend, name="") for each in old_arms]
+        like = _returning(laws, arm, arms[-1])
+        name = old_arms[arm].name if old_arms else ""
+        arms.append(dataclasses.replace(like, trend=trend, name=name))
         if true_trends:
             old_trends = trends(had_it, true=True) if had_it else ()
             true_trends.append(_returning(old_trends, arm, true_trends[-1]))
@@ -87,8 +101,10 @@ def set_arm_count(scenario: Scenario, count: int, past: Sequence[Scenario] = ())
 def last_means(count: int, past: Sequence[Scenario]) -> tuple[float, ...]:
     """Each arm's mean as it was last fixed. `past` has the newest scenario first."""
     means: tuple[float, ...] = ()
-    for each in past:
+    for each in _with_the_outcome_of(past[0], past):
         means += (each.means or ())[len(means) :]
+    if isinstance(first := past[0].problem.arms[0], GaussianArm):
+        return _spread_amounts(count, means, first.prior)
     alpha, beta = past[0].problem.arms[0].prior
     rate = alpha / (alpha + beta)
     usual = (0.6, 0.45) if rate > 0.1 else (_rounded(1.3 * rate), _rounded(0.9 * rate))
@@ -108,6 +124,23 @@ def spread_means(count: int, first: Sequence[float]) -> tuple[float, ...]:
     more = max(count - len(first), 0)
     lower = [_rounded(min(first) * (1 - step / (more + 2))) for step in range(1, more + 1)]
     return (*first[:count], *lower)
+
+
+def _spread_amounts(
+    count: int, first: Sequence[float], prior: tuple[float, float]
+) -> tuple[float, ...]:
+    """The same for Gaussian arms, in steps that suit their prior."""
+    centre, deviation = prior
+    places = 1 - math.floor(math.log10(deviation))
+    means = list(first[:count] or [round(centre + deviation / 2, places)])
+    while len(means) < count:
+        means.append(round(min(means) - deviation / 2, places))
+    return tuple(means)
+
+
+def _with_the_outcome_of(scenario: Scenario, past: Sequence[Scenario]) -> list[Scenario]:
+    """Only their means and priors can come back."""
+    return [each for each in past if each.problem.is_gaussian == scenario.problem.is_gaussian]
 
 
 def _rounded(mean: float) -> float:

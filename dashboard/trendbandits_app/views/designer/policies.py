@@ -33,8 +33,11 @@ def policy_chips(store: Store) -> ui.FormItem:
         # A chip has the colour of its first curve, or the one that its curve would get.
         stroke = strokes[shown[0]] if shown else policy_strokes(_sorted([*names, family]))[family]
         on = partial(choose, family)
+        about = policy.help
+        if policy.needs_states and store.scenario.problem.is_gaussian:
+            about = "It plans over successes and failures, so it has no curve for amounts."
         chip = ui.switch(
-            policy.title, bool(shown), on, style="chip", color=stroke.color, help=policy.help
+            policy.title, bool(shown), on, style="chip", color=stroke.color, help=about
         )
         items.append(chip)
 

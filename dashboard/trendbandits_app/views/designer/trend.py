@@ -99,9 +99,11 @@ def _sliders(trend: Trend, problem: Problem, use: Callable[[Trend], None]) -> li
     for name, knob in trend.knobs().items():
         value = getattr(trend, name)
         stretch = knob.stretch(problem.horizon)
-        if problem.on_chance and name in HEIGHTS and not knob.pulls_power:
+        if (problem.on_chance or problem.is_gaussian) and name in HEIGHTS and not knob.pulls_power:
             label = knob.label.replace("Payout", "Level").replace("payout", "level")
-            knob = dataclasses.replace(knob, label=label, high=1)
+            knob = dataclasses.replace(
+                knob, label=label, high=1 if problem.on_chance else knob.high
+            )
         step = 10.0 ** math.floor(math.log10((knob.high - knob.low) * stretch / 50))
         if isinstance(value, int):
             step = 1

@@ -3,6 +3,7 @@
 from functools import partial
 
 from trendbandits import plots
+from trendbandits.model.problem import law_of
 from trendbandits.model.trend import Trend
 from trendbandits.plots.arms import trend_color
 from trendbandits.scenario.model import Scenario
@@ -56,7 +57,7 @@ class Designer:
             self._opened = self.store.opened
             self._shared_prior = True
             self.measured.forget()
-        if len({arm.prior for arm in scenario.problem.arms}) > 1:
+        if len({law_of(arm) for arm in scenario.problem.arms}) > 1:
             self._shared_prior = False
         self._refused_points = None
         self.redraw()
@@ -75,7 +76,7 @@ class Designer:
         self.form.show(
             [
                 *self._why_the_points_were_refused(),
-                scaling.switch(store),
+                None if scenario.problem.is_gaussian else scaling.switch(store),
                 *self._choice_of_trend(scenario),
                 *shaping,
                 *self.measured.controls(trend),

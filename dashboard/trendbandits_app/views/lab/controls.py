@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from trendbandits.gaussian.strategies import ORACLES, PLAYERS, Strategy
+from trendbandits.model.environment import Environment
 from trendbandits.plots.lab import COLORS, strategy_title
 from trendbandits.scenario.lab import MAX_LAB_ARMS, MAX_LAB_ROUNDS, GaussianArm, Lab
 from trendbandits.scenario.presets.greedy_gain import CASES
@@ -91,7 +92,24 @@ class LabControls:
         head = ui.row("head", [ui.text("corner", ""), *titles], style="arm")
         rows = [self._arm(arm) for arm in range(count)]
         add = ui.button("Add an arm", self._add, disabled=count == MAX_LAB_ARMS)
-        return ui.section("Gaussian arms", [head, *rows, add])
+        buttons = ui.row("more arms", [add, self._offer_of_the_design()])
+        return ui.section("Gaussian arms", [head, *rows, buttons])
+
+    def _offer_of_the_design(self) -> ui.FormItem | None:
+        scenario = self.store.scenario
+        if not scenario.problem.is_gaussian:
+            return None
+        about = "Their means and noises, without the trend. Means that are not fixed are drawn."
+        return ui.button("Take the designer's", self._take_the_design, help=about)
+
+    def _take_the_design(self) -> None:
+        scenario = self.store.scenario
+        if not 2 <= len(scenario.problem.arms) <= MAX_LAB_ARMS:
+            raise ValueError(f"the lab takes 2 to {MAX_LAB_ARMS} arms")
+        environment = Environment.of(scenario.problem, scenario.means)
+        means = environment.means_of_runs(runs=1, seed=scenario.seed)[0]
+        self.form.forget_refusals()
+        self.store.update(lab=self.lab.with_arms_of(scenario.problem, means.tolist()))
 
     def _arm(self, arm: int) -> ui.FormItem:
         name = theme.arm_name(arm)

@@ -18,6 +18,7 @@ from trendbandits_app.forms import controls as ui
 ByPolicy = Mapping[str, Any]  # its xarray.Dataset, with the policy dimension selected away
 
 _MOST_COLUMNS = 3  # that there is room for
+_MOST_SHARE = 0.25  # of amounts; a larger one mostly says that they add up to about nothing
 _BOUND_HELP = (
     "No policy's regret is lower, on average over the priors. The optimal policy's lies between "
     "this and the leader's."
@@ -122,6 +123,9 @@ def remark(scenario: Scenario, current: ByPolicy, bound: Bound | None) -> str:
     margin = math.hypot(_margin(current[leader]), STANDARD_ERRORS * bound.se)
     share = bound.share_short(regrets[leader] + margin)
     title = policies.find(leader, scenario.problem).title
+    if scenario.problem.is_gaussian and share > _MOST_SHARE:
+        lost = _rounded_up(regrets[leader] + margin - bound.regret)
+        return f"{title} earns at most {lost:,.10g} less than the best possible."
     return f"{title} earns within {_rounded_up(100 * share):g}% of the best possible."
 
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from trendbandits import plots
 from trendbandits.evaluation.bound import Bound
-from trendbandits.model.problem import Problem
+from trendbandits.model.problem import Problem, law_of
 from trendbandits.model.validation import fault
 from trendbandits.plots.elements import Chart
 from trendbandits.plots.looks import caveat_of, policy_title
@@ -306,7 +306,7 @@ def _labels(results: ByPolicy, coordinate: str) -> list[str]:
 def _averages(
     scenario: Scenario, current: ByPolicy, pins: ByPolicy, fading: ByPolicy
 ) -> dict[str, Chart]:
-    kinds = {(arm.trend, arm.prior) for arm in scenario.problem.arms}
+    kinds = {(arm.trend, law_of(arm)) for arm in scenario.problem.arms}
     true_trends = set(scenario.true_trends or ())
     alike = scenario.means is None and len(kinds) == 1 and len(true_trends) <= 1
     remark = "alike arms average the same" if alike else "pale: the oracle"

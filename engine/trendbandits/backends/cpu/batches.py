@@ -7,7 +7,8 @@ import numpy as np
 from trendbandits.backends.cpu import batch_optimum
 from trendbandits.backends.jobs import Simulating
 from trendbandits.choosers import ByBestSplits, BySplits, Splitter
-from trendbandits.kernels import batch_outcomes, batch_runs
+from trendbandits.kernels import batch_amounts, batch_outcomes, batch_runs
+from trendbandits.kernels.batch_amounts import Weights
 from trendbandits.kernels.batch_runs import Turn
 from trendbandits.kernels.simulation import Arena
 from trendbandits.model.bandit import Bandit
@@ -18,14 +19,15 @@ def prepare(job: Simulating, control: Control) -> Callable[[Arena], Callable[[ra
     """Build the tables that the chooser needs. The result sets it to play rounds in an arena."""
     chooser = job.chooser
     paying = job.environment.paying
+    weights = batch_amounts.weights(job.bandit, paying)
     if isinstance(chooser, ByBestSplits):
         optimum = batch_optimum.kept(chooser.bandit, control)
-        return lambda arena: _Experiments(paying, arena, optimum.split).play
+        return lambda arena: _Experiments(paying, weights, arena, optimum.split).play
     assert isinstance(chooser, BySplits)
 
     def start(arena: Arena) -> Callable[[range], None]:
         splitter = chooser.start(np.random.default_rng((arena.runs.seed, arena.runs.first)))
-        return _Experiments(paying, arena, splitter).play
+        return _Experiments(paying, weights, arena, splitter).play
 
     return start
 
@@ -33,16 +35,18 @@ def prepare(job: Simulating, control: Control) -> Callable[[Arena], Callable[[ra
 class _Experiments:
     """The runs of one arena, with the outcomes that they have seen and those on their way."""
 
-    def __init__(self, paying: Bandit, arena: Arena, splitter: Splitter) -> None:
+    def __init__(self, paying: Bandit, weights: Weights, arena: Arena, splitter: Splitter) -> None:
         self._schedule = paying.schedule
         self._truth = batch_outcomes.of(paying)
+        self._weights = weights
         self._arena = arena
         self._splitter = splitter
         self._arms, runs = arena.runs.pulls.shape
         # What is due after the last round needs only one slot, since nothing reads it.
         self._delay = min(self._schedule.delay, len(self._schedule.rounds))
-        self._known = batch_runs.new_arrivals(slots=1, runs=runs, arms=self._arms)
-        self._due = batch_runs.new_arrivals(slots=self._delay + 1, runs=runs, arms=self._arms)
+        are_amounts = not paying.outcome.has_states
+        self._known = batch_runs.new_arrivals(1, runs, self._arms, are_amounts)
+        self._due = batch_runs.new_arrivals(self._delay + 1, runs, self._arms, are_amounts)
         if any(self._schedule.pending):
             self._send_pending(runs)
 
@@ -58,7 +62,7 @@ class _Experiments:
 
     def _send(self, pulls: np.ndarray, luck: int, seen_after: int) -> None:
         slot = seen_after % (self._delay + 1)
-        batch_runs.send(self._truth, self._arena.runs, pulls, luck, self._due, slot)
+        batch_runs.send(self._truth, self._weights, self._arena.runs, pulls, luck, self._due, slot)
 
     def play(self, rounds: range) -> None:
         arena = self._arena
@@ -87,6 +91,7 @@ class _Experiments:
             made=runs.pulls.T.astype(np.int64, order="C") + least,
             seen=self._known.pulls[0],
             totals=self._known.totals[0],
+            weighted=self._known.weighted[0],
             received=self._known.received[0],
         )
         return least + self._splitter(turn)

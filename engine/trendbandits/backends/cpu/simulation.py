@@ -17,7 +17,7 @@ from trendbandits.backends.cpu.pieces import Piece, pieces
 from trendbandits.backends.jobs import Simulating
 from trendbandits.choosers import Agent, ByAgents, ByPlans, ByScore, Chooser, Rules
 from trendbandits.kernels import outcomes, run_scores, simulation, tree_runs
-from trendbandits.kernels.runs import RunStates, new_runs
+from trendbandits.kernels.runs import RunStates, new_runs, with_weights
 from trendbandits.kernels.simulation import Arena
 from trendbandits.model.bandit import States
 from trendbandits.runtime import rates, threads
@@ -121,7 +121,10 @@ def _new_arena(
     runs = new_runs(job.seed, own.start, means[own.start : own.stop], history_rounds)
     if count_received:
         runs = runs._replace(received=np.zeros(len(own)))
-    return simulation.new_arena(outcomes.known(job.environment.paying), runs, oracle=rewards)
+    if not job.bandit.outcome.has_states:
+        runs = with_weights(runs)
+    truth = outcomes.known(job.environment.paying)
+    return simulation.new_arena(truth, runs, oracle=rewards, assumed=job.bandit.trends)
 
 
 def _legs(job: Simulating, piece: Piece, watched: frozenset[int]) -> list[range]:

@@ -18,6 +18,8 @@ _WITH_MASKS = 18 / 16  # a state of two stages has two doubles and two masks
 def has_kernels(job: jobs.DeviceJob) -> bool:
     if not isinstance(job, jobs.PolicyJob):
         return not isinstance(job, jobs.SolvingInBatches)
+    if not job.bandit.outcome.has_states:
+        return False
     match job.chooser:
         case ByScore(score=score):
             return score.code in cuda.SCORES
