@@ -34,6 +34,30 @@ _MOST_STATES = 5e9  # some seconds of work
 
 @dataclass(frozen=True)
 class Advice:
+    """What to pull next, as `advise` returns it. Arms count from 0.
+
+    - `arm` is the arm to pull, and `best_arms` has all that tie with it. In batches they are the
+      arms that get the most pulls.
+    - `method` is "exact" if no other choice earns more on average. It is "near-optimal" if the
+      rounds left were solved on a simplified model, and "planner" if they could not be solved.
+      `reason` then says why the advice is not exact.
+    - `remaining` is the number of pulls still to make.
+    - `chance_best` is each arm's chance of having the highest mean.
+    - `cost` is the expected reward lost by pulling each arm now. It is rough unless the advice is
+      exact, and empty in batches.
+    - `posteriors` has the α and β of the belief about each arm's mean. For a Gaussian arm it has a
+      mean and a standard deviation. `means` has the mean of each belief.
+    - `warnings` are sentences on what the advice rests on that may not hold.
+    - `split` has each arm's pulls in the next batch, and `prospects` says what following the advice
+      gains and what stopping would lose. Both are given only in batches.
+
+    >>> import trendbandits as tb
+    >>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=20, batch=5)
+    >>> advice = tb.advise(problem, successes=(2, 0), failures=(0, 3), gains=False)
+    >>> advice.split, advice.method, advice.remaining
+    ((5, 0), 'exact', 15)
+    """
+
     arm: int  # from 0; the first of `best_arms`
     best_arms: tuple[int, ...]  # in batches, those that get the most pulls
     method: str  # "exact", "near-optimal" or "planner"
@@ -67,26 +91,39 @@ def advise(
     progress: Progress | None = None,
     cancel: Event | None = None,
 ) -> Advice:
-    """Which arm to pull after these outcomes, or how to split the next batch.
+    """Which arm of a `problem` to pull next, or how to split the next batch.
 
-    Gaussian arms take each arm's pulls as `counts` and the sum of its rewards as `totals`, in place
-    of `successes` and `failures`.
-
-    The horizon counts past and future rounds, unless `remaining` gives the future ones.
+    `successes` and `failures` have a count for each arm. Gaussian arms take their pulls as `counts`
+    and the sums of their rewards as `totals` instead. The problem's horizon counts past, pending
+    and future pulls, unless `remaining` gives the future ones.
 
     `batch`, `delay` and `floor` stand in place of the problem's. `pending` has each arm's pulls
-    that are made, but whose outcomes have not come. In batches the result's `split` has whole pulls
-    for each arm. Unless `gains` is false, its `prospects` then have the `gain_over_even`, the
-    `gain_over_thompson` and the `stopping_loss`, each as a `value` and its `se`.
+    that are made, but whose outcomes have not come. In batches the rest of the experiment is also
+    simulated, to tell what the advice gains, unless `gains` is false.
 
     `tallies`, as `Log.tallies()` gives them, say when the outcomes came. Arms are then compared
-    within the same periods, and periods that vary more than coin flips count for less.
-    `by_exposure` says that they are other users' views, so that the trends start afresh.
-    Without a log, `failed_at` can tell when the failures came: for each arm, pairs of a pull's
-    number and the failures there. That matters only if the trend scales the chance of success.
+    within the same periods, and periods that vary more than coin flips count for less. Set
+    `by_exposure` if the tallies count each user's views: the advice is then for a new user, whose
+    trends start from the first view. Without a log, `failed_at` can tell when the failures came:
+    for each arm, pairs of a pull's number and the failures there. That matters only if the trend
+    scales the chance of success.
 
-        problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=600_000, batch=20_000)
-        print(tb.advise(problem, successes=(410, 450), failures=(19_590, 19_550)).split)
+    `progress` is called with the share done, from any thread. `cancel` is a `threading.Event`, and
+    setting it raises `Cancelled`.
+
+    The result is an `Advice`. It has the `arm` to pull, each arm's `chance_best` of having the
+    highest mean, and the `cost` of pulling each arm now. `method` says whether it is exact, and
+    `warnings` what may not hold. In batches it has the `split`, with whole pulls for each arm, and
+    the `prospects`. `help(advice)` describes every field.
+
+    In this example the first arm is more likely the better one, but the second is worth learning
+    about:
+
+    >>> import trendbandits as tb
+    >>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=1062)
+    >>> advice = tb.advise(problem, successes=(550, 1), failures=(450, 1))
+    >>> advice.arm, advice.method, round(advice.chance_best[0], 2)
+    (1, 'exact', 0.57)
     """
     problem = checked("problem", Problem, problem)
     pooled = counts if problem.is_gaussian else successes

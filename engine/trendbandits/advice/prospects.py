@@ -62,6 +62,7 @@ class Prospects:
       now. `stopping_loss` is that plan's expected loss against knowing the true means, so no more
       testing can win back more.
     - `has_trend` is false if all arms have the same flat trend from here on.
+    - `is_early` says that a log has too few pulls to trust the beliefs, so it is too soon to stop.
 
     The gains and the loss each have a `value` and its standard error `se`. They hold if the trend
     is right and the means stay put. `findings` puts into words what is worth next to nothing.

@@ -48,7 +48,11 @@ def fit(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Fit each arm's mean and the trend on its chance of success, or on its amounts, to a log.
+    """Fit each arm's mean and a trend to a log.
+
+    The trend scales the chance of success, or the mean if the log holds amounts. It prints the
+    estimates with their 95% intervals, how the families of trends compare, and a warning for
+    anything that the fit rests on and that may not hold.
 
     \b
     trendbandits fit clicks.csv --arm-column banner --outcome-column bought -o fitted.json

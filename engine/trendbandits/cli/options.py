@@ -65,8 +65,8 @@ Priors = Annotated[
     Option(
         "--prior",
         metavar="A,B",
-        help="A Beta prior, once for all arms or once for each. 1,1 unless given. For Gaussian "
-        "arms it is a mean and a standard deviation.",
+        help="The α and β of a Beta prior, or a Gaussian arm's prior mean and standard deviation. "
+        "Give it once for all arms, or once for each. The default is the scenario's, or 1,1.",
     ),
 ]
 Policies = Annotated[

@@ -27,12 +27,29 @@ _SORTED_FROM = 20  # of either outcome; chance would not put so many in order
 
 @dataclass(frozen=True, eq=False)
 class Log:
-    """The arms' `names`, and the `successes` and `failures` of each.
+    """The record of an experiment, as `read_log` returns it.
 
-    A log that `has_amounts` has each arm's `counts` of pulls, `totals` and `noises` instead. Its
-    `warnings` say if the pulls are too few for their mean to be taken as normal.
+    - `names` are the arms' names, and `successes` and `failures` have a count for each arm. `pulls`
+      is the number of all pulls, and `summary` says in a line what was read.
+    - A log that `has_amounts` has no successes. It has each arm's `counts` of pulls, the `totals`
+      of their amounts and their standard deviations `noises`. Its `warnings` say if the pulls are
+      too few for their mean to be taken as normal.
+    - `notes` are sentences on what was left out or assumed. `left_out` counts the rows without an
+      outcome, and `summaries` those that were the sum or the mean of others.
+    - `tallies` gives the outcomes by period, for `advise`.
+    - `why_no_order` says why no trend can be fitted, if that is so. Two causes are a `time_fault`
+      in the column of times, and rows that are not `in_order`.
+    - The arrays go by row, oldest first. `arm` is a place in `names`, and `won` and `lost` count
+      the row's outcomes. With amounts, `lost` counts all the row's pulls, `amounts` is their sum,
+      and `squares` is the sum of their squares.
+    - `time` and `exposure` are such arrays too, or None, and `time_name` and `exposure_name` are
+      their headings. `by_user` says that the exposure was counted from a column of users.
 
-    The arrays go by row, oldest first. `notes` say what was left out or assumed in reading it.
+    >>> import pandas as pd
+    >>> import trendbandits as tb
+    >>> log = tb.read_log(pd.DataFrame({"arm": ["A", "B", "A"], "outcome": [1, 0, 0]}))
+    >>> log.summary()
+    '2 arms, 3 pulls'
     """
 
     names: tuple[str, ...]

@@ -53,21 +53,36 @@ def read_log(
     day_first: bool | None = None,
     summaries: bool = True,
 ) -> Log:
-    """The log in a CSV or text file, an .xlsx workbook or a DataFrame, or in a list of them.
+    """Read the log of an experiment, for `fit_trend` or `advise`.
 
-    The arguments name its columns, and are needed where the headings leave a doubt. "" says that
-    no column has the role. A row is one pull with its `outcome`, `count` such pulls, or so many
-    `successes` beside `failures` or out of `count`. Without a column for the `arm`, each file or
-    sheet is an arm, or each column in a list of outcomes or successes is.
+    `source` is a CSV or text file, an .xlsx workbook or a DataFrame. A log in parts is a list of
+    these, or a mapping from names to them. Usual headings such as variant, clicked and date are
+    recognised. Otherwise these arguments name the columns, and "" says that there is none:
 
-    A log for Gaussian arms has an `amount` in place of the outcome, which beside a `count` is the
-    row's total. Or it has each row's `count`, `mean` and standard deviation `sd`.
+    - `arm` holds the arm's name or number. Without it, each file or sheet is an arm. If each arm
+      has columns of its own, give a list of headings for the outcomes or the successes.
+    - `outcome` holds 1 or 0, yes or no, or the like. A row is one pull, unless `count` says how
+      many it stands for.
+    - `successes` holds a row's total in place of an outcome, beside its `failures` or its `count`.
+    - `amount` holds a reward such as revenue, for Gaussian arms. Beside a `count` it is the row's
+      total. A row may also give its `count`, its `mean` and its standard deviation `sd`.
+    - `time` puts the rows in order. Without it, they are taken as oldest first.
+    - `exposure` holds how often the user has seen the arm, and `user` lets those views be counted.
+      A fitted trend then follows each user's views, and not the arm's own pulls.
 
-    `time` puts the rows in order. A fitted trend follows the arm's own pull number, unless
-    `exposure` gives each row's view, or `user` lets the views be counted.
+    `header` says whether the first row holds headings, `cumulative` whether the counts are running
+    totals, and `day_first` whether 03/04 is in April. If the file leaves such a doubt, a ValueError
+    asks for the argument. `summaries=False` keeps rows that are the sum or the mean of the others.
 
-    `cumulative` says whether the counts are running totals, and `day_first` whether 03/04 is in
-    April. `summaries=False` keeps rows that are the sum or the mean of the others.
+    The result is a `Log`. It has the arms' `names`, their `successes` and `failures`, and `notes`
+    on what was left out or assumed. `help(log)` describes every field.
+
+    >>> import pandas as pd
+    >>> import trendbandits as tb
+    >>> rows = pd.DataFrame({"banner": ["News", "Sale", "Sale"], "bought": [0, 1, 0]})
+    >>> log = tb.read_log(rows, arm="banner", outcome="bought")
+    >>> log.names, log.successes, log.failures
+    (('News', 'Sale'), (0, 1), (1, 1))
     """
     given = {
         "arm": arm,

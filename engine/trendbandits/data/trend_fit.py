@@ -30,9 +30,31 @@ _DRAWN_BINS = 20
 
 @dataclass(frozen=True, eq=False)
 class TrendFit:
-    """An arm succeeds at exposure n with the chance `means[arm]` × `trends[arm]`(n).
+    """A trend that was fitted to a `log`, as `fit_trend` returns it.
 
-    If the log has amounts, that product is their mean, and so are the `rates` and the `curves`.
+    An arm's n-th pull or view succeeds with the chance `means[arm]` × `trends[arm]`(n). If the log
+    has amounts, that product is their mean, and the rates and curves below are means too.
+
+    - `names`, `means` and `trends` go by arm, and `family` names the trends' family.
+    - `exposure` is the log's column that n follows. It is empty if n is the arm's own pull number.
+    - `estimates` is a DataFrame of each parameter, with the low and high end of its 95% interval.
+      The intervals hold if the family is right.
+    - `comparison` is a DataFrame of the families by BIC, the best first. `rivals` maps the other
+      families that the log cannot rule out to their trends. `verdict` puts this into words.
+    - `rates` is a DataFrame of the observed rates in bins, and `curves` is one of the fitted
+      chances. `trendbandits.plots.fit` draws both.
+    - `dispersion` is how many times the variance of coin flips the log shows.
+    - `warnings` are sentences on what the fit rests on that may not hold, and `caveats` are those
+      of them that advice repeats.
+
+    `problem` makes a `Problem` of the fit, and `advise` says what to pull next.
+
+    >>> import pandas as pd
+    >>> import trendbandits as tb
+    >>> days = pd.DataFrame({"arm": "Sale", "pulls": 1000, "clicks": [400, 260, 170, 110, 70]})
+    >>> fit = tb.fit_trend(tb.read_log(days), family="boredom")
+    >>> fit.problem(horizon=100).trend_scales
+    'chance'
     """
 
     family: str
@@ -53,6 +75,7 @@ class TrendFit:
     _verdict: str = field(repr=False)
 
     def problem(self, horizon: int) -> Problem:
+        """A `Problem` of `horizon` pulls, whose arms have the fitted trends and are untried."""
         names = ["" if arm_number(name) == k else name for k, name in enumerate(self.names, 1)]
         if self.log.has_amounts:
             pairs = zip(self.log.gaussian_arms(self.trends), names, strict=True)
@@ -72,10 +95,11 @@ class TrendFit:
         cancel: Event | None = None,
         **keywords: Any,
     ) -> Advice:
-        """Which arm to pull next, going on from the log. It takes the other keywords of `advise`.
+        """The `Advice` for the `remaining` pulls, going on from the log.
 
-        With `batch=` it gives the split. If the trend follows users' views, the advice is for one
-        new user.
+        It takes `progress`, `cancel` and the other `keywords` of `advise`, so `batch=` gives a
+        split. It warns if a rival family would advise otherwise. If the trend follows users' views,
+        the advice is for one new user.
         """
         past: dict[str, Any] = {"counts": self.log.counts, "totals": self.log.totals}
         if not self.log.has_amounts:
@@ -105,10 +129,27 @@ def fit_trend(
     progress: Progress | None = None,
     cancel: Event | None = None,
 ) -> TrendFit:
-    """Each arm's mean, and one trend for all arms or one each, by maximum likelihood.
+    """Fit each arm's mean and a trend to a `log` from `read_log`, by maximum likelihood.
 
-    All families are compared by BIC. Unless `family` names one, the trend is flat as long as the
-    log cannot rule that out, and otherwise of the family with the lowest BIC.
+    The chance of success, or the mean amount, is taken to be the arm's mean times f(n), where n is
+    the arm's own pull number or the user's view. The trend peaks at 1 within the log, and stays
+    level beyond it. All arms have one trend, unless `shared` is false.
+
+    `family` is "constant", "linear", "learning", "power-law", "s-curve", "boredom" or "hump".
+    Unless it is given, the trend is flat as long as the log cannot rule that out, and otherwise of
+    the family with the lowest BIC. `progress` is called with the share done, from any thread.
+    `cancel` is a `threading.Event`, and setting it raises `Cancelled`.
+
+    The result is a `TrendFit`. It has the `family`, the arms' `means` and `trends`, the `estimates`
+    with their 95% intervals, and `warnings` on what may not hold. Its `advise` goes on from the
+    log. `help(fit)` describes every field.
+
+    >>> import pandas as pd
+    >>> import trendbandits as tb
+    >>> days = pd.DataFrame({"arm": "Sale", "pulls": 1000, "clicks": [400, 260, 170, 110, 70]})
+    >>> fit = tb.fit_trend(tb.read_log(days))
+    >>> fit.family, round(fit.means[0], 1)
+    ('boredom', 0.5)
     """
     import pandas as pd
 

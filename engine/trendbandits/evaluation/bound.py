@@ -48,9 +48,9 @@ class Bound:
     draws: int
 
     def share_short(self, regret: float) -> float:
-        """At most this share of the best possible reward is lost by a policy with this regret.
+        """At most this share of the best possible reward is lost by a policy with this `regret`.
 
-        It is infinite if something is lost of a reward that is 0 or negative at best.
+        It is infinite if something is lost and the best possible reward is 0 or less.
         """
         lost = max(0.0, regret - self.regret)
         if self.value > 0:

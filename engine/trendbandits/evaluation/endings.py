@@ -52,11 +52,21 @@ def final_states(
     progress: Progress | None = None,
     cancel: Event | None = None,
 ) -> "pd.DataFrame":
-    """A row for each way that a policy can end: probability, regret, pulls_0, successes_0, ….
+    """A DataFrame with a row for each way in which a `policy` can end on a `problem`.
 
-    The arguments are those of `evaluate`, and `attrs["method"]` says which ran. With drawn means
-    an ending does not fix the regret, and only that column's weighted mean is a run's.
-    With Gaussian arms each row is one run, and total_0, … add up the arms' rewards.
+    The columns are the ending's `probability`, its `regret`, and `pulls_0`, `successes_0` and so on
+    for each arm. Any statistic of the end is then a weighted sum. If the means are drawn from the
+    priors, an ending does not fix the regret, so only that column's weighted mean is right. With
+    Gaussian arms each row is one run, and `total_0` and so on add up each arm's rewards.
+
+    `means`, `method`, `runs`, `seed`, `true_trends`, `progress` and `cancel` are as for `evaluate`.
+    The result's `attrs["method"]` says whether it is exact or counts simulated runs.
+
+    >>> import trendbandits as tb
+    >>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=6)
+    >>> ends = tb.final_states(problem, "optimal", means=(0.4, 0.6))
+    >>> print(ends.probability[ends.pulls_1 > ends.pulls_0].sum().round(2))
+    0.62
     """
     import pandas as pd
 

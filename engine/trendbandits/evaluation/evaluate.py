@@ -56,7 +56,8 @@ def evaluate(
       `posterior_mean`, `next_payout` and `payout_ahead` (the trend's sum over the rounds left). It
       also has the numbers `round`, `remaining` and `arm_count`, and a seeded generator `rng`. An
       untried arm that scores NaN is pulled first. In batches, `pending` counts the pulls whose
-      outcomes have not come.
+      outcomes have not come. Gaussian arms have no `successes`, `failures`, `alpha` or `beta`, so
+      use `totals`, `noise` and `posterior_sd`.
     - An object with a memory, which is always simulated. It has the methods `start(arms)`,
       `score(arms)` and `observe(pulled, rewards)`, whose arrays go by [run, arm] or by [run]. In
       batches it needs `observe_batch(pulls, rewards)`, which gets sums by [run, arm].

@@ -22,9 +22,16 @@ _PseudoCount = Annotated[float, Field(ge=limits.MIN_PRIOR, le=limits.MAX_PRIOR)]
 
 @record
 class Arm:
-    """A known trend, and a Beta(α, β) prior on the unknown chance of success.
+    """An arm with a known `trend`, whose unknown chance of success has a Beta `prior` (α, β).
 
-    The name is only a label: arms that differ in nothing else are solved as alike.
+    The arm's own n-th pull succeeds with that chance, and then pays the trend's f(n). The trend is
+    one of `trendbandits.trends`. Unless they are given, it is constant and the prior is uniform.
+    The `name` is only a label: arms that differ in nothing else are solved as alike.
+
+    >>> import trendbandits as tb
+    >>> arm = tb.Arm(tb.trends.Budget(pulls=2), prior=(2, 8), name="Sale")
+    >>> arm.trend.payouts(3).tolist()
+    [1.0, 1.0, 0.0]
     """
 
     trend: AnyTrend = field(default_factory=Constant)
@@ -39,8 +46,14 @@ class GaussianArm:
     The `trend` f and the noise are known. The mean μ is not, and may be negative. Its `prior` is
     normal, and is given as a mean and a standard deviation. The `name` is only a label.
 
-        offer = tb.GaussianArm(tb.trends.Boredom(), prior=(5, 2), noise=3)
-        tb.evaluate(tb.Problem([offer] * 3, horizon=200), ["planner", "thompson"])
+    A problem's arms are all Gaussian or none is, and their curves are always simulated. `solve`,
+    the indices and `gittins_errors` need successes and failures, and refuse these arms.
+
+    >>> import trendbandits as tb
+    >>> offer = tb.GaussianArm(tb.trends.Boredom(), prior=(5, 2), noise=3)
+    >>> result = tb.evaluate(tb.Problem([offer] * 3, horizon=10), ["thompson"], runs=20)
+    >>> result["method"].item()
+    'simulate'
     """
 
     trend: AnyTrend = field(default_factory=Constant)
@@ -66,14 +79,24 @@ _StoredArm = Annotated[AnyArm, BeforeValidator(_read_arm)]
 
 @record
 class Problem:
-    """Arms played for `horizon` pulls in all.
+    """From 1 to 50 `arms`, played for `horizon` pulls in all.
 
-    The trend scales what a success pays, or else the chance of success, and a success pays 1.
-    If the arms are `GaussianArm`s, outcomes are amounts, and the trend scales their mean.
+    If `trend_scales` is "payout", the trend scales what a success pays. If it is "chance", the
+    trend scales the chance of success and must not exceed 1, and a success pays 1. With
+    `GaussianArm`s it scales the mean reward, and `is_gaussian` is true.
 
-    The pulls are given out `batch` at a time, and each arm gets at least the share `floor` of
-    each batch. A batch's outcomes are seen `delay` batches after its end. So thirty days of 20,000
-    mails, whose clicks come a day late, are `Problem(arms, 600_000, batch=20_000, delay=1)`.
+    The pulls are given out `batch` at a time, and each arm gets at least the share `floor` of each
+    batch. A batch's outcomes are seen `delay` batches after its end. The horizon may be 200,000
+    single pulls, or 100 million pulls in up to 10,000 batches.
+
+    A problem is frozen and hashable, and `names` says what to call each arm. Here are thirty days
+    of 20,000 mails, whose clicks come a day late:
+
+    >>> import trendbandits as tb
+    >>> arms = [tb.Arm(name="Sale"), tb.Arm()]
+    >>> problem = tb.Problem(arms, horizon=600_000, batch=20_000, delay=1)
+    >>> problem.names
+    ('Sale', 'Arm 2')
     """
 
     arms: Annotated[tuple[_StoredArm, ...], Field(min_length=1, max_length=limits.MAX_ARMS)]

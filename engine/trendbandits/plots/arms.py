@@ -84,9 +84,13 @@ def trend_color(trends: Sequence[Trend], arm: int | None, true: bool) -> str:
 def posteriors(
     beliefs: Sequence[tuple[float, float]], names: Sequence[str] = (), *, gaussian: bool = False
 ) -> Chart:
-    """The density of each arm's mean, as from `advise(...).posteriors`.
+    """A curve for each arm of the density of its mean.
 
-    They are Beta laws, or normal ones if the arms are `gaussian`.
+    `beliefs` are the `posteriors` of an `Advice`: the α and β of each arm. If the arms are
+    `gaussian`, each is a mean and a standard deviation. `names` are what to call the arms.
+
+    >>> from trendbandits import plots
+    >>> chart = plots.posteriors([(4, 3), (10, 6)], names=["News", "Sale"])
     """
     lines = {}
     visible = []
@@ -122,7 +126,15 @@ def trends_ahead(
     gaussian: bool = False,
     spacing: int = 1,
 ) -> Chart:
-    """Each arm's trend at its next pulls, from an array by [arm, every `spacing` pulls]."""
+    """A curve for each arm of its trend over its next pulls.
+
+    `payouts` has a row for each arm, with a value for every `spacing` pulls. `names` are what to
+    call the arms. `on_chance` labels the axis for a trend that scales the chance of success, and
+    `gaussian` for one that scales a mean reward.
+
+    >>> from trendbandits import plots
+    >>> chart = plots.trends_ahead([(1, 0.8, 0.6), (0.2, 0.5, 0.9)])
+    """
     rows = np.asarray(payouts, dtype=float)
     pulls = spacing * np.arange(rows.shape[1]) + 1
     widths = _widths_that_show_all(rows)

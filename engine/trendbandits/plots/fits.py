@@ -9,7 +9,16 @@ from trendbandits.plots.looks import Stroke
 
 
 def fit(found: TrendFit) -> Chart:
-    """Each arm's fitted chance or mean, over its rates in bins with their 95% intervals."""
+    """A curve of each arm's fitted chance of success or mean amount, over what the log shows.
+
+    `found` is what `fit_trend` returns. Dots mark the log's rates in bins, with 95% intervals.
+
+    >>> import pandas as pd
+    >>> import trendbandits as tb
+    >>> days = pd.DataFrame({"arm": "Sale", "pulls": 1000, "clicks": [400, 260, 170, 110, 70]})
+    >>> from trendbandits import plots
+    >>> chart = plots.fit(tb.fit_trend(tb.read_log(days)))
+    """
     curves = {}
     whiskers = {}
     marks = {}
