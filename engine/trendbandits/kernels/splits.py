@@ -8,7 +8,7 @@ from trendbandits.kernels import allocation, batch_outcomes, draws, outcomes, sc
 from trendbandits.kernels.allocation import Knapsack
 from trendbandits.kernels.batch_outcomes import SpacedTables
 from trendbandits.kernels.batch_runs import Turn
-from trendbandits.kernels.jit import inline, kernel, signed
+from trendbandits.kernels.jit import inline, kernel, signed, subroutine
 from trendbandits.kernels.scores import Score
 from trendbandits.kernels.ties import share_among_best
 
@@ -85,19 +85,35 @@ def by_score(turn: Turn, score: Score, weight: int, assumed: SpacedTables) -> np
 
     Rates come from the outcomes seen, and widths and trends from the pulls made.
     """
+    given = np.zeros(turn.made.shape, np.int64)
+    _give_by_score(turn, score, weight, assumed, np.empty((3, given.shape[1])), given)
+    return given
+
+
+@subroutine
+def _give_by_score(
+    turn: Turn,
+    score: Score,
+    weight: int,
+    assumed: SpacedTables,
+    scratch: np.ndarray,
+    given: np.ndarray,
+) -> None:
+    """In a `kernel` itself, every score would count references to the tables."""
     runs, arms = turn.made.shape
-    given = np.zeros((runs, arms), np.int64)
     parts = part_count(turn.free, arms)
-    evidence = np.empty(arms)
+    evidence = scratch[0]
     totals = turn.totals if weight == scores.UNWEIGHTED else turn.weighted
-    rates = np.empty(arms)
-    chances = np.empty((1, arms))
+    rates = scratch[1]
+    chances = scratch[2:]
     for run in range(runs):
         for arm in range(arms):
             evidence[arm] = _counted(assumed, weight, arm, turn.seen[run, arm])
         for arm in range(arms):
             rates[arm] = rate_seen(totals[run], arm, evidence)
-        number = turn.made[run].sum() + 1  # of the next pull
+        number = 1  # of the next pull
+        for arm in range(arms):
+            number += turn.made[run, arm]
         remaining = turn.remaining
         for part in range(parts):
             best = -math.inf
@@ -117,7 +133,6 @@ def by_score(turn: Turn, score: Score, weight: int, assumed: SpacedTables) -> np
             share_out(chances[0], size, offset, given[run])
             number += size
             remaining -= size
-    return given
 
 
 @inline
@@ -143,9 +158,17 @@ def _weighted(
 @kernel
 def shares_of_highest_draw(turn: Turn, assumed: SpacedTables) -> np.ndarray:
     """[run, arm]: how often each arm's mean is drawn highest, with no regard for the trend."""
+    shares = np.zeros(turn.made.shape)
+    _count_highest_draws(turn, assumed, np.empty(draws.GENERATOR_WORDS, np.uint64), shares)
+    return shares
+
+
+@subroutine
+def _count_highest_draws(
+    turn: Turn, assumed: SpacedTables, generator: np.ndarray, shares: np.ndarray
+) -> None:
+    """In a `kernel` itself, every draw would count references to the tables."""
     runs, arms = turn.made.shape
-    shares = np.zeros((runs, arms))
-    generator = np.empty(draws.GENERATOR_WORDS, np.uint64)
     for run in range(runs):
         draws.seed_run(generator, turn.keys[run], turn.round)
         for _ in range(min(turn.free, DRAWS)):
@@ -159,7 +182,6 @@ def shares_of_highest_draw(turn: Turn, assumed: SpacedTables) -> np.ndarray:
                     best = mean
                     chosen = arm
             shares[run, chosen] += 1
-    return shares
 
 
 @kernel
