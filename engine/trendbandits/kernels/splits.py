@@ -86,7 +86,7 @@ def by_score(turn: Turn, score: Score, weight: int, assumed: SpacedTables) -> np
     Rates come from the outcomes seen, and widths and trends from the pulls made.
     """
     given = np.zeros(turn.made.shape, np.int64)
-    _give_by_score(turn, score, weight, assumed, np.empty((3, given.shape[1])), given)
+    _give_by_score(turn, score, weight, assumed, np.empty((3, turn.made.shape[1])), given)
     return given
 
 
