@@ -1,11 +1,15 @@
 """Takes the manual's pictures, into assets/ or the folder given."""
 
+import io
 import sys
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+import numpy as np
+from PIL import Image, ImageDraw
+from playwright.sync_api import Browser, sync_playwright
 
-from serving import launch, serving
+import latency
+from serving import Server, launch, serving
 from trendbandits.scenario.presets import DEFAULT, indices, lessons
 from trendbandits.sweeps.axes import with_axes
 
@@ -23,9 +27,30 @@ SCENES = {
 }
 
 
+def drag(browser: Browser, server: Server, path: Path) -> None:
+    """A moving picture, in which the opening gear's gap is filled in and dug out again."""
+    page = latency.opened(browser, server)
+    frames = []
+    page.mouse.move(*latency.place(page, payout=0))
+    page.mouse.down()
+    for payout in np.linspace(0, 1, 12):
+        x, y = latency.place(page, payout)
+        page.mouse.move(x, y)
+        page.wait_for_timeout(1000)
+        frame = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+        pointer = [(x, y), (x, y + 22), (x + 6, y + 16), (x + 15, y + 16)]
+        ImageDraw.Draw(frame).polygon(pointer, fill="black", outline="white")
+        frames.append(frame.resize((1024, 576), Image.Resampling.LANCZOS))
+    page.mouse.up()
+    there_and_back = frames + frames[-2:0:-1]
+    pauses = [900 if frame in (frames[0], frames[-1]) else 150 for frame in there_and_back]
+    frames[0].save(path, save_all=True, append_images=there_and_back[1:], duration=pauses, loop=0)
+
+
 def main(folder: Path) -> None:
     with serving() as server, sync_playwright() as playwright:
         browser = launch(playwright)
+        drag(browser, server, folder / "drag.gif")
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         for name, scenario in SCENES.items():
             page.goto("about:blank")

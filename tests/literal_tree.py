@@ -1,4 +1,4 @@
-"""The planner's trees, as docs/planner.md defines them. Imports nothing of the product."""
+"""The planner's trees, as docs/policies.md describes them. Imports nothing of the product."""
 
 import math
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import trendbandits as tb
 from trendbandits.model.trend import FAMILIES
 from trendbandits.policies import POLICIES
 
@@ -30,11 +31,35 @@ def test_examples_run_and_print_what_their_comments_say(page, tmp_path, monkeypa
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_their_headings(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
+    for name, anchor in links:
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+            assert anchor in anchors, name
 
 
-def test_the_model_page_lists_every_family_and_policy():
-    text = (ROOT / "docs" / "model.md").read_text("utf-8")
-    assert [name for name in (*FAMILIES, *POLICIES) if f"`{name}`" not in text] == []
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in readme] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [
+        ("model.md", FAMILIES),
+        ("policies.md", POLICIES),
+        ("python.md", set(tb.__all__) - {"Cancelled"}),
+    ],
+)
+def test_the_reference_lists_every_name(page, names):
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    assert [name for name in names if f"`{name}`" not in text] == []
+
+
+def test_the_lesson_names_presets_that_exist():
+    text = (ROOT / "docs" / "teach.md").read_text("utf-8")
+    assert set(re.findall(r"\*\*(.+?)\*\*", text)) <= set(tb.presets)

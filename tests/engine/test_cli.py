@@ -27,7 +27,7 @@ SWEEP = "sweep assets/gear.json -p greedy -p ucb1 --vary horizon=2:7:6 -o out.cs
 
 
 def blocks(language):
-    pages = [ROOT / "docs" / f"{name}.md" for name in ("command-line", "sweeps", "scenarios")]
+    pages = sorted((ROOT / "docs").glob("*.md"))
     return re.findall(
         rf"```{language}\n(.*?)```", "".join(p.read_text("utf-8") for p in pages), re.S
     )
@@ -50,10 +50,12 @@ def command(tmp_path, monkeypatch, capsys):
     return run
 
 
-@pytest.mark.parametrize("line", "".join(blocks("sh")).splitlines())
-def test_the_commands_in_the_docs_run(command, line):
-    printed = command(line)
-    assert printed["version"] if "--json" in line else printed.out and not printed.err
+@pytest.mark.slow
+@pytest.mark.parametrize("block", blocks("sh"), ids=lambda block: block.split()[1])
+def test_the_commands_in_the_docs_run(command, block):
+    for line in block.splitlines():
+        printed = command(line)
+        assert printed["version"] if "--json" in line else printed.out and not printed.err
 
 
 def test_the_file_in_the_docs_opens():
