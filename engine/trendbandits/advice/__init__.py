@@ -126,7 +126,7 @@ def advise(
     (1, 'exact', 0.57)
     """
     problem = checked("problem", Problem, problem)
-    pooled = counts if problem.is_gaussian else successes
+    pooled = successes if counts is None else counts
     if tallies is None and isinstance(pooled, PooledCounts):
         tallies = pooled.tallies()
         by_exposure = True
@@ -209,7 +209,7 @@ def work(problem: Problem, remaining: int) -> Work:
     believing = rates.BELIEF_FROM_HISTORY * arms if problem.on_chance else NO_WORK
     if problem.in_batches:
         return believing + rates.SPLIT_OF_A_BATCH
-    if problem.is_gaussian or why_not_solved(unlike):
+    if not outcome_of(problem).has_states or why_not_solved(unlike):
         return believing + weighing_work(arms, remaining)
     return believing + q_values.needs(unlike).work
 
@@ -269,7 +269,7 @@ def _rounds_left(problem: Problem, played: int, remaining: int | None) -> int:
     if remaining is not None:
         return checked("remaining", LongHorizon, remaining)
     if played >= problem.horizon:
-        field = "counts" if problem.is_gaussian else "successes and failures"
+        field = outcome_of(problem).terms.past_field
         raise ValueError(
             f"{field}: {played} pulls leave no round of the horizon "
             f"{problem.horizon}; raise the horizon, or give remaining="

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trendbandits.data.families import FLAT, Comparison
-from trendbandits.data.log import Log
+from trendbandits.data.log import Log, fitted_outcome
 from trendbandits.model.scatter import Grid
 from trendbandits.model.tallies import TallyTable
 from trendbandits.words import arm_called, counted
@@ -57,10 +57,7 @@ def of_scatter(log: Log, comparison: Comparison) -> tuple[str, ...]:
     """Apart from the others, because advice measures the scatter again and speaks for itself."""
     if comparison.scatter is None:
         return ()
-    size = comparison.scatter.relative_size
-    found = f"The log's rates vary by about ±{size:.0%} more than chance explains."
-    if log.has_amounts:
-        found = "The log's periods differ by more than its noise explains."
+    found = fitted_outcome(log).terms.scatter.format(comparison.scatter.relative_size)
     return (f"{found} The choice of family and the intervals allow for that.",)
 
 

@@ -14,6 +14,7 @@ from trendbandits.data import amounts, cells, tallying
 from trendbandits.data.amounts import AmountRows, Noises
 from trendbandits.data.tallying import Pulls
 from trendbandits.data.writing import as_typed, write_rows
+from trendbandits.model.outcomes import GAUSSIAN, ON_CHANCE, OutcomeModel
 from trendbandits.model.problem import GaussianArm
 from trendbandits.model.tallies import PooledCounts
 from trendbandits.model.trend import Trend
@@ -202,6 +203,11 @@ class Log:
         pooled = PooledCounts(totals)
         pooled.tallies = self.tallies
         return pooled
+
+
+def fitted_outcome(log: Log) -> OutcomeModel:
+    """The outcome model of a trend that is fitted to this log."""
+    return GAUSSIAN if log.has_amounts else ON_CHANCE
 
 
 def arm_number(name: str) -> int | None:

@@ -12,7 +12,7 @@ from trendbandits.advice.rivals import MOST_RIVALS, advise_beside_rivals
 from trendbandits.data import families, fit_warnings, tallying
 from trendbandits.data.families import FLAT, Comparison, Part
 from trendbandits.data.likelihood import Z_95
-from trendbandits.data.log import Log, arm_number
+from trendbandits.data.log import Log, arm_number, fitted_outcome
 from trendbandits.data.shapes import FITTED_FAMILIES
 from trendbandits.model.problem import Arm, Problem
 from trendbandits.model.tallies import AmountTable, TallyTable
@@ -101,11 +101,9 @@ class TrendFit:
         split. It warns if a rival family would advise otherwise. If the trend follows users' views,
         the advice is for one new user.
         """
-        past: dict[str, Any] = {"counts": self.log.counts, "totals": self.log.totals}
-        if not self.log.has_amounts:
-            past = {"successes": self.log.successes, "failures": self.log.failures}
+        past_keywords = fitted_outcome(self.log).terms.past_keywords
         arguments = {
-            **past,
+            **{name: getattr(self.log, name) for name in past_keywords},
             "tallies": self.log.tallies(),
             "by_exposure": bool(self.exposure),
             "remaining": checked("remaining", LongHorizon, remaining),

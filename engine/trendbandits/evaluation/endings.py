@@ -15,7 +15,7 @@ from trendbandits.evaluation.plan import RequestPlanner
 from trendbandits.evaluation.request import Request
 from trendbandits.model.bandit import Kinds
 from trendbandits.model.environment import Environment
-from trendbandits.model.problem import Problem
+from trendbandits.model.problem import Problem, outcome_of
 from trendbandits.model.trend import Trend
 from trendbandits.policies import AnyPolicy, find
 from trendbandits.runtime import memory, rates
@@ -75,6 +75,7 @@ def final_states(
     plan = RequestPlanner(request).one(find(policy))
     job = plan.job
     arms = job.bandit.arms
+    outcome = outcome_of(problem)
     best = oracle.oracle(job.environment, control.silent())
     if isinstance(job, WalkingInBatches):
         (last_states,) = deque(batch_optimum.walk(job, control), maxlen=1)
@@ -84,16 +85,14 @@ def final_states(
         with walks.to_the_end(job, control) as last:
             _require_room(last.state_count(), arms)
             table = _told_apart(_table(walked(last, best)), job.kinds)
-    elif problem.is_gaussian:  # no two runs end alike
+    elif not outcome.has_states:  # no two runs end alike
         _require_room(2 * job.runs, arms)
         table = _table(simulated(job, best, control), kind=float)
     else:
         _require_room(job.runs, arms)
         table = _merged(_table(simulated(job, best, control)))
 
-    kinds: dict[str, type] = {"pulls": np.int64, "successes": np.int64}
-    if problem.is_gaussian:
-        kinds = {"pulls": np.int64, "total": float}
+    kinds = {"pulls": np.int64, outcome.terms.total_column: outcome.terms.total_type}
     columns = {f"{name}_{arm}": kind for arm in range(arms) for name, kind in kinds.items()}
     frame = pd.DataFrame(table.counts.reshape(-1, 2 * arms), columns=list(columns)).astype(columns)
     frame.insert(0, "probability", table.probability)

@@ -13,8 +13,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from trendbandits.model.beliefs import Best, best_of, best_of_normals
+from trendbandits.model.terms import OF_AMOUNTS, OF_CHANCES, OF_PAYOUTS, Terms
 from trendbandits.model.trend import Trend
-from trendbandits.model.validation import Amount, Mean
+from trendbandits.model.validation import Amount, Deviation, Mean, PseudoCount
 from trendbandits.runtime import limits
 
 MEAN, DEVIATION, NOISE = range(3)  # the parameters of a normal belief, with its arm's noise
@@ -24,10 +25,12 @@ class OutcomeModel(Protocol):
     """Beliefs and priors are arrays whose last axis holds α and β, or MEAN, DEVIATION and NOISE."""
 
     name: str
+    terms: Terms
     # Whether `beliefs` are the true posteriors. If not, planning needs a table of posterior means.
     conjugate: bool
     has_states: bool  # whether outcomes can be counted, as all exact work needs
     mean_type: Any  # of a true mean, for `checked`
+    prior_types: tuple[Any, Any]  # the same for a prior's two numbers
     least_mean: float
     # The evidence of some pulls is their sum of f to this power. It says how much they tell of the
     # mean, whose estimate is the weighted total over the evidence.
@@ -72,6 +75,7 @@ class _Bernoulli:
 
     has_states = True
     mean_type: Any = Mean
+    prior_types: tuple[Any, Any] = (PseudoCount, PseudoCount)
     least_mean = 0.0
 
     def beliefs(self, priors: np.ndarray, evidence: np.ndarray, totals: np.ndarray) -> np.ndarray:
@@ -108,6 +112,7 @@ class _OnPayout(_Bernoulli):
     """The n-th pull succeeds with the chance μ, and a success pays f(n)."""
 
     name = "payout"
+    terms = OF_PAYOUTS
     conjugate = True
     evidence_power = 0
 
@@ -131,6 +136,7 @@ class _OnChance(_Bernoulli):
     """
 
     name = "chance"
+    terms = OF_CHANCES
     conjugate = False
     evidence_power = 1
 
@@ -156,9 +162,11 @@ class _Gaussian:
     """The n-th pull gives μ·f(n) plus normal noise, and pays that."""
 
     name = "gaussian"
+    terms = OF_AMOUNTS
     conjugate = True
     has_states = False
     mean_type: Any = Amount
+    prior_types: tuple[Any, Any] = (Amount, Deviation)
     least_mean = -math.inf
     evidence_power = 2
 

@@ -13,11 +13,18 @@ from trendbandits.model.outcomes import GAUSSIAN, OUTCOME_MODELS, OutcomeModel
 from trendbandits.model.schedule import Schedule
 from trendbandits.model.trend import AnyTrend, Trend
 from trendbandits.model.trends import Constant, Formula
-from trendbandits.model.validation import Amount, Delay, Deviation, LongHorizon, Share, record
+from trendbandits.model.validation import (
+    Amount,
+    Delay,
+    Deviation,
+    LongHorizon,
+    PseudoCount,
+    Share,
+    record,
+)
 from trendbandits.runtime import limits
 
 TrendScales = Literal["payout", "chance"]
-_PseudoCount = Annotated[float, Field(ge=limits.MIN_PRIOR, le=limits.MAX_PRIOR)]
 
 
 @record
@@ -35,7 +42,7 @@ class Arm:
     """
 
     trend: AnyTrend = field(default_factory=Constant)
-    prior: tuple[_PseudoCount, _PseudoCount] = (1.0, 1.0)
+    prior: tuple[PseudoCount, PseudoCount] = (1.0, 1.0)
     name: Annotated[str, Field(max_length=limits.MAX_NAME_LENGTH)] = ""
 
 
@@ -201,7 +208,7 @@ def require_single_pulls(problem: Problem, what: str) -> None:
 
 def require_successes(problem: Problem, what: str) -> None:
     """Raise ValueError if the arms are Gaussian. `what` begins the sentence that says so."""
-    if problem.is_gaussian:
+    if not outcome_of(problem).has_states:
         raise ValueError(f"arms: {what} successes and failures, and Gaussian arms give amounts")
 
 

@@ -32,6 +32,7 @@ Amount = Annotated[float, Field(ge=-limits.MAX_PAYOUT, le=limits.MAX_PAYOUT, all
 Deviation = Annotated[
     float, Field(ge=limits.MIN_DEVIATION, le=limits.MAX_PAYOUT, allow_inf_nan=False)
 ]
+PseudoCount = Annotated[float, Field(ge=limits.MIN_PRIOR, le=limits.MAX_PRIOR)]
 Horizon = Annotated[int, Field(ge=1, le=limits.MAX_HORIZON)]
 LongHorizon = Annotated[int, Field(ge=1, le=limits.MAX_HORIZON_IN_BATCHES)]  # also a batch
 Delay = Annotated[int, Field(ge=0, le=limits.MAX_BATCHES)]

@@ -10,7 +10,7 @@ from trendbandits import stage_encoding
 from trendbandits.kernels.counting import states_per_stage
 from trendbandits.model.bandit import Bandit
 from trendbandits.model.cells import outline
-from trendbandits.model.problem import Problem, require_single_pulls, require_successes
+from trendbandits.model.problem import Problem, outcome_of, require_single_pulls, require_successes
 from trendbandits.model.trend import Trend
 from trendbandits.plots import beta, elements, looks, spans
 from trendbandits.plots.elements import ByKey, Chart, ChartPart, Dots, Line, axis
@@ -61,17 +61,11 @@ def trend(
         top = 1.0
     margin = max(0.04 * horizon, 0.5)
     return elements.compose(
-        _what_it_scales(problem),
+        outcome_of(problem).terms.trend_title,
         axis("pull", "The arm's own pull, n", (1 - margin, horizon + margin), counts=True),
         axis("trend", "f(n)", (-0.1 * top, 1.25 * top)),
         parts,
     )
-
-
-def _what_it_scales(problem: Problem) -> str:
-    if problem.is_gaussian:
-        return "What scales the mean reward"
-    return "What scales the chance of success" if problem.on_chance else "What a success pays"
 
 
 def trend_color(trends: Sequence[Trend], arm: int | None, true: bool) -> str:

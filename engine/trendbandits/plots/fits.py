@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from trendbandits.data.log import fitted_outcome
 from trendbandits.data.trend_fit import TrendFit
 from trendbandits.plots import elements, looks
 from trendbandits.plots.elements import ByKey, Chart, Dots, Line, axis
@@ -32,14 +33,10 @@ def fit(found: TrendFit) -> Chart:
         places = np.repeat(rates["exposure"].to_numpy(), 3)
         whiskers[arm] = Line(places, ends, Stroke(color, width=1.5, alpha=0.45))
         marks[arm] = Dots(rates["exposure"], rates["rate"], color, size=6)
-    title = "The fitted chance · dots: the log's rates, with 95% intervals"
-    height = axis("chance_of_success", "Chance of success", (0, None))
-    if found.log.has_amounts:
-        title = "The fitted mean · dots: the log's means, with 95% intervals"
-        height = axis("mean_amount", "Mean amount")
+    terms = fitted_outcome(found.log).terms
     return elements.compose(
-        title,
+        terms.fit_title,
         axis("exposure", found.exposure or "The arm's own pull, n"),
-        height,
+        axis(*terms.fit_axis),
         [ByKey("arm", curves), ByKey("arm", whiskers), ByKey("arm", marks)],
     )
