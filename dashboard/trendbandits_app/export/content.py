@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trendbandits.model.problem import law_of, schedule_of
+from trendbandits.model.problem import law_of, outcome_of, schedule_of
 from trendbandits.model.trend import Trend
 from trendbandits.plots import contents
 from trendbandits.plots.elements import Band, Chart
@@ -42,12 +42,8 @@ def bandit(
         columns["True trend"] = [_in_words(trend) for trend in scenario.true_trends]
     else:
         columns["Trend"] = assumed
-    laws = [law_of(arm) for arm in problem.arms]
-    if problem.is_gaussian:
-        columns["Noise"] = [f"{noise:g}" for _, _, noise in laws]
-        columns["Prior"] = [f"Normal({mean:g}, {deviation:g}²)" for mean, deviation, _ in laws]
-    else:
-        columns["Prior"] = [f"Beta({alpha:g}, {beta:g})" for alpha, beta in laws]
+    for column, form in outcome_of(problem).terms.law_columns.items():
+        columns[column] = [form.format(*law_of(arm)) for arm in problem.arms]
     columns["Mean"] = [f"{mean:.4g}" for mean in means] if means else ["unknown"] * len(assumed)
 
     items = [heading(f"{title}, with a horizon of {problem.horizon:,}")]

@@ -1,9 +1,10 @@
 """A Python script that reproduces a tab's numbers through the public API."""
 
+import dataclasses
 import textwrap
 from collections.abc import Sequence
 
-from trendbandits.model.problem import AnyArm, GaussianArm, Problem
+from trendbandits.model.problem import AnyArm, Problem
 from trendbandits.model.trend import Trend
 from trendbandits.scenario.model import Scenario
 from trendbandits.version import version
@@ -57,11 +58,9 @@ def settings(scenario: Scenario, policies: Sequence[str]) -> list[str]:
 
 
 def _arm(arm: AnyArm) -> str:
-    arguments = [_trend(arm.trend), f"prior={arm.prior!r}"]
-    if isinstance(arm, GaussianArm):
-        arguments.append(f"noise={arm.noise!r}")
-    if arm.name:
-        arguments.append(f"name={arm.name!r}")
+    values = {field.name: getattr(arm, field.name) for field in dataclasses.fields(arm)}
+    arguments = [_trend(values.pop("trend"))]
+    arguments += [f"{name}={value!r}" for name, value in values.items() if value != ""]
     return call(f"tb.{type(arm).__name__}(", arguments)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from trendbandits.model.problem import Problem
+from trendbandits.model.problem import Problem, outcome_of
 from trendbandits.runtime import limits
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
@@ -38,7 +38,7 @@ class Obstacle(NamedTuple):
 
 
 def of(tab: str, problem: Problem) -> Obstacle | None:
-    if problem.is_gaussian and tab in _SUCCESSES:
+    if tab in _SUCCESSES and not outcome_of(problem).has_states:
         why = f"{_SUCCESSES[tab]} successes and failures, and this design has amounts."
         return Obstacle(why, "Switch to successes", use=partial(set_outcome, gaussian=False))
     if not (problem.in_batches and tab in _SINGLE_PULLS):

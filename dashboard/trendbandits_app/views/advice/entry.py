@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from trendbandits.data import cells
-from trendbandits.model.problem import check_reach
+from trendbandits.model.problem import check_reach, outcome_of
 from trendbandits.model.trend import span_of
 from trendbandits.model.trends import Constant
 from trendbandits.model.validation import Amount, Count, LongHorizon, checked
@@ -75,9 +75,7 @@ def assumption(store: Store) -> ui.FormItem | None:
         return None
     demo = set(trends) == set(edits.trends(DEFAULT))
     titles = listing([f"“{title}”" for title in dict.fromkeys(trend.title for trend in trends)])
-    scaled = "the chance of success" if scenario.problem.on_chance else "what a success pays"
-    if scenario.problem.is_gaussian:
-        scaled = "the mean reward"
+    scaled = outcome_of(scenario.problem).terms.scaled
     whose = "demo's" if demo else "designer's"
     if any(span_of(trend) for trend in trends):
         whose = "fitted"

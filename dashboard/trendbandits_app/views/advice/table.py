@@ -1,12 +1,13 @@
 """The advice in words, and the table of arms."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from trendbandits.advice import Advice
 from trendbandits.advice.past import NO_STATES
-from trendbandits.model.problem import Problem
+from trendbandits.model.problem import outcome_of
 from trendbandits.policies import POLICIES
 from trendbandits.words import counted
 from trendbandits_app import theme
@@ -15,24 +16,20 @@ from trendbandits_app.state import Store
 from trendbandits_app.views.advice import entry, split
 
 WARNINGS_STYLE = Path(__file__).with_name("warnings.css").read_text("utf-8")
-_HEAD = {
+_HELP = {
     "Arm": "Arms take their names, trends and priors from the designer.",
     "Successes": "Count a success even where the trend paid nothing for it.",
     "Failures": "Pulls that did not succeed.",
+    "Pending": "Pulls that are made, but whose outcomes have not come yet.",
     "Likely mean": "The posterior mean of the arm's chance of success, before any trend.",
     "Chance of the best mean": "The chance that this arm's mean is highest, whatever its trend.",
     "Cost of pulling it now": (
         "The expected reward lost over all the remaining rounds by pulling this arm once now and "
         "following the advice afterwards. It is rough where the advice is not exact."
     ),
-}
-_HEAD_IN_BATCHES = {
-    **{title: _HEAD[title] for title in ("Arm", "Successes", "Failures")},
-    "Pending": "Pulls that are made, but whose outcomes have not come yet.",
-    **{title: _HEAD[title] for title in ("Likely mean", "Chance of the best mean")},
     "Next batch": "The pulls to give this arm now.",
 }
-_OF_AMOUNTS = {
+_HELP_OF_AMOUNTS = _HELP | {
     "Arm": "Arms take their names, trends, noise and priors from the designer.",
     "Pulls": "The pulls whose rewards you have seen.",
     "Mean reward": "The plain average of those rewards.",
@@ -41,14 +38,20 @@ _OF_AMOUNTS = {
 }
 
 
-def _titles(problem: Problem) -> dict[str, str]:
-    """With their help."""
-    usual = _HEAD_IN_BATCHES if problem.in_batches else _HEAD
-    if not problem.is_gaussian:
-        return usual
-    third = "Pending" if problem.in_batches else "New reward"
-    titles = ["Arm", "Pulls", "Mean reward", third, *list(usual)[-3:]]
-    return {title: (usual | _OF_AMOUNTS)[title] for title in titles}
+class _Columns(NamedTuple):
+    typed: tuple[str, ...]  # the titles of those that the visitor fills in
+    help: Mapping[str, str]  # by title
+    style: str
+
+
+_SINGLY = {
+    "successes": _Columns(("Successes", "Failures"), _HELP, "arms"),
+    "amounts": _Columns(("Pulls", "Mean reward", "New reward"), _HELP_OF_AMOUNTS, "arms amounts"),
+}
+_IN_BATCHES = {
+    "successes": _Columns(("Successes", "Failures", "Pending"), _HELP, "arms batched"),
+    "amounts": _Columns(("Pulls", "Mean reward", "Pending"), _HELP_OF_AMOUNTS, "arms batched"),
+}
 
 
 def no_verdict(lead: str, words: str = "\N{NO-BREAK SPACE}") -> ui.FormItem:
@@ -92,15 +95,16 @@ def warnings(said: Sequence[str]) -> ui.FormItem | None:
 
 
 def arms(store: Store, names: Sequence[str], found: Advice | None) -> ui.FormItem:
-    in_batches = store.scenario.problem.in_batches
-    titles = _titles(store.scenario.problem)
-    head = [ui.text(title, title, style="muted", help=about) for title, about in titles.items()]
-    make_row = _row_in_batches if in_batches else _row
+    problem = store.scenario.problem
+    gives = outcome_of(problem).terms.gives
+    if problem.in_batches:
+        columns, last, make_row = _IN_BATCHES[gives], "Next batch", _row_in_batches
+    else:
+        columns, last, make_row = _SINGLY[gives], "Cost of pulling it now", _row
+    titles = ["Arm", *columns.typed, "Likely mean", "Chance of the best mean", last]
+    head = [ui.text(title, title, style="muted", help=columns.help[title]) for title in titles]
     rows = [make_row(store, arm, name, found) for arm, name in enumerate(names)]
-    style = "arms batched" if in_batches else "arms"
-    if store.scenario.problem.is_gaussian and not in_batches:
-        style += " amounts"
-    return ui.row("arms", [ui.row("head", head, style="line head"), *rows], style=style)
+    return ui.row("arms", [ui.row("head", head, style="line head"), *rows], style=columns.style)
 
 
 def _row_in_batches(store: Store, arm: int, name: str, found: Advice | None) -> ui.FormItem:

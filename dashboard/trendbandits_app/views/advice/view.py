@@ -5,7 +5,7 @@ from pathlib import Path
 
 from trendbandits import plots
 from trendbandits.advice import Advice
-from trendbandits.model.problem import Problem
+from trendbandits.model.problem import Problem, outcome_of
 from trendbandits.scenario import outlook
 from trendbandits.scenario.advice import AdviceView
 from trendbandits.scenario.logs import holds, with_log
@@ -138,10 +138,9 @@ class AdviceTab(View):
             return f"{self.fit.read.log.summary()}."
         settings = self.store.scenario.advice
         pulls = sum(past.pulls for past in settings.histories(self.store.scenario.problem))
-        if not pulls and self.store.scenario.problem.is_gaussian:
-            return "Type each arm's pulls and mean reward so far, or upload a log."
         if not pulls:
-            return "Type each arm's successes and failures so far, or upload a log."
+            past = outcome_of(self.store.scenario.problem).terms.past_in_words
+            return f"Type each arm's {past} so far, or upload a log."
         said = [f"{counted(pulls, 'pull')} so far.", self._changes.get(settings, "")]
         if settings.exposure:
             said.append("The advice is for one new user.")

@@ -10,7 +10,7 @@ from pydantic import Field
 from trendbandits.model.outcomes import NOISE
 from trendbandits.model.problem import GaussianArm, Problem, law_of, outcome_of, with_arms
 from trendbandits.model.trend import Trend
-from trendbandits.model.validation import Amount, Deviation, checked
+from trendbandits.model.validation import Deviation, checked
 from trendbandits.runtime import limits
 from trendbandits.scenario.model import Scenario
 
@@ -41,9 +41,7 @@ def set_trend(scenario: Scenario, trend: Trend, arm: int | None, true: bool = Fa
 
 def set_prior(scenario: Scenario, side: int, count: float, arm: int | None) -> Changes:
     priors = [each.prior for each in scenario.problem.arms]
-    kind: Any = Annotated[float, Field(ge=limits.MIN_PRIOR, le=limits.MAX_PRIOR)]
-    if scenario.problem.is_gaussian:
-        kind = Deviation if side else Amount
+    kind = outcome_of(scenario.problem).prior_types[side]
     prior = _put(priors[arm or 0], side, checked("prior", kind, count))
     return _set_arms(scenario, "prior", _put(priors, arm, prior))
 

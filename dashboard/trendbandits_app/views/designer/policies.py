@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+from trendbandits.model.problem import outcome_of
 from trendbandits.plots.looks import policy_strokes
 from trendbandits.policies import POLICIES, find, with_settings
 from trendbandits.policies.base import Policy
@@ -34,7 +35,7 @@ def policy_chips(store: Store) -> ui.FormItem:
         stroke = strokes[shown[0]] if shown else policy_strokes(_sorted([*names, family]))[family]
         on = partial(choose, family)
         about = policy.help
-        if policy.needs_states and store.scenario.problem.is_gaussian:
+        if policy.needs_states and not outcome_of(store.scenario.problem).has_states:
             about = "It plans over successes and failures, so it has no curve for amounts."
         chip = ui.switch(
             policy.title, bool(shown), on, style="chip", color=stroke.color, help=about

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from trendbandits.model.formula import FUNCTIONS
-from trendbandits.model.problem import Problem
+from trendbandits.model.problem import Problem, outcome_of
 from trendbandits.model.trend import FAMILIES, Trend
 from trendbandits.model.trends import Drawn, Formula, Table
 from trendbandits.runtime import limits
@@ -95,12 +95,13 @@ def _sliders(trend: Trend, problem: Problem, use: Callable[[Trend], None]) -> li
     def turn(name: str, value: float) -> None:
         use(dataclasses.replace(trend, **{name: value}))
 
+    height = outcome_of(problem).terms.height
     sliders = []
     for name, knob in trend.knobs().items():
         value = getattr(trend, name)
         stretch = knob.stretch(problem.horizon)
-        if (problem.on_chance or problem.is_gaussian) and name in HEIGHTS and not knob.pulls_power:
-            label = knob.label.replace("Payout", "Level").replace("payout", "level")
+        if name in HEIGHTS and not knob.pulls_power:
+            label = knob.label.replace("Payout", height.capitalize()).replace("payout", height)
             knob = dataclasses.replace(
                 knob, label=label, high=1 if problem.on_chance else knob.high
             )
