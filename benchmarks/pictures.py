@@ -42,6 +42,9 @@ def drag(browser: Browser, server: Server, path: Path) -> None:
         ImageDraw.Draw(frame).polygon(pointer, fill="black", outline="white")
         frames.append(frame.resize((1024, 576), Image.Resampling.LANCZOS))
     page.mouse.up()
+    # With one palette, a frame stores only what has changed.
+    palette = frames[0].quantize(colors=128)
+    frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
     there_and_back = frames + frames[-2:0:-1]
     pauses = [900 if frame in (frames[0], frames[-1]) else 150 for frame in there_and_back]
     frames[0].save(path, save_all=True, append_images=there_and_back[1:], duration=pauses, loop=0)

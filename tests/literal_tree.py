@@ -10,19 +10,25 @@ GRID = 48
 
 
 class Tree:
-    """`sums` and `evidence` are by pull from now, starting with 0."""
+    """`sums` and `evidence` are by pull from now, starting with 0. Amounts have a `noise`."""
 
-    def __init__(self, mean, variance, sums, evidence, stops):
+    def __init__(self, mean, variance, sums, evidence, stops, noise):
         remaining = len(sums) - 1
         second_moment = mean**2 + variance
         held = (mean - evidence[-1] / remaining * second_moment) / variance
+        if noise:
+            held = noise**2 / variance
         resolved = evidence / (evidence + held)
         steps_done = np.minimum(STEPS * resolved / resolved[-1], STEPS - 0.5).astype(int)
         step_ends = np.flatnonzero(np.diff(steps_done)) + 1
         self.stops = sorted({0, *stops, *step_ends})
         self.levels = steps_done[self.stops]
         self.sums = sums
-        self.nodes = [last_level(mean, 1.2 * variance * resolved[-1])]
+        widened = 1.2 * variance * resolved[-1]
+        if noise:
+            self.nodes = [mean + math.sqrt(widened / STEPS) * np.arange(-STEPS, STEPS + 1, 2)]
+        else:
+            self.nodes = [last_level(mean, widened)]
         for _ in range(STEPS):
             self.nodes.insert(0, halfway(self.nodes[0]))
 
@@ -70,20 +76,20 @@ def plan_of(means, sums):
     return lambda pulls: np.interp(pulls, places, best)
 
 
-def weigh(means, variances, sums, stints, margin):
-    """Each arm's index, and whether the guard allows it, with the trend on the payout."""
+def weigh(means, variances, sums, stints, margin, noise=None):
+    """Each arm's index, and whether the guard allows it, with the trend on the payout or an amount."""
     arms = range(len(means))
     remaining = len(sums[0]) - 1
     pulls = np.arange(remaining + 1.0)
     grid = [math.ceil(remaining * cell / GRID) for cell in range(GRID + 1)]
-    flat = [Tree(means[a], variances[a], pulls, pulls, [remaining]) for a in arms]
+    evidence = [np.cumsum([0, *np.diff(own) ** 2]) if noise else pulls for own in sums]
+    flat = [Tree(means[a], variances[a], pulls, evidence[a], [remaining], noise) for a in arms]
     hopes = [tree.index(lambda _: 0) for tree in flat]
     indices = []
     sure = []
     for arm in arms:
-        tree = Tree(
-            means[arm], variances[arm], sums[arm], pulls, [min(stints[arm], grid[1]), *grid]
-        )
+        stops = [min(stints[arm], grid[1]), *grid]
+        tree = Tree(means[arm], variances[arm], sums[arm], evidence[arm], stops, noise)
         rivals = [a for a in arms if a != arm]
         hopeful = max(rivals, key=lambda a: hopes[a])
         theirs = [sums[a] for a in rivals]
@@ -91,4 +97,4 @@ def weigh(means, variances, sums, stints, margin):
         sure.append(plain(remaining) + tree.surplus(plain, 0))
         hoped = plan_of([hopes[a] if a == hopeful else means[a] for a in rivals], theirs)
         indices.append(tree.index(hoped))
-    return np.array(indices), np.array(sure) >= (1 - margin) * max(sure)
+    return np.array(indices), np.array(sure) >= max(sure) - margin * abs(max(sure))

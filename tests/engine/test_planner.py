@@ -54,6 +54,24 @@ def test_a_plan_matches_the_literal_trees(seed):
     assert plan(bandit, pulls, totals, in_full=False)[1].chances[chosen] == 1
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_plan_for_amounts_matches_the_literal_trees(seed):
+    rng = np.random.default_rng(seed)
+    levels = rng.uniform(0.5, 2, 3)
+    arms = [tb.GaussianArm(tb.trends.Constant(level), prior=(-1, 2), noise=3) for level in levels]
+    pulls = rng.integers(0, 30, 3)
+    weighted = rng.normal(0, 3 * levels * pulls**0.5)
+    now, verdict = plan(Bandit.of(tb.Problem(arms, 900)), pulls, weighted, in_full=True)
+
+    variances = 1 / (1 / 4 + pulls * levels**2 / 9)
+    means = variances * (-1 / 4 + weighted / 9)
+    sums = np.outer(levels, np.arange(901 - pulls.sum()))
+    stints = now.stints.astype(int)
+    indices, allowed = literal_tree.weigh(means, variances, sums, stints, 0.015, noise=3)
+    assert_allclose(verdict.indices, indices, atol=1e-7)
+    assert verdict.chances[np.where(allowed, indices, -np.inf).argmax()] == 1
+
+
 @pytest.mark.parametrize("trend_scales", ["payout", "chance"])
 def test_a_run_keeps_to_each_plan_for_its_stint(trend_scales):
     problem = curved(np.random.default_rng(1), 3, 700, trend_scales)

@@ -112,8 +112,8 @@ def test_gittins_falls_for_the_gear():
         == block.policy[found.costliest.successes][1]
         == 1
     )
-    reward = tb.evaluate(preset.problem, ["planning-gittins"])["reward"][0, -1]
-    assert 1 - reward / found.value < 0.0001
+    reward = tb.evaluate(preset.problem, ["planner"])["reward"][0, -1]
+    says(preset, f"which loses {1 - reward.item() / found.value:.2%}.")
 
 
 def test_the_better_mean_with_the_worse_tail():

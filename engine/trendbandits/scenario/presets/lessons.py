@@ -68,7 +68,7 @@ GITTINS_FALLS = Scenario(
     note=(
         "At the edge of the gap FH-Gittins leaves even a perfect arm, as if the other could pay "
         "for ever, while the optimal policy starts to cross. That costs 9.7% of the value. Examine "
-        "Planning Gittins, which loses under 0.01%."
+        "the Planner, which loses 0.03%."
     ),
     problem=Problem((Arm(Gear(on=27, off=27)),) * 2, horizon=80),
     tab="errors",
