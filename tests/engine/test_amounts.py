@@ -187,6 +187,15 @@ def test_a_users_policy_sees_the_normal_posterior(batch):
         tb.evaluate(PAIR, [lambda arms: arms.successes])
 
 
+@pytest.mark.parametrize("name", [name for name in POLICIES if not POLICIES[name].needs_states])
+def test_no_policy_takes_a_mean_for_a_chance(name):
+    """A score that did would be NaN, and would pull by the order of the arms."""
+    problem = tb.Problem([tb.GaussianArm(prior=(0, 5))] * 2, 100)
+    for means in (-2, 3), (3, -2):
+        pulls = tb.evaluate(problem, [name], means, runs=20)["pulls"][0, -1]
+        assert pulls[np.argmax(means)] > 45
+
+
 @pytest.mark.parametrize("batch", [1, 20])
 def test_every_policy_plays_or_says_why_not(batch):
     problem = tb.Problem([tb.GaussianArm(Gear(10, 10), prior=(-1, 2))] * 3, 60, batch=batch)
