@@ -46,3 +46,10 @@ def listing(words: Sequence[str], last: str = "and") -> str:
     if len(words) < 2:
         return "".join(words)
     return f"{', '.join(words[:-1])} {last} {words[-1]}"
+
+
+def chance_among(chance: float, arms: int) -> str:
+    """One arm's chance in per cent, which is never 0% or 100% by rounding."""
+    if arms > 1 and not 0.001 <= chance <= 0.999:
+        return "< 0.1%" if chance < 0.5 else "> 99.9%"
+    return f"{chance:.1%}"

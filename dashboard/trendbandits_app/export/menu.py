@@ -132,7 +132,10 @@ def _export(view: Exporter, download: _Download, tell: Callable[[str], None]) ->
         tell(_failure(error))
         return
     tell("")
-    name = file_stem(shown.scenario.name) + download.ending
+    stem = file_stem(shown.scenario.name)
+    name = stem + download.ending
+    if download.ending.startswith(f"-{stem}."):  # or a plain sweep would be "sweep-sweep.pdf"
+        name = download.ending.removeprefix("-")
     render = partial(draw, loop=running_loop(), warn=lambda why: view.post(partial(tell, why)))
 
     def work() -> None:

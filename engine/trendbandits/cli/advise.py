@@ -19,7 +19,7 @@ from trendbandits.scenario.fitted import from_fit
 from trendbandits.scenario.logs import Logged, with_log
 from trendbandits.scenario.model import Scenario
 from trendbandits.scenario.outlook import outlook
-from trendbandits.words import listing
+from trendbandits.words import chance_among, listing
 
 
 def advise(
@@ -223,7 +223,8 @@ def _print(scenario: Scenario, advice: Advice, *, as_json: bool) -> None:
     typer.echo()
     head = ["arm", *History().in_columns(scenario.problem), "chance of best mean"]
     head += ["pending", "pulls"] if advice.split else ["cost"]
-    output.print_table(head, [list(arm.values()) for arm in arms])
+    rows = [arm | {"chance_best": chance_among(arm["chance_best"], len(arms))} for arm in arms]
+    output.print_table(head, [list(row.values()) for row in rows])
     if advice.prospects:
         typer.echo()
         splits.print_prospects(names, advice.prospects)

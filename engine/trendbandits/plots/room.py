@@ -59,7 +59,7 @@ def luck_and_skill(costs: ArrayLike, scores: ArrayLike, why_not: str = _NOBODY) 
     most = float(costs.max(initial=0)) or 1.0
     players = Dots(costs, scores, f"{looks.BLUE}D8", 10 if scores.size < 50 else 8)
     return elements.compose(
-        "Skill is to the left, luck above",
+        "Score against the cost of mistakes",
         axis("cost", "Cost, on what was known", (-0.04 * most, 1.04 * most)),
         axis("score", "Score"),
         [players, CentredText("" if scores.size else why_not)],

@@ -9,7 +9,7 @@ from trendbandits.advice import Advice
 from trendbandits.advice.past import NO_STATES
 from trendbandits.model.problem import outcome_of
 from trendbandits.policies import POLICIES
-from trendbandits.words import counted
+from trendbandits.words import chance_among, counted
 from trendbandits_app import theme
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.state import Store
@@ -112,7 +112,7 @@ def _row_in_batches(store: Store, arm: int, name: str, found: Advice | None) -> 
     share = 0.0
     if found:
         mean = _mean(found, arm)
-        chance = _percent(found.chance_best[arm], len(found.split))
+        chance = chance_among(found.chance_best[arm], len(found.split))
         pulls = f"{found.split[arm]:,}"
         share = found.split[arm] / sum(found.split)
     cells = [
@@ -135,7 +135,7 @@ def _row(store: Store, arm: int, name: str, found: Advice | None) -> ui.FormItem
     if found:
         share = found.chance_best[arm]
         mean = _mean(found, arm)
-        chance = _percent(share, len(found.cost))
+        chance = chance_among(share, len(found.cost))
         rough = "" if found.method == "exact" else "≈ "
         cost = "0" if best else rough + f"{found.cost[arm]:#.3g}".rstrip(".")
     cells = [
@@ -159,10 +159,3 @@ def _mean(found: Advice, arm: int) -> str:
         return f"{mean:z#.3g}"
     places = 1 - math.floor(math.log10(spread)) if spread else 0
     return f"{mean:,.{min(max(places, 0), 3)}f}"
-
-
-def _percent(chance: float, arms: int) -> str:
-    """Never 0% or 100% by rounding."""
-    if arms > 1 and not 0.001 <= chance <= 0.999:
-        return "< 0.1%" if chance < 0.5 else "> 99.9%"
-    return f"{chance:.1%}"
