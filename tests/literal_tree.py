@@ -77,7 +77,7 @@ def plan_of(means, sums):
 
 
 def weigh(means, variances, sums, stints, margin, noise=None):
-    """Each arm's index, and whether the guard allows it, with the trend on the payout or an amount."""
+    """Each arm's index, and whether the guard allows it, for a trend on payouts or amounts."""
     arms = range(len(means))
     remaining = len(sums[0]) - 1
     pulls = np.arange(remaining + 1.0)
