@@ -25,7 +25,7 @@ def keeps(opened, stored):
 
 def with_the_index_moved(stored):
     """Before version 3 the index was a page of the error tab, which held its two settings."""
-    if "errors" not in stored:
+    if "errors" not in stored or "index" in stored:
         return stored
     errors = dict(stored["errors"])
     del errors["page"]
@@ -90,6 +90,15 @@ def test_version_2_file_and_link_open_whole():
     assert keeps(json.loads(files.to_json(scenario)), stored)
     assert scenario.pin.means == (0.7, 0.45)
     assert tb.load_scenario((HERE / "version-2.link").read_text()) == scenario
+
+
+def test_version_3_file_and_link_open_whole():
+    scenario = tb.load_scenario(HERE / "version-3.json")
+    stored = json.loads((HERE / "version-3.json").read_bytes())
+    assert keeps(json.loads(files.to_json(scenario)), stored)
+    assert (scenario.problem.batch, scenario.problem.delay) == (2000, 1)
+    assert scenario.pin.problem.arms[0].noise == 3
+    assert tb.load_scenario((HERE / "version-3.link").read_text()) == scenario
 
 
 def test_programs_can_still_open_the_index_through_the_error_tab():
