@@ -1,11 +1,12 @@
 """HoloViews builds each kind of figure once, and the page feeds it."""
 
 import json
-import re
 
 import holoviews as hv
 import numpy as np
 import pytest
+from bokeh.document import Document
+from bokeh.models import ColumnDataSource
 
 import trendbandits as tb
 from charts import EXAMPLES, PROBLEM, SCENARIO, example
@@ -37,7 +38,12 @@ def test_other_numbers_titles_and_sizes_share_a_figure_that_holds_none_of_them()
     regret = blueprint_of(plots.regret(tb.run(SCENARIO)))
     assert blueprint_of(plots.regret(tb.run(SCENARIO.replace(problem=longer)))) is regret
     assert blueprint_of(plots.regret(tb.run(SCENARIO.replace(policies=["ucb1"])))) is not regret
-    assert set(re.findall(r'"shape":(\[.*?\])', first.document + regret.document)) == {"[0]"}
+    for blueprint in first, regret:
+        described = json.loads(blueprint.document.partition("\n")[2])
+        document = Document.from_json(Document().to_json(deferred=False) | described)
+        sources = list(document.select({"type": ColumnDataSource}))
+        assert len(sources) == len(blueprint.sources)
+        assert {len(column) for source in sources for column in source.data.values()} == {0}
 
 
 @pytest.mark.parametrize(
