@@ -38,7 +38,7 @@ def estimate(
 
     compared = information > 0
     compared &= compared.sum(axis=0) > 1  # an arm that is alone in its period has no comparison
-    freedom = compared.sum() - compared.any(axis=0).sum() - compared.any(axis=1).sum() + 1
+    freedom = int(compared.sum() - compared.any(axis=0).sum() - compared.any(axis=1).sum()) + 1
     weights = information
     found = False
     for _ in range(3):  # the weights and the variance depend on each other
@@ -52,7 +52,7 @@ def estimate(
     of_periods = weights.sum(axis=0)[pulled]
     misses -= _mean(misses, weights, axis=1)
     squares = _mean(misses, weights, axis=0)[0, pulled] ** 2 * of_periods
-    freedom = 0 if shared_parameters is None else pulled.sum() - 1 - shared_parameters
+    freedom = 0 if shared_parameters is None else int(pulled.sum()) - 1 - shared_parameters
     shared = Misses(squares, of_periods, freedom)
     if not (found or shared.significant()):
         return None

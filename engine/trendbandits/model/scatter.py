@@ -170,7 +170,8 @@ def _own_misses(grid: Grid, expected: np.ndarray, parameters: int) -> Misses:
     """An arm that is alone in its period cannot be compared, and is left out."""
     pulled = grid.expected > 0
     pulled &= pulled.sum(axis=0) > 1
-    freedom = pulled.sum() - pulled.any(axis=0).sum() - pulled.any(axis=1).sum() + 1 - parameters
+    freedom = int(pulled.sum() - pulled.any(axis=0).sum() - pulled.any(axis=1).sum()) + 1
+    freedom -= parameters
     return _misses(grid.pulls[pulled], grid.successes[pulled], expected[pulled], freedom)
 
 
@@ -178,7 +179,7 @@ def _shared_misses(
     grid: Grid, expected: np.ndarray, weights: np.ndarray, parameters: int | None
 ) -> Misses:
     pulled = expected.any(axis=0)
-    freedom = 0 if parameters is None else pulled.sum() - 1 - parameters
+    freedom = 0 if parameters is None else int(pulled.sum()) - 1 - parameters
     return _misses(
         pulls=(weights * grid.pulls).sum(axis=0)[pulled],
         successes=(weights * grid.successes).sum(axis=0)[pulled],
