@@ -327,7 +327,9 @@ def _amount_pasts(
             raise ValueError(f"{name}: give one for each of the {arms} arms")
     pasts = [
         AmountPast(pulls, total, own, by_exposure)
-        for pulls, total, own in zip(*given.values(), strict=True)
+        for pulls, total, own in zip(
+            given["counts"], given["totals"], given["tallies"], strict=True
+        )
     ]
     if any(past.total and not past.pulls for past in pasts):
         raise ValueError("totals: an arm without pulls has the total 0")
