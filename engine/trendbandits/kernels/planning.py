@@ -5,7 +5,7 @@ import numpy as np
 from trendbandits.kernels import rivals
 from trendbandits.kernels.jit import inline, kernel, signed, triangle
 from trendbandits.kernels.outcomes import ArmTables, evidence, mean
-from trendbandits.kernels.stopping import ArmState, best_ratio, best_rule
+from trendbandits.kernels.stopping import ArmState, best_ratio, best_rule, index_near
 from trendbandits.kernels.tolerances import lowest_tied
 
 RULED_OUT = -1.0  # in place of an index
@@ -117,8 +117,7 @@ def optimistic_means(
                 guess = _extrapolated(known[kind], entry) if s >= 3 else np.nan
                 if not 0 < guess < 1:  # it is above the mean, mostly by less than its deviation
                     guess = (alpha + np.sqrt(alpha * beta / (alpha + beta + 1))) / (alpha + beta)
-                reward, spent = best_rule(flat, untried, costs, guess)
-                known[kind, entry] = best_ratio(flat, untried, costs, reward / spent)
+                known[kind, entry] = index_near(flat, untried, costs, guess)
             indices[state, arm] = known[kind, entry]
     return indices
 
@@ -212,18 +211,24 @@ def two_arm_indices(
     successes: np.ndarray,
     optimistic_means: np.ndarray,
     rounds: int,
+    allowed: np.ndarray,
     kinds: np.ndarray,
     known: np.ndarray,
+    latest: np.ndarray,
 ) -> np.ndarray:
     """[state, arm]. The one rival's mean only scales the costs, so an arm's states share the work.
 
-    `known` [kind, triangle] keeps the indices against a mean of 1, and starts as NaN.
+    `known` [kind, triangle] keeps this round's indices against a mean of 1, and starts as NaN.
+    `latest` keeps those of any round, as guesses. An arm that alone is `allowed` gets 1.
     """
     indices = np.empty(pulls.shape)
     costs = np.empty((2, rounds))
     costs_are_for = -1  # the first arm's pulls, which within a round fix the other's
     for state in range(pulls.shape[0]):
         for arm in range(2):
+            if not (allowed[state, 0] and allowed[state, 1]):
+                indices[state, arm] = 1.0 if allowed[state, arm] else RULED_OUT
+                continue
             own = _arm_state(pulls, successes, state, arm)
             kind = kinds[arm]
             entry = triangle(own.pulls, own.successes)
@@ -231,7 +236,23 @@ def two_arm_indices(
                 if costs_are_for != pulls[state, 0]:
                     costs = displaced(tables.trends, pulls[state], np.ones(2), rounds)
                     costs_are_for = pulls[state, 0]
-                price = _without_learning(tables, own, costs[arm])
-                known[kind, entry] = best_ratio(tables, own, costs[arm], price)
+                guess = latest[kind, entry]
+                if not guess > 0:
+                    guess = _without_learning(tables, own, costs[arm])
+                known[kind, entry] = index_near(tables, own, costs[arm], guess)
+                latest[kind, entry] = known[kind, entry]
             indices[state, arm] = known[kind, entry] / optimistic_means[state, 1 - arm]
     return indices
+
+
+@kernel
+def near_the_highest(values: np.ndarray, share: float) -> np.ndarray:
+    """[state, arm]: whether the value is at least this share of the state's highest."""
+    near = np.empty(values.shape, np.bool_)
+    for state in range(values.shape[0]):
+        highest = -np.inf
+        for arm in range(values.shape[1]):
+            highest = max(highest, values[state, arm])
+        for arm in range(values.shape[1]):
+            near[state, arm] = values[state, arm] >= share * highest
+    return near

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trendbandits.kernels import simd
-from trendbandits.kernels.jit import kernel, subroutine, triangle
+from trendbandits.kernels.jit import inline, kernel, subroutine, triangle
 from trendbandits.kernels.outcomes import ArmTables, chance, payout, scale
 from trendbandits.kernels.simd import LANES
 from trendbandits.kernels.tolerances import CONVERGED
@@ -52,7 +52,24 @@ def best_ratio(tables: ArmTables, state: ArmState, costs: np.ndarray, price: flo
 
     Otherwise the result is some ratio below `price`.
     """
+    return _best_ratio(tables, state, costs, price, _new_scratch(tables, costs.size))
+
+
+@kernel
+def index_near(tables: ArmTables, state: ArmState, costs: np.ndarray, guess: float) -> float:
+    """The largest E[reward] / E[cost], on whichever side of it the guess lies."""
     scratch = _new_scratch(tables, costs.size)
+    reward, spent = _best_rule(tables, state, costs, guess, scratch)
+    ratio = reward / spent
+    if abs(ratio - guess) <= guess * CONVERGED:
+        return ratio
+    return _best_ratio(tables, state, costs, ratio, scratch)
+
+
+@inline
+def _best_ratio(
+    tables: ArmTables, state: ArmState, costs: np.ndarray, price: float, scratch: _Scratch
+) -> float:
     while True:
         reward, spent = _best_rule(tables, state, costs, price, scratch)
         ratio = reward / spent

@@ -5,17 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from trendbandits.choosers import Rule, Rules, arm_states
-from trendbandits.kernels import outcomes, planning, stopping, sure_pairs
+from trendbandits.kernels import outcomes, planning, stopping
 from trendbandits.kernels.jit import triangle_size
 from trendbandits.kernels.outcomes import ArmTables
 from trendbandits.kernels.ties import split_ties
-from trendbandits.kernels.tolerances import TIE
 from trendbandits.model.bandit import Bandit, States
+from trendbandits.policies.planning_guard import Guard
 from trendbandits.runtime import cache
 from trendbandits.runtime.control import Control
 
 _SECONDS_BETWEEN_CHECKS = 0.1
-_GROUPS_A_STATE = 8  # with fewer states than that, `sure_pairs` has little to share
 _KEPT_BYTES = 16e6
 
 
@@ -35,6 +34,8 @@ def rules(bandit: Bandit, control: Control, *, margin: float, one_rival: bool) -
     learning_kinds = np.array(learning.kinds)
     kept = _kept_optimistic_means(learning, control)
     flat = flat_arm(bandit.horizon, prior=np.ones(2))
+    guard = Guard(bandit, margin, control)
+    latest = _unknown(bandit, bandit.horizon) if bandit.arms == 2 else None
 
     def rule_of(round_: int) -> Rule:
         remaining = bandit.schedule.remaining(round_)
@@ -48,15 +49,14 @@ def rules(bandit: Bandit, control: Control, *, margin: float, one_rival: bool) -
             hopes = planning.optimistic_means(
                 tables, own_flat, learning_kinds, pulls, successes, remaining, known_means
             )
-            allowed = _allowed(tables, pulls, successes, remaining, margin)
+            allowed = guard.allowed(pulls, successes, remaining)
             if known_indices is None:
                 return planning.leading_indices(
                     tables, pulls, successes, hopes, remaining, allowed, kinds, one_rival
                 )
-            found = planning.two_arm_indices(
-                tables, pulls, successes, hopes, remaining, kinds, known_indices
+            return planning.two_arm_indices(
+                tables, pulls, successes, hopes, remaining, allowed, kinds, known_indices, latest
             )
-            return np.where(allowed, found, planning.RULED_OUT)
 
         def choose(states: States) -> np.ndarray:
             found = np.empty(states.pulls.shape)
@@ -92,17 +92,3 @@ def _kept_optimistic_means(bandit: Bandit, control: Control) -> _OptimisticMeans
         return _OptimisticMeans(by_round, nbytes=size)
 
     return cache.shared(("optimistic means", bandit.key), none_found, control)
-
-
-def _allowed(
-    tables: ArmTables, pulls: np.ndarray, successes: np.ndarray, remaining: int, margin: float
-) -> np.ndarray:
-    """[state, arm]: whether its sure value is within the margin of the highest."""
-    if margin >= 1:
-        return np.ones(pulls.shape, bool)
-    played = tables.trends.shape[1] - remaining
-    states, arms = pulls.shape
-    are_many = states * _GROUPS_A_STATE > played**2
-    sure_values = sure_pairs.sure_values if arms == 2 and are_many else planning.sure_values
-    sure = sure_values(tables, pulls, successes, remaining)
-    return sure >= (1 - margin) * (1 - TIE) * sure.max(axis=1, keepdims=True)
