@@ -41,12 +41,8 @@ def poster() -> Post:
     def schedule(callback: Callable[[], None]) -> None:
         async def run() -> None:
             internals.mark_connected(document)
-            document.hold("combine")
-            try:
-                with set_curdoc(document):
-                    callback()
-            finally:
-                document.unhold()
+            with set_curdoc(document), pn.io.hold(document):  # all changes go in one message
+                callback()
 
         with suppress(RuntimeError, AttributeError):  # the session has ended
             document.add_next_tick_callback(run)

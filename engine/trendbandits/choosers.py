@@ -15,7 +15,6 @@ import numpy as np
 
 from trendbandits.kernels import gittins, outcomes, scores
 from trendbandits.kernels.batch_runs import Turn
-from trendbandits.kernels.cuts import Cuts
 from trendbandits.kernels.rows import Stretches
 from trendbandits.kernels.runs import RunStates
 from trendbandits.kernels.scores import Score
@@ -31,7 +30,7 @@ class Rule(NamedTuple):
     """One round's decision rule on the host. It is safe to share among threads."""
 
     choose: Callable[[States], np.ndarray]  # [state, arm], each row adding up to 1
-    cut: Callable[[Stretches], Cuts] | None = None  # where along rows the choice may change
+    cut: Callable[[Stretches], Stretches] | None = None  # rows, wherever the choice may change
 
 
 Rules = Callable[[int], Rule]  # by round

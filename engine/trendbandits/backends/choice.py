@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from importlib.util import find_spec
 from threading import Lock
 from typing import Generic, Literal, NamedTuple, TypeVar
@@ -159,7 +160,7 @@ def offer(backend: str, for_jobs: Iterable[DeviceJob] = (), *, needed: bool = Fa
         return CPU_ONLY
     jobs = [job for job in for_jobs if Gpu.can_do(job)]
     if backend == "auto" and _gpu is None and not needed and not _repay_opening(jobs):
-        return Offer(backend, note=_failure or (_TOO_SMALL if find_spec("cupy") else _NO_CUPY))
+        return Offer(backend, note=_failure or (_TOO_SMALL if _has_cupy() else _NO_CUPY))
     try:
         gpu = open_gpu()
         gpu.time_once()
@@ -206,6 +207,12 @@ def open_ahead() -> None:
         gpu.time_once()
         with gpu.device.in_use():
             gpu.make_ready(ANY_ARMS, Control())
+
+
+@cache
+def _has_cupy() -> bool:
+    """For a note alone. Searching the path would take a tenth of a small job's time."""
+    return find_spec("cupy") is not None
 
 
 def _repay_opening(jobs: list[DeviceJob]) -> bool:

@@ -1,6 +1,7 @@
 """Policies' results as the dataset that `evaluate` returns."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from trendbandits.evaluation.curves import Curves
 from trendbandits.evaluation.oracle import Oracle
 from trendbandits.evaluation.spread import Spread
 from trendbandits.model.bandit import Bandit
+from trendbandits.model.schedule import Schedule
 from trendbandits.policies.base import Policy
 
 if TYPE_CHECKING:
@@ -37,10 +39,7 @@ def of_curves(
         rows = [no_luck if each.final_regrets is None else each.final_regrets for each in curves]
         variables[gaps.BY_RUN] = (("policy", "run"), np.array(rows))
     variables["oracle_pulls"] = (("round", "arm"), best.pulls.copy())
-    coordinates: dict[str, Any] = {
-        "policy": [policy.name for policy in policies],
-        "round": bandit.schedule.ends,
-        "arm": np.arange(bandit.arms),
+    labels: dict[str, Any] = {
         "method": ("policy", [curve.method for curve in curves]),
         "oracle": ("policy", [curve.oracle for curve in curves]),
         "device": ("policy", [each.device for each in ran]),
@@ -48,8 +47,17 @@ def of_curves(
         "caveat": ("policy", [policy.caveat(bandit) for policy in policies]),
     }
     if bandit.schedule.in_batches:
-        coordinates["batch"] = ("round", np.array(bandit.schedule.rounds))
-    return xr.Dataset(variables, coordinates)
+        labels["batch"] = ("round", np.array(bandit.schedule.rounds))
+    axes = _axes(tuple(policy.name for policy in policies), bandit.schedule, bandit.arms)
+    return xr.Dataset(variables | labels, axes).set_coords(labels)
+
+
+@lru_cache(maxsize=32)
+def _axes(names: tuple[str, ...], schedule: Schedule, arms: int) -> "xr.Coordinates":
+    """Their indexes cannot be changed, and take as long to build as a small walk does."""
+    import xarray as xr
+
+    return xr.Coordinates({"policy": list(names), "round": schedule.ends, "arm": np.arange(arms)})
 
 
 def with_gaps(result: "xr.Dataset") -> "xr.Dataset":

@@ -16,7 +16,7 @@ from trendbandits.kernels.simd import WIDE
 from trendbandits.kernels.tolerances import NEGLIGIBLE, lowest_tied
 
 
-class Cuts(NamedTuple):
+class _Cuts(NamedTuple):
     """Where stretches begin, in order. Each row has a cut at 0."""
 
     rows: np.ndarray
@@ -24,23 +24,23 @@ class Cuts(NamedTuple):
 
 
 @kernel
-def _room_for_cuts(rows: Stretches) -> Cuts:
+def _room_for_cuts(rows: Stretches) -> _Cuts:
     """Enough for a cut at every state."""
     room = np.empty((2, rows.lengths.sum()), np.int32)
-    return Cuts(rows=room[0], places=room[1])
+    return _Cuts(rows=room[0], places=room[1])
 
 
 @kernel
-def cut_by_scores(low: np.ndarray, high: np.ndarray, kinds: np.ndarray, rows: Stretches) -> Cuts:
-    """The cuts of a rule that pulls the highest score, given its bounds [kind, triangle]."""
+def cut_by_scores(low: np.ndarray, high: np.ndarray, kinds: np.ndarray, rows: Stretches) -> Stretches:
+    """For a rule that pulls the highest score, given its bounds [kind, triangle]."""
     cuts = _room_for_cuts(rows)
     found = _cut_by_scores(low.reshape(-1), high.reshape(-1), kinds * low.shape[1], rows, cuts)
-    return Cuts(cuts.rows[:found], cuts.places[:found])
+    return _split(rows, cuts, found)
 
 
 @inline
 def _cut_by_scores(
-    lows: np.ndarray, highs: np.ndarray, origins: np.ndarray, rows: Stretches, cuts: Cuts
+    lows: np.ndarray, highs: np.ndarray, origins: np.ndarray, rows: Stretches, cuts: _Cuts
 ) -> int:
     """Fill in the cuts, and count them. `origins` [arm] says where its bounds begin."""
     found = 0
@@ -92,8 +92,8 @@ def _first_at_least(values: np.ndarray, start: int, stop: int, sign: float, boun
 
 
 @kernel
-def cut_by_spans(stage: Stage, policy: RunLengths, kinds: np.ndarray, rows: Stretches) -> Cuts:
-    """The cuts of the optimal policy, whose `stage` may be folded where that of the rows is not."""
+def cut_by_spans(stage: Stage, policy: RunLengths, kinds: np.ndarray, rows: Stretches) -> Stretches:
+    """For the optimal policy, whose `stage` may be folded where that of the rows is not."""
     cuts = _room_for_cuts(rows)
     found = 0
     stored = np.empty(kinds.size, np.int64)
@@ -121,12 +121,12 @@ def cut_by_spans(stage: Stage, policy: RunLengths, kinds: np.ndarray, rows: Stre
             if span + 1 == stop:
                 break
             place = (signed(policy.starts[span + 1]) - first + stride - 1) // stride
-    return Cuts(cuts.rows[:found], cuts.places[:found])
+    return _split(rows, cuts, found)
 
 
 @kernel
-def cut_by_states(rows: Stretches, mass: np.ndarray) -> Cuts:
-    """The cuts of any rule: at each state with mass, or at every state if `mass` is empty."""
+def cut_by_states(rows: Stretches, mass: np.ndarray) -> Stretches:
+    """For any rule: a cut at each state with mass, or at every state if `mass` is empty."""
     cuts = _room_for_cuts(rows)
     found = 0
     for row in range(rows.lengths.size):
@@ -135,20 +135,20 @@ def cut_by_states(rows: Stretches, mass: np.ndarray) -> Cuts:
                 cuts.rows[found] = row
                 cuts.places[found] = place
                 found += 1
-    return Cuts(cuts.rows[:found], cuts.places[:found])
+    return _split(rows, cuts, found)
 
 
 @kernel
-def split(rows: Stretches, cuts: Cuts) -> Stretches:
-    """The stretches between the cuts."""
-    out = room_for(cuts.rows.size, rows.pulls.shape[1])
+def _split(rows: Stretches, cuts: _Cuts, count: int) -> Stretches:
+    """The stretches between the first `count` cuts."""
+    out = room_for(count, rows.pulls.shape[1])
     _fill(out, rows, cuts)
     return out
 
 
 @subroutine
-def _fill(out: Stretches, rows: Stretches, cuts: Cuts) -> None:
-    count = unsigned(cuts.rows.size)
+def _fill(out: Stretches, rows: Stretches, cuts: _Cuts) -> None:
+    count = unsigned(out.blocks.size)
     arms = unsigned(rows.pulls.shape[1])
     for i in range(count):
         row = unsigned(cuts.rows[i])

@@ -3,9 +3,9 @@
 import numpy as np
 
 from trendbandits.kernels import rivals
-from trendbandits.kernels.jit import inline, kernel, signed, triangle
+from trendbandits.kernels.jit import inline, kernel, signed, subroutine, triangle
 from trendbandits.kernels.outcomes import ArmTables, evidence, mean
-from trendbandits.kernels.stopping import ArmState, best_ratio, best_rule, index_near
+from trendbandits.kernels.stopping import ArmState, best_ratio, best_rule, index_near, new_scratch
 from trendbandits.kernels.tolerances import lowest_tied
 
 RULED_OUT = -1.0  # in place of an index
@@ -103,6 +103,7 @@ def optimistic_means(
     """
     indices = np.empty(pulls.shape)
     costs = np.ones(rounds)
+    scratch = new_scratch(flat, rounds)
     untried = ArmState(signed(0), signed(0), signed(0))
     for state in range(pulls.shape[0]):
         for arm in range(pulls.shape[1]):
@@ -117,7 +118,7 @@ def optimistic_means(
                 guess = _extrapolated(known[kind], entry) if s >= 3 else np.nan
                 if not 0 < guess < 1:  # it is above the mean, mostly by less than its deviation
                     guess = (alpha + np.sqrt(alpha * beta / (alpha + beta + 1))) / (alpha + beta)
-                known[kind, entry] = index_near(flat, untried, costs, guess)
+                known[kind, entry] = index_near(flat, untried, costs, guess, scratch)
             indices[state, arm] = known[kind, entry]
     return indices
 
@@ -128,8 +129,8 @@ def _extrapolated(known: np.ndarray, entry: int) -> float:
     return 3 * (known[entry - 1] - known[entry - 2]) + known[entry - 3]
 
 
-@kernel
-def _without_learning(tables: ArmTables, state: ArmState, costs: np.ndarray) -> float:
+@subroutine
+def without_learning(tables: ArmTables, state: ArmState, costs: np.ndarray) -> float:
     """The best ratio among rules with a fixed number of pulls, which the index is no less than."""
     arm, n, s = state
     # Tabled posteriors do not average to the present one, so there only the next pull is sure.
@@ -190,7 +191,7 @@ def leading_indices(
         for arm in range(arms):
             if allowed[state, arm]:
                 own = _arm_state(pulls, successes, state, arm)
-                indices[state, arm] = _without_learning(tables, own, costs[arm])
+                indices[state, arm] = without_learning(tables, own, costs[arm])
                 if indices[state, arm] > indices[state, favourite]:
                     favourite = arm
         # One pass dismisses an arm that cannot reach the best so far, so the favourite goes first.
@@ -201,47 +202,6 @@ def leading_indices(
                 own = _arm_state(pulls, successes, state, arm)
                 indices[state, arm] = best_ratio(tables, own, costs[arm], lowest_tied(best))
                 best = max(best, indices[state, arm])
-    return indices
-
-
-@kernel
-def two_arm_indices(
-    tables: ArmTables,
-    pulls: np.ndarray,
-    successes: np.ndarray,
-    optimistic_means: np.ndarray,
-    rounds: int,
-    allowed: np.ndarray,
-    kinds: np.ndarray,
-    known: np.ndarray,
-    latest: np.ndarray,
-) -> np.ndarray:
-    """[state, arm]. The one rival's mean only scales the costs, so an arm's states share the work.
-
-    `known` [kind, triangle] keeps this round's indices against a mean of 1, and starts as NaN.
-    `latest` keeps those of any round, as guesses. An arm that alone is `allowed` gets 1.
-    """
-    indices = np.empty(pulls.shape)
-    costs = np.empty((2, rounds))
-    costs_are_for = -1  # the first arm's pulls, which within a round fix the other's
-    for state in range(pulls.shape[0]):
-        for arm in range(2):
-            if not (allowed[state, 0] and allowed[state, 1]):
-                indices[state, arm] = 1.0 if allowed[state, arm] else RULED_OUT
-                continue
-            own = _arm_state(pulls, successes, state, arm)
-            kind = kinds[arm]
-            entry = triangle(own.pulls, own.successes)
-            if np.isnan(known[kind, entry]):
-                if costs_are_for != pulls[state, 0]:
-                    costs = displaced(tables.trends, pulls[state], np.ones(2), rounds)
-                    costs_are_for = pulls[state, 0]
-                guess = latest[kind, entry]
-                if not guess > 0:
-                    guess = _without_learning(tables, own, costs[arm])
-                known[kind, entry] = index_near(tables, own, costs[arm], guess)
-                latest[kind, entry] = known[kind, entry]
-            indices[state, arm] = known[kind, entry] / optimistic_means[state, 1 - arm]
     return indices
 
 

@@ -28,9 +28,6 @@ class Stretches(NamedTuple):
     lengths: np.ndarray  # [stretch], int32
     starts: np.ndarray  # [stretch], int64: the place in the stage's array
 
-    def first(self, count: int) -> "Stretches":
-        return Stretches._make(array[:count] for array in self)
-
 
 @kernel
 def room_for(count: int, arms: int) -> Stretches:
@@ -51,18 +48,30 @@ def collect(
     block: int,
     place: int,
     stop: int,
+    most_rows: int,
     most_states: int,
-    out: Stretches,
-) -> tuple[int, int, int]:
+) -> tuple[Stretches, int, int]:
     """List the rows with mass, less their negligible ends, from a place in `block` up to `stop`.
 
-    An empty `mass` lists every row whole. The list ends once it is full or holds `most_states`.
-    Returns its length, and the block and place to go on from.
+    An empty `mass` lists every row whole. The list ends at `most_rows` or at `most_states`.
+    Returns it, and the block and place to go on from.
     """
     arms = stage.counts.shape[1]
     axes = np.empty(arms, np.int64)
     successes = np.empty(arms, np.int32)
-    return _collect(stage, mass, block, place, stop, most_states, out, axes, successes)
+    out = room_for(most_rows, arms)
+    count, block, place = _collect(
+        stage, mass, block, place, stop, most_states, out, axes, successes
+    )
+    found = Stretches(
+        blocks=out.blocks[:count],
+        pulls=out.pulls[:count],
+        successes=out.successes[:count],
+        along=out.along[:count],
+        lengths=out.lengths[:count],
+        starts=out.starts[:count],
+    )
+    return found, block, place
 
 
 @inline

@@ -23,7 +23,7 @@ class ArmState(NamedTuple):
     successes: int
 
 
-class _Scratch(NamedTuple):
+class Scratch(NamedTuple):
     """By further successes: what the best rule earns and spends from there on."""
 
     earned: np.ndarray
@@ -43,7 +43,7 @@ def best_rule(
     tables: ArmTables, state: ArmState, costs: np.ndarray, price: float
 ) -> tuple[float, float]:
     """E[reward] and E[cost] of the rule with the most reward − price·cost."""
-    return _best_rule(tables, state, costs, price, _new_scratch(tables, costs.size))
+    return _best_rule(tables, state, costs, price, new_scratch(tables, costs.size))
 
 
 @kernel
@@ -52,13 +52,14 @@ def best_ratio(tables: ArmTables, state: ArmState, costs: np.ndarray, price: flo
 
     Otherwise the result is some ratio below `price`.
     """
-    return _best_ratio(tables, state, costs, price, _new_scratch(tables, costs.size))
+    return _best_ratio(tables, state, costs, price, new_scratch(tables, costs.size))
 
 
-@kernel
-def index_near(tables: ArmTables, state: ArmState, costs: np.ndarray, guess: float) -> float:
+@subroutine
+def index_near(
+    tables: ArmTables, state: ArmState, costs: np.ndarray, guess: float, scratch: Scratch
+) -> float:
     """The largest E[reward] / E[cost], on whichever side of it the guess lies."""
-    scratch = _new_scratch(tables, costs.size)
     reward, spent = _best_rule(tables, state, costs, guess, scratch)
     ratio = reward / spent
     if abs(ratio - guess) <= guess * CONVERGED:
@@ -68,7 +69,7 @@ def index_near(tables: ArmTables, state: ArmState, costs: np.ndarray, guess: flo
 
 @inline
 def _best_ratio(
-    tables: ArmTables, state: ArmState, costs: np.ndarray, price: float, scratch: _Scratch
+    tables: ArmTables, state: ArmState, costs: np.ndarray, price: float, scratch: Scratch
 ) -> float:
     while True:
         reward, spent = _best_rule(tables, state, costs, price, scratch)
@@ -79,14 +80,14 @@ def _best_ratio(
 
 
 @kernel
-def _new_scratch(tables: ArmTables, rounds: int) -> _Scratch:
+def new_scratch(tables: ArmTables, rounds: int) -> Scratch:
     size = rounds + LANES
-    return _Scratch(np.empty(size), np.empty(size), tables.posteriors.reshape(-1))
+    return Scratch(np.empty(size), np.empty(size), tables.posteriors.reshape(-1))
 
 
 @subroutine
 def _best_rule(
-    tables: ArmTables, state: ArmState, costs: np.ndarray, price: float, scratch: _Scratch
+    tables: ArmTables, state: ArmState, costs: np.ndarray, price: float, scratch: Scratch
 ) -> tuple[float, float]:
     arm, pulls, successes = state
     earned, spent, means = scratch

@@ -51,6 +51,11 @@ def find(policy: AnyPolicy, problem: Problem | None = None) -> Policy:
 
     Given the `problem`, its title and help are those that are true of it there.
     """
+    if isinstance(policy, str):
+        found = _built_in(policy)
+        if problem is None or outcome_of(problem) is ON_PAYOUT:  # then every title holds as it is
+            return found
+        return found.suited_to(Bandit.of(problem))
     if isinstance(policy, Learner):
         learner = policy() if isinstance(policy, type) else policy
         name = str(getattr(learner, "name", type(learner).__name__))
@@ -58,15 +63,10 @@ def find(policy: AnyPolicy, problem: Problem | None = None) -> Policy:
     if callable(policy):
         name = getattr(policy, "__name__", "custom")
         return FunctionPolicy(name, title=name, help="", score=policy)
-    if not isinstance(policy, str):
-        raise ValueError(
-            "policies: give a name, a function that scores arms, or an object with the methods "
-            "start, score and observe"
-        )
-    found = _built_in(policy)
-    if problem is None or outcome_of(problem) is ON_PAYOUT:  # then every title holds as it is
-        return found
-    return found.suited_to(Bandit.of(problem))
+    raise ValueError(
+        "policies: give a name, a function that scores arms, or an object with the methods "
+        "start, score and observe"
+    )
 
 
 def listed_once(policies: Iterable[AnyPolicy] | AnyPolicy) -> list[AnyPolicy]:

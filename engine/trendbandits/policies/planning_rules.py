@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trendbandits.choosers import Rule, Rules, arm_states
-from trendbandits.kernels import outcomes, planning, stopping
+from trendbandits.kernels import outcomes, pair_indices, planning, stopping
 from trendbandits.kernels.jit import triangle_size
 from trendbandits.kernels.outcomes import ArmTables
 from trendbandits.kernels.ties import split_ties
@@ -40,7 +40,9 @@ def rules(bandit: Bandit, control: Control, *, margin: float, one_rival: bool) -
     def rule_of(round_: int) -> Rule:
         remaining = bandit.schedule.remaining(round_)
         known_means = kept.by_round[round_] if kept else _unknown(learning, round_)
-        known_indices = _unknown(bandit, round_) if bandit.arms == 2 else None
+        of_a_pair = None
+        if latest is not None:
+            of_a_pair = pair_indices.Found(kinds, _unknown(bandit, round_), latest)
         one_choice = stopping.work(bandit.arms, remaining)
         at_once = 1 + int(_SECONDS_BETWEEN_CHECKS / one_choice.seconds())
 
@@ -50,12 +52,12 @@ def rules(bandit: Bandit, control: Control, *, margin: float, one_rival: bool) -
                 tables, own_flat, learning_kinds, pulls, successes, remaining, known_means
             )
             allowed = guard.allowed(pulls, successes, remaining)
-            if known_indices is None:
+            if of_a_pair is None:
                 return planning.leading_indices(
                     tables, pulls, successes, hopes, remaining, allowed, kinds, one_rival
                 )
-            return planning.two_arm_indices(
-                tables, pulls, successes, hopes, remaining, allowed, kinds, known_indices, latest
+            return pair_indices.indices(
+                tables, pulls, successes, hopes, remaining, allowed, of_a_pair
             )
 
         def choose(states: States) -> np.ndarray:

@@ -12,6 +12,7 @@ from trendbandits.runtime.ledger import Ledger
 from trendbandits.runtime.reservations import Reservations
 
 _SHARE_FOR_JOBS = 0.7  # the rest is for caches, the interpreter and the browsers' sessions
+_TRIFLE = 4e6  # bytes; asking the system takes a good part of such a job's time
 _INSTALLED = psutil.virtual_memory().total
 _cap = math.inf
 
@@ -68,4 +69,8 @@ def _free() -> float:
     return min(psutil.virtual_memory().available, limit() - psutil.Process().memory_info().rss)
 
 
-_reservations = Reservations(capacity=lambda: budget(), free=lambda _wanted: _free())
+def _free_for(wanted: float) -> float:
+    return math.inf if wanted <= _TRIFLE else _free()
+
+
+_reservations = Reservations(capacity=lambda: budget(), free=_free_for)

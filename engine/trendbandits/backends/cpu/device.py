@@ -38,19 +38,19 @@ def parts(stage: Stage, workers: int) -> list[range]:
 def rows_of(
     stage: Stage, mass: np.ndarray, part: range | None = None, *, by_rows: bool = False
 ) -> Iterator[rows.Stretches]:
-    """The rows with mass, in bundles that are valid until the next is taken."""
+    """The rows with mass, in bundles."""
     block_count, arms = stage.counts.shape
     part = part or range(block_count)
-    bundle = rows.room_for.py_func(_BUNDLE_CELLS // arms, arms)
+    most_rows = _BUNDLE_CELLS // arms
     most_states = _BUNDLE_STATES_BY_ROWS if by_rows else _BUNDLE_STATES
     block = part.start
     place = 0
     while block < part.stop:
-        found, block, place = rows.collect(
-            stage, mass, block, place, stop=part.stop, most_states=most_states, out=bundle
+        bundle, block, place = rows.collect(
+            stage, mass, block, place, part.stop, most_rows=most_rows, most_states=most_states
         )
-        if found:
-            yield bundle.first(found)
+        if bundle.blocks.size:
+            yield bundle
 
 
 class Host:

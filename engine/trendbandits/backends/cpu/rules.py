@@ -30,8 +30,7 @@ def decided(
     rule: Rule, rows: Stretches, mass: np.ndarray, round_: int
 ) -> tuple[Stretches, np.ndarray]:
     """The rows in stretches of one choice, and the chances [stretch, arm] of those choices."""
-    places = rule.cut(rows) if rule.cut else cuts.cut_by_states(rows, mass)
-    stretches = cuts.split(rows, places)
+    stretches = rule.cut(rows) if rule.cut else cuts.cut_by_states(rows, mass)
     return stretches, rule.choose(States(round_, stretches.pulls, stretches.successes))
 
 
@@ -71,7 +70,7 @@ def _highest_index(bandit: Bandit, control: Control) -> Rules:
         def choose(states: States) -> np.ndarray:
             return gittins.choose(table, kinds, states.pulls, states.successes)
 
-        def cut(rows: Stretches) -> cuts.Cuts:
+        def cut(rows: Stretches) -> Stretches:
             return cuts.cut_by_scores(bounds(gittins.LOW), bounds(gittins.HIGH), kinds, rows)
 
         return Rule(choose, cut)
@@ -95,7 +94,7 @@ def _highest_score(chooser: ByArmScores) -> Rules:
                 scores = ties.look_up(table, kinds, states.pulls, states.successes)
             return chooser.chances(scores, round_)
 
-        def cut(rows: Stretches) -> cuts.Cuts:
+        def cut(rows: Stretches) -> Stretches:
             nonlocal table
             if table is None:
                 table = chooser.table(round_, one_of_each)

@@ -140,7 +140,7 @@ class LastStage(NamedTuple):
         """Those with mass, in bundles."""
         stage = blocks.stage(self.job.kinds, self.job.bandit.horizon)
         for rows in rows_of(stage, self.mass):
-            states = cuts.split(rows, cuts.cut_by_states(rows, self.mass))
+            states = cuts.cut_by_states(rows, self.mass)
             means = outcomes.means_in(self.truth, states.pulls, states.successes)
             yield FinalStates(self.mass[states.starts], states.pulls, states.successes, means)
 
