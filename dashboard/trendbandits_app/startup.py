@@ -1,5 +1,6 @@
 """What happens once in a server's life."""
 
+import gc
 from functools import cache
 from threading import Event, Thread
 
@@ -35,6 +36,7 @@ def _warm_up() -> None:
     try:
         run(DEFAULT.replace(problem=Problem(DEFAULT.problem.arms, horizon=4), backend="cpu"))
         POOL.ready.set()  # the opening page has what it needs
+        gc.freeze()  # or the collector would stall a drag to walk the libraries' objects
         choice.open_ahead()
         if compiling():
             warmup.warm_up()

@@ -47,7 +47,7 @@ class Blueprint:
     One without `sources` holds the numbers of its own chart, and serves no other.
     """
 
-    key: str
+    key: str  # of this build, since another of the same structure has other ids
     document: str  # Bokeh's JSON, after the key and a line break
     sources: list[str] = field(default_factory=list)  # one for each element
     axes: list[str] = field(default_factory=list)
@@ -60,23 +60,23 @@ _blueprints: LRUCache[str, Blueprint] = LRUCache(_CACHE_LETTERS, lambda kept: le
 
 def blueprint_of(chart: Chart) -> Blueprint:
     """Like all of HoloViews, this must keep to one thread."""
-    key = _structure(chart)
-    if key in _blueprints:
-        return _blueprints[key]
+    structure = _structure(chart)
+    if structure in _blueprints:
+        return _blueprints[structure]
+    key = uuid4().hex
     elements = contents.elements_of(chart)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "All-NaN")  # as a sweep is before its first point
         figure = hv.Store.renderers["bokeh"].get_plot(chart, doc=Document()).state
     _dress(figure, elements)
     if not _can_be_fed(figure, elements):
-        own_key = uuid4().hex
-        return Blueprint(own_key, _document(own_key, figure))
+        return Blueprint(key, _document(key, figure))
     for renderer, element in zip(figure.renderers, elements, strict=True):
         if not isinstance(element, hv.Bars):
             renderer.data_source.data = {name: [] for name in renderer.data_source.data}
     axes = [figure.below[0], figure.left[0]]
     bar = figure.select_one(models.ColorBar)
-    blueprint = _blueprints[key] = Blueprint(
+    blueprint = _blueprints[structure] = Blueprint(
         key=key,
         document=_document(key, figure),
         sources=[renderer.data_source.id for renderer in figure.renderers],

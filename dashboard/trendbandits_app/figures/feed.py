@@ -1,16 +1,21 @@
 """What one chart adds to its blueprint: its numbers, its labels and the ends of its axes."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import holoviews as hv
+import numpy as np
 from bokeh.core.serialization import Serializer
+from holoviews.core.util import dimension_sanitizer
 
 from trendbandits.plots import contents, spans
-from trendbandits.plots.elements import Chart
+from trendbandits.plots.elements import Chart, Line, thinned
 from trendbandits.plots.options import PADDING
 from trendbandits.plots.spans import Span
 from trendbandits_app.figures.blueprint import Blueprint
 from trendbandits_app.figures.columns import columns_of
+
+_SHORT_COLUMN = 200
 
 
 class AxisEnds(NamedTuple):
@@ -19,7 +24,7 @@ class AxisEnds(NamedTuple):
 
 
 class Feed(NamedTuple):
-    events: list[dict[str, Any]]  # of a Bokeh patch, which the browser applies to the figure
+    events: list[dict[str, Any]]  # of a Bokeh patch for the figure; the sources' come first
     ends: AxisEnds
     colors: Span | None = None  # the ends of a heatmap's scale
 
@@ -56,6 +61,28 @@ def feed_of(chart: Chart, blueprint: Blueprint) -> Feed:
         events.append(_change(blueprint.color_bar, "title", first.vdims[0].label))
         events.append(_change(blueprint.color_bar, "visible", bool((values >= colors[0]).any())))
     return Feed(events, axis_ends(chart), colors)
+
+
+def with_lines(earlier: Feed, x: hv.Dimension, y: hv.Dimension, lines: Sequence[Line]) -> Feed:
+    """The feed of a chart of plain lines, from that of one with other numbers."""
+    points = [np.array(thinned([line.x, line.y]), dtype=float) for line in lines]
+    names = dimension_sanitizer(x.name), dimension_sanitizer(y.name)
+    events = list(earlier.events)
+    for place, columns in enumerate(points):
+        entries = list(zip(names, map(_encoded, columns), strict=True))
+        events[place] = events[place] | {"data": {"type": "map", "entries": entries}}
+    ends = AxisEnds(
+        x=spans.of_axis(x, spans.finite(xs for xs, _ in points), PADDING[0]),
+        y=spans.of_axis(y, spans.finite(ys for _, ys in points), PADDING[1]),
+    )
+    return Feed(events, ends)
+
+
+def _encoded(column: np.ndarray) -> Any:
+    """Bokeh compresses each array, which a short one does not repay. JSON has no NaN."""
+    if column.size <= _SHORT_COLUMN and np.isfinite(column).all():
+        return column.tolist()
+    return Serializer(deferred=False).encode(column)
 
 
 def _change(model: str, attribute: str, value: Any) -> dict[str, Any]:

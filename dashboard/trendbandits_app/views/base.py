@@ -142,7 +142,7 @@ class View(pn.viewable.Viewer):
         return self.plots[name].panel
 
     def on_show(self) -> list[Plot]:
-        drawn = [plot for plot in self.plots.values() if plot.chart is not None]
+        drawn = [plot for plot in self.plots.values() if plot.is_drawn]
         return [plot for plot in drawn if plot.panel.visible]
 
     def charts(self) -> dict[str, Chart]:

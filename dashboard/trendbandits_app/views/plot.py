@@ -4,14 +4,13 @@ from collections.abc import Callable, Container
 
 import numpy as np
 from bokeh.core.json_encoder import serialize_json
-from holoviews.core.data import disable_pipeline
 
 from trendbandits.plots import contents
+from trendbandits.plots.drafts import Draft
 from trendbandits.plots.elements import Chart
 from trendbandits.plots.spans import Span
-from trendbandits_app.figures import caption
-from trendbandits_app.figures.blueprint import blueprint_of
-from trendbandits_app.figures.feed import AxisEnds, feed_of
+from trendbandits_app.figures import caption, picture
+from trendbandits_app.figures.feed import AxisEnds
 from trendbandits_app.figures.screen import Screen, state_of
 from trendbandits_app.views import layout
 
@@ -40,25 +39,34 @@ class Plot:
     ) -> None:
         self.name = name
         self.title = title
-        self.chart: Chart = None
         self.caption = ""  # as HTML
         self.ends = AxisEnds(None, None)
         self.steady = False  # whether the axes hold still, as they do during a drag
         self.panel = screen or Screen()
         self.panel.styles = layout.GROWS | {"--plot-height": f"{least_height}px"}
         self.panel.on_click = self.click
+        self._shown: Chart | Draft = None
         self._on_click = on_click
         self._keys = keys
         self._hover = hover
 
-    @disable_pipeline()  # HoloViews would record every look at the chart
-    def show(self, chart: Chart, title: str = "") -> None:
+    @property
+    def is_drawn(self) -> bool:
+        return self._shown is not None
+
+    @property
+    def chart(self) -> Chart:
+        """The chart on show, or None."""
+        if isinstance(self._shown, Draft):
+            self._shown = self._shown.chart()
+        return self._shown
+
+    def show(self, chart: Chart | Draft, title: str = "") -> None:
         """`title` stands in for the chart's own on the page, but not in exports."""
-        blueprint = blueprint_of(chart)
-        feed = feed_of(chart, blueprint)
-        own_title = contents.title_of(chart)
-        self.chart = chart
-        self.caption = caption.heading(title or own_title) + caption.key([chart], self._keys)
+        picture_of = picture.of_draft if isinstance(chart, Draft) else picture.of_chart
+        blueprint, feed, own_title, legend = picture_of(chart, self._keys)
+        self._shown = chart
+        self.caption = caption.heading(title or own_title) + legend
         if self.steady and blueprint.color_bar is None:  # a heatmap's axes must fit its cells
             self.ends = AxisEnds(
                 x=_held(self.ends.x, feed.ends.x, _X_TOLERANCE),

@@ -13,6 +13,7 @@ from trendbandits.model.cells import outline
 from trendbandits.model.problem import Problem, outcome_of, require_single_pulls, require_successes
 from trendbandits.model.trend import Trend
 from trendbandits.plots import beta, elements, looks, spans
+from trendbandits.plots.drafts import Draft
 from trendbandits.plots.elements import ByKey, Chart, ChartPart, Dots, Line, axis
 from trendbandits.plots.looks import Dash, Stroke
 
@@ -44,6 +45,17 @@ def trend(
     >>> from trendbandits import plots
     >>> chart = plots.trend(tb.Problem([tb.Arm(tb.trends.Hump())], horizon=50))
     """
+    return trend_draft(problem, true_trends, pinned=pinned, measured=measured, arm=arm).chart()
+
+
+def trend_draft(
+    problem: Problem,
+    true_trends: Sequence[Trend] | None,
+    *,
+    pinned: Problem | None,
+    measured: Sequence[tuple[ArrayLike, ArrayLike]],
+    arm: int | None,
+) -> Draft:
     horizon = problem.horizon
     assumed = [each.trend for each in problem.arms]
     parts: list[ChartPart] = list(_pinned_trends(pinned))
@@ -60,7 +72,7 @@ def trend(
     if top == 0 or 0.2 < top < 1:
         top = 1.0
     margin = max(0.04 * horizon, 0.5)
-    return elements.compose(
+    return Draft(
         outcome_of(problem).terms.trend_title,
         axis("pull", "The arm's own pull, n", (1 - margin, horizon + margin), counts=True),
         axis("trend", "f(n)", (-0.1 * top, 1.25 * top)),

@@ -98,7 +98,7 @@ class Line:
         return layers + self.lone_point(plane)
 
     def element(self, plane: Plane) -> hv.Curve:
-        x, y = _thinned([self.x, self.y])
+        x, y = thinned([self.x, self.y])
         curve = _table(hv.Curve, {plane.x: x, plane.y: y}, self._label(plane))
         look = options.line(self.stroke) | self._legend()
         if self.label:
@@ -109,7 +109,7 @@ class Line:
         """The band, which is empty if the line has none."""
         x = low = high = np.empty(0)
         if self.band is not None:
-            x, _, low, high = _thinned([self.x, self.y, *self.band])
+            x, _, low, high = thinned([self.x, self.y, *self.band])
         lower = hv.Dimension("low", range=plane.y.range)
         upper = hv.Dimension("high", range=plane.y.range)
         area = _table(hv.Area, {plane.x: x, lower: low, upper: high}, self._label(plane))
@@ -146,7 +146,7 @@ class Dots:
         return [self.element(plane)]
 
     def element(self, plane: Plane) -> hv.Scatter:
-        x, y = _thinned([self.x, self.y])
+        x, y = thinned([self.x, self.y])
         scatter = _table(hv.Scatter, {plane.x: x, plane.y: y}, plane.legend_label(self.label))
         look = options.dots(self.color, self.size) | Options.both(show_legend=bool(self.label))
         return (plane.options | look).applied_to(scatter)
@@ -285,7 +285,7 @@ def _table(kind: type, columns: Mapping[hv.Dimension, np.ndarray], label: str) -
     return kind(data, [key], values, label=label, datatype=["dictionary"])
 
 
-def _thinned(columns: Sequence[ArrayLike]) -> list[np.ndarray]:
+def thinned(columns: Sequence[ArrayLike]) -> list[np.ndarray]:
     """The columns at the points that outline the second of them.
 
     A long curve keeps its ends, and the lowest and highest point of each short stretch.

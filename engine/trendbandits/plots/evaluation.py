@@ -14,6 +14,7 @@ from trendbandits.evaluation.bound import Bound
 from trendbandits.model.rounding import only_rounding
 from trendbandits.plots import bars, elements, looks, spans
 from trendbandits.plots.bars import BarSeries
+from trendbandits.plots.drafts import Draft
 from trendbandits.plots.elements import ByKey, CentredText, Chart, ChartPart, Dots, Line, axis
 from trendbandits.plots.looks import Stroke
 from trendbandits.plots.spans import Wanted
@@ -45,6 +46,18 @@ def regret(
     >>> problem = tb.Problem([tb.Arm(), tb.Arm()], horizon=6)
     >>> chart = plots.regret(tb.evaluate(problem, ["optimal", "ucb1"]))
     """
+    return regret_draft(result, pinned, fading, quantiles_of, among=among, bound=bound).chart()
+
+
+def regret_draft(
+    result: Any,
+    pinned: Any,
+    fading: Any,
+    quantiles_of: str | None,
+    *,
+    among: Sequence[str],
+    bound: Bound | None,
+) -> Draft:
     current = by_policy(result)
     pins = by_policy(pinned)
     faint = by_policy(fading)
@@ -76,9 +89,7 @@ def regret(
         *_bound_marks(bound, current),
         CentredText("" if every else "No curves to show"),
     ]
-    return elements.compose(
-        title, _time_axis(every), axis("regret", "Expected regret", at_least=span), parts
-    )
+    return Draft(title, _time_axis(every), axis("regret", "Expected regret", at_least=span), parts)
 
 
 def _bound_marks(bound: Bound | None, current: Mapping[str, Any]) -> list[ChartPart]:
@@ -113,6 +124,12 @@ def greedy_gain(
     >>> result = tb.evaluate(problem, ["optimal", "ucb1"], means=(0.4, 0.6))
     >>> chart = plots.greedy_gain(result, means=(0.4, 0.6))
     """
+    return greedy_gain_draft(result, means, pinned, fading, among=among).chart()
+
+
+def greedy_gain_draft(
+    result: Any, means: Sequence[float] | None, pinned: Any, fading: Any, *, among: Sequence[str]
+) -> Draft:
     current = by_policy(result)
     pins = by_policy(pinned)
     faint = by_policy(fading)
@@ -134,9 +151,8 @@ def greedy_gain(
     if means and len(set(means)) == 1:
         parts.append(CentredText("The means are equal, so the gain cannot change"))
     title = "μ_g: true mean of the arm that looks best"
-    return elements.compose(
-        title, _time_axis(every), axis("greedy_gain", "Greedy gain, μ_g", at_least=span), parts
-    )
+    gain = axis("greedy_gain", "Greedy gain, μ_g", at_least=span)
+    return Draft(title, _time_axis(every), gain, parts)
 
 
 def pulls(

@@ -42,11 +42,16 @@ def count() -> int:
     return variables.threads() or max(1, math.ceil(cores))
 
 
-def parallel(function: Callable[[Given], Result], items: Sequence[Given]) -> list[Result]:
+def parallel(
+    function: Callable[[Given], Result], items: Sequence[Given], *, alone: bool = False
+) -> list[Result]:
     """Call the function on every item, and return the results in order.
 
     The caller works too and never waits for a thread that has not started, so calls may nest.
+    Work that is done sooner than a thread wakes is better done `alone`.
     """
+    if alone or len(items) < 2:
+        return [function(item) for item in items]
     queue = iter(list(enumerate(items)))
     results: dict[int, Result] = {}
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import param
 
-from trendbandits.plots.elements import Chart
+from trendbandits.plots.drafts import Draft
 from trendbandits_app import drag
 from trendbandits_app.component import scripts
 from trendbandits_app.figures.screen import SCRIPT, STYLE, Screen
@@ -62,9 +62,9 @@ class Canvas:
         self._look: dict[str, Any] = {}
         self._sent = 0
 
-    def show(self, chart: Chart, points: Handles, color: str, horizon: int) -> None:
+    def show(self, draft: Draft, points: Handles, color: str, horizon: int) -> None:
         self.plot.steady = self._store.dragging
-        self.plot.show(chart)
+        self.plot.show(draft)
         if self._point_held and self._store.dragging:  # the browser has the points in hand
             return
         self.points = points

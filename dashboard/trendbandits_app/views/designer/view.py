@@ -2,10 +2,9 @@
 
 from functools import partial
 
-from trendbandits import plots
 from trendbandits.model.problem import law_of
 from trendbandits.model.trend import Trend
-from trendbandits.plots.arms import trend_color
+from trendbandits.plots.arms import trend_color, trend_draft
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.forms import controls as ui
 from trendbandits_app.forms.form import Form, refusal
@@ -100,12 +99,12 @@ class Designer:
             return
         self._drawn = drawn
         dotted = edits.paying(pinned) if pinned else None
-        chart = plots.trend(problem, scenario.true_trends, pinned=dotted, measured=marks, arm=arm)
+        draft = trend_draft(problem, scenario.true_trends, pinned=dotted, measured=marks, arm=arm)
         points = (
             () if self._would_merge_trends() else handles(self._edited_trend(), problem.horizon)
         )
         color = trend_color(edits.trends(scenario, true), arm, true)
-        self.canvas.show(chart, points, color, problem.horizon)
+        self.canvas.show(draft, points, color, problem.horizon)
 
     def _edited_trend(self) -> Trend:
         arm, true = self.edited

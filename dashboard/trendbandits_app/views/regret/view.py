@@ -9,6 +9,7 @@ from trendbandits.evaluation.bound import Bound
 from trendbandits.model.problem import Problem, law_of
 from trendbandits.model.validation import fault
 from trendbandits.plots.elements import Chart
+from trendbandits.plots.evaluation import greedy_gain_draft, regret_draft
 from trendbandits.plots.looks import caveat_of, policy_title
 from trendbandits.scenario.model import Scenario
 from trendbandits_app.export.content import Export
@@ -236,7 +237,7 @@ class RegretView(View):
         scenario = self.store.scenario
         shaded = spread.shaded_policy(scenario, spreads)
         quantiles_of = shaded if shaded in spreads else None
-        chart = plots.regret(
+        chart = regret_draft(
             current, pins, fading, quantiles_of, among=scenario.policies, bound=self.bound
         )
         self.plots["regret"].show(chart)
@@ -312,7 +313,7 @@ def _averages(
     remark = "alike arms average the same" if alike else "pale: the oracle"
     among = scenario.policies
     names = scenario.problem.names
-    charts = {"greedy_gain": plots.greedy_gain(current, scenario.means, pins, fading, among=among)}
+    charts = {"greedy_gain": greedy_gain_draft(current, scenario.means, pins, fading, among=among)}
     if policy := shares.shown_policy(scenario, current):
         return charts | {"shares": plots.shares(current, policy, names)}
     return charts | {"pulls": plots.pulls(current, names, remark, among=among)}

@@ -12,6 +12,8 @@ from trendbandits.model.bandit import Bandit
 from trendbandits.runtime import threads
 from trendbandits.runtime.control import Control
 
+_TOO_SHORT_FOR_THREADS = 80  # rounds
+
 
 def brackets(bandit: Bandit, control: Control) -> np.ndarray:
     """[kind, entry, 2]: the bounds of every index, which all jobs on this bandit share."""
@@ -38,7 +40,7 @@ def _bracket(bandit: Bandit, control: Control) -> np.ndarray:
         share_left = 1 - next(finished) / len(diagonals)
         control.report(1 - share_left**3)
 
-    threads.parallel(fill, diagonals)
+    threads.parallel(fill, diagonals, alone=bandit.horizon <= _TOO_SHORT_FOR_THREADS)
     return table
 
 

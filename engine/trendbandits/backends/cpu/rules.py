@@ -1,6 +1,6 @@
 """A chooser's rule for each round, on the CPU."""
 
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -62,16 +62,16 @@ def _highest_index(bandit: Bandit, control: Control) -> Rules:
         entries = gittins.entries_with(bandit.horizon, remaining)
         unsettled = np.full((len(brackets), entries.stop - entries.start), np.nan)
         table = gittins.Slice(remaining, tables, brackets, start=entries.start, exact=unsettled)
-
-        @cache  # runs never cut, so they never pay for this copy
-        def bounds(side: int) -> np.ndarray:
-            return brackets[:, entries, side].astype(float, order="C")
+        bounds = None  # [side, kind, triangle]; runs never cut, so they never pay for this copy
 
         def choose(states: States) -> np.ndarray:
             return gittins.choose(table, kinds, states.pulls, states.successes)
 
         def cut(rows: Stretches) -> Stretches:
-            return cuts.cut_by_scores(bounds(gittins.LOW), bounds(gittins.HIGH), kinds, rows)
+            nonlocal bounds
+            if bounds is None:
+                bounds = brackets[:, entries].transpose(2, 0, 1).astype(float, order="C")
+            return cuts.cut_by_scores(bounds[gittins.LOW], bounds[gittins.HIGH], kinds, rows)
 
         return Rule(choose, cut)
 
