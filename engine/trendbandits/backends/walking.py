@@ -10,12 +10,17 @@ from trendbandits.backends.jobs import Walking
 from trendbandits.kernels import blocks, counting
 from trendbandits.runtime.control import Control
 
+_STATES_A_REPORT = 50_000  # a report takes as long as a small stage does
+_LARGEST_STEP = 0.125
+
 
 def walk(job: Walking, walker: Walker, device: Device, control: Control) -> Any:
     """Go through every round with two stages at a time, and return the masses after the last."""
     horizon = job.bandit.horizon
     lengths = counting.stage_lengths(job.kinds, horizon)
     shares_done = (np.cumsum(lengths) / lengths.sum()).tolist()
+    least_step = min(_STATES_A_REPORT / lengths.sum(), _LARGEST_STEP)
+    reported = 0.0
     length = int(lengths[-1])
     mass = device.xp.zeros(walker.policy_count * length)
     next_mass = device.xp.zeros(walker.policy_count * length)
@@ -28,5 +33,7 @@ def walk(job: Walking, walker: Walker, device: Device, control: Control) -> Any:
             mass, next_mass = next_mass, mass
         else:
             walker.finish(transition, mass)
-        control.report(min(1.0, shares_done[pulls]))
+        if shares_done[pulls] - reported >= least_step or pulls == horizon:
+            reported = shares_done[pulls]
+            control.report(min(1.0, reported))
     return mass

@@ -31,16 +31,15 @@ class _Rival(NamedTuple):
     means: np.ndarray  # [lane]
 
 
-def block_sizes(played: int) -> np.ndarray:
-    """[rival's pulls], after so many pulls in all."""
-    rivals_pulls = np.arange(played + 1)
-    return (played - rivals_pulls + 1) * (rivals_pulls // WIDE + 1) * WIDE
+def block_sizes(played: range) -> np.ndarray:
+    """[pulls made − first, rival's pulls], with 0 where there is no such block."""
+    rivals_pulls = np.arange(played.stop)
+    own_pulls = np.array(played)[:, None] - rivals_pulls
+    return np.maximum(own_pulls + 1, 0) * (rivals_pulls // WIDE + 1) * WIDE
 
 
 def empty_band(played: range, kinds: int) -> Band:
-    sizes = np.zeros((len(played), played.stop), np.int64)
-    for row, pulls in enumerate(played):
-        sizes[row, : pulls + 1] = block_sizes(pulls)
+    sizes = block_sizes(played)
     offsets = sizes.cumsum().reshape(sizes.shape) - sizes
     return Band(played.start, offsets, values=np.empty((kinds, sizes.sum())))
 

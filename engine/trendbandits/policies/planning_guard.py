@@ -54,7 +54,7 @@ class Guard:
 
 @lru_cache(maxsize=1024)
 def _values_after(played: int) -> int:
-    return int(sure_pairs.block_sizes(played).sum())
+    return int(sure_pairs.block_sizes(range(played, played + 1)).sum())
 
 
 @lru_cache(maxsize=1024)

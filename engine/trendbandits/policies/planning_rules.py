@@ -1,5 +1,6 @@
 """The planning policies' rule for each round. `planning.py` has the definitions."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -43,8 +44,7 @@ def rules(bandit: Bandit, control: Control, *, margin: float, one_rival: bool) -
         of_a_pair = None
         if latest is not None:
             of_a_pair = pair_indices.Found(kinds, _unknown(bandit, round_), latest)
-        one_choice = stopping.work(bandit.arms, remaining)
-        at_once = 1 + int(_SECONDS_BETWEEN_CHECKS / one_choice.seconds())
+        at_once = _states_between_checks(bandit.arms, remaining)
 
         def indices(pulls: np.ndarray, successes: np.ndarray) -> np.ndarray:
             own_flat = flat._replace(priors=np.ones((1, 2)))  # the kernel overwrites them
@@ -71,6 +71,11 @@ def rules(bandit: Bandit, control: Control, *, margin: float, one_rival: bool) -
         return Rule(choose)
 
     return rule_of
+
+
+@lru_cache(maxsize=1024)
+def _states_between_checks(arms: int, remaining: int) -> int:
+    return 1 + int(_SECONDS_BETWEEN_CHECKS / stopping.work(arms, remaining).seconds())
 
 
 def flat_arm(rounds: int, prior: np.ndarray) -> ArmTables:
