@@ -1,5 +1,7 @@
 """HoloViews builds each kind of figure once, and the page feeds it."""
 
+import base64
+import gzip
 import json
 
 import holoviews as hv
@@ -12,6 +14,11 @@ import trendbandits as tb
 from charts import EXAMPLES, PROBLEM, SCENARIO, example
 from trendbandits import plots
 from trendbandits.plots import contents
+from trendbandits.plots.drafts import Draft
+from trendbandits.plots.elements import ByKey, CentredText, Dots, Line, axis
+from trendbandits.plots.looks import Stroke
+from trendbandits_app.figures import blueprint as blueprints
+from trendbandits_app.figures import picture
 from trendbandits_app.figures.blueprint import blueprint_of
 from trendbandits_app.views.plot import Plot
 
@@ -69,3 +76,67 @@ def test_a_name_stays_text_in_the_caption_and_a_long_one_is_shortened():
     plot.show(plots.trend(tb.Problem(arms, 4)))
     assert "&lt;i&gt;@x </span>" in plot.caption
     assert "Subject Subject Subject Subje…</span>" in plot.caption
+
+
+def test_a_figure_that_is_built_again_is_sent_again():
+    """Its models have new ids, which the figure that a browser still shows does not know."""
+    plot = Plot("regret", "Regret")
+    plot.show(example("regret"))
+    first = json.loads(plot.panel.state)["key"]
+    blueprints._blueprints.clear()
+    plot.show(example("regret"))
+    second = json.loads(plot.panel.state)["key"]
+    assert second != first
+    assert plot.panel.blueprint.startswith(second)
+
+
+def random_draft(rng):
+    """Few looks and many numbers, some of them flat, broken, single, banded or very many."""
+
+    def line(label):
+        size = rng.choice([0, 1, 2, 60, 60, 60, 500, 5000])
+        y = rng.normal(size=size) * rng.choice([0, 1e-9, 1, 1]) + rng.choice([0, 3])
+        if size > 2 and rng.random() < 0.2:
+            y[1] = np.nan
+        band = (y - 1, y + 1) if rng.random() < 0.1 else None
+        return Line(np.arange(size), y, Stroke("red"), label, band)
+
+    parts = [ByKey("policy", {"a": line("A")}), None, line("B")]
+    parts.append(CentredText("Words" if rng.random() < 0.1 else ""))
+    if rng.random() < 0.1:
+        parts.append(Dots([1], [2], "blue"))
+    at_least = (None, None) if rng.random() < 0.5 else (-rng.random(), rng.random())
+    return Draft(
+        "Title", axis("round", "Round", counts=True), axis("y", "Y", at_least=at_least), parts
+    )
+
+
+def as_a_browser_reads(value):
+    if isinstance(value, list | tuple):
+        return [as_a_browser_reads(each) for each in value]
+    if not isinstance(value, dict):
+        return value
+    if value.get("type") == "ndarray":
+        return np.frombuffer(gzip.decompress(base64.b64decode(value["array"]["data"]))).tolist()
+    return {name: as_a_browser_reads(each) for name, each in value.items()}
+
+
+@pytest.mark.slow
+def test_a_draft_gives_the_picture_of_its_chart(monkeypatch):
+    rng = np.random.default_rng(0)
+    charts_made = []
+    chart_of = Draft.chart
+    monkeypatch.setattr(Draft, "chart", lambda draft: charts_made.append(1) or chart_of(draft))
+    monkeypatch.setattr(picture, "_by_look", {})
+    for _ in range(40):
+        draft = random_draft(rng)
+        quick = picture.of_draft(draft)
+        slow = picture.of_chart(chart_of(draft))
+        assert (quick.title, quick.legend) == (slow.title, slow.legend)
+        assert quick.feed.ends == slow.feed.ends
+        if slow.blueprint.sources:
+            assert quick.blueprint is slow.blueprint
+        np.testing.assert_equal(
+            as_a_browser_reads(quick.feed.events), as_a_browser_reads(slow.feed.events)
+        )
+    assert len(charts_made) < 30

@@ -1,7 +1,7 @@
 """All that a screen needs to show one chart."""
 
 from collections.abc import Container
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 from holoviews.core.data import disable_pipeline
@@ -11,7 +11,7 @@ from trendbandits.plots.drafts import Draft
 from trendbandits.plots.elements import Chart
 from trendbandits_app.figures import caption
 from trendbandits_app.figures.blueprint import Blueprint, blueprint_of
-from trendbandits_app.figures.feed import Feed, feed_of, with_lines
+from trendbandits_app.figures.feed import AxisEnds, Feed, feed_of, with_lines
 
 
 class Picture(NamedTuple):
@@ -19,6 +19,20 @@ class Picture(NamedTuple):
     feed: Feed
     title: str
     legend: str  # as HTML
+
+    def state(self, name: str, ends: AxisEnds, title: str = "") -> dict[str, Any]:
+        """What screen.js shows. A `title` stands in for the chart's, except to a screen reader."""
+        return {
+            "name": name,
+            "key": self.blueprint.key,
+            "caption": caption.heading(title or self.title) + self.legend,
+            "spoken": self.title,
+            "events": self.feed.events,
+            "ends": ends._asdict(),
+            "colors": self.feed.colors,
+            "takes_clicks": False,
+            "reads_out": True,
+        }
 
 
 _by_look: LRUCache[str, Picture] = LRUCache(32)

@@ -6,34 +6,9 @@ from typing import Any, ClassVar
 import param
 
 from trendbandits_app.component import Component, scripts
-from trendbandits_app.figures.blueprint import Blueprint
-from trendbandits_app.figures.feed import Feed
 
 SCRIPT = scripts("component.js", "figures/readout.js", "figures/screen.js")
 STYLE = scripts("figures/caption.css", "figures/screen.css")
-
-
-def state_of(
-    name: str,
-    blueprint: Blueprint,
-    feed: Feed,
-    caption: str,
-    spoken: str,
-    takes_clicks: bool = False,
-    reads_out: bool = True,
-) -> dict[str, Any]:
-    """What screen.js shows. `caption` is HTML, and `spoken` is for a screen reader."""
-    return {
-        "name": name,
-        "key": blueprint.key,
-        "caption": caption,
-        "spoken": spoken,
-        "events": feed.events,
-        "ends": feed.ends._asdict(),
-        "colors": feed.colors,
-        "takes_clicks": takes_clicks,
-        "reads_out": reads_out,
-    }
 
 
 class Screen(Component):

@@ -9,9 +9,9 @@ from trendbandits.plots import contents
 from trendbandits.plots.drafts import Draft
 from trendbandits.plots.elements import Chart
 from trendbandits.plots.spans import Span
-from trendbandits_app.figures import caption, picture
+from trendbandits_app.figures import picture
 from trendbandits_app.figures.feed import AxisEnds
-from trendbandits_app.figures.screen import Screen, state_of
+from trendbandits_app.figures.screen import Screen
 from trendbandits_app.views import layout
 
 # During a drag, an axis gives way only to data that pass its end by this share of its length.
@@ -64,26 +64,21 @@ class Plot:
     def show(self, chart: Chart | Draft, title: str = "") -> None:
         """`title` stands in for the chart's own on the page, but not in exports."""
         picture_of = picture.of_draft if isinstance(chart, Draft) else picture.of_chart
-        blueprint, feed, own_title, legend = picture_of(chart, self._keys)
-        self._shown = chart
-        self.caption = caption.heading(title or own_title) + legend
-        if self.steady and blueprint.color_bar is None:  # a heatmap's axes must fit its cells
+        drawn = picture_of(chart, self._keys)
+        wanted = drawn.feed.ends
+        # A heatmap's axes must fit its cells.
+        if self.steady and drawn.blueprint.color_bar is None:
             self.ends = AxisEnds(
-                x=_held(self.ends.x, feed.ends.x, _X_TOLERANCE),
-                y=_held(self.ends.y, feed.ends.y, _Y_TOLERANCE),
+                x=_held(self.ends.x, wanted.x, _X_TOLERANCE),
+                y=_held(self.ends.y, wanted.y, _Y_TOLERANCE),
             )
         else:
-            self.ends = feed.ends
-        state = state_of(
-            self.name,
-            blueprint,
-            feed._replace(ends=self.ends),
-            caption=self.caption,
-            spoken=own_title,
-            takes_clicks=self._on_click is not None,
-            reads_out=self._hover,
-        )
-        self.panel.param.update(blueprint=blueprint.document, state=serialize_json(state))
+            self.ends = wanted
+        state = drawn.state(self.name, self.ends, title)
+        state.update(takes_clicks=self._on_click is not None, reads_out=self._hover)
+        self._shown = chart
+        self.caption = state["caption"]
+        self.panel.param.update(blueprint=drawn.blueprint.document, state=serialize_json(state))
 
     def dim(self, stale: bool) -> None:
         """Fade the plot while it shows an older scenario."""

@@ -31,7 +31,9 @@ def _room_for_cuts(rows: Stretches) -> _Cuts:
 
 
 @kernel
-def cut_by_scores(low: np.ndarray, high: np.ndarray, kinds: np.ndarray, rows: Stretches) -> Stretches:
+def cut_by_scores(
+    low: np.ndarray, high: np.ndarray, kinds: np.ndarray, rows: Stretches
+) -> Stretches:
     """For a rule that pulls the highest score, given its bounds [kind, triangle]."""
     cuts = _room_for_cuts(rows)
     found = _cut_by_scores(low.reshape(-1), high.reshape(-1), kinds * low.shape[1], rows, cuts)

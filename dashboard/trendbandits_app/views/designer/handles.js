@@ -3,6 +3,7 @@
 
 const KEYS = "Left and right choose a point. Up and down change its payout, and Shift with left or right its pull. Plus adds a point, and Delete removes it."
 const KEY_PAUSE_MS = 250  // a run of key presses is one edit
+const BOX_PAUSE_MS = 120  // a moving point's boxes change no faster, since each change is a layout
 const DRAG_PIXELS = 4  // a pointer that moves less only chooses the point
 
 const LAYER = `<svg><polyline/></svg>
@@ -30,6 +31,7 @@ class TrendScreen extends Screen {
     this.geometry = null  // where the figure lies in the layer, once it is painted
     this.held = null  // where the pointer and its point were when it was pressed
     this.keyTimer = null  // runs while an edit by keys has not been sent
+    this.boxTimer = null  // runs while the boxes lag behind their point
     this.positions = new PositionSender((points) => this.model.send_msg({points, held: true}))
 
     this.layer = make("div", {className: "handle-layer", innerHTML: LAYER})
@@ -111,15 +113,20 @@ class TrendScreen extends Screen {
 
   choose(place, focus = false) {
     this.chosen = place
-    if (place >= 0) {
-      const [pull, payout] = this.points[place]
-      this.pullBox.value = pull
-      this.payoutBox.value = payout
-      this.pullBox.setCustomValidity("")
-      this.payoutBox.setCustomValidity("")
-    }
+    this.fillBoxes()
     this.draw()
     if (focus) this.group.children[place]?.focus({preventScroll: true})
+  }
+
+  fillBoxes() {
+    clearTimeout(this.boxTimer)
+    this.boxTimer = null
+    if (this.chosen < 0) return
+    const [pull, payout] = this.points[this.chosen]
+    this.pullBox.value = pull
+    this.payoutBox.value = payout
+    this.pullBox.setCustomValidity("")
+    this.payoutBox.setCustomValidity("")
   }
 
   // The points in order. The chosen one replaces any other on its pull.
@@ -146,7 +153,8 @@ class TrendScreen extends Screen {
 
   move(pull, payout) {
     this.points[this.chosen] = [clamp(Math.round(pull), 1, this.lastPull()), Math.max(payout, 0)]
-    this.choose(this.chosen)
+    this.draw()
+    this.boxTimer ??= setTimeout(() => this.fillBoxes(), BOX_PAUSE_MS)
   }
 
   // Halfway to the next point or, if there is no room there, to the one before.
@@ -209,11 +217,16 @@ class TrendScreen extends Screen {
     else if (across) this.choose(clamp(this.chosen + across, 0, this.points.length - 1), true)
     else if (["Delete", "Backspace"].includes(event.key)) this.remove()
     else if (["+", "=", "Insert"].includes(event.key)) this.insert()
-    else if (event.key === "Enter") this.payoutBox.select()
+    else if (event.key === "Enter") this.startTyping()
     else if (event.key === "Escape") this.choose(-1)
     else return
     event.preventDefault()
     event.stopPropagation()
+  }
+
+  startTyping() {
+    this.fillBoxes()
+    this.payoutBox.select()
   }
 
   // A step up or down is a twentieth of the trend's order of magnitude.

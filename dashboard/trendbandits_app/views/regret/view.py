@@ -70,6 +70,7 @@ class RegretView(View):
         self._no_spread: dict[str, str] = {}  # why a policy has curves but no spread
         self._drawn: ByPolicy = {}
         self._has_bound = False  # whether the ranking has a row for it
+        self._timing: ui.FormItem | None = None
         self._grid = layout.grid(
             _LAYOUT,
             regret=self.plot("regret", "Regret", keys=(), least_height=250),
@@ -204,7 +205,9 @@ class RegretView(View):
             disabled=not self.results("current"),
         )
         unpin = ui.button("Unpin", partial(store.pin, None)) if store.pinned else None
-        return [None if self.runner.running else self._device(), chooser(store), pin, unpin]
+        if not store.dragging:  # a time that changed with every position would flicker
+            self._timing = None if self.runner.running else self._device()
+        return [self._timing, chooser(store), pin, unpin]
 
     def _current_jobs(self, scenario: Scenario) -> dict[_JobName, Job]:
         """The curves, with their spread if it is shown.

@@ -2,34 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from holoviews.core.data import disable_pipeline
 
 from trendbandits import plots
-from trendbandits.plots import contents, looks
-from trendbandits.plots.elements import Chart
+from trendbandits.plots import looks
 from trendbandits.plots.spans import Span
 from trendbandits_app.export import content
 from trendbandits_app.export.report import item_as_html
-from trendbandits_app.figures import caption
-from trendbandits_app.figures.blueprint import Blueprint, blueprint_of
-from trendbandits_app.figures.feed import AxisEnds, Feed, feed_of
-from trendbandits_app.figures.screen import state_of
+from trendbandits_app.figures.feed import AxisEnds
+from trendbandits_app.figures.picture import Picture, of_chart
 from trendbandits_app.views.regret.ranking import ranking, remark
 from trendbandits_app.views.sweep.lesson.points import PointCurves
-
-
-@dataclass(frozen=True)
-class Picture:
-    blueprint: Blueprint
-    feed: Feed
-    caption: str  # as HTML
-    title: str
-
-    def state(self, name: str, ends: AxisEnds) -> dict[str, Any]:
-        feed = self.feed._replace(ends=ends)
-        return state_of(name, self.blueprint, feed, caption=self.caption, spoken=self.title)
 
 
 @dataclass(frozen=True)
@@ -50,7 +34,7 @@ def slide_of(point: PointCurves) -> Slide:
     )
     remarks = content.remarks([remark(scenario, point.curves, bound=None), *_caveats(point)])
     return Slide(
-        pictures={"trend": _picture(trend), "regret": _picture(regret)},
+        pictures={"trend": of_chart(trend), "regret": of_chart(regret)},
         ranking="".join(item_as_html(item, keys=True) for item in [table, *remarks]),
         setting="".join(item_as_html(item) for item in content.bandit(scenario, scenario.means)),
     )
@@ -69,13 +53,6 @@ def _union(spans: Sequence[Span | None]) -> Span | None:
     if not known:
         return None
     return min(low for low, _ in known), max(high for _, high in known)
-
-
-def _picture(chart: Chart) -> Picture:
-    blueprint = blueprint_of(chart)
-    title = contents.title_of(chart)
-    words = caption.heading(title) + caption.key([chart])
-    return Picture(blueprint, feed_of(chart, blueprint), caption=words, title=title)
 
 
 def _caveats(point: PointCurves) -> list[str]:
