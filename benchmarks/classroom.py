@@ -14,6 +14,7 @@ import time
 from collections import Counter, defaultdict
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -28,21 +29,22 @@ VISITS = 200
 DRAG_SECONDS = 15
 LEAST_PAUSE_SECONDS = 2  # between seeing a result and making the next change
 MOST_PAUSE_SECONDS = 8
-LONG = DEFAULT.replace(problem=tb.Problem([tb.Arm()] * 2, 1400), policies=("optimal",))
 OPENING = "Seconds from opening the page to its curves"
 ANSWER = "Seconds from a change to the control's answer"
 CURVES = "Seconds from a change to all five curves"
 DONE = "Exact curves, with no sampling noise."
 
 
-def with_gear(on: int, off: int) -> tb.Scenario:
-    arms = [tb.Arm(tb.trends.Gear(on, off))] * 2
-    return DEFAULT.replace(problem=tb.Problem(arms, DEFAULT.problem.horizon))
+def two_arms(trend: dict[str, Any], horizon: int, **more: Any) -> dict[str, Any]:
+    """A scenario in the first format, which every version opens."""
+    problem = {"arms": [{"trend": trend}] * 2, "horizon": horizon}
+    return {"version": 1, "problem": problem, "means": DEFAULT.means, **more}
 
 
 @cache
 def final_regret(on: int, off: int) -> np.ndarray:
-    return np.sort(tb.run(with_gear(on, off))["regret"].values[:, -1])
+    problem = tb.Problem([tb.Arm(tb.trends.Gear(on, off))] * 2, DEFAULT.problem.horizon)
+    return np.sort(tb.run(DEFAULT.replace(problem=problem))["regret"].values[:, -1])
 
 
 class Lesson:
@@ -71,6 +73,7 @@ class Lesson:
         visitor.close()
 
     async def change(self, visitor: Visitor, label: str, value: int) -> None:
+        await visitor.until(lambda: visitor.shows(label))  # the controls may come after the curves
         before = visitor.regret
         start = time.perf_counter()
         visitor.act(label, value)
@@ -86,7 +89,8 @@ class Lesson:
 
     async def lecturer(self) -> Visitor:
         visitor = Visitor()
-        await visitor.open(self.server.url, LONG)
+        long = two_arms({"family": "constant"}, horizon=1400, policies=["optimal"])
+        await visitor.open(self.server.url, long)
         await visitor.until(lambda: visitor.shows('"Run"'))
         visitor.act("Run")
         await visitor.until(lambda: visitor.shows('"Cancel"'))
@@ -95,13 +99,15 @@ class Lesson:
 
 async def visit(server: Server, number: int) -> None:
     visitor = Visitor()
-    await visitor.open(server.url, with_gear(10 + number % 20, 1 + number // 20))
+    gear = {"family": "gear", "on": 10 + number % 20, "off": 1 + number // 20}
+    policies = ["optimal", "fh-gittins", "guarded-gittins", "ucb1", "a-ucb"]
+    await visitor.open(server.url, two_arms(gear, DEFAULT.problem.horizon, policies=policies))
     await visitor.until(lambda: visitor.shows(DONE))
     visitor.close()
 
 
-async def teach(checkout: Path) -> tuple[Samples, bool]:
-    """The waits, and whether all was right."""
+async def teach(checkout: Path, is_this: bool) -> tuple[Samples, bool]:
+    """The waits, and whether all was right. Another checkout may open with other policies."""
     with serving(checkout) as server:
         await visit(server, 0)
         lesson = Lesson(server)
@@ -119,6 +125,7 @@ async def teach(checkout: Path) -> tuple[Samples, bool]:
             regret.shape != (5,)
             or not np.allclose(np.sort(regret), final_regret(on, off), atol=1e-9)
             for (on, off), regret in lesson.seen
+            if is_this
         ),
         "jobs computed twice": jobs.total() - len(jobs),
         "failed jobs": sum(
@@ -194,7 +201,7 @@ def main() -> bool:
     for name, checkout in checkouts(options.against).items():
         print(f"{name} checkout:")
         if options.part in (None, "lesson"):
-            waits[name], sound = asyncio.run(teach(checkout))
+            waits[name], sound = asyncio.run(teach(checkout, is_this=name == "This"))
             right.append(sound)
         if options.part in (None, "drags") and name == "This":
             asyncio.run(drag_together())

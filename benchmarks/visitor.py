@@ -1,8 +1,10 @@
 """A visitor without a browser: it speaks Bokeh's protocol and keeps what the page would show."""
 
 import asyncio
+import base64
 import json
 import re
+import zlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,8 +12,6 @@ import numpy as np
 from bokeh.core.serialization import Deserializer
 from tornado.httpclient import AsyncHTTPClient
 from tornado.websocket import websocket_connect
-
-from trendbandits import Scenario
 
 PATIENCE = 120  # seconds
 
@@ -30,6 +30,11 @@ def _nodes(value: Any) -> Iterator[dict[str, Any]]:
 
 def _map(**entries: Any) -> dict[str, Any]:
     return {"type": "map", "entries": list(entries.items())}
+
+
+def _fragment(scenario: dict[str, Any]) -> str:
+    packed = zlib.compress(json.dumps(scenario).encode())
+    return "#s=" + base64.urlsafe_b64encode(packed).decode().rstrip("=")
 
 
 def _regrets_fed(state: dict[str, Any]) -> list[float]:
@@ -58,7 +63,8 @@ class Visitor:
         self._address: dict[str, str] = {}
         self._changed = asyncio.Event()
 
-    async def open(self, url: str, scenario: Scenario | None = None) -> None:
+    async def open(self, url: str, scenario: dict[str, Any] | None = None) -> None:
+        """`scenario` is what its file would hold."""
         page = await AsyncHTTPClient(max_clients=64).fetch(url, request_timeout=PATIENCE)
         token = re.findall(r'"token": ?"([^"]+)"', page.body.decode())[0]
         address = url.replace("http", "ws") + "ws"
@@ -68,7 +74,7 @@ class Visitor:
         self._send("PULL-DOC-REQ", {})
         await self.until(lambda: bool(self._address))
         self._event("document_ready")
-        link = "#" + scenario.link().partition("#")[2] if scenario else ""
+        link = _fragment(scenario) if scenario else ""
         self._event("data_event", model=self._address, data=_map(address=link, first=True))
 
     def close(self) -> None:
