@@ -285,15 +285,14 @@ def test_a_second_log_does_not_inherit_the_fitted_trend(opened):
     assert page.says("Pull dog next") and page.says("flat again")
 
 
-def test_using_the_log_again_after_its_fit_changes_nothing(opened):
+def test_a_log_whose_fit_is_in_use_is_not_offered_again(opened):
     page = opened()
     page.send(sample("exposure.csv"))
     page.act("role 1", "Times seen")
     page.act("button:Fit a trend")
     page.act("button:Use in Advice")
-    advice = page.tab.advice()
-    page.act("button:Use this log")
-    assert page.tab.advice() == advice and advice.chance_best[0] > 0.99
+    assert page.says("Loaded.") and not page.says("Use this log")
+    assert page.tab.advice().chance_best[0] > 0.99
 
 
 def test_a_trend_can_be_fitted_after_a_wrong_file_and_after_a_reload(opened, monkeypatch):

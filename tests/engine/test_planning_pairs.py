@@ -34,7 +34,7 @@ def pair_case(seed):
 def test_a_band_holds_the_literal_sure_values(seed, played):
     problem, slow = pair_case(seed)
     bandit = Bandit.of(problem)
-    band = planning_guard.Guard(bandit, margin=0.1, control=Control())._filled_band(played)
+    band = planning_guard.filled_band(bandit, played, Control())
     states = [state for pulls in played for state in literal.states_after(pulls, 2)]
     states = states[:: 1 + len(states) // 60]
     pulls, successes = np.array(states, np.int32).transpose(2, 0, 1).copy()

@@ -138,11 +138,12 @@ class Upload:
         use = ui.button(
             f"Use this {title}",
             self._confirm,
-            style="" if loaded else "primary",
+            style="primary",
             disabled=self.value is None,
         )
         close = ui.button("Close", self._close, key=f"close {title}", style="quiet")
-        parts = [ui.row("understood", [self._state(loaded), ui.row("actions", [use, close])])]
+        actions = ui.row("actions", [None if loaded else use, close])
+        parts = [ui.row("understood", [self._state(loaded), actions])]
         if self._reading:
             understood = self._reading.understood
             notes = understood.notes if understood else ()

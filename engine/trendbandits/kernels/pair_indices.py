@@ -10,7 +10,7 @@ import numpy as np
 
 from trendbandits.kernels.jit import inline, kernel, signed, triangle, unsigned
 from trendbandits.kernels.outcomes import ArmTables
-from trendbandits.kernels.planning import FLOOR, RULED_OUT, without_learning
+from trendbandits.kernels.planning import RULED_OUT, least_cost, without_learning
 from trendbandits.kernels.stopping import ArmState, Scratch, index_near, new_scratch
 
 
@@ -83,6 +83,6 @@ def _set_costs(
     top = 0.0
     for j in range(costs.size):
         top = max(top, trends[arm, pulls + j], trends[1 - arm, rivals_pulls + j])
-    floor = FLOOR * (top if top > 0 else 1.0)
+    floor = least_cost(top)
     for j in range(costs.size):
         costs[j] = max(trends[1 - arm, rivals_pulls + costs.size - 1 - j], floor)

@@ -9,7 +9,13 @@ from trendbandits.kernels.stopping import ArmState, best_ratio, best_rule, index
 from trendbandits.kernels.tolerances import lowest_tied
 
 RULED_OUT = -1.0  # in place of an index
-FLOOR = 1e-6  # no pull displaces less than this share of the best payout ahead
+_FLOOR = 1e-6
+
+
+@inline
+def least_cost(top: float) -> float:
+    """What any pull takes at least from a rival whose mean is 1, given the best payout ahead."""
+    return _FLOOR * (top if top > 0 else 1.0)
 
 
 @inline
@@ -40,7 +46,7 @@ def displaced(trends: np.ndarray, pulls: np.ndarray, means: np.ndarray, rounds: 
         for other in range(arms):
             if other != arm:
                 best_rival = max(best_rival, means[other])
-        floor = FLOOR * best_rival * (top if top > 0 else 1.0)
+        floor = best_rival * least_cost(top)
         for j in range(rounds):
             left = rounds - j
             costs[arm, j] = max(others[arm, left] - others[arm, left - 1], floor)

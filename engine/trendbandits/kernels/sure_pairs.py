@@ -12,7 +12,7 @@ import numpy as np
 from trendbandits.kernels import simd
 from trendbandits.kernels.jit import inline, kernel, signed, subroutine, unsigned
 from trendbandits.kernels.outcomes import ArmTables, mean, payout, scale
-from trendbandits.kernels.planning import FLOOR
+from trendbandits.kernels.planning import least_cost
 from trendbandits.kernels.simd import WIDE
 
 
@@ -78,7 +78,7 @@ def _set_floors(trends: np.ndarray, arm: int, rivals_pulls: int, floors: np.ndar
         cost = trends[1 - arm, horizon - 1 - n]
         top = max(top, trends[arm, n], cost)
         cheapest = min(cheapest, cost)
-        floor = FLOOR * (top if top > 0 else 1.0)
+        floor = least_cost(top)
         floors[n] = floor if cheapest < floor else 0.0
 
 

@@ -1,6 +1,6 @@
 """The planning policies' guard: which arms are not ruled out by their sure values."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import count
 
 import numpy as np
@@ -21,10 +21,9 @@ class Guard:
     def __init__(self, bandit: Bandit, margin: float, control: Control) -> None:
         self._bandit = bandit
         self._margin = margin
-        self._control = control
         self._tables = outcomes.believed(bandit)
         self._kinds = np.array(bandit.kinds)
-        self._band = lru_cache(maxsize=1)(self._filled_band)
+        self._band = lru_cache(maxsize=1)(partial(filled_band, bandit, control=control))
 
     def allowed(self, pulls: np.ndarray, successes: np.ndarray, remaining: int) -> np.ndarray:
         """[state, arm]: whether its sure value is within the margin of the highest."""
@@ -38,18 +37,19 @@ class Guard:
             sure = planning.sure_values(self._tables, pulls, successes, remaining)
         return planning.near_the_highest(sure, share=(1 - self._margin) * (1 - TIE))
 
-    def _filled_band(self, played: range) -> sure_pairs.Band:
-        horizon = self._bandit.horizon
-        played = range(played.start, min(played.stop, horizon))
-        kinds = self._bandit.one_of_each_kind.arms
-        band = sure_pairs.empty_band(played, kinds)
-        at_once = 1 + int(_CELLS_BETWEEN_CHECKS / (played.stop * horizon**2))
-        for arm in range(kinds):
-            for start in range(0, played.stop, at_once):
-                self._control.check()
-                stop = min(start + at_once, played.stop)
-                sure_pairs.fill(band, self._tables, arm, start, stop)
-        return band
+
+def filled_band(bandit: Bandit, played: range, control: Control) -> sure_pairs.Band:
+    """The sure values of two arms, after each of these numbers of pulls."""
+    played = range(played.start, min(played.stop, bandit.horizon))
+    tables = outcomes.believed(bandit)
+    kinds = bandit.one_of_each_kind.arms
+    band = sure_pairs.empty_band(played, kinds)
+    at_once = 1 + int(_CELLS_BETWEEN_CHECKS / (played.stop * bandit.horizon**2))
+    for arm in range(kinds):
+        for start in range(0, played.stop, at_once):
+            control.check()
+            sure_pairs.fill(band, tables, arm, start, stop=min(start + at_once, played.stop))
+    return band
 
 
 @lru_cache(maxsize=1024)
