@@ -106,7 +106,7 @@ def beyond_the_solver() -> None:
         seconds = time.perf_counter() - start
         cells = [name, f"{least.regret:.1f} ± {least.se:.2f}", f"{seconds:.1f}"]
         cells.append(regret(problem, "planner", runs))
-        cells.append("" if name.startswith("gear") else regret(problem, RIVAL, runs))
+        cells.append("" if "gear" in name.lower() else regret(problem, RIVAL, runs))
         cells.append(regret(problem, "thompson", runs))
         print_row(cells)
 

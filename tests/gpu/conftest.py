@@ -36,6 +36,7 @@ def card(monkeypatch, need):
     monkeypatch.setitem(sys.modules, "cupy", stand_in)
     monkeypatch.setattr(choice, "_gpu", None)
     monkeypatch.setattr(choice, "_failure", "")
+    monkeypatch.setattr(choice, "_has_cupy", choice._has_cupy.__wrapped__)
     monkeypatch.setattr(choice, "_forgone", defaultdict(float))
     monkeypatch.setattr(probe, "slowness", lambda _card: 1.0)
     monkeypatch.setattr(self_check, "checks", lambda arms: [])
