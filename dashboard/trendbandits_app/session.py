@@ -41,8 +41,13 @@ def poster() -> Post:
     def schedule(callback: Callable[[], None]) -> None:
         async def run() -> None:
             internals.mark_connected(document)
-            with set_curdoc(document), pn.io.hold(document):  # all changes go in one message
-                callback()
+            # Panel's own hold queues for a busy socket, and can leave the last change unsent.
+            document.hold("combine")
+            try:
+                with set_curdoc(document):
+                    callback()
+            finally:
+                document.unhold()
 
         with suppress(RuntimeError, AttributeError):  # the session has ended
             document.add_next_tick_callback(run)
