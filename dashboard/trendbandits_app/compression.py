@@ -23,6 +23,7 @@ class RememberingGzip(GZipContentEncoding):
         takes_gzip = "gzip" in request.headers.get("Accept-Encoding", "")
         self._may_keep = takes_gzip and request.method == "GET" and "/static/" in request.path
         self._tag = ""  # of the file's content, while this response is one to keep
+        self._file_bytes = 0
         self._sent_whole = False
         self._chunks: list[bytes] = []
 
@@ -33,6 +34,7 @@ class RememberingGzip(GZipContentEncoding):
         is_whole = status_code == 200 and "Content-Encoding" not in headers
         if self._may_keep and is_script and is_whole:
             self._tag = headers.get("Etag", "")
+            self._file_bytes = int(headers.get("Content-Length", -1))
         if self._tag not in self._kept:
             return super().transform_first_chunk(status_code, headers, chunk, finishing)
         compressed = self._kept[self._tag]
@@ -47,6 +49,7 @@ class RememberingGzip(GZipContentEncoding):
             return b""
         if self._tag:
             self._chunks.append(chunk)
-            if finishing:
+            # A response also finishes when its browser hangs up midway.
+            if finishing and sum(map(len, self._chunks)) == self._file_bytes:
                 self._kept[self._tag] = gzip.compress(b"".join(self._chunks), self.GZIP_LEVEL)
         return super().transform_chunk(chunk, finishing)
