@@ -75,7 +75,7 @@ def test_from_the_overview_down_to_a_state_and_back_to_the_costliest(app):
 
     app.click("errors_overview", 8, 3)
     expect(page.get_by_text("in round 8, with 7 left")).to_be_visible()
-    assert app.scenario().errors.pulls == (3, 4)
+    app.until(lambda: app.scenario().errors.pulls == (3, 4))
     page.wait_for_function("named('errors_block').y_range.end == 4.5")
     for successes in ((3, 0), (1, 4)):
         app.click("errors_block", *successes)

@@ -32,8 +32,8 @@ def test_editing_an_arm_redraws_the_engines_curves(app):
     sds = [8, 3, 0.3, 4]
     best_only = [tb.greedy_gain(means, sds, [1, 1, 1, n]) for n in range(1, 22)]
     shows(app, "gain.lines", "Best arm only", best_only)
+    app.until(lambda: [arm.sd for arm in app.scenario().lab.arms] == sds)
     lab = app.scenario().lab
-    assert [arm.sd for arm in lab.arms] == sds
     shows(app, "gain.lines", "ε-greedy", curve_of(lab, "epsilon-greedy", seed=7).gain)
     shows(app, "chances.lines", "Arm 1", curve_of(lab, "best-only").chances[:, 0])
     falls = [t for name in lab.strategies for t in curve_of(lab, name).falls]

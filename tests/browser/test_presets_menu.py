@@ -15,4 +15,4 @@ def test_each_kind_of_preset_opens_from_the_menu(app):
             page.get_by_text(group, exact=True).and_(page.locator("summary")).click()
         button.click()
         expect(page.get_by_text(preset.note).and_(page.locator("p"))).to_be_visible()
-        assert app.scenario() == preset
+        app.holds(preset)

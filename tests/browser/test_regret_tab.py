@@ -179,6 +179,7 @@ def test_a_long_job_waits_for_run_and_an_impossible_one_says_why(app):
     app.type("Horizon", 500)
     app.type("Arms", 6)
     expect(page.get_by_text("No curve for Bayes-optimal")).to_be_visible()
+    app.until(lambda: len(app.scenario().problem.arms) == 6)
     shows(app, app.scenario().replace(policies=["ucb1"]))
 
     page.get_by_text("Computation").click()
