@@ -27,7 +27,7 @@ def test_a_raw_log_becomes_a_fitted_trend_and_advice(app, tmp_path):
     expect(page.get_by_text("Check the roles")).to_be_visible()
     page.get_by_role("combobox", name="gekauft").select_option(label="Outcome")
     expect(page.get_by_text("Not loaded.")).to_be_visible()
-    app.holds(blank)
+    assert app.scenario() == blank
 
     app.press("Fit a trend")
     expect(page.get_by_text("“Boredom” fits best.")).to_be_visible()
